@@ -1,0 +1,1 @@
+"""Mouse, a continuous test daemon. Its interface is its commands and events; no name is public."""

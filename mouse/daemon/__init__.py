@@ -1,0 +1,1 @@
+"""The long-running process: lifecycle, one instance a project, scheduling."""

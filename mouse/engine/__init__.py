@@ -1,0 +1,1 @@
+"""The one pipeline that both the daemon and `mouse run` use."""

@@ -1,0 +1,1 @@
+"""From tests to outcomes: one adapter for each runner, and process control."""
