@@ -1,0 +1,103 @@
+"""Versioned SQLite files that many processes open at once."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from blackboard.errors import BlackboardError, CorruptStoreError, NewerFormatError
+
+_BUSY_TIMEOUT_S = 30.0
+_WAL_SIZE_LIMIT_BYTES = 8 * 1024 * 1024
+
+
+def open_database(path: Path, *, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Open `path` in autocommit and WAL mode, applying the SQL scripts that it has not yet had.
+
+    A script holds no BEGIN or COMMIT. Any thread may use the connection, one at a time.
+    """
+    with explained_errors(path):
+        connection = sqlite3.connect(
+            path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+        )
+        try:
+            version = _known_version(connection, path, len(migrations))
+            (journal_mode,) = connection.execute("PRAGMA journal_mode").fetchone()
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute(f"PRAGMA journal_size_limit = {_WAL_SIZE_LIMIT_BYTES}")
+            if version < len(migrations) or journal_mode != "wal":
+                _migrate(connection, path, migrations)
+        except BaseException:
+            connection.close()  # Also rolls back a script that failed halfway.
+            raise
+    return connection
+
+
+def _known_version(connection: sqlite3.Connection, path: Path, newest: int) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        raise NewerFormatError(
+            f"{path} is from a newer release (format {version}; this one reads up to {newest})",
+            hint="upgrade mouse-watcher",
+        )
+    return version
+
+
+def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
+    # Two processes that switch to WAL together fail at once, whatever the busy timeout.
+    with file_lock(path.with_name(f"{path.name}.lock")):
+        applied = _known_version(connection, path, len(migrations))
+        connection.execute("PRAGMA journal_mode = WAL").fetchone()
+        for version, script in enumerate(migrations[applied:], start=applied + 1):
+            connection.executescript(
+                f"BEGIN IMMEDIATE;\n{script}\n;PRAGMA user_version = {version}; COMMIT;"
+            )
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """Commit the block's writes together or not at all. A nested use joins the outer one."""
+    if connection.in_transaction:
+        yield connection
+        return
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+        yield connection
+        connection.commit()
+    except BaseException:
+        connection.rollback()
+        raise
+
+
+@contextmanager
+def file_lock(path: Path) -> Iterator[None]:
+    """Exclude other processes and threads. The kernel frees the lock of one that is killed."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        # Closing alone would leave it held by a child that another thread forked meanwhile.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+@contextmanager
+def explained_errors(path: Path) -> Iterator[None]:
+    """Turn the faults of a disk or of the store at `path` into a `BlackboardError`."""
+    hint = "check that its folder is writable and that the disk has room"
+    try:
+        yield
+    except OSError as error:
+        raise BlackboardError(f"cannot use {path}: {error.strerror or error}", hint=hint) from error
+    except sqlite3.DatabaseError as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if primary_code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            raise CorruptStoreError(
+                f"{path} is damaged ({error})", hint="move it away to start afresh"
+            ) from error
+        if isinstance(error, sqlite3.OperationalError) and primary_code != sqlite3.SQLITE_ERROR:
+            raise BlackboardError(f"cannot use {path}: {error}", hint=hint) from error
+        raise  # A mistake in our SQL, which deserves its traceback.

@@ -1,0 +1,109 @@
+"""Where a project is, and where its state lives. Every command imports this, so it stays light."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from blackboard.errors import BlackboardError
+
+# Linux allows 107 bytes, macOS 103.
+_MAX_SOCKET_PATH_BYTES = 103
+
+
+def find_project(start: Path) -> Path:
+    """The nearest folder upward with `mouse.toml`, `[tool.mouse]` or `.git`, else `start`."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (
+            os.path.isfile(folder / "mouse.toml")
+            or os.path.exists(folder / ".git")
+            or _has_mouse_table(folder / "pyproject.toml")
+        ):
+            return folder
+    return start
+
+
+def _has_mouse_table(pyproject: Path) -> bool:
+    try:
+        text = pyproject.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return False
+    if "mouse" not in text:
+        return False
+
+    import tomllib
+
+    try:
+        tools = tomllib.loads(text).get("tool")
+    except tomllib.TOMLDecodeError:
+        # A typo must not move the project: whoever reads the settings will report it.
+        return re.search(r"^\s*\[+\s*tool\.mouse\s*[.\]]", text, re.MULTILINE) is not None
+    return isinstance(tools, dict) and "mouse" in tools
+
+
+def resolve_project(directory: str | None) -> Path:
+    """The project that `-C DIR` names: DIR itself, or without it the one around this process."""
+    if directory is None:
+        try:
+            return find_project(Path.cwd())
+        except FileNotFoundError:
+            raise BlackboardError(
+                "the current folder no longer exists", hint="change to the project's folder"
+            ) from None
+    if not os.path.isdir(directory):
+        raise BlackboardError(f"{directory!r} is not a folder", hint="name the project's folder")
+    return Path(directory).resolve()
+
+
+def state_dir(project: Path) -> Path:
+    """The project's private state folder, created if need be."""
+    project = project.resolve()
+    name = re.sub(r"[^A-Za-z0-9_.-]", "_", project.name)[:32].lstrip(".-") or "project"
+    digest = hashlib.sha256(os.fsencode(project)).hexdigest()[:12]
+    folder = _state_home() / "mouse" / f"{name}-{digest}"
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    except OSError as error:
+        raise BlackboardError(
+            f"cannot create the state folder {folder}: {error.strerror}",
+            hint="set XDG_STATE_HOME to a folder that you can write to",
+        ) from error
+    return folder
+
+
+def _state_home() -> Path:
+    configured = os.environ.get("XDG_STATE_HOME", "")
+    # The XDG specification has a relative value ignored.
+    if os.path.isabs(configured):
+        return Path(configured)
+    try:
+        return Path.home() / ".local" / "state"
+    except RuntimeError:
+        raise BlackboardError(
+            "there is no home folder to keep state in", hint="set XDG_STATE_HOME or HOME"
+        ) from None
+
+
+@contextmanager
+def socket_address(path: Path) -> Iterator[str]:
+    """An address for the Unix socket at `path`, however deep its folder. Use it in the block."""
+    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
+        yield str(path)
+    elif os.path.isdir("/proc/self/fd"):
+        folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            yield f"/proc/self/fd/{folder}/{path.name}"
+        finally:
+            os.close(folder)
+    else:
+        import tempfile
+
+        with tempfile.TemporaryDirectory(dir="/tmp") as shortcut:
+            os.symlink(path.parent.absolute(), f"{shortcut}/to")
+            yield f"{shortcut}/to/{path.name}"

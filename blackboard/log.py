@@ -1,0 +1,173 @@
+"""The events on disk: appending, selecting and pruning."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from blackboard.database import explained_errors, file_lock, open_database, transaction
+from blackboard.errors import BlackboardError
+from blackboard.events import Event, gap_notice
+
+MIGRATIONS = (
+    """
+    CREATE TABLE events (
+        seq        INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, even once all are pruned
+        posted_ms  INTEGER NOT NULL,                   -- since the Unix epoch
+        start_byte INTEGER NOT NULL,                   -- running total of the sizes before it
+        id         TEXT NOT NULL,
+        event_type TEXT NOT NULL,
+        payload    BLOB NOT NULL                       -- JSON: agent and data
+    );
+    """,
+)
+
+MAX_SEQ = 2**63 - 1
+_ROW_OVERHEAD_BYTES = 64
+# Pruning overshoots its limits, so that few posts have any to do.
+_SHARE_KEPT = 0.95
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retention:
+    max_age_s: float = 7 * 24 * 3600
+    max_bytes: int = 64 * 1024 * 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What one consistent look at the log found."""
+
+    gap: Event | None
+    events: list[Event]
+    last_seq: int
+
+
+class EventLog:
+    """One process's handle on the log. Safe to share between threads."""
+
+    def __init__(self, path: Path, retention: Retention) -> None:
+        self.closed = False
+        self._path = path
+        self._retention = retention
+        self._write_lock_path = path.with_name("post.lock")
+        self._connection_lock = threading.Lock()
+        self._connection = open_database(path, migrations=MIGRATIONS)
+        self._inode = _inode(path)
+
+    def close(self) -> None:
+        with self._connection_lock:
+            self.closed = True
+            self._connection.close()
+
+    def append(self, event_type: str, payload: bytes) -> Event:
+        event_id = os.urandom(16).hex()
+        self._check_usable()
+        # SQLite's busy writers sleep and retry, which starves some. On a flock they queue.
+        with (
+            explained_errors(self._path),
+            file_lock(self._write_lock_path),
+            self._connected() as connection,
+            transaction(connection),
+        ):
+            now_ms = time.time_ns() // 1_000_000
+            start_byte = self._end_byte()
+            self._prune(now_ms, end_byte=start_byte + len(payload))
+            seq = connection.execute(
+                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)",
+                (now_ms, start_byte, event_id, event_type, payload),
+            ).lastrowid
+        assert seq is not None
+        return _to_event(seq, now_ms, event_id, event_type, payload)
+
+    def last_seq(self) -> int:
+        with explained_errors(self._path), self._connected():
+            return self._last_seq()
+
+    def select(
+        self, types: Sequence[str], *, after: int, limit: int | None, newest: bool = False
+    ) -> Selection:
+        """The oldest `limit` matches after a `seq`, or the `newest`; in order either way."""
+        of_type = f"AND event_type IN ({', '.join('?' * len(types))})" if types else ""
+        query = f"""
+            SELECT seq, posted_ms, id, event_type, payload FROM events WHERE seq > ? {of_type}
+            ORDER BY seq {"DESC" if newest else "ASC"} LIMIT ?
+        """
+        parameters = (min(after, MAX_SEQ), *types, -1 if limit is None else min(limit, MAX_SEQ))
+        with explained_errors(self._path), self._connected() as connection:
+            try:
+                connection.execute("BEGIN")  # One snapshot, or a prune could hide its own gap.
+                last_seq = self._last_seq()
+                (oldest_seq,) = connection.execute("SELECT min(seq) FROM events").fetchone()
+                rows = connection.execute(query, parameters).fetchall()
+            finally:
+                connection.rollback()
+        last_pruned = last_seq if oldest_seq is None else oldest_seq - 1
+        return Selection(
+            gap=gap_notice(after + 1, last_pruned) if after < last_pruned else None,
+            events=[_to_event(*row) for row in (reversed(rows) if newest else rows)],
+            last_seq=last_seq,
+        )
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        with self._connection_lock:
+            self._check_usable()
+            yield self._connection
+
+    def _check_usable(self) -> None:
+        if self.closed:
+            raise BlackboardError("the board is closed", hint="open it again")
+        # SQLite would carry on in the unlinked file, where nobody else can see an event.
+        if _inode(self._path) != self._inode:
+            raise BlackboardError(f"{self._path} was deleted while in use", hint="open it again")
+
+    def _last_seq(self) -> int:
+        row = self._connection.execute(
+            "SELECT seq FROM sqlite_sequence WHERE name = 'events'"
+        ).fetchone()
+        return int(row[0]) if row else 0
+
+    def _end_byte(self) -> int:
+        row = self._connection.execute(
+            "SELECT start_byte + length(payload) + length(event_type) FROM events"
+            " ORDER BY seq DESC LIMIT 1"
+        ).fetchone()
+        return int(row[0]) + _ROW_OVERHEAD_BYTES if row else 0
+
+    def _prune(self, now_ms: int, *, end_byte: int) -> None:
+        """Drop only from the old end, so that what is missing is always one range."""
+        max_age_ms, max_bytes = self._retention.max_age_s * 1000, self._retention.max_bytes
+        oldest = self._connection.execute(
+            "SELECT posted_ms, start_byte FROM events ORDER BY seq LIMIT 1"
+        ).fetchone()
+        if not oldest or (now_ms - oldest[0] <= max_age_ms and end_byte - oldest[1] <= max_bytes):
+            return
+        first_kept = self._connection.execute(
+            "SELECT seq FROM events WHERE posted_ms >= ? AND start_byte >= ? ORDER BY seq LIMIT 1",
+            (now_ms - max_age_ms * _SHARE_KEPT, end_byte - max_bytes * _SHARE_KEPT),
+        ).fetchone()
+        self._connection.execute("DELETE FROM events WHERE seq < ?", first_kept or (MAX_SEQ,))
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
+def _to_event(seq: int, posted_ms: int, event_id: str, event_type: str, payload: bytes) -> Event:
+    return Event(
+        seq=seq,
+        id=event_id,
+        timestamp=datetime.fromtimestamp(posted_ms / 1000, UTC),
+        event_type=event_type,
+        **json.loads(payload),
+    )
