@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Set up .venv if need be, then lint, type-check and test. Arguments go on to pytest.
+set -euo pipefail
+
+cd "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
+# shellcheck source=scripts/common.sh
+source scripts/common.sh
+
+python=$(find_python)
+environment=$("$python" -IB scripts/install.py development)
+PATH=$environment/bin:$PATH
+
+set -x
+ruff check
+ruff format --check
+mypy
+lint-imports
+pytest -n 2 "$@"

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Install Mouse from this checkout into a private environment if need be, then watch a project.
+set -euo pipefail
+
+scripts=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
+# shellcheck source=scripts/common.sh
+source "$scripts/common.sh"
+
+usage="usage: ${0##*/} [DIR] [--full-interval SECONDS]"
+directories=()
+watch=(watch)
+while (($#)); do
+    case $1 in
+    -h | --help)
+        echo "$usage"
+        exit
+        ;;
+    --full-interval)
+        (($# > 1)) || die "--full-interval needs a number of seconds"
+        watch+=("$1" "$2")
+        shift
+        ;;
+    --full-interval=*) watch+=("$1") ;;
+    -*) die "unknown option $1; $usage" ;;
+    *) directories+=("$1") ;;
+    esac
+    shift
+done
+((${#directories[@]} < 2)) || die "give one folder, in quotes if its name has spaces; $usage"
+directory=${directories[0]-.}
+[[ -d $directory ]] || die "$directory is not a folder; give the project's folder"
+
+python=$(find_python)
+environment=$("$python" -IB "$scripts/install.py" private)
+
+# Settings that cannot be read count as naming one, which leaves Mouse to explain the fault.
+settings_name_an_interpreter() {
+    ! "$environment/bin/python" -IB - "$directory" 2>/dev/null <<'PYTHON'
+import pathlib, sys, tomllib
+
+def read(name):
+    path = pathlib.Path(sys.argv[1], name)
+    return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+
+in_pyproject = read("pyproject.toml").get("tool", {}).get("mouse", {})
+sys.exit("python" in read("mouse.toml") or "python" in in_pyproject)
+PYTHON
+}
+
+project_has_an_interpreter() {
+    [[ -n ${MOUSE_PYTHON-}${VIRTUAL_ENV-}${CONDA_PREFIX-} ]] ||
+        [[ -d $directory/.venv || -d $directory/venv ]] ||
+        settings_name_an_interpreter ||
+        (CDPATH='' cd -- "$directory" && python3 -B -c 'import pytest' 2>/dev/null)
+}
+
+if ! project_has_an_interpreter; then
+    export MOUSE_PYTHON=$environment/bin/python
+    echo "The project has no environment and python3 has no pytest," \
+        "so tests will run with $MOUSE_PYTHON. Set MOUSE_PYTHON to use another." >&2
+fi
+
+exec "$environment/bin/mouse" -C "$directory" "${watch[@]}"
