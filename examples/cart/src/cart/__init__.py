@@ -1,0 +1,1 @@
+"""A shopping cart. All amounts are whole cents."""
