@@ -1,0 +1,1 @@
+"""Mouse measured beside its peers, on real projects. Each benchmark is a module to run."""

@@ -1,0 +1,134 @@
+"""Mouse, driven only through its commands and its events."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from benchmarks.commands import BenchmarkError, progress, run
+from benchmarks.edits import Edit, saved
+from benchmarks.stats import Sample
+from benchmarks.subscriber import Arrival, Subscriber
+from benchmarks.workspace import Copy
+
+_PASS_OR_FAIL = (0, 1)
+_ANY_STATUS = (0, 1, 2, 3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MouseSample(Sample):
+    """Its verdict is the first TEST_RESULT: the likely one, unless Mouse gave only the settled."""
+
+    failure_stage: str | None
+    verdict_stage: str
+    passed: int
+    failed: int
+
+
+class MouseDriver:
+    """A daemon on its own copy of a project, with a subscriber, for the length of a `with`."""
+
+    def __init__(self, commands: Path, copy: Copy) -> None:
+        self.copy = copy
+        self._commands = commands
+        self._state = copy.folder / "state"
+        self._patience_s = 1800 if copy.project.large else 180
+        self._environment = copy.environment() | {
+            "XDG_STATE_HOME": str(self._state),
+            "MOUSE_PYTHON": str(copy.python),
+            "MOUSE_FULL_INTERVAL": "0",
+        }
+
+    def __enter__(self) -> Self:
+        name = self.copy.project.name
+        progress(f"{name}: starting Mouse")
+        # A benchmark that was killed may have left its daemon. Its history goes too, since it
+        # would tell Mouse which tests these very edits break.
+        self.mouse("stop")
+        shutil.rmtree(self._state, ignore_errors=True)
+        with ExitStack() as cleanup:
+            cleanup.callback(self.mouse, "stop")
+            self.mouse("start")
+            self.subscriber = Subscriber(self._command("blackboard"), self._environment)
+            cleanup.callback(self.subscriber.close)
+            self.settle()
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def mouse(self, *arguments: str, exit_codes: tuple[int, ...] = (0,)) -> str:
+        command = (*self._command("mouse"), *arguments)
+        return run(*command, environment=self._environment, exit_codes=exit_codes)
+
+    def status(self) -> Any:
+        return json.loads(self.mouse("status", "--json", exit_codes=_ANY_STATUS))
+
+    def wait(self, *flags: str) -> Any:
+        """The report of `mouse wait`, whether tests passed or failed."""
+        arguments = ("wait", *flags, "--json", "--timeout", str(self._patience_s))
+        return json.loads(self.mouse(*arguments, exit_codes=_PASS_OR_FAIL))
+
+    def settle(self) -> None:
+        """Wait until the unedited project is green, and checkpoints and traces are ready."""
+        report = self.wait()
+        if report["status"] != "pass":
+            failing = ", ".join(failure["test_id"] for failure in report["failures"][:3])
+            raise BenchmarkError(f"Mouse fails {self.copy.root} with no edit in it: {failing}")
+        deadline = time.monotonic() + self._patience_s
+        while (activity := self.status()["daemon"]["activity"]) != "idle":
+            if time.monotonic() > deadline:
+                raise BenchmarkError(f"Mouse is still busy after {self._patience_s} s: {activity}")
+            time.sleep(0.2)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.mouse("pause")
+        yield
+        self.mouse("resume")
+
+    def measure(self, edit: Edit) -> MouseSample:
+        """Save the edit, and undo it once there is a failure and a result, or a settled pass."""
+        failure = result = None
+        self.subscriber.discard_backlog()
+        with saved(edit, self.copy.root) as saved_at:
+            for event in self._answers(saved_at):
+                if event.event_type == "TEST_FAILED":
+                    failure = failure or event
+                elif event.event_type == "TEST_RESULT":
+                    result = result or event
+                    if event.data["stage"] == "settled":
+                        break
+                if failure and result:
+                    break
+        assert result is not None
+        return MouseSample(
+            first_failure_s=failure.arrived_at - saved_at if failure else None,
+            failure_stage=failure.data["stage"] if failure else None,
+            verdict_s=result.arrived_at - saved_at,
+            verdict_stage=result.data["stage"],
+            tests_run=result.data["passed"] + result.data["failed"],
+            passed=result.data["passed"],
+            failed=result.data["failed"],
+        )
+
+    def _answers(self, saved_at: float) -> Iterator[Arrival]:
+        """The events of runs that began after the save was noticed; an older run earns nothing."""
+        changes: set[int] = set()
+        runs: set[object] = set()
+        while True:
+            event = self.subscriber.next_event(deadline=saved_at + self._patience_s)
+            if event.event_type == "FILE_CHANGED" and event.arrived_at > saved_at:
+                changes.add(event.seq)
+            elif event.event_type == "TEST_STARTED" and changes:
+                runs.add(event.data["run_id"])
+            elif event.data.get("run_id") in runs or changes & set(event.data.get("caused_by", ())):
+                yield event
+
+    def _command(self, name: str) -> list[str]:
+        return [str(self._commands / name), "-C", str(self.copy.root)]

@@ -1,0 +1,65 @@
+"""The real projects that the benchmarks edit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    """A release on PyPI whose source distribution includes its tests."""
+
+    name: str
+    version: str
+    package_directory: str
+    requirements: tuple[str, ...] = ()
+    pytest_addopts: str = ""
+    # A single test that takes longer than this under an edit is taken to hang.
+    hang_after_s: int = 10
+    # The whole suite takes minutes, so pytest is stopped at its first failure.
+    large: bool = False
+
+    @property
+    def release(self) -> str:
+        return f"{self.name}-{self.version}"
+
+    def source_files(self, root: Path) -> list[str]:
+        """The package's modules in the copy at `root`, without any tests kept among them."""
+        paths = (path.relative_to(root) for path in (root / self.package_directory).rglob("*.py"))
+        return sorted(
+            path.as_posix()
+            for path in paths
+            if "tests" not in path.parts and path.name != "conftest.py"
+        )
+
+
+PROJECTS = {
+    project.name: project
+    for project in (
+        Project(
+            name="click",
+            version="8.2.1",
+            package_directory="src/click",
+            # Its outcome depends on which pagers the machine has.
+            pytest_addopts="--deselect tests/test_utils.py::test_echo_via_pager",
+        ),
+        Project(
+            name="flask",
+            version="3.1.2",
+            package_directory="src/flask",
+            requirements=("click==8.2.1", "werkzeug==3.1.3", "asgiref", "python-dotenv"),
+        ),
+        Project(
+            name="marshmallow",
+            version="4.0.1",
+            package_directory="src/marshmallow",
+            requirements=("simplejson", "tzdata"),
+        ),
+        Project(
+            name="networkx",
+            version="3.5",
+            package_directory="networkx",
+            hang_after_s=60,
+            large=True,
+        ),
+    )
+}
