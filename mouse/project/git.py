@@ -1,0 +1,119 @@
+"""What git knows to have changed. Nothing here writes to the repository."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Literal
+
+from mouse.model.errors import MouseError
+
+Change = Literal["added", "modified", "deleted"]
+
+
+def uncommitted_changes(root: Path) -> dict[str, Change]:
+    """Staged, unstaged and untracked changes. A rename is a deletion and an addition."""
+    return _classify(root, _uncommitted(root))
+
+
+def changes_since(root: Path, ref: str) -> dict[str, Change]:
+    """Changes from the merge base of `ref` and HEAD to the work tree."""
+    base = _merge_base(root, ref)
+    # `git diff BASE` would do this in one step, but rewrites the index even without optional locks.
+    fields = _output(
+        root, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--relative", base, "HEAD"
+    ).split("\0")
+    committed = {path: kind != "A" for kind, path in zip(fields[::2], fields[1::2], strict=False)}
+    uncommitted = _uncommitted(root)
+    changes = _classify(root, uncommitted | committed)
+    for path in committed.keys() & uncommitted.keys():
+        if changes.get(path) == "modified" and _is_as_at(root, path, base):
+            del changes[path]
+    return changes
+
+
+def content_at(root: Path, path: str, ref: str | None) -> bytes | None:
+    """The file at the merge base of `ref` and HEAD (at HEAD for None), if it was there."""
+    content = _blob(root, path, "HEAD" if ref is None else _merge_base(root, ref))
+    if content is None:
+        _prefix(root)  # Being outside git is an error, where a missing file is not.
+    return content
+
+
+def _uncommitted(root: Path) -> dict[str, bool]:
+    """Each changed path, and whether HEAD has it."""
+    prefix = _prefix(root)
+    status = _output(root, "status", "--porcelain", "-z", "--no-renames", "-uall", "--", ".")
+    existed: dict[str, bool] = {}
+    for entry in filter(None, status.split("\0")):
+        path = entry[3:].removeprefix(prefix).rstrip("/") or "."
+        existed[path] = existed.get(path, False) or not set(entry[:2]) & {"A", "?"}
+    return existed
+
+
+def _classify(root: Path, existed: dict[str, bool]) -> dict[str, Change]:
+    changes: dict[str, Change] = {}
+    for path, was_there in existed.items():
+        if os.path.lexists(root / path):
+            changes[path] = "modified" if was_there else "added"
+        elif was_there:
+            changes[path] = "deleted"
+    return changes
+
+
+def _is_as_at(root: Path, path: str, commit: str) -> bool:
+    try:
+        return (root / path).read_bytes() == _blob(root, path, commit)
+    except OSError:
+        return False
+
+
+def _blob(root: Path, path: str, commit: str) -> bytes | None:
+    answer = _git(root, "cat-file", "blob", f"{commit}:./{path}")
+    return None if answer.returncode else answer.stdout
+
+
+def _merge_base(root: Path, ref: str) -> str:
+    if not ref.startswith("-") and "\0" not in ref:
+        answer = _git(root, "merge-base", "--end-of-options", ref, "HEAD")
+        if answer.returncode == 0:
+            return answer.stdout.decode().strip()
+        if answer.returncode == 1:
+            raise MouseError(
+                f"{ref!r} and HEAD have no commit in common",
+                hint="name another commit, or fetch more history if this clone is shallow",
+            )
+    _prefix(root)
+    raise MouseError(f"git knows no commit {ref!r}", hint="name a branch, a tag or a commit")
+
+
+def _prefix(root: Path) -> str:
+    """The project's place in the repository, with a trailing slash unless it is the top."""
+    return _output(root, "rev-parse", "--show-prefix").removesuffix("\n")
+
+
+def _output(root: Path, *arguments: str) -> str:
+    answer = _git(root, *arguments)
+    if answer.returncode:
+        reason = os.fsdecode(answer.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
+        raise MouseError(
+            f"git cannot tell what changed in {root}: {reason}",
+            hint="name the changed files, or use `mouse run --all`",
+        )
+    return os.fsdecode(answer.stdout)
+
+
+def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", "-C", root, *arguments],
+            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise MouseError(
+            f"cannot run git: {error.strerror}",
+            hint="install git, or name the changed files",
+            code="command_not_found",
+        ) from None

@@ -1,0 +1,165 @@
+"""Which names are left out of a project: git's ignore files, and clutter that nobody tests."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+IGNORE_FILE = ".gitignore"
+ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+# Out even when a test reads from them.
+NEVER_TRACKED = frozenset({".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__"})
+
+_CLUTTER_FOLDER = re.compile(
+    r"\.(venv|tox|nox|eggs|hypothesis|pytype|pyre|ipynb_checkpoints)"
+    r"|\.(pytest|mypy|ruff|import_linter|grimp)_cache|.*\.egg-info"
+)
+_CLUTTER_FILE = re.compile(
+    r"""
+    .*~ | \..*\.sw[a-px] | 4913 | 5036 | 5159           # Vim: backup, swap, trial writes
+    | \.\#.* | \#.*\#                                   # Emacs: lock, autosave
+    | sed(?![a-z]{6})[A-Za-z0-9]{6}                     # sed -i, sparing words like "sediments"
+    | .*\.tmp\.\d[\d.a-f]* | .*___jb_(tmp|old|bak)___   # Saves by rename
+    | .*\.(kate-swp|crswap) | \.goutputstream-.* | \.~lock\..*\#
+    | \.DS_Store | \.coverage(\..+\.(pid)?\d+\..+)? | \.testmondata.* | \.dmypy\.json
+    """,
+    re.VERBOSE,
+)
+_MOST_REMEMBERED = 500_000
+
+
+class _Pattern(NamedTuple):
+    regex: re.Pattern[str]
+    ignores: bool
+    folders_only: bool
+
+
+class Patterns:
+    """The lines of one ignore file.
+
+    pathspec lets a pattern match everything below a folder, so that `!src` would bring back
+    `src/a.log`. Git judges each entry by itself, and so does this.
+    """
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._last_first = list(_compile(lines))[::-1]
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """True to ignore, False to keep, None if no line speaks of the path."""
+        for regex, ignores, folders_only in self._last_first:
+            if (is_folder or not folders_only) and regex.fullmatch(path):
+                return ignores
+        return None
+
+
+def _compile(lines: Iterable[str]) -> Iterator[_Pattern]:
+    for line in lines:
+        line = line if line.endswith("\\ ") else line.rstrip()
+        glob = line.removesuffix("/")
+        if glob.endswith("/**"):
+            glob += "/*"
+        try:
+            regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(glob)
+            if regex is None or ignores is None:
+                continue
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                # A lone dot is pathspec's way to say "anything".
+                compiled = re.compile(".+" if regex == "." else regex, re.DOTALL)
+        except (ValueError, re.error):
+            continue  # Git, too, passes over a pattern that it cannot read.
+        yield _Pattern(compiled, ignores, folders_only=line.endswith("/"))
+
+
+class Rules:
+    """One ignore file on top of those above it. Never changed, so threads can share it."""
+
+    def __init__(self, text: bytes, folder: str, outer: "Rules | None", setting: Patterns) -> None:
+        self.text = text
+        self.outer = outer
+        self._folder = folder
+        self._setting = setting
+        self._patterns = Patterns(text.decode("utf-8-sig", "surrogateescape").split("\n"))
+        self._decided: tuple[dict[str, bool], dict[str, bool]] = ({}, {})
+
+    def ignores(self, root: str, path: str, is_folder: bool) -> bool:
+        """Whether an entry is left out, given that its folder is not."""
+        decided = self._decided[is_folder]
+        ignored = decided.get(path)
+        if ignored is None:
+            if len(decided) > _MOST_REMEMBERED:
+                decided.clear()
+            ignored = decided[path] = self._decide(path, root + path, is_folder)
+        return ignored
+
+    def git_ignores(self, absolute: str, is_folder: bool) -> bool:
+        verdict = self._patterns.verdict(absolute.removeprefix(self._folder), is_folder)
+        if verdict is None and self.outer:
+            return self.outer.git_ignores(absolute, is_folder)
+        return bool(verdict)
+
+    def _decide(self, path: str, absolute: str, is_folder: bool) -> bool:
+        name = path.rpartition("/")[2]
+        clutter = _CLUTTER_FOLDER if is_folder else _CLUTTER_FILE
+        if name in NEVER_TRACKED or clutter.fullmatch(name):
+            return True
+        verdict = self._setting.verdict(path, is_folder)
+        return self.git_ignores(absolute, is_folder) if verdict is None else verdict
+
+
+class IgnoreFiles:
+    """Reads ignore files afresh each time, and keeps the rules of those that did not change."""
+
+    def __init__(self, root: Path, setting: Iterable[str]) -> None:
+        self._setting = Patterns(setting)
+        self._rules: dict[str, Rules] = {}
+        self._none = Rules(b"", "", None, self._setting)
+        top = next((f for f in (root, *root.parents) if os.path.exists(f / ".git")), root)
+        self._top = os.path.join(top, "")
+        self._exclude_file = str(_git_folder(top) / "info/exclude")
+        self._way_down = [
+            (os.path.join(folder.parent, ""), str(folder))
+            for folder in (*reversed(root.parents), root)
+            if folder != top and folder.is_relative_to(top)
+        ]
+
+    def above_root(self) -> Rules:
+        rules = self._layer(self._exclude_file, self._top, self._none)
+        for parent, folder in self._way_down:
+            rules = self.inside(parent, rules)
+            if rules.git_ignores(folder, is_folder=True):
+                return self._none  # The repository disowns the project, so it has no say in it.
+        return rules
+
+    def inside(self, folder: str, outer: Rules) -> Rules:
+        """The rules within `folder`, an absolute path with a trailing slash."""
+        return self._layer(folder + IGNORE_FILE, folder, outer)
+
+    def _layer(self, file: str, folder: str, outer: Rules) -> Rules:
+        text = _read(file)
+        if not text:
+            return outer
+        rules = self._rules.get(file)
+        if rules is None or rules.text != text or rules.outer is not outer:
+            rules = self._rules[file] = Rules(text, folder, outer, self._setting)
+        return rules
+
+
+def _git_folder(top: Path) -> Path:
+    """In a linked work tree or a submodule, `.git` is a file that points at the real folder."""
+    pointer = os.fsdecode(_read(str(top / ".git"))).removeprefix("gitdir:").strip()
+    folder = top / (pointer or ".git")
+    return folder / os.fsdecode(_read(str(folder / "commondir"))).strip()
+
+
+def _read(file: str) -> bytes:
+    if not os.access(file, os.R_OK) or not os.path.isfile(file):
+        return b""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            return stream.readall()
+    except OSError:
+        return b""

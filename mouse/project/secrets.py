@@ -1,0 +1,98 @@
+"""Masking the values of secret variables in what tests print."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
+
+MASK = "***"
+
+_SHORTEST_SECRET = 8
+# A pytest diff keeps ten characters of context around a difference.
+_SHORTEST_PIECE = 10
+_ANCHOR = _SHORTEST_PIECE // 2
+_SHORTEST_BESIDE_ELLIPSIS = 4
+
+_SECRET_NAME = re.compile(
+    r"(SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE|SECRET)KEY)S?(?![A-Z])"
+    r"|(?<![A-Z])(KEYS?|PASS|AUTH|AUTHORIZATION)(?![A-Z])|_PWD$"
+)
+_NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR|SOCK|HOST|MODEL|BACKEND)$|^GIT_CONFIG_KEY_")
+_URL_PASSWORD = re.compile(r"://[^/:\s]*:([^/\s]+)@")
+
+
+class Masker:
+    """Replaces secrets in a text, also where they are escaped or cut into pieces."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        forms = {form for secret in _secrets_in(variables) for form in _printed_forms(secret)}
+        self._pieces = {
+            form[start : start + _SHORTEST_PIECE]
+            for form in forms
+            for start in range(len(form) - _SHORTEST_PIECE + 1)
+        }
+        # Every piece holds one of these, so str.find can skip the text that holds none.
+        self._anchors = {
+            form[start : start + _ANCHOR]
+            for form in forms
+            for start in range(0, len(form) - _ANCHOR + 1, _ANCHOR)
+        }
+        self._short = {form for form in forms if len(form) < _SHORTEST_PIECE}
+        lengths = range(_SHORTEST_BESIDE_ELLIPSIS, _SHORTEST_PIECE)
+        self._heads = {form[:length] for form in forms for length in lengths}
+        self._tails = {form[-length:] for form in forms for length in lengths}
+
+    def __call__(self, text: str) -> str:
+        kept: list[str] = []
+        done = 0
+        for start, end in sorted(self._spans(text)):
+            if start > done or not kept:
+                kept += text[done:start], MASK
+            done = max(done, end)
+        return "".join(kept) + text[done:]
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for secret in self._short:
+            yield from ((at, at + len(secret)) for at in _occurrences(secret, text))
+        for anchor in self._anchors:
+            for at in _occurrences(anchor, text):
+                for start in range(max(0, at - _ANCHOR), at + 1):
+                    if text[start : start + _SHORTEST_PIECE] in self._pieces:
+                        yield start, start + _SHORTEST_PIECE
+        if self._heads and "..." in text:
+            for head in self._heads:
+                yield from ((at, at + len(head)) for at in _occurrences(f"{head}...", text))
+            for tail in self._tails:
+                yield from ((at + 3, at + 3 + len(tail)) for at in _occurrences(f"...{tail}", text))
+
+
+def _occurrences(needle: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(needle, at + 1)) >= 0:
+        yield at
+
+
+def _secrets_in(variables: Mapping[str, str]) -> set[str]:
+    found: set[str] = set()
+    for name, value in variables.items():
+        for password in _URL_PASSWORD.findall(value):
+            found |= {password, unquote(password)}
+        if _SECRET_NAME.search(name.upper()) and not _is_place(name.upper(), value):
+            found |= {value, value.strip()}
+    return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
+
+
+def _is_place(name: str, value: str) -> bool:
+    # A leading slash is not enough: base64 can start with one.
+    return bool(_NAMES_A_PLACE.search(name)) or (os.path.isabs(value) and os.path.exists(value))
+
+
+def _printed_forms(secret: str) -> set[str]:
+    return {
+        secret,
+        repr(secret)[1:-1],
+        repr(secret + '"')[1:-2],  # Inside a longer string, which makes repr escape its quotes.
+        repr(secret.encode(errors="surrogateescape"))[2:-1],
+        json.dumps(secret)[1:-1],
+    }

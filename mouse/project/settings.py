@@ -1,0 +1,211 @@
+"""Settings: `mouse.toml` or `[tool.mouse]`, overridden by `MOUSE_*` variables."""
+
+import difflib
+import graphlib
+import posixpath
+import re
+import shlex
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from mouse.model.errors import MouseError
+from mouse.project.text import read_settings_text
+
+SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
+
+_MENTIONS_MOUSE = re.compile(r"""tool["']?\s*\.\s*["']?mouse(?![\w-])""")
+
+
+def _fold_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_variable(value: object) -> object:
+    """TOML lets people write `PORT = 8000` and `DEBUG = true`."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+_AnyCase = BeforeValidator(_fold_case)
+_Number = BeforeValidator(_refuse_boolean)
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Word = Annotated[_Text, _AnyCase]
+_Workers = Annotated[int, Field(ge=1), _Number]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class SuiteSettings(_Table):
+    """One `[[suite]]` table. What is None is left to detection."""
+
+    name: _Text | None = None
+    type: Annotated[Literal["unit", "integration", "e2e"], _AnyCase] = "unit"
+    language: _Word | None = None
+    runner: _Word | None = None
+    directory: str = "."
+    command: _Text | None = None
+    env: dict[str, Annotated[str, BeforeValidator(_as_variable)]] = Field(default_factory=dict)
+    timeout: Annotated[float, Field(gt=0), _Number] | None = None
+    workers: _Workers = 1
+    after: tuple[_Text, ...] = ()
+    when: Annotated[Literal["save", "idle", "manual"], _AnyCase] = "save"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _end_to_end_is_manual(cls, table: object) -> object:
+        if isinstance(table, dict) and _fold_case(table.get("type")) == "e2e":
+            return {"when": "manual", **table}
+        return table
+
+    @field_validator("directory")
+    @classmethod
+    def _inside_the_project(cls, directory: str) -> str:
+        normal = posixpath.normpath(directory)
+        if posixpath.isabs(normal) or normal.split("/")[0] == ".." or "\0" in normal:
+            raise ValueError("it should be a relative path inside the project")
+        return normal
+
+    @field_validator("command")
+    @classmethod
+    def _splits_into_arguments(cls, command: str | None) -> str | None:
+        shlex.split(command or "")
+        return command
+
+    @field_validator("env")
+    @classmethod
+    def _fits_an_environment(cls, env: dict[str, str]) -> dict[str, str]:
+        for name, value in env.items():
+            if not name or "=" in name or "\0" in name + value:
+                raise ValueError(f"{name!r} cannot be set as an environment variable")
+        return env
+
+
+class Settings(_Table):
+    """Everything that a project can override."""
+
+    python: _Text | None = None
+    ignore: tuple[str, ...] = ()
+    retries: Annotated[int, Field(ge=0, le=10), _Number] = 2
+    fail_on_flaky: bool = False
+    full_interval: Annotated[float, Field(ge=0), _Number] = 60
+    workers: _Workers = 1
+    suite: tuple[SuiteSettings, ...] = ()
+
+    @field_validator("suite")
+    @classmethod
+    def _inherit_workers(
+        cls, suites: tuple[SuiteSettings, ...], info: ValidationInfo
+    ) -> tuple[SuiteSettings, ...]:
+        inherited = {"workers": info.data.get("workers", 1)}
+        return tuple(
+            suite if "workers" in suite.model_fields_set else suite.model_copy(update=inherited)
+            for suite in suites
+        )
+
+    @model_validator(mode="after")
+    def _suites_can_be_ordered(self) -> Self:
+        names = [suite.name for suite in self.suite if suite.name]
+        for suite in self.suite:
+            if suite.name and names.count(suite.name) > 1:
+                raise ValueError(f"two suites are named {suite.name!r}")
+            for earlier in suite.after:
+                if earlier not in names:
+                    known = ", ".join(map(repr, names)) or "none"
+                    raise ValueError(f"'after' names no suite: {earlier!r} (named suites: {known})")
+        try:
+            graphlib.TopologicalSorter({s.name: s.after for s in self.suite if s.name}).prepare()
+        except graphlib.CycleError as cycle:
+            raise ValueError(f"'after' forms a cycle: {' -> '.join(cycle.args[1])}") from None
+        return self
+
+
+def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
+    """The project's settings, or a MouseError that names the first mistake in them."""
+    source, table = _read_table(root)
+    overrides = _read_variables(environ)
+    try:
+        return Settings.model_validate(table | overrides)
+    except ValidationError as invalid:
+        raise _explain(invalid, source, overrides) from None
+
+
+def _read_table(root: Path) -> tuple[str, dict[str, Any]]:
+    if (text := read_settings_text(root / "mouse.toml")) is not None:
+        return "mouse.toml", _parse(text, "mouse.toml")
+    text = read_settings_text(root / "pyproject.toml") or ""
+    try:
+        tools = _parse(text, "pyproject.toml").get("tool")
+    except MouseError:
+        if _MENTIONS_MOUSE.search(text):
+            raise
+        tools = None  # The test runner will have its own say about this file.
+    table = tools.get("mouse", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise MouseError("pyproject.toml: tool.mouse is not a table", hint="write [tool.mouse]")
+    return "pyproject.toml [tool.mouse]", table
+
+
+def _parse(text: str, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise MouseError(f"{name} is not valid TOML: {error}", hint="mend its syntax") from None
+
+
+def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
+    overrides: dict[str, Any] = {}
+    for key in Settings.model_fields:
+        value = environ.get(f"MOUSE_{key.upper()}", "").strip()
+        if value and key == "ignore":
+            overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
+        elif value and key != "suite":
+            overrides[key] = value
+    return overrides
+
+
+def _explain(invalid: ValidationError, source: str, overrides: Mapping[str, Any]) -> MouseError:
+    error = invalid.errors()[0]
+    location = error["loc"]
+    known = list(Settings.model_fields)
+    if location and location[0] in overrides:
+        source = f"MOUSE_{str(location[0]).upper()}"
+    elif len(location) > 1 and location[0] == "suite":
+        source, location = f"{source}, suite {int(location[1]) + 1}", location[2:]
+        known = list(SuiteSettings.model_fields)
+    key = ".".join(part for part in location if isinstance(part, str))
+    if error["type"] == "extra_forbidden":
+        [nearest] = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)
+        return MouseError(
+            f"{source}: unknown key {key!r}",
+            hint=f"the nearest known key is {nearest!r} (all: {', '.join(known)})",
+        )
+    # Pydantic speaks of Python's types, and people wrote TOML.
+    problem = {
+        "tuple_type": "write each suite as [[suite]]" if key == "suite" else "it should be a list",
+        "dict_type": "it should be a table",
+        "model_type": "it should be a table",
+    }.get(error["type"], error["msg"].removeprefix("Value error, ").replace("Input ", "it ", 1))
+    if not key:
+        return MouseError(f"{source}: {problem}", hint="correct the [[suite]] tables")
+    return MouseError(f"{source}: {key!r} is not valid", hint=problem)

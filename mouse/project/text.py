@@ -1,0 +1,23 @@
+"""Reading the small text files that configure a project."""
+
+from pathlib import Path
+
+from mouse.model.errors import MouseError
+
+MAX_BYTES = 1024 * 1024
+
+
+def read_settings_text(file: Path) -> str | None:
+    """The file's text, or None if there is no such file."""
+    try:
+        if not file.is_file():
+            return None
+        if file.stat().st_size > MAX_BYTES:
+            raise MouseError(f"{file.name} is larger than 1 MiB", hint="make it smaller")
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise MouseError(f"{file.name} is not UTF-8 text", hint="save it as UTF-8") from None
+    except OSError as error:
+        raise MouseError(
+            f"cannot read {file.name}: {error.strerror}", hint="check its permissions"
+        ) from None

@@ -1,0 +1,241 @@
+"""The files of a project, and what they hold."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mouse.model.errors import MouseError
+from mouse.project.digests import FileState, digest_of, read_state, stamp_of
+from mouse.project.ignore import (
+    ENVIRONMENT_MARKERS,
+    IGNORE_FILE,
+    NEVER_TRACKED,
+    IgnoreFiles,
+    Rules,
+)
+from mouse.project.settings import SETTINGS_FILES
+
+__all__ = ["FileState", "Tree", "digest_of"]
+
+MAX_FILES = 200_000
+
+
+class _Folder(NamedTuple):
+    prefix: str  # Project-relative with a trailing slash; empty for the root.
+    real: str  # Absolute, with links resolved and a trailing slash.
+    came_through: tuple[str, ...]  # The real folders that held the links followed to get here.
+    rules: Rules | None  # None if it is ignored, and entered only for included files.
+
+
+_Entered = dict[str, _Folder | None]
+
+
+class Tree:
+    """Answers from the disk as it is now. Safe to share between threads."""
+
+    def __init__(self, root: Path, ignore: Sequence[str]) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._base = os.path.join(self.root, "")
+        self._ignore_files = IgnoreFiles(self.root, ignore)
+        self._state_folder = _state_folder()
+        self._included = set(SETTINGS_FILES)
+        self._leads_to_included: set[str] = set()
+
+    def include(self, paths: Iterable[str]) -> None:
+        """Track these files although they are ignored, unless they are installed or git's own."""
+        for path in paths:
+            parts = path.split("/")
+            if NEVER_TRACKED.isdisjoint(parts):
+                self._leads_to_included.update("/".join(parts[:n]) for n in range(1, len(parts)))
+                self._included.add(path)
+
+    def tracks(self, path: str) -> bool:
+        """Whether a file or folder belongs to the project, or would if it existed."""
+        return bool(self.tracked([path]))
+
+    def tracked(self, paths: Iterable[str]) -> set[str]:
+        """Those of `paths` that `tracks` accepts, reading each ignore file only once."""
+        entered: _Entered = {}
+        return {
+            path
+            for path in paths
+            if (
+                self._folder(path, entered)
+                if os.path.isdir(self._base + path)
+                else self._tracks_file(path, entered)
+            )
+        }
+
+    def scan(self, known: Mapping[str, FileState]) -> dict[str, FileState]:
+        """Every tracked file. Only those whose stamp differs from `known` are read."""
+        return self._scan(".", known, {})
+
+    def look(
+        self, paths: Iterable[str], known: Mapping[str, FileState]
+    ) -> dict[str, FileState | None]:
+        """The state of just these paths, None where one is gone or not tracked.
+
+        A file is always read. A folder stands for what is and was under it, judged like `scan`.
+        """
+        entered: _Entered = {}
+        states: dict[str, FileState | None] = {}
+        folders: set[str] = set()
+        for path in paths:
+            parent, _, name = path.rpartition("/")
+            state = read_state(self._base + path) if self._tracks_file(path, entered) else None
+            if state is None or path not in known:
+                folders.add(path)  # It may be one, or have been one until now.
+            if state or path in known or not os.path.isdir(self._base + path):
+                states[path] = state
+            if name in ENVIRONMENT_MARKERS:
+                folders.add(parent or ".")
+            elif name == IGNORE_FILE and not _same_content(state, known.get(path)):
+                folders.add(".")
+        if not folders:
+            return states
+        if "." in folders:
+            folders = {"."}
+        were_under = _files_under(folders, known)
+        found: dict[str, FileState | None] = dict.fromkeys(were_under)
+        for folder in folders:
+            if os.path.isdir(self._base + folder):
+                found.update(self._scan(folder, known, entered))
+        gone_folders = {folder for folder in were_under.values() if folder not in known}
+        return found | {path: s for path, s in states.items() if s or path not in gone_folders}
+
+    def visit(
+        self, top: str, on_folder: Callable[[str], None], on_link: Callable[[str], None]
+    ) -> None:
+        """Name each tracked folder from `top` down, before it is listed, and each tracked link."""
+        for _ in self._walk(top, {}, on_folder, on_link):
+            pass
+
+    def _scan(
+        self, top: str, known: Mapping[str, FileState], entered: _Entered
+    ) -> dict[str, FileState]:
+        states: dict[str, FileState] = {}
+        # List everything first, so that a tree past the limit is refused before any hashing.
+        for path in list(self._walk(top, entered)):
+            file = self._base + path
+            state = known.get(path)
+            try:
+                if state is None or state.stamp != stamp_of(os.stat(file)):
+                    state = read_state(file)
+            except OSError:
+                continue
+            if state:
+                states[path] = state
+        return states
+
+    def _walk(
+        self,
+        top: str,
+        entered: _Entered,
+        on_folder: Callable[[str], None] = lambda _: None,
+        on_link: Callable[[str], None] = lambda _: None,
+    ) -> Iterator[str]:
+        waiting = [self._folder(top, entered)]
+        files = folders = 0
+        while waiting:
+            if (folder := waiting.pop()) is None:
+                continue
+            folders += 1
+            on_folder(folder.prefix[:-1] or ".")
+            for entry in _list(folder.real):
+                path = folder.prefix + entry.name
+                is_link = entry.is_symlink()
+                if os.path.isdir(entry) if is_link else entry.is_dir():
+                    if (inner := self._enter(folder, entry.name, is_link)) is None:
+                        continue
+                    waiting.append(inner)
+                elif self._keeps(folder, path):
+                    files += 1
+                    yield path
+                else:
+                    continue
+                if is_link:
+                    on_link(path)
+                if files > MAX_FILES or folders > MAX_FILES:
+                    raise MouseError(
+                        f"{self.root} holds more than {MAX_FILES:,} files or folders to watch",
+                        hint="leave the bulk out with .gitignore or the `ignore` setting",
+                    )
+
+    def _tracks_file(self, path: str, entered: _Entered) -> bool:
+        folder = self._folder(path.rpartition("/")[0] or ".", entered)
+        return folder is not None and self._keeps(folder, path)
+
+    def _keeps(self, folder: _Folder, file: str) -> bool:
+        if folder.rules and not folder.rules.ignores(self._base, file, False):
+            return True
+        return file in self._included
+
+    def _folder(self, path: str, entered: _Entered) -> _Folder | None:
+        """The folder at `path`, or None if nothing in it is tracked."""
+        if "." not in entered:
+            rules = self._ignore_files.inside(self._base, self._ignore_files.above_root())
+            entered["."] = _Folder("", self._base, (), rules)
+        folder = entered["."]
+        for name in path.split("/") if path != "." else ():
+            if folder is None or name in ("", ".", ".."):
+                return None
+            inner = folder.prefix + name
+            if inner not in entered:
+                entered[inner] = self._enter(folder, name, os.path.islink(folder.real + name))
+            folder = entered[inner]
+        return folder
+
+    def _enter(self, parent: _Folder, name: str, is_link: bool) -> _Folder | None:
+        path = parent.prefix + name
+        rules = parent.rules
+        if rules is None or rules.ignores(self._base, path, True):
+            if path not in self._leads_to_included:
+                return None
+            rules = None
+        real, came_through = f"{parent.real}{name}/", parent.came_through
+        if is_link:
+            real = os.path.join(os.path.realpath(real), "")
+            came_through += (parent.real,)
+            if any(earlier.startswith(real) for earlier in came_through):
+                return None  # The link leads back up, and would be met again.
+        if real == self._state_folder:
+            return None
+        if any(os.access(real + marker, os.F_OK) for marker in ENVIRONMENT_MARKERS):
+            return None
+        if rules:
+            rules = self._ignore_files.inside(f"{self._base}{path}/", rules)
+        return _Folder(f"{path}/", real, came_through, rules)
+
+
+def _state_folder() -> str:
+    """Where the blackboard keeps all projects' state. Asking it would create the folder."""
+    home = os.environ.get("XDG_STATE_HOME", "")
+    home = home if os.path.isabs(home) else os.path.expanduser("~/.local/state")
+    return os.path.realpath(f"{home}/mouse") + "/"
+
+
+def _list(folder: str) -> Iterator[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            yield from entries
+    except OSError:
+        return
+
+
+def _same_content(one: FileState | None, other: FileState | None) -> bool:
+    return one is not None and other is not None and one.digest == other.digest
+
+
+def _files_under(folders: set[str], files: Iterable[str]) -> dict[str, str]:
+    """Each file below one of `folders`, and that folder."""
+    if "." in folders:
+        return dict.fromkeys(files, ".")
+    holder: dict[str, str | None] = {"": None}
+
+    def holder_of(folder: str) -> str | None:
+        if folder not in holder:
+            holder[folder] = folder if folder in folders else holder_of(folder.rpartition("/")[0])
+        return holder[folder]
+
+    return {file: found for file in files if (found := holder_of(file.rpartition("/")[0]))}

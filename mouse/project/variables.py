@@ -1,0 +1,30 @@
+"""The environment that tests run in."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+from dotenv.variables import parse_variables
+
+from mouse.model.errors import MouseError
+from mouse.project.text import read_settings_text
+
+
+def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """`environ` with the project's `.env.test` laid over it."""
+    variables = dict(environ)
+    text = read_settings_text(root / ".env.test") or ""
+    # dotenv_values would expand ${NAME} from this process's environment, and skip bad lines.
+    for binding in parse_stream(io.StringIO(text)):
+        written = binding.original.string
+        if binding.error or "\0" in written or "=" in (binding.key or ""):
+            blank_lines = written.removesuffix(written.lstrip()).count("\n")
+            raise MouseError(
+                f".env.test: line {binding.original.line + blank_lines} cannot be read",
+                hint="write it as NAME=value, and close any quotes",
+            )
+        if binding.key and binding.value is not None:
+            parts = parse_variables(binding.value)
+            variables[binding.key] = "".join(part.resolve(variables) for part in parts)
+    return variables
