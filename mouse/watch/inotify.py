@@ -1,0 +1,138 @@
+"""File events on Linux, from watchdog's inotify layer.
+
+watchdog's observer cannot leave a folder out, holds every event back for half a second after a
+move out of the tree, and passes each through four threads. Its lower layer has none of that.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+
+import structlog
+from watchdog.observers.inotify_c import InotifyConstants, InotifyEvent, InotifyFD
+
+from mouse.model.errors import MouseError
+from mouse.project.ignore import ENVIRONMENT_MARKERS, IGNORE_FILE
+from mouse.project.tree import Tree
+from mouse.watch.batching import Step
+from mouse.watch.source import EVERYTHING, Report, Sighting
+from mouse.watch.watches import Watches
+
+log = structlog.get_logger()
+
+_FOLDER_LEFT = (
+    InotifyConstants.IN_DELETE_SELF | InotifyConstants.IN_MOVE_SELF | InotifyConstants.IN_UNMOUNT
+)
+
+
+class InotifySource:
+    """Watches tracked folders only. Any fault ends it, and the watcher starts another."""
+
+    def __init__(self, tree: Tree, report: Report) -> None:
+        self._tree = tree
+        self._report = report
+        self._inotify = InotifyFD()
+        self._watches = Watches(tree, self._inotify)
+        self._lock = threading.Lock()
+        self._ended = False
+        self._moved_from: tuple[int, list[str]] = (0, [])
+        self._reader = threading.Thread(target=self._read, name="mouse-inotify", daemon=True)
+
+    def start(self) -> None:
+        with self._lock:
+            self._reader.start()
+            self._watches.sync(EVERYTHING)
+            if EVERYTHING not in self._watches:
+                raise FileNotFoundError(f"{self._tree.root} is gone or unreadable")
+
+    def refresh(self) -> None:
+        with self._lock:
+            added = set() if self._ended else self._watches.sync(EVERYTHING)
+        # What was written there just before the watch began would go unseen.
+        self._report([(path, Step.FINISHED) for path in added])
+
+    def is_healthy(self) -> bool:
+        return not self._ended and self._reader.is_alive()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._ended = True
+            self._inotify.close()
+        self._reader.join()
+
+    def _read(self) -> None:
+        try:
+            while not self._ended:
+                events = self._inotify.read_events()
+                with self._lock:
+                    sightings = [] if self._ended else self._translate(events)
+                    self._ended |= EVERYTHING not in self._watches
+                if sightings:
+                    self._report(sightings)
+        except (OSError, MouseError) as error:
+            log.warning("file events stopped", reason=str(error))
+        finally:
+            self._ended = True
+            self._report([])
+
+    def _translate(self, events: list[InotifyEvent]) -> list[Sighting]:
+        named: list[tuple[str, InotifyEvent]] = []
+        reshaped: set[str] = set()
+        for event in events:
+            if event.is_queue_overflow:
+                reshaped.add(EVERYTHING)
+            elif event.is_ignored:
+                self._inotify.handle_event(event)  # Lets watchdog forget the watch.
+            elif event.name:
+                paths = self._watches.paths(event.wd, os.fsdecode(event.name))
+                named += ((path, event) for path in paths)
+            elif event.mask & _FOLDER_LEFT:
+                reshaped |= self._watches.folders(event.wd)
+        tracked = self._tree.tracked({path for path, _ in named})
+        sightings: list[Sighting] = []
+        for path, event in named:
+            parent, _, name = path.rpartition("/")
+            if name in ENVIRONMENT_MARKERS or (name == IGNORE_FILE and _ends_a_save(event)):
+                reshaped.add(parent or EVERYTHING)
+            if event.is_directory:
+                if path in tracked or path in self._watches:
+                    reshaped.add(path)
+                continue
+            if self._may_change_a_link(path, event, path in tracked):
+                reshaped.add(path)
+            if path in tracked:
+                sightings += self._steps(path, event)
+        for path in sorted(reshaped):
+            self._watches.sync(path)
+        # TOUCHED, since a link's target may be in the middle of a save.
+        return sightings + [(path, Step.TOUCHED) for path in reshaped]
+
+    def _may_change_a_link(self, path: str, event: InotifyEvent, is_tracked: bool) -> bool:
+        if not (event.is_create or event.is_move or event.is_delete):
+            return False
+        return path in self._watches or (is_tracked and os.path.islink(self._tree.root / path))
+
+    def _steps(self, path: str, event: InotifyEvent) -> Iterator[Sighting]:
+        cookie, sources = self._moved_from
+        if event.is_moved_from:
+            self._moved_from = (
+                event.cookie,
+                [*sources, path] if cookie == event.cookie else [path],
+            )
+        elif event.is_moved_to and cookie == event.cookie:
+            yield from ((source, Step.RENAMED) for source in sources)
+        yield path, _step(event)
+
+
+def _ends_a_save(event: InotifyEvent) -> bool:
+    return _step(event) in (Step.FINISHED, Step.REMOVED)
+
+
+def _step(event: InotifyEvent) -> Step:
+    if event.is_close_write or event.is_moved_to:
+        return Step.FINISHED
+    if event.is_delete or event.is_moved_from:
+        return Step.REMOVED
+    if event.is_create:
+        return Step.CREATED
+    return Step.WRITTEN if event.is_modify else Step.TOUCHED
