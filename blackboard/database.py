@@ -47,7 +47,7 @@ def _known_version(connection: sqlite3.Connection, path: Path, newest: int) -> i
 
 def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
     # Two processes that switch to WAL together fail at once, whatever the busy timeout.
-    with file_lock(path.with_name(f"{path.name}.lock")):
+    with _file_lock(path.with_name(f"{path.name}.lock")):
         applied = _known_version(connection, path, len(migrations))
         connection.execute("PRAGMA journal_mode = WAL").fetchone()
         for version, script in enumerate(migrations[applied:], start=applied + 1):
@@ -72,7 +72,7 @@ def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def file_lock(path: Path) -> Iterator[None]:
+def _file_lock(path: Path) -> Iterator[None]:
     """Exclude other processes and threads. The kernel frees the lock of one that is killed."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:

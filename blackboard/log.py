@@ -1,5 +1,6 @@
 """The events on disk: appending, selecting and pruning."""
 
+import fcntl
 import json
 import os
 import sqlite3
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from blackboard.database import explained_errors, file_lock, open_database, transaction
+from blackboard.database import explained_errors, open_database
 from blackboard.errors import BlackboardError
 from blackboard.events import Event, gap_notice
 
@@ -30,8 +31,14 @@ MIGRATIONS = (
 
 MAX_SEQ = 2**63 - 1
 _ROW_OVERHEAD_BYTES = 64
-# Pruning overshoots its limits, so that few posts have any to do.
-_SHARE_KEPT = 0.95
+_SHARE_BETWEEN_CHECKS = 0.005
+_MS_BETWEEN_CHECKS = 60_000
+
+_END_BYTE = f"""coalesce((
+    SELECT start_byte + length(payload) + length(event_type) + {_ROW_OVERHEAD_BYTES}
+    FROM events ORDER BY seq DESC LIMIT 1
+), 0)"""
+_INSERT = f"INSERT INTO events VALUES (NULL, ?, {_END_BYTE}, ?, ?, ?)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,33 +63,32 @@ class EventLog:
         self.closed = False
         self._path = path
         self._retention = retention
-        self._write_lock_path = path.with_name("post.lock")
+        self._checked_ms = 0
+        self._unchecked_bytes = 0
         self._connection_lock = threading.Lock()
         self._connection = open_database(path, migrations=MIGRATIONS)
         self._inode = _inode(path)
+        with explained_errors(path):
+            self._post_lock = path.with_name("post.lock").open("ab")
 
     def close(self) -> None:
         with self._connection_lock:
             self.closed = True
             self._connection.close()
+            self._post_lock.close()
 
     def append(self, event_type: str, payload: bytes) -> Event:
         event_id = os.urandom(16).hex()
-        self._check_usable()
-        # SQLite's busy writers sleep and retry, which starves some. On a flock they queue.
-        with (
-            explained_errors(self._path),
-            file_lock(self._write_lock_path),
-            self._connected() as connection,
-            transaction(connection),
-        ):
+        with explained_errors(self._path), self._connected() as connection:
             now_ms = time.time_ns() // 1_000_000
-            start_byte = self._end_byte()
-            self._prune(now_ms, end_byte=start_byte + len(payload))
-            seq = connection.execute(
-                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)",
-                (now_ms, start_byte, event_id, event_type, payload),
-            ).lastrowid
+            # SQLite's busy writers sleep and retry, which starves some. On a flock they queue.
+            fcntl.flock(self._post_lock, fcntl.LOCK_EX)
+            try:
+                if self._pruning_is_due(now_ms, len(payload)):
+                    self._prune(now_ms, incoming_bytes=len(payload))
+                seq = connection.execute(_INSERT, (now_ms, event_id, event_type, payload)).lastrowid
+            finally:
+                fcntl.flock(self._post_lock, fcntl.LOCK_UN)
         assert seq is not None
         return _to_event(seq, now_ms, event_id, event_type, payload)
 
@@ -134,24 +140,22 @@ class EventLog:
         ).fetchone()
         return int(row[0]) if row else 0
 
-    def _end_byte(self) -> int:
-        row = self._connection.execute(
-            "SELECT start_byte + length(payload) + length(event_type) FROM events"
-            " ORDER BY seq DESC LIMIT 1"
-        ).fetchone()
-        return int(row[0]) + _ROW_OVERHEAD_BYTES if row else 0
+    def _pruning_is_due(self, now_ms: int, incoming_bytes: int) -> bool:
+        """Other posters wait on this one, so most posts do not even look."""
+        self._unchecked_bytes += incoming_bytes + _ROW_OVERHEAD_BYTES
+        return (
+            self._unchecked_bytes > self._retention.max_bytes * _SHARE_BETWEEN_CHECKS
+            or abs(now_ms - self._checked_ms) > _MS_BETWEEN_CHECKS
+        )
 
-    def _prune(self, now_ms: int, *, end_byte: int) -> None:
+    def _prune(self, now_ms: int, *, incoming_bytes: int) -> None:
         """Drop only from the old end, so that what is missing is always one range."""
+        self._checked_ms, self._unchecked_bytes = now_ms, 0
+        end_byte = self._connection.execute(f"SELECT {_END_BYTE}").fetchone()[0] + incoming_bytes
         max_age_ms, max_bytes = self._retention.max_age_s * 1000, self._retention.max_bytes
-        oldest = self._connection.execute(
-            "SELECT posted_ms, start_byte FROM events ORDER BY seq LIMIT 1"
-        ).fetchone()
-        if not oldest or (now_ms - oldest[0] <= max_age_ms and end_byte - oldest[1] <= max_bytes):
-            return
         first_kept = self._connection.execute(
             "SELECT seq FROM events WHERE posted_ms >= ? AND start_byte >= ? ORDER BY seq LIMIT 1",
-            (now_ms - max_age_ms * _SHARE_KEPT, end_byte - max_bytes * _SHARE_KEPT),
+            (now_ms - max_age_ms, end_byte - max_bytes),
         ).fetchone()
         self._connection.execute("DELETE FROM events WHERE seq < ?", first_kept or (MAX_SEQ,))
 

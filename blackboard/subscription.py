@@ -1,6 +1,7 @@
 """Following the log: in order, and at least once."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,11 @@ from blackboard.wakeup import Doorbell
 
 # Matters only when a poster is killed between its commit and its wake-up call.
 RECHECK_INTERVAL_S = 5.0
-_BATCH_SIZE = 100
+_BATCH_SIZE = 200
+# In a flood, readers that wake for each event take the processor from the posters. One that has
+# looked this often within a window sits out the rest of it, and then finds a batch.
+_LOOKS_PER_WINDOW = 8
+_WINDOW_S = 0.02
 
 
 class Subscription:
@@ -35,6 +40,8 @@ class Subscription:
         self._doorbells = doorbells
         self._doorbell: Doorbell | None = None
         self._closed = False
+        self._window_end = 0.0
+        self._looks_in_window = 0
         self._fetched: deque[Event] = deque()
         self._fetched_through = self._starting_point(after)
         self._delivered = self._fetched_through
@@ -46,7 +53,7 @@ class Subscription:
 
     async def __anext__(self) -> Event:
         if not self._fetched:
-            await asyncio.sleep(0)  # A long backlog must not keep other tasks from running.
+            await self._pace()
         while not (self._closed or self._log.closed):
             # Listen first: an event posted between the look and the wait would go unnoticed.
             if self._doorbell is None:
@@ -55,6 +62,7 @@ class Subscription:
             if (event := self.next_nowait()) is not None:
                 return event
             await self._doorbell.wait(RECHECK_INTERVAL_S)
+            await self._pace()
         await self.aclose()
         raise StopAsyncIteration
 
@@ -76,6 +84,15 @@ class Subscription:
         self._closed = True
         if self._doorbell is not None:
             self._doorbell.close()
+
+    async def _pace(self) -> None:
+        """Come before each look at the log, and let other tasks run even through a backlog."""
+        now = time.monotonic()
+        if now >= self._window_end:
+            self._window_end, self._looks_in_window = now + _WINDOW_S, 0
+        self._looks_in_window += 1
+        flooded = self._looks_in_window > _LOOKS_PER_WINDOW
+        await asyncio.sleep(self._window_end - now if flooded else 0)
 
     def _starting_point(self, after: int | None) -> int:
         resumed = self._bookmark.load() if self._bookmark else None

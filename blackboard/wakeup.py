@@ -15,19 +15,22 @@ _SUFFIX = ".sock"
 def wake_all(folder: Path) -> None:
     """Never blocks or fails: the event is stored, and a reader that is missed looks again."""
     with suppress(OSError):
-        for name in os.listdir(folder):
-            if name.endswith(_SUFFIX):
-                _ring(folder / name)
+        if names := [name for name in os.listdir(folder) if name.endswith(_SUFFIX)]:
+            _ring(folder, names)
 
 
-def _ring(path: Path) -> None:
+def _ring(folder: Path, names: list[str]) -> None:
     # A new sender each time: unread datagrams count against their sender's buffer, so stalled
-    # readers could fill a shared one. A reader whose own queue is full is as good as woken.
-    with suppress(OSError), _new_socket() as sender, socket_address(path) as address:
-        try:
-            sender.sendto(b"!", address)
-        except ConnectionRefusedError:
-            path.unlink()  # Its reader was killed.
+    # readers could fill a lasting one. The names are equally long, so one route serves them all.
+    with _new_socket() as sender, socket_address(folder / names[0]) as first_address:
+        route = first_address.removesuffix(names[0])
+        for name in names:
+            try:
+                sender.sendto(b"!", route + name)
+            except ConnectionRefusedError:
+                (folder / name).unlink(missing_ok=True)  # Its reader was killed.
+            except OSError:
+                continue  # It has just left, or its queue is full and it is as good as woken.
 
 
 def _new_socket() -> socket.socket:
@@ -68,7 +71,8 @@ class Doorbell:
     def close(self) -> None:
         self._closing = True
         if self._waiting:
-            _ring(self._path)  # The event loop still watches the socket: let `wait` close it.
+            # The event loop still watches the socket: let `wait` close it.
+            wake_all(self._path.parent)
         else:
             self._release()
 

@@ -97,7 +97,8 @@ def test_old_events_go_and_their_numbers_are_not_reused(board: Blackboard, proje
         board.post("OLD")
     with closing(sqlite3.connect(board_folder(project) / "events.db")) as connection, connection:
         connection.execute("UPDATE events SET posted_ms = posted_ms - 8 * 24 * 3600 * 1000")
-    new = board.post("NEW")
+    with Blackboard.of(project) as later:
+        new = later.post("NEW")
     assert new.seq == 4
     assert board.read() == board.read(after=3) == board.read(after=1, last=1) == [new]
     gap, event = board.read("NEW", after=1)
