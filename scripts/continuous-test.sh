@@ -48,8 +48,11 @@ PYTHON
 }
 
 project_has_an_interpreter() {
-    [[ -n ${MOUSE_PYTHON-}${VIRTUAL_ENV-}${CONDA_PREFIX-} ]] ||
-        [[ -d $directory/.venv || -d $directory/venv ]] ||
+    local sign
+    for sign in "$directory"/{,*/}{.venv,venv,poetry.lock}; do
+        [[ ! -e $sign ]] || return 0
+    done
+    [[ -n ${MOUSE_PYTHON-}${VIRTUAL_ENV-}${CONDA_PREFIX-}${UV_PROJECT_ENVIRONMENT-} ]] ||
         settings_name_an_interpreter ||
         (CDPATH='' cd -- "$directory" && python3 -B -c 'import pytest' 2>/dev/null)
 }
