@@ -20,7 +20,7 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class Ratio:
-    """How many times sooner Mouse was than the peer with the lowest median."""
+    """How many times sooner Mouse was than a peer."""
 
     peer: str
     median: float
@@ -30,20 +30,21 @@ class Ratio:
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     tools: dict[str, Summary]
-    first_failure: Ratio | None
-    verdict: Ratio | None
+    # Against each peer, the fastest first.
+    first_failure: list[Ratio]
+    verdict: list[Ratio]
 
     def __str__(self) -> str:
         rows = [("", "first failure", "p95", "verdict", "p95", "tests run", "missed")]
         for tool, summary in self.tools.items():
             times = (*_cells(summary.first_failure), *_cells(summary.verdict))
             rows.append((tool, *times, f"{summary.median_tests_run:.0f}", str(summary.missed)))
-        ratios = {"First failure": self.first_failure, "Likely verdict": self.verdict}
+        measures = {"First failure": self.first_failure[:1], "Likely verdict": self.verdict}
         sentences = [
             f"{measure}: Mouse is {ratio.median:.1f} times as quick as {ratio.peer} "
             f"({ratio.p95:.1f} at the 95th percentile)"
-            for measure, ratio in ratios.items()
-            if ratio
+            for measure, ratios in measures.items()
+            for ratio in ratios
         ]
         return "\n".join([table(rows), *sentences])
 
@@ -61,22 +62,21 @@ def compare(samples: Mapping[str, Sequence[Sample]]) -> Comparison:
     }
     return Comparison(
         tools=tools,
-        first_failure=_ratio({tool: summary.first_failure for tool, summary in tools.items()}),
-        verdict=_ratio({tool: summary.verdict for tool, summary in tools.items()}),
+        first_failure=_ratios({tool: summary.first_failure for tool, summary in tools.items()}),
+        verdict=_ratios({tool: summary.verdict for tool, summary in tools.items()}),
     )
 
 
-def _ratio(spreads: Mapping[str, Spread | None]) -> Ratio | None:
-    peers = {tool: times for tool, times in spreads.items() if times}
-    mouse = peers.pop(MOUSE, None)
-    if not mouse or not peers:
-        return None
-    fastest = min(peers, key=lambda tool: peers[tool].median_s)
-    return Ratio(
-        peer=fastest,
-        median=peers[fastest].median_s / mouse.median_s,
-        p95=peers[fastest].p95_s / mouse.p95_s,
+def _ratios(spreads: Mapping[str, Spread | None]) -> list[Ratio]:
+    mouse = spreads.get(MOUSE)
+    if not mouse:
+        return []
+    ratios = (
+        Ratio(peer=tool, median=times.median_s / mouse.median_s, p95=times.p95_s / mouse.p95_s)
+        for tool, times in spreads.items()
+        if times and tool != MOUSE
     )
+    return sorted(ratios, key=lambda ratio: ratio.median)
 
 
 def _cells(times: Spread | None) -> tuple[str, str]:
