@@ -9,9 +9,9 @@ from urllib.parse import unquote
 MASK = "***"
 
 _SHORTEST_SECRET = 8
-# A pytest diff keeps ten characters of context around a difference.
-_SHORTEST_PIECE = 10
-_ANCHOR = _SHORTEST_PIECE // 2
+# A pytest diff keeps nine characters after a difference. Fewer would catch words like "password".
+_SHORTEST_PIECE = 9
+_ANCHOR = (_SHORTEST_PIECE + 1) // 2
 _SHORTEST_BESIDE_ELLIPSIS = 4
 
 _SECRET_NAME = re.compile(
@@ -19,6 +19,8 @@ _SECRET_NAME = re.compile(
     r"|(?<![A-Z])(KEYS?|PASS|AUTH|AUTHORIZATION)(?![A-Z])|_PWD$"
 )
 _NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR|SOCK|HOST|MODEL|BACKEND)$|^GIT_CONFIG_KEY_")
+# pytest's summary shortens a message in which the value was shortened already.
+_BETWEEN_ELLIPSES = re.compile(r"\.\.\.(.{4,8}?)(?=\.\.\.)")
 _URL_PASSWORD = re.compile(r"://[^/:\s]*:([^/\s]+)@")
 
 
@@ -27,6 +29,7 @@ class Masker:
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         forms = {form for secret in _secrets_in(variables) for form in _printed_forms(secret)}
+        self._forms = forms
         self._pieces = {
             form[start : start + _SHORTEST_PIECE]
             for form in forms
@@ -61,6 +64,9 @@ class Masker:
                     if text[start : start + _SHORTEST_PIECE] in self._pieces:
                         yield start, start + _SHORTEST_PIECE
         if self._heads and "..." in text:
+            for middle in _BETWEEN_ELLIPSES.finditer(text):
+                if any(middle[1] in form for form in self._forms):
+                    yield middle.span(1)
             for head in self._heads:
                 yield from ((at, at + len(head)) for at in _occurrences(f"{head}...", text))
             for tail in self._tails:
