@@ -11,7 +11,7 @@ BURST_QUIET_S = 0.3
 # How long the rest of a save is waited for. A path with events for longer than this is busy.
 PATIENCE_S = 0.1
 BUSY_INTERVAL_S = 1.0
-LONGEST_HOLD_S = 5.0
+LONGEST_HOLD_S = 15.0
 
 
 class Step(enum.Enum):
