@@ -39,6 +39,14 @@ def content_at(root: Path, path: str, ref: str | None) -> bytes | None:
     return content
 
 
+def was_committed(root: Path, path: str) -> bool:
+    """Whether HEAD has the file. False outside git."""
+    try:
+        return _blob(root, path, "HEAD") is not None
+    except MouseError:
+        return False
+
+
 def _uncommitted(root: Path) -> dict[str, bool]:
     """Each changed path, and whether HEAD has it."""
     prefix = _prefix(root)

@@ -32,3 +32,7 @@ def _is_file_name(named: str) -> bool:
         return bool(named.strip()) and b"\0" not in os.fsencode(named)
     except UnicodeEncodeError:
         return False
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0] or "."

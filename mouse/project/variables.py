@@ -1,6 +1,7 @@
 """The environment that tests run in."""
 
 import io
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +10,17 @@ from dotenv.variables import parse_variables
 
 from mouse.model.errors import MouseError
 from mouse.project.text import read_settings_text
+
+# These differ between one terminal, or one command, and the next.
+_VOLATILE = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|STY|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM|PS1"
+    r"|(MOUSE|SSH|TMUX|TERM|ITERM|KITTY|WEZTERM|VSCODE|XDG_SESSION|DBUS|GNOME|SYSTEMD|PYTEST_CURRENT).*"
+)
+
+
+def steady_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """Those whose change is a reason to doubt earlier results."""
+    return {name: value for name, value in variables.items() if not _VOLATILE.fullmatch(name)}
 
 
 def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str]:

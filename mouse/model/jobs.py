@@ -1,0 +1,41 @@
+"""What a runner is asked to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mouse.model.outcomes import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    files: tuple[str, ...] | None = None  # None is the whole suite
+    tests: tuple[Target, ...] | None = None  # just these of those files, in this order
+    support: tuple[str, ...] = ()  # set-up files that a whole run would load
+    skip_tests: frozenset[str] = frozenset()  # by id or key
+    skip_files: frozenset[str] = frozenset()
+    filter: str | None = None
+    seed: int | None = None
+    timeout_s: float | None = None  # for the whole job
+    stall_s: float | None = None  # for any one step
+    hang_limit_s: Callable[[str], float] | None = None  # for a test, by key, in place of that
+    low_priority: bool = False
+    trace: bool = False
+
+
+def job_for(tests: list[Target]) -> Job:
+    return Job(files=tuple(dict.fromkeys(test.file for test in tests)), tests=tuple(tests))
+
+
+@dataclass(kw_only=True)
+class Selection:
+    """Test files to run, each with its reason."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    whole: str | None = None  # why the whole suite runs, if it does
+
+    def __bool__(self) -> bool:
+        return bool(self.files or self.whole)
+
+    def add(self, other: "Selection") -> None:
+        self.files = other.files | self.files
+        self.whole = self.whole or other.whole

@@ -1,0 +1,61 @@
+"""What choosing tests needs to know about a suite."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from mouse.model.outcomes import SESSION, Usage
+
+
+class Layout(Protocol):
+    """A runner's conventions."""
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        """By its name; `patterns` are those that the runner last reported, if any."""
+
+    def is_config(self, path: str) -> bool: ...
+
+    def setup_scope(self, path: str) -> str | None:
+        """The folder whose tests load this file by convention, if it is such a file."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knowledge:
+    layout: Layout
+    directory: str
+    patterns: list[str]
+    test_files: set[str]
+    unobserved: set[str]
+    usage: Mapping[str, Usage]
+    spawning_modules: set[str]
+    links: set[tuple[str, str]]  # a file, and a test file that an audit found it to break
+    belongs_elsewhere: Callable[[str], bool]  # to another suite
+
+    def is_test_file(self, path: str) -> bool:
+        return path in self.test_files or self.layout.is_test_file(path, self.patterns)
+
+    @cached_property
+    def readers(self) -> dict[str, set[str]]:
+        return self._owners(lambda usage: usage.reads)
+
+    @cached_property
+    def loaders(self) -> dict[str, set[str]]:
+        return self._owners(lambda usage: usage.modules)
+
+    @cached_property
+    def listers(self) -> dict[str, set[str]]:
+        return self._owners(lambda usage: usage.listed)
+
+    @property
+    def spawners(self) -> set[str]:
+        found = {owner for owner, usage in self.usage.items() if usage.spawns}
+        return self.test_files if SESSION in found else found & self.test_files
+
+    def _owners(self, used: Callable[[Usage], Iterable[str]]) -> dict[str, set[str]]:
+        owners = defaultdict(set)
+        for owner, usage in self.usage.items():
+            for path in used(usage):
+                owners[path].add(owner)
+        return dict(owners)

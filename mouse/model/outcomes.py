@@ -1,0 +1,128 @@
+"""What a runner says about tests."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from mouse.model.report import RunError
+
+SESSION = ""  # the owner of whatever is used outside any one test file
+
+
+class Target(NamedTuple):
+    """A test to run: by the runner's id, or by its key where ids differ between collections."""
+
+    test_id: str
+    key: str
+
+    @classmethod
+    def named(cls, name: str) -> "Target":
+        """Every test of a file, or of a `file::function`."""
+        return cls(name, name)
+
+    @property
+    def file(self) -> str:
+        return self.key.partition("::")[0]
+
+
+class Cause(BaseModel):
+    """One exception of a failure's chain."""
+
+    types: list[str]  # its class and base classes, by qualified name
+    message: str
+    errno: int | None = None
+    subject: str | None = None  # the module or file that it is about
+    raised_in: str = ""
+    staged: bool = False  # raised by a mock or a `raise` in the project, not by the system
+
+
+class Fault(BaseModel):
+    message: str
+    stack_trace: str = ""
+    output: str = ""
+    line: int | None = None
+    phase: Literal["collect", "setup", "call", "teardown"] = "call"
+    ending: Literal["raised", "crashed", "timed_out"] = "raised"
+    frames: list[str] = []  # `file:line` within the project, outermost first
+    causes: list[Cause] = []  # the last raised comes first
+
+
+class Outcome(BaseModel):
+    """One test's run. The tallies are the runner's: a pass with a teardown error counts twice."""
+
+    test_id: str
+    key: str
+    file: str
+    name: str
+    line: int | None = None
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    duration_ms: float = 0
+    fault: Fault | None = None
+    hidden_fault: Fault | None = None  # one that the project's own retries got past
+    trace: list[str] | None = None  # the `file::function` and `file` names that it touched
+
+    @property
+    def target(self) -> Target:
+        return Target(self.test_id, self.key)
+
+
+class Usage(BaseModel):
+    """What a test file was seen to use in a cold run."""
+
+    reads: set[str] = set()
+    modules: set[str] = set()
+    listed: set[str] = set()
+    spawns: bool = False
+
+    def __or__(self, other: "Usage") -> "Usage":
+        return Usage(
+            reads=self.reads | other.reads,
+            modules=self.modules | other.modules,
+            listed=self.listed | other.listed,
+            spawns=self.spawns or other.spawns,
+        )
+
+
+@dataclass(kw_only=True)
+class Observations:
+    usage: dict[str, Usage] = field(default_factory=dict)  # by test file, and SESSION
+    spawning_modules: set[str] = field(default_factory=set)  # start a process when imported
+    outside: set[str] = field(default_factory=set)  # source files outside project and packages
+    patterns: list[str] = field(default_factory=list)  # how the runner knows a test file
+
+    def add(self, other: "Observations") -> None:
+        for owner, usage in other.usage.items():
+            self.usage[owner] = self.usage[owner] | usage if owner in self.usage else usage
+        self.spawning_modules |= other.spawning_modules
+        self.outside |= other.outside
+        self.patterns = other.patterns or self.patterns
+
+
+@dataclass(kw_only=True)
+class RunResult:
+    outcomes: list[Outcome] = field(default_factory=list)
+    complete: bool = False  # every test that was asked for has an outcome
+    exit_code: int | None = None
+    duration_ms: float = 0
+    errors: list[RunError] = field(default_factory=list)
+    raw_output: str = ""
+    observations: Observations = field(default_factory=Observations)
+    seed: int | None = None  # of a plug-in that shuffles tests and seeds `random`
+
+    def followed_by(self, later: "RunResult") -> "RunResult":
+        """One result for two runs of different tests."""
+        self.observations.add(later.observations)
+        outcomes = {outcome.key: outcome for outcome in self.outcomes + later.outcomes}
+        return RunResult(
+            outcomes=list(outcomes.values()),
+            complete=later.complete,
+            exit_code=1 if self.exit_code == 1 and later.exit_code in (0, 5) else later.exit_code,
+            duration_ms=self.duration_ms + later.duration_ms,
+            errors=self.errors + later.errors,
+            raw_output=later.raw_output or self.raw_output,
+            observations=self.observations,
+            seed=self.seed or later.seed,
+        )

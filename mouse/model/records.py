@@ -1,0 +1,71 @@
+"""What Mouse has concluded about tests and suites."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from mouse.model.outcomes import Outcome, Target
+from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RunError
+
+
+class Finding(BaseModel):
+    """A failure with its class."""
+
+    failure: Failure
+    signature: str  # the same for failures with one cause
+    frames: list[str] = []
+    flaky: FlakyCandidate | None = None
+    issue: EnvironmentIssue | None = None
+    tolerated: bool = False  # it passed when the same order was run again
+    fails_alone: bool = False  # otherwise only a run as wide as this one can clear it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """A test's standing result."""
+
+    test_id: str
+    key: str
+    file: str
+    passed: int
+    failed: int
+    skipped: int
+    duration_ms: float
+    passed_at: int | None = None  # the ledger's tick when it last passed
+    finding: Finding | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome, finding: Finding | None, passed_at: int | None) -> "Record":
+        return cls(
+            test_id=outcome.test_id,
+            key=outcome.key,
+            file=outcome.file,
+            passed=outcome.passed,
+            failed=outcome.failed,
+            skipped=outcome.skipped,
+            duration_ms=outcome.duration_ms,
+            passed_at=passed_at,
+            finding=finding,
+        )
+
+    @property
+    def target(self) -> Target:
+        return Target(self.test_id, self.key)
+
+
+class SuiteState(BaseModel):
+    """How a suite's latest cold run went, and what it ran in."""
+
+    identity: str = ""  # a digest of its interpreter, command and environment variables
+    witnesses: dict[str, str] = {}  # stamps of what it uses outside the project, by path
+    command: str = ""
+    attempted_at: int = -1  # work owed up to this tick has had its verdict, be it an error
+    whole_at: int = -1  # the tick of the last complete run of the whole suite
+    ran: list[str] | None = None  # the files of the latest run; None for all
+    errors: list[RunError] = []
+    raw_output: str = ""
+    exit_code: int | None = None
+    retry_count: int = 0
+    patterns: list[str] = []
+    spawning_modules: set[str] = set()
+    outside: set[str] = set()

@@ -1,0 +1,158 @@
+"""The report: one shape for runs, the project's status and events."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from mouse.model.errors import MouseError
+
+Status = Literal["pass", "fail", "error", "unknown"]
+Verified = Literal["none", "likely", "settled", "full"]
+Stage = Literal["likely", "settled"]
+Classification = Literal["real_failure", "flaky_candidate", "environment_issue"]
+Category = Literal["assertion", "timeout", "connection", "auth", "data", "flaky", "error"]
+Pattern = Literal[
+    "timeout",
+    "race_condition",
+    "network_dependent",
+    "time_sensitive",
+    "order_dependent",
+    "random_seed",
+    "intermittent",
+]
+ErrorType = Literal["validation", "build_failure", "command_not_found", "timeout", "crash", "parse"]
+
+
+class Shape(BaseModel):
+    # Most commands use few of these, and building them all would slow every start.
+    model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
+
+
+class Summary(Shape):
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    duration_ms: int = 0
+    suite_count: int = 0
+
+
+class RetryResult(Shape):
+    attempt: int
+    result: Literal["pass", "fail"]
+    experiment: Literal["alone", "same_order", "same_seed", "more_time", "runner"] = "alone"
+
+
+class RelatedChange(Shape):
+    file: str
+    line: int | None
+
+
+class Failure(Shape):
+    test_id: str
+    test_name: str
+    suite: str
+    file: str
+    line: int | None
+    rerun_command: str
+    error_message: str
+    stack_trace: str
+    output: str
+    classification: Classification
+    classification_reason: str
+    confidence: float
+    category: Category
+    retry_results: list[RetryResult] = []
+    related_changes: list[RelatedChange] = []
+    suggestion: str
+    route: str | None = None
+    diagnosis: None = None
+
+
+class FlakyCandidate(Shape):
+    test_id: str
+    test_name: str
+    file: str
+    pattern: Pattern
+    evidence: str
+
+
+class EnvironmentIssue(Shape):
+    issue: str
+    impact: str
+    suggestion: str
+
+
+class RunError(Shape):
+    type: ErrorType
+    message: str
+    context: str = ""
+
+    @classmethod
+    def of(cls, error: MouseError) -> Self:
+        return cls.model_validate({"type": error.code, "message": str(error)})
+
+
+class SuiteReport(Shape):
+    name: str
+    type: str
+    language: str
+    runner: str
+    test_command: str
+    build_command: str | None = None
+    build_status: Literal["pass", "fail", "skipped"] = "skipped"
+    status: Status
+    exit_code: int | None
+    retry_count: int
+    summary: Summary
+    artifacts: list[str] = []
+
+
+class Report(Shape):
+    schema_version: int = Field(default=1, alias="schema")
+    run_id: str | None
+    root: str
+    changed_files: list[str] = []
+    status: Status
+    summary: Summary = Field(default_factory=Summary)
+    suites: list[SuiteReport] = []
+    failures: list[Failure] = []
+    flaky_candidates: list[FlakyCandidate] = []
+    environment_issues: list[EnvironmentIssue] = []
+    coverage: None = None
+    errors: list[RunError] = []
+    warnings: list[str] = []
+    raw_output_excerpt: str | None = None
+    mouse_commentary: str = ""
+
+
+class DaemonState(Shape):
+    running: bool = False
+    pid: int | None = None
+    activity: str = "idle"
+    notes: list[str] = []  # why Mouse is slower than it could be
+
+
+class StatusReport(Report):
+    daemon: DaemonState = Field(default_factory=DaemonState)
+    verified: Verified = "none"
+    deferred_suites: list[str] = []
+
+
+class AffectedSuite(Shape):
+    name: str
+    type: str
+    framework: str
+    files: list[str]
+    estimated_time_ms: int
+    reasoning: str
+    reasons: dict[str, str]  # by file
+    likely_tests: dict[str, str]  # those that a save would run first, with why
+
+
+class Affected(Shape):
+    changed_files: list[str]
+    test_suites: list[AffectedSuite]
+    total_tests: int
+    estimated_total_time_ms: int
+    deferred_suites: list[str] = []

@@ -1,0 +1,31 @@
+"""Stamps that show a change to something outside the tree: an interpreter, or its packages."""
+
+import os
+from collections.abc import Iterable
+
+from mouse.project.digests import digest_of, stamp_of
+
+_REWRITTEN_BY_INSTALLERS = (".dist-info", ".egg-info", ".egg-link", ".pth", ".py", ".so")
+
+
+def stamps_of(paths: Iterable[str]) -> dict[str, str]:
+    return {path: _stamp(path) for path in paths}
+
+
+def _stamp(path: str) -> str:
+    try:
+        if not os.path.isdir(path):
+            return stamp_of(os.stat(path))
+        # A package folder's own time is no guide: it moves when bytecode is first written there.
+        with os.scandir(path) as entries:
+            listing = sorted(
+                (
+                    entry.name,
+                    entry.name.endswith(_REWRITTEN_BY_INSTALLERS) and entry.stat().st_mtime_ns,
+                )
+                for entry in entries
+                if entry.name != "__pycache__"
+            )
+    except OSError:
+        return "missing"
+    return digest_of(ascii(listing).encode())
