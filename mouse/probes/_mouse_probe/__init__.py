@@ -1,0 +1,1 @@
+"""Mouse's side of a pytest process. PYTEST_DONT_REWRITE"""

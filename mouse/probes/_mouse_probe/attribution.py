@@ -1,0 +1,45 @@
+"""A pytest plug-in that tells the observer which test file is at work."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .narrowing import Narrowing
+from .observer import SESSION, Observer
+
+
+class Attribution:
+    def __init__(self, observer: Observer, narrowing: Narrowing) -> None:
+        self._observer = observer
+        self._narrowing = narrowing
+        self._spawning_fixtures: set[str] = set()
+        self.collected: set[str] = set()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        file = collector.getparent(pytest.File)  # type: ignore[type-abstract]
+        outer = self._observer.owner
+        if file and not isinstance(file, pytest.Package):
+            self._observer.owner = self._narrowing.file_of(file.path)
+            self.collected.add(self._observer.owner)
+        yield
+        self._observer.owner = outer
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self._observer.owner = self._narrowing.key_of(item).partition("::")[0]
+        yield
+        if self._spawning_fixtures.intersection(getattr(item, "fixturenames", ())):
+            self._observer.usage[self._observer.owner].spawns = True
+        self._observer.owner = SESSION
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """A shared fixture starts its process for the first test, and serves them all."""
+        before = self._observer.spawn_count
+        yield
+        if self._observer.spawn_count > before and fixturedef.scope != "function":
+            self._spawning_fixtures.add(fixturedef.argname)

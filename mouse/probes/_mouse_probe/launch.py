@@ -1,0 +1,46 @@
+"""Starts pytest as `python -m pytest` would, with the probe in it."""
+
+from __future__ import annotations
+
+import os
+import runpy
+import signal
+import sys
+from importlib.util import find_spec
+from typing import Any, Callable
+
+from .channel import Channel
+from .observer import Observer
+from .places import Places
+
+ROOT_VARIABLE = "_MOUSE_PROBE_ROOT"
+
+# The plug-in is made by pytest, which can hand it nothing.
+started: tuple[Observer, Channel, dict[str, Any]] | None = None
+senders: list[Callable[..., None]] = []
+
+
+def main(descriptor: int) -> None:
+    global started
+    channel = Channel(descriptor)
+    senders.append(channel.send)
+    job = channel.receive()
+    # A shell's background jobs inherit SIGINT ignored, and it is how Mouse cancels.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if job["import_from_cwd"]:
+        sys.path.insert(0, os.getcwd())
+    if not find_spec("pytest"):
+        channel.send("missing")
+        return
+    os.environ[ROOT_VARIABLE] = job["root"]
+    observer = Observer(Places(job["root"]))
+    observer.install()
+    started = observer, channel, job
+    sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["arguments"]]
+    pid = os.getpid()
+    try:
+        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if job.get("pause") or pid == os.getpid():  # not a child that a test forked
+            senders[-1]("done", exit_code=int(ending.code or 0))
+        raise

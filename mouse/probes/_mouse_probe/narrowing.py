@@ -1,0 +1,84 @@
+"""A pytest plug-in that picks Mouse's selection out of what the project's command collects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .places import Places
+
+
+class Narrowing:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._job: dict[str, Any] = {}
+        self._wanted: set[str] | None = None
+        self._seen: Counter[str] = Counter()
+        self._by_name: dict[str, list[pytest.Item]] = {}
+        self.keys: dict[pytest.Item, str] = {}
+
+    def take(self, job: dict[str, Any]) -> None:
+        self._job = job
+        self._wanted = None
+        if job.get("files") is not None:
+            self._wanted = set()
+            for file in [*job["files"], *job.get("support", ())]:
+                while file and file not in self._wanted:
+                    self._wanted.add(file)
+                    file = file.rpartition("/")[0]
+
+    def file_of(self, path: Path) -> str:
+        return self._places.in_project(str(path)) or str(path)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        # Naming files instead would override the project's --ignore and collect_ignore.
+        file = self.file_of(collection_path)
+        if file in self._job.get("skip_files", ()):
+            return True
+        if self._wanted is None or file in self._wanted or file == ".":
+            return None
+        # pytest 7 reaches a package's modules through its __init__.py.
+        if file.endswith("/__init__.py") and pytest.version_tuple[0] == 7:
+            return None if file.rpartition("/")[0] in self._wanted else True
+        return True
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """Ids can differ between collections; a test's place among its parameters does not."""
+        file = self.file_of(item.path)
+        function = f"{file}::{item.nodeid.partition('::')[2].partition('[')[0]}"
+        self.keys[item] = f"{function}#{self._seen[function]}"
+        self._seen[function] += 1
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        yield
+        for item in items:
+            key = self.key_of(item)
+            for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
+                self._by_name.setdefault(name, []).append(item)
+        items[:] = self.choose(items)
+
+    def key_of(self, item: pytest.Item) -> str:
+        if item not in self.keys:  # a plug-in made it after collection
+            self.pytest_itemcollected(item)
+        return self.keys[item]
+
+    def choose(self, items: list[pytest.Item]) -> list[pytest.Item]:
+        """The job's tests in the job's order, else all in pytest's."""
+        if self._job.get("tests") is not None:
+            items = list(
+                dict.fromkeys(
+                    item
+                    for test_id, key in self._job["tests"]
+                    for item in self._by_name.get(test_id) or self._by_name.get(key, [])
+                )
+            )
+        skipped = set(self._job.get("skip_tests", ()))
+        if skipped:
+            items = [item for item in items if not {item.nodeid, self.keys[item]} & skipped]
+        return items

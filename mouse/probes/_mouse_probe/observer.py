@@ -1,0 +1,203 @@
+"""Notes the files, modules and subprocesses that each test file really uses."""
+
+from __future__ import annotations
+
+import importlib
+import posix
+import sys
+from collections import defaultdict
+from types import CodeType, FrameType, ModuleType
+from typing import Any, Callable
+
+from .places import Places
+
+SESSION = ""
+_WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
+_SPAWN_EVENTS = (
+    "subprocess.Popen",
+    "os.system",
+    "os.exec",
+    "os.posix_spawn",
+    "os.spawn",
+    "os.fork",
+    "os.forkpty",
+)
+_IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
+# Source that is opened to be quoted in a message is no input of the test.
+_QUOTING_MODULES = ("traceback", "warnings", "_py_warnings")
+
+
+class Usage:
+    def __init__(self) -> None:
+        self.reads: set[str] = set()
+        self.modules: set[str] = set()
+        self.listed: set[str] = set()
+        self.spawns = False
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "reads": sorted(self.reads),
+            "modules": sorted(self.modules),
+            "listed": sorted(self.listed),
+            "spawns": self.spawns,
+        }
+
+
+class Observer:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.owner = SESSION
+        self.usage: defaultdict[str, Usage] = defaultdict(Usage)
+        self.written: set[str] = set()
+        self.outside: set[str] = set()
+        self.spawning_modules: set[str] = set()
+        self.spawn_count = 0
+        self.on_write: Callable[[str], None] = lambda path: None
+        self.on_read: Callable[[str], None] = lambda path: None
+        self.on_module: Callable[[str, CodeType], None] = lambda path, code: None
+
+    def install(self) -> None:
+        handlers: dict[str, Callable[[tuple[Any, ...]], None]] = {
+            "open": self._opened,
+            "exec": self._executed,
+            "import": lambda args: self._read(args[1]),  # names a file for extension modules only
+            "sqlite3.connect": self._connected,
+            "ctypes.dlopen": lambda args: self._read(args[0]),
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
+            "os.remove": lambda args: self._wrote(args[0]) if args[1] in (None, -1) else None,
+            "os.truncate": lambda args: self._wrote(args[0]),
+            "os.rename": self._renamed,
+            "os.symlink": lambda args: self._wrote(args[1]),
+            "os.link": lambda args: self._wrote(args[1]),
+            "shutil.rmtree": lambda args: self._wrote(args[0]),
+            **dict.fromkeys(_SPAWN_EVENTS, self._spawned),
+        }
+
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            if event in handlers:
+                try:  # noqa: SIM105 - contextlib costs more, on every event
+                    handlers[event](args)
+                except Exception:
+                    pass  # an error here would become the test's own
+
+        sys.addaudithook(audit)
+        self._see_computed_imports()
+        self._see_multiprocessing()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "usage": {owner: usage.as_json() for owner, usage in list(self.usage.items())},
+            "outside": sorted(self.outside),
+            "spawning_modules": sorted(self.spawning_modules),
+        }
+
+    def _see_computed_imports(self) -> None:
+        """No audit event tells of importing a module that an earlier test has loaded."""
+        original = importlib.import_module
+
+        def import_module(name: str, package: str | None = None) -> ModuleType:
+            __tracebackhide__ = True
+            module = original(name, package)
+            if type(module) is ModuleType:  # looking into a lazy module would load it
+                path = self._project_file(vars(module).get("__file__"))
+                if path:
+                    self.usage[self.owner].modules.add(path)
+            return module
+
+        importlib.import_module = import_module
+
+    def _see_multiprocessing(self) -> None:
+        """multiprocessing starts interpreters without an audit event."""
+        module: Any = importlib.import_module("_posixsubprocess")
+        original = module.fork_exec
+
+        def fork_exec(*args: Any) -> Any:
+            self._spawned(())
+            return original(*args)
+
+        module.fork_exec = fork_exec
+
+    def _project_file(self, path: Any) -> str | None:
+        if path is None or isinstance(path, int):
+            return None
+        name = posix.fspath(path)
+        if isinstance(name, bytes):
+            name = name.decode(errors="surrogateescape")
+        return self.places.in_project(name) if name and name != ":memory:" else None
+
+    def _opened(self, args: tuple[Any, ...]) -> None:
+        path, _, flags = args
+        if flags & _WRITE_FLAGS:
+            self._wrote(path)
+        if not flags & (posix.O_WRONLY | posix.O_TRUNC):
+            self._read(path)
+
+    def _read(self, name: Any) -> None:
+        path = self._project_file(name)
+        reader = self._reader() if path and path.endswith(".py") else _TEST
+        if path and reader == _IMPORTER:  # the only sign of a module that fails to compile
+            self.usage[self.owner].modules.add(path)
+        elif path and reader == _TEST:
+            self.usage[self.owner].reads.add(path)
+            self.on_read(path)
+
+    def _connected(self, args: tuple[Any, ...]) -> None:
+        self._read(args[0])
+        self._wrote(args[0])
+
+    def _listed(self, args: tuple[Any, ...]) -> None:
+        path = self._project_file("." if args[0] is None else args[0])
+        if path and self._reader() == _TEST:
+            self.usage[self.owner].listed.add(path)
+
+    def _renamed(self, args: tuple[Any, ...]) -> None:
+        self._wrote(args[0])
+        self._wrote(args[1])
+
+    def _wrote(self, name: Any) -> None:
+        path = self._project_file(name)
+        if path and path != "." and path not in self.written:
+            self.written.add(path)
+            self.on_write(path)
+
+    def _executed(self, args: tuple[Any, ...]) -> None:
+        code = args[0]
+        filename = code.co_filename
+        if code.co_name != "<module>" or not filename.endswith(".py"):
+            return
+        path = self.places.in_project(filename)
+        if path:
+            self.usage[self.owner].modules.add(path)
+            self.on_module(path, code)
+        elif filename.startswith("/") and not self.places.is_installed(filename):
+            self.outside.add(filename)
+
+    def _spawned(self, args: tuple[Any, ...]) -> None:
+        self.spawn_count += 1
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            code = frame.f_code
+            path = self.places.in_project(code.co_filename) if code.co_name == "<module>" else None
+            if path:
+                # A module runs once, but every test that imports it depends on the result.
+                self.spawning_modules.add(path)
+                return
+            frame = frame.f_back
+        self.usage[self.owner].spawns = True
+
+    def _reader(self) -> str:
+        """Who is touching the file: the import system, the runner, or a test."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code.co_filename == __file__:
+            frame = frame.f_back
+        while frame:
+            filename = frame.f_code.co_filename
+            if "_bootstrap_external" in filename:
+                return _IMPORTER
+            if frame.f_globals.get("__name__") in _QUOTING_MODULES:
+                break
+            if not self.places.is_standard(filename):
+                return _RUNNER if self.places.is_runner(filename) else _TEST
+            frame = frame.f_back
+        return _RUNNER

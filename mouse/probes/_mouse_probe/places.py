@@ -1,0 +1,47 @@
+"""Tells the project's files from all others."""
+
+from __future__ import annotations
+
+import posix
+import posixpath
+import sys
+
+_INSTALLED = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/.git/")
+
+
+class Places:
+    def __init__(self, root: str) -> None:
+        self.root = root.rstrip("/") + "/"
+        # Bound now, because tests mock `os.path`.
+        self._normalise = posixpath.normpath
+        self._cwd = posix.getcwd
+        self._standard_library = posixpath.dirname(posixpath.__file__) + "/"
+        self._probe = posixpath.dirname(__file__) + "/"
+        self._bytecode = (sys.pycache_prefix or "\0") + "/"
+
+    def absolute(self, path: str) -> str:
+        return self._normalise(path if path.startswith("/") else f"{self._cwd()}/{path}")
+
+    def in_project(self, path: str) -> str | None:
+        """The project-relative form of a path, if it is one of the project's own files."""
+        if path.startswith("<"):
+            return None
+        path = self.absolute(path)
+        if path + "/" == self.root:
+            return "."
+        if path.startswith(self.root) and not self.is_installed(path):
+            return path[len(self.root) :]
+        return None
+
+    def is_installed(self, path: str) -> bool:
+        return path.startswith((self._standard_library, self._probe, self._bytecode)) or any(
+            marker in path for marker in _INSTALLED
+        )
+
+    def is_standard(self, path: str) -> bool:
+        return path.startswith("<frozen") or (
+            path.startswith(self._standard_library) and "-packages/" not in path
+        )
+
+    def is_runner(self, path: str) -> bool:
+        return "/_pytest/" in path or "/pluggy/" in path or path.startswith(self._probe)

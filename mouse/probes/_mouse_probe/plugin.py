@@ -1,0 +1,27 @@
+"""What `pytest -p` loads, in Mouse's own process and in xdist's workers. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+
+import pytest
+
+from . import launch
+from .observer import Observer
+from .places import Places
+from .probe import Probe
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    if pluginmanager.is_blocked("cacheprovider"):
+        parser.addini("cache_dir", "Mouse sets this whether or not the cache is on.")
+    if launch.started:
+        observer, channel, job = launch.started
+        probe = Probe(observer, channel, job)
+        launch.senders.append(probe.send)
+    else:
+        observer = Observer(Places(os.environ[launch.ROOT_VARIABLE]))
+        observer.install()
+        probe = Probe(observer, None, {})
+    pluginmanager.register(probe)

@@ -1,0 +1,188 @@
+"""pytest plug-ins that describe each report where it is made, and stream it to Mouse."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any, Callable
+
+import pytest
+
+from .faults import clip, describe
+from .narrowing import Narrowing
+from .places import Places
+from .tracing import Tracing
+
+# The words of pytest's closing line. Any other category is not a count of tests.
+_TALLIES = {
+    "passed": "passed",
+    "xpassed": "passed",
+    "failed": "failed",
+    "error": "failed",
+    "skipped": "skipped",
+    "xfailed": "skipped",
+}
+
+
+class Describing:
+    """Runs beside the tests. Its notes ride on the reports, so they cross from xdist's workers."""
+
+    def __init__(self, places: Places, narrowing: Narrowing) -> None:
+        self._places = places
+        self._narrowing = narrowing
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, None]:
+        result = yield
+        report = result.get_result()
+        key = self._narrowing.key_of(item)
+        note: dict[str, Any] = {"key": key, "file": key.partition("::")[0], "name": item.name}
+        if call.excinfo and not report.skipped:
+            note["fault"] = self._fault(call.excinfo.value, note["file"], report)
+        report.mouse = note
+
+    def pytest_exception_interact(self, node: pytest.Collector, call: Any, report: Any) -> None:
+        if report.when == "collect":
+            error = call.excinfo.value
+            if isinstance(error, node.CollectError) or type(error).__name__.startswith("Conftest"):
+                path = getattr(error, "path", node.path)
+                error = error.__cause__ or error
+            else:
+                path = node.path
+            file = self._narrowing.file_of(path)
+            report.mouse = {"file": file, "fault": describe(error, file, self._places)}
+
+    def _fault(self, error: BaseException, file: str, report: Any) -> dict[str, Any]:
+        fault = describe(error, file, self._places)
+        # These two say nothing useful as exceptions; pytest's own words do.
+        if isinstance(error, pytest.FixtureLookupError):
+            fault["message"] = f"fixture {error.argname!r} not found"
+            fault["stack_trace"] = clip(str(report.longrepr))
+        elif "doctest" in type(error).__module__:
+            fault["message"] = fault["stack_trace"] = clip(str(report.longrepr))
+        return fault
+
+
+class Streaming:
+    """Runs in the process that Mouse started."""
+
+    def __init__(
+        self,
+        config: pytest.Config,
+        places: Places,
+        narrowing: Narrowing,
+        send: Callable[..., None],
+        tracing: Tracing | None,
+    ) -> None:
+        self._config = config
+        self._places = places
+        self._narrowing = narrowing
+        self._send = send
+        self._running: dict[str, dict[str, Any]] = {}
+        self._item: pytest.Item | None = None
+        self._tracing = tracing
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.File):
+            file = self._narrowing.file_of(collector.path)
+            self._send("loading", test_id=collector.nodeid, file=file)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.passed:
+            return
+        file = self._file_of(report)
+        key = file + "".join(report.nodeid.partition("::")[1:])
+        test_id = report.nodeid if report.nodeid.endswith(file.rpartition("/")[2]) else key
+        outcome = {"test_id": test_id, "key": key, "file": file, "name": test_id}
+        if report.failed:
+            outcome_fault = {**_fault_of(report), "phase": "collect"}
+            self._send("failed", **outcome, failed=1, fault=outcome_fault)
+            self._send("finished", **outcome, failed=1, fault=outcome_fault)
+        else:
+            self._send("finished", **outcome, skipped=1)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self._item = item
+        key = self._narrowing.key_of(item)
+        self._send("started", test_id=item.nodeid, key=key, file=key.partition("::")[0])
+        result = yield
+        # Sent only now, because a plug-in that retries reports several times in between.
+        if result.excinfo:
+            fault = describe(result.excinfo[1], key.partition("::")[0], self._places)
+            self._send("interrupted", fault=fault)
+        else:
+            self._finish(item.nodeid)
+        self._item = None
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if self._item is None:  # it runs in a worker
+            file = self._narrowing.file_of(self._config.rootpath / nodeid.partition("::")[0])
+            self._send("started", test_id=nodeid, key=nodeid, file=file)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        outcome = self._running.get(report.nodeid) or self._begin(report)
+        category = self._config.hook.pytest_report_teststatus(report=report, config=self._config)[0]
+        tally = _TALLIES.get(category, "failed" if report.failed else None)
+        outcome["duration_ms"] += report.duration * 1000
+        if tally:
+            outcome[tally] += 1
+        if category == "rerun":
+            outcome.setdefault("hidden_fault", _fault_of(report))
+        elif tally == "failed":
+            self._note_failure(outcome, report)
+        if "fault" in outcome:
+            sections = (f"--- {title} ---\n{text}" for title, text in report.sections)
+            outcome["fault"]["output"] = clip("\n".join(sections))
+        if self._item is None and report.when not in ("setup", "call") and not _retrying(outcome):
+            self._finish(report.nodeid)
+
+    def _begin(self, report: pytest.TestReport) -> dict[str, Any]:
+        note = getattr(report, "mouse", {})
+        line = report.location[1]
+        outcome = self._running[report.nodeid] = {
+            "test_id": report.nodeid,
+            "key": note.get("key", report.nodeid),
+            "file": self._file_of(report),
+            "name": note.get("name", report.nodeid.rpartition("::")[2]),
+            "line": None if line is None else line + 1,
+            "passed": 0,
+            "failed": 0,
+            "skipped": 0,
+            "duration_ms": 0.0,
+        }
+        return outcome
+
+    def _note_failure(self, outcome: dict[str, Any], report: pytest.TestReport) -> None:
+        fault = _fault_of(report)
+        if "fault" in outcome:
+            both = f"{outcome['fault']['stack_trace']}\n\nand then:\n\n{fault['stack_trace']}"
+            outcome["fault"]["stack_trace"] = clip(both)
+        else:
+            outcome["fault"] = fault
+            self._send("failed", **outcome)
+
+    def _finish(self, nodeid: str) -> None:
+        outcome = self._running.pop(nodeid, None)
+        if outcome:
+            if self._tracing and self._item:
+                outcome["trace"] = self._tracing.trace_of(self._item)
+            self._send("finished", **outcome)
+
+    def _file_of(self, report: Any) -> str:
+        file: str | None = getattr(report, "mouse", {}).get("file")
+        return file or self._narrowing.file_of(
+            self._config.rootpath / report.nodeid.partition("::")[0]
+        )
+
+
+def _retrying(outcome: dict[str, Any]) -> bool:
+    return not (outcome["passed"] or outcome["failed"] or outcome["skipped"])
+
+
+def _fault_of(report: Any) -> dict[str, Any]:
+    fault = getattr(report, "mouse", {}).get("fault")
+    if fault is None:  # no exception: a strict xfail that passed, or a worker that died
+        text = clip(str(report.longrepr))
+        fault = {"message": text, "stack_trace": text}
+    return {**fault, "phase": report.when if report.when in ("setup", "teardown") else "call"}

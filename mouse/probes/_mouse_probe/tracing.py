@@ -1,0 +1,70 @@
+"""A pytest plug-in that records the functions and files that each test touches."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from types import CodeType
+from typing import Any
+
+import pytest
+
+from .codes import CodeIndex
+from .observer import Observer
+from .tracer import make_tracer
+
+
+class Tracing:
+    def __init__(self, observer: Observer) -> None:
+        self.index = CodeIndex()
+        self.tracer = make_tracer()
+        self._open: list[set[str]] = []
+        self._test: set[str] = set()
+        self._shared_fixtures: dict[str, set[str]] = {}
+        observer.on_module = self._loaded
+        observer.on_read = self._touched
+
+    def trace_of(self, item: pytest.Item) -> list[str]:
+        touched, self._test = self._test, set()
+        for fixture in getattr(item, "fixturenames", ()):
+            touched.update(self._shared_fixtures.get(fixture, ()))
+        return list(touched)
+
+    # Only fixtures and the test itself are traced: most calls are pytest's own.
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        shared = fixturedef.scope != "function"
+        into = self._shared_fixtures.setdefault(fixturedef.argname, set()) if shared else self._test
+        with self._recording(into):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+        with self._recording(self._test):
+            yield
+
+    @contextmanager
+    def _recording(self, into: set[str]) -> Iterator[None]:
+        if self._open:
+            self._flush()
+        self._open.append(into)
+        self.tracer.start()
+        try:
+            yield
+        finally:
+            self._flush()
+            self._open.pop()
+            if self._open:
+                self.tracer.start()
+
+    def _flush(self) -> None:
+        names = set(map(self.index.names.get, map(id, self.tracer.stop())))
+        self._open[-1].update(filter(None, names))
+
+    def _loaded(self, path: str, code: CodeType) -> None:
+        self.tracer.follow(self.index.add_module(path, code))
+        self._touched(path)
+
+    def _touched(self, path: str) -> None:
+        if self._open:
+            self._open[-1].add(path)

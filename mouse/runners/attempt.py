@@ -1,0 +1,162 @@
+"""Follows one runner process from its job to its end, whatever end that is."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Fault, Observations, Outcome, Target, Usage
+from mouse.runners.process import Child, Message
+from mouse.runners.protocol import Listener
+
+TEARDOWN_GRACE_S = 5.0
+_EXIT_GRACE_S = 2.0
+
+
+class Attempt:
+    def __init__(
+        self, child: Child, job: Job, listener: Listener, mask: Callable[[str], str]
+    ) -> None:
+        self._child = child
+        self._job = job
+        self._listener = listener
+        self._mask = mask
+        self._quiet_since = self._now()
+        self._stopping = False
+        self.outcomes: list[Outcome] = []
+        self.running: dict[str, Target] = {}
+        self.failing: dict[str, Outcome] = {}  # failed, and not yet torn down
+        self.loading: Target | None = None
+        self.expected: int | None = None
+        self.tests_finished = 0
+        self.observations: Observations | None = None
+        self.saw_everything = True
+        self.seed: int | None = None
+        self.interruption: Fault | None = None  # where the running test was stopped
+        self.exit_code: int | None = None
+        self.done = False
+        self.timed_out_after_s: float | None = None
+        self.refusal: Message | None = None
+
+    async def follow(self, request: Message, deadline: float | None) -> None:
+        try:
+            await self._child.send(request)
+            try:
+                await self._read(lambda: self._next_deadline(deadline))
+            except TimeoutError:
+                overall = deadline is not None and self._now() >= deadline
+                self.timed_out_after_s = self._job.timeout_s if overall else self._patience_s()
+                await self._interrupt(_EXIT_GRACE_S)
+            code = await self._child.exit_code(_EXIT_GRACE_S)
+            self.exit_code = self.exit_code if code is None else code
+        except asyncio.CancelledError:
+            await self._interrupt(TEARDOWN_GRACE_S)
+            raise
+        finally:
+            self._child.kill()
+
+    def output(self) -> str:
+        return self._mask(self._child.output())
+
+    async def _read(self, deadline: Callable[[], float | None]) -> None:
+        while not self.done and (message := await self._child.receive(deadline())):
+            self._take(message)
+
+    async def _interrupt(self, grace_s: float) -> None:
+        """As Ctrl-C would, so that fixtures tear down."""
+        self._stopping = True
+        limit = self._now() + grace_s
+        with suppress(TimeoutError):
+            if self._child.pid is None and (first := await self._child.receive(limit)):
+                self._take(first)  # a fork says who it is before anything else
+            if not self.done:
+                self._child.signal(signal.SIGINT)
+            await self._read(lambda: limit)
+
+    def _take(self, message: Message) -> None:
+        self._quiet_since = self._now()
+        match message.pop("kind"):
+            case "wrote":
+                self._listener.wrote(message["path"])
+            case "interrupted":
+                self.interruption = self._masked(Fault(**message["fault"]))
+            case "observed":
+                self._observe(message)
+            case "done":
+                self.done, self.exit_code = True, message["exit_code"]
+            case _ if self._stopping:
+                pass  # what a test makes of being interrupted is no result
+            case "started":
+                target = self.running[message["test_id"]] = Target(
+                    message["test_id"], message["key"]
+                )
+                self._listener.started(target)
+            case "failed":
+                outcome = self.failing[message["test_id"]] = self._outcome(message)
+                self._listener.failed(outcome)
+            case "finished":
+                self._finish(self._outcome(message))
+            case "loading":
+                self.loading = Target(message["test_id"], message["file"])
+            case "collected":
+                self.loading, self.expected = None, message["count"]
+            case "blind":
+                self.saw_everything = False
+            case "refused" | "missing":
+                self.refusal = message
+
+    def _finish(self, outcome: Outcome) -> None:
+        self.tests_finished += self.expected is not None and outcome.test_id in self.running
+        self.running.pop(outcome.test_id, None)
+        self.failing.pop(outcome.test_id, None)
+        self.outcomes.append(outcome)
+        self._listener.finished(outcome)
+
+    def _observe(self, message: Message) -> None:
+        usage = dict.fromkeys(message["collected"], Usage())
+        usage |= {owner: Usage(**used) for owner, used in message["usage"].items()}
+        self.observations = self.observations or Observations()
+        self.observations.add(
+            Observations(
+                usage=usage,
+                spawning_modules=set(message["spawning_modules"]),
+                outside=set(message["outside"]),
+                patterns=message["patterns"],
+            )
+        )
+        self.seed = message.get("seed")
+        for path in message["written"]:
+            self._listener.wrote(path)
+
+    def _outcome(self, message: Message) -> Outcome:
+        outcome = Outcome(**message)
+        outcome.test_id, outcome.name = self._mask(outcome.test_id), self._mask(outcome.name)
+        if outcome.test_id != message["test_id"] and message["test_id"] in self.running:
+            self.running[outcome.test_id] = self.running.pop(message["test_id"])
+        for fault in filter(None, (outcome.fault, outcome.hidden_fault)):
+            self._masked(fault)
+        return outcome
+
+    def _masked(self, fault: Fault) -> Fault:
+        fault.message = self._mask(fault.message)
+        fault.stack_trace = self._mask(fault.stack_trace)
+        fault.output = self._mask(fault.output)
+        for cause in fault.causes:
+            cause.message = self._mask(cause.message)
+            cause.subject = cause.subject and self._mask(cause.subject)
+        return fault
+
+    def _patience_s(self) -> float | None:
+        if self._job.hang_limit_s and self.running:
+            return max(self._job.hang_limit_s(test.key) for test in self.running.values())
+        return self._job.stall_s
+
+    def _next_deadline(self, overall: float | None) -> float | None:
+        patience_s = self._patience_s()
+        limits = (overall, patience_s and self._quiet_since + patience_s)
+        return min(filter(None, limits), default=None)
+
+    @staticmethod
+    def _now() -> float:
+        return asyncio.get_running_loop().time()

@@ -1,0 +1,95 @@
+"""What the engine needs from a runner."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from mouse.model.edits import Edit
+from mouse.model.jobs import Job
+from mouse.model.knowledge import Layout
+from mouse.model.outcomes import Outcome, RunResult, Target
+from mouse.model.sources import Snapshot
+from mouse.model.suite import Suite
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+@dataclass(kw_only=True)
+class Listener:
+    """Hears of a run while it goes on."""
+
+    started: Callable[[Target], None] = _ignore
+    failed: Callable[[Outcome], None] = _ignore
+    finished: Callable[[Outcome], None] = _ignore
+    wrote: Callable[[str], None] = _ignore
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """Where and with what a suite runs."""
+
+    root: Path
+    suite: Suite
+    state: Path  # the project's state folder
+    scratch: Path  # the runner's own, outside the project
+    variables: Mapping[str, str] = field(repr=False)
+    python: str | None
+    mask: Callable[[str], str] = field(compare=False)
+
+
+class Environment(NamedTuple):
+    command: str  # as a person would type it
+    witnesses: list[str]  # files and folders that change when its tools or packages do
+
+
+class Sources(Protocol):
+    @property
+    def digests(self) -> Snapshot: ...
+
+    def edits_since(self, snapshot: Snapshot) -> list[Edit]: ...
+
+
+class WarmPath(Protocol):
+    """A quicker way to a provisional result."""
+
+    @property
+    def note(self) -> str | None:
+        """Why it is slower than it could be."""
+
+    def is_ready(self, sources: Sources, *, exactly: bool) -> bool:
+        """Whether `prepare` has nothing to add; `exactly` counts edits that it can patch in."""
+
+    async def prepare(self, sources: Sources) -> None: ...
+
+    async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult: ...
+
+    def close(self) -> None:
+        """End its processes. It may be prepared again."""
+
+
+class Runner(Layout, Protocol):
+    @property
+    def warm(self) -> WarmPath | None: ...
+
+    def environment(self) -> Environment:
+        """Raises MouseError if the runner cannot run."""
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Drop what the runner has cached of these files."""
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        """In a cold process. Cancelling it tears down gently."""
+
+    def rerun_command(self, tests: Sequence[Target]) -> str: ...
+
+
+class RunnerKind(NamedTuple):
+    name: str
+    language: str
+    detect: Callable[[Path, Snapshot], Iterable[str]]  # the folders of its suites
+    recognises: Callable[[str], bool]  # a command
+    looks_for: str  # in words, for when nothing is found
+    make: Callable[[Setting], Runner]

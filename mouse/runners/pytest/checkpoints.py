@@ -1,0 +1,207 @@
+"""pytest's warm path: paused processes, forked for each likely wave."""
+
+import asyncio
+from dataclasses import asdict, dataclass, replace
+
+from mouse.model.edits import Depth, Edit
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.model.sources import Snapshot
+from mouse.project.paths import folder_of
+from mouse.runners.process import Child, Message
+from mouse.runners.protocol import Listener, Sources
+from mouse.runners.pytest.launcher import Launcher, request_for
+from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.supervision import RefusedError
+
+_BUILD_PATIENCE_S = 300
+_MAX_UNFIT_MODULES = 8
+
+
+@dataclass(kw_only=True)
+class Checkpoint:
+    process: Child
+    digests: Snapshot
+    modules: set[str]  # the project's, loaded
+    reads: set[str]  # files opened and folders listed
+    spare: Child | None = None  # forked ahead, so that a save does not wait for it
+
+    def take_fork(self) -> Child:
+        spare, self.spare = self.spare, None
+        return spare if spare and spare.is_alive() else self.process.fork()
+
+    def refill(self) -> None:
+        self.spare = self.spare or self.process.fork()
+
+    def close(self) -> None:
+        for child in filter(None, (self.spare, self.process)):
+            child.kill()
+
+
+class Checkpoints:
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self._layout = PytestLayout(launcher.setting.suite.directory)
+        self._early: Checkpoint | None = None
+        self._late: Checkpoint | None = None
+        self._early_hazard: str | None = None
+        self._late_hazard: str | None = None
+        self._prepared_for: Snapshot | None = None
+        self._refused_swap = False
+        self._wanted_imports: list[str] = []
+        self._preloaded: set[str] = set()
+        self._unfit: set[str] = set()
+
+    @property
+    def note(self) -> str | None:
+        if self._early_hazard:
+            return f"likely waves run cold, because {self._early_hazard}"
+        return self._late_hazard and f"likely waves collect afresh, because {self._late_hazard}"
+
+    def is_ready(self, sources: Sources, *, exactly: bool) -> bool:
+        self._bury_the_dead()
+        if self._prepared_for is None:
+            return False
+        edits = sources.edits_since(self._prepared_for)
+        if self._late is None:
+            # Finding a hazard again has the same side effects, so look only when it may be gone.
+            return not exactly or all(edit.depth is Depth.LAYOUT for edit in edits)
+        patches = self._patches(sources)
+        return patches is not None and not self._refused_swap and not (exactly and patches)
+
+    async def prepare(self, sources: Sources) -> None:
+        digests = dict(sources.digests)
+        if not self._early_is_valid(sources):
+            await self._build_early(digests)
+        await self._build_late(digests)
+        missing = {name.partition(".")[0] for name in self._wanted_imports}
+        if self._early and missing - self._preloaded - self._unfit:
+            await self._build_early(digests)
+        self._prepared_for, self._refused_swap = digests, False
+
+    async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
+        self._bury_the_dead()
+        job = replace(job, trace=True)
+        patches = self._patches(sources)
+        if self._late and patches is not None:
+            try:
+                return await self._run_forks(self._late, [job], listener, patches=patches)
+            except RefusedError:
+                self._refused_swap = True
+        if self._early and self._early_is_valid(sources):
+            return await self._run_forks(self._early, _first_file_then_the_rest(job), listener)
+        return await self._launcher.run(self._launcher.cold, job, listener)
+
+    def close(self) -> None:
+        for checkpoint in filter(None, (self._early, self._late)):
+            checkpoint.close()
+        self._early = self._late = self._prepared_for = None
+
+    async def _run_forks(
+        self, checkpoint: Checkpoint, jobs: list[Job], listener: Listener, **extra: object
+    ) -> RunResult:
+        def launch(job: Job) -> tuple[Child, Message]:
+            return checkpoint.take_fork(), request_for(job) | extra
+
+        try:
+            result = await self._launcher.run(launch, jobs[0], listener)
+            for job in jobs[1:]:
+                if result.complete:
+                    result = result.followed_by(await self._launcher.run(launch, job, listener))
+            return result
+        finally:
+            checkpoint.refill()
+
+    def _patches(self, sources: Sources) -> dict[str, Message] | None:
+        """What turns the late checkpoint into a cold start's state, if anything does."""
+        if self._late is None:
+            return None
+        patches = {}
+        for edit in sources.edits_since(self._late.digests):
+            if self._outdates(edit, self._late):
+                return None
+            if edit.path in self._late.modules:
+                if edit.patch is None:
+                    return None
+                patches[edit.path] = asdict(edit.patch)
+            elif edit.kind != "modified" and edit.depth is not Depth.DATA:
+                return None  # it may hold tests, or be what an optional import looked for
+        return patches
+
+    def _early_is_valid(self, sources: Sources) -> bool:
+        early = self._early
+        return early is not None and not any(
+            self._outdates(edit, early) or edit.path in early.modules
+            for edit in sources.edits_since(early.digests)
+        )
+
+    def _outdates(self, edit: Edit, checkpoint: Checkpoint) -> bool:
+        listed = edit.kind != "modified" and folder_of(edit.path) in checkpoint.reads
+        return listed or edit.path in checkpoint.reads or self._layout.is_config(edit.path)
+
+    def _bury_the_dead(self) -> None:
+        if any(c and not c.process.is_alive() for c in (self._early, self._late)):
+            self.close()
+
+    async def _build_early(self, digests: Snapshot) -> None:
+        for attempt in range(_MAX_UNFIT_MODULES, -1, -1):
+            wanted = self._wanted_imports if attempt else []
+            preload = [name for name in wanted if name.partition(".")[0] not in self._unfit]
+            child, request = self._launcher.cold(Job())
+            request |= {"pause": "early", "preload": preload, "serial": True}
+            checkpoint, answer = await self._build(child, request, digests)
+            if answer["kind"] != "unfit":
+                break
+            self._unfit.add(answer["module"].partition(".")[0])
+        if self._early:
+            self._early.close()
+        self._early, self._early_hazard = checkpoint, answer.get("reason")
+        self._preloaded = {name.partition(".")[0] for name in self._wanted_imports}
+
+    async def _build_late(self, digests: Snapshot) -> None:
+        checkpoint, answer = None, Message()
+        if self._early:
+            # Not a fork of the early one: a conftest.py may set variables before it imports.
+            child, request = self._launcher.cold(Job(trace=True))
+            checkpoint, answer = await self._build(child, request | {"pause": "late"}, digests)
+        if self._late:
+            self._late.close()
+        self._late, self._late_hazard = checkpoint, answer.get("reason")
+
+    async def _build(
+        self, child: Child, request: Message, digests: Snapshot
+    ) -> tuple[Checkpoint | None, Message]:
+        deadline = asyncio.get_running_loop().time() + _BUILD_PATIENCE_S
+        answer: Message = {"kind": "refused", "reason": "pytest cannot load the tests"}
+        checkpoint = None
+        try:
+            await child.send(request)
+            while (message := await child.receive(deadline)) and message["kind"] != "done":
+                if message["kind"] == "imports":
+                    self._wanted_imports = message["modules"]
+                elif message["kind"] in ("refused", "unfit"):
+                    answer = message  # it still has to tear its session down
+                elif message["kind"] == "ready":
+                    modules, reads = set(message["modules"]), set(message["reads"])
+                    checkpoint = Checkpoint(
+                        process=child, digests=digests, modules=modules, reads=reads
+                    )
+                    checkpoint.refill()
+                    return checkpoint, message
+        except TimeoutError:
+            pass
+        finally:
+            if checkpoint is None:
+                child.kill()
+        return None, answer
+
+
+def _first_file_then_the_rest(job: Job) -> list[Job]:
+    """The likeliest file need not wait for the others to be collected."""
+    if not job.files or not job.tests or len(job.files) == 1:
+        return [job]
+    first = job.files[0]
+    return [
+        replace(job, files=(first,), tests=tuple(t for t in job.tests if t.file == first)),
+        replace(job, files=job.files[1:], tests=tuple(t for t in job.tests if t.file != first)),
+    ]

@@ -1,0 +1,88 @@
+"""Starts pytest with the probe in it, and keeps what it writes out of the project."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.runners.process import Child, Message
+from mouse.runners.protocol import Listener, Setting
+from mouse.runners.pytest.command import Command
+from mouse.runners.reaper import PROBES
+from mouse.runners.supervision import Launch, supervise
+
+# The folder stays on the path, last, because xdist's workers inherit that to find the plug-in.
+_BOOTSTRAP = (
+    "import sys; sys.path[:] = [p for p in sys.path if p] + [sys.argv[1]]; "
+    "from _mouse_probe.launch import main; main(int(sys.argv[2]))"
+)
+_PASSED, _NO_TESTS = 0, 5
+
+
+class Launcher:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self._bytecode = setting.state / "bytecode"
+        self._variables = {
+            "HYPOTHESIS_STORAGE_DIRECTORY": str(setting.scratch / "hypothesis"),
+            "COVERAGE_FILE": str(setting.scratch / "coverage"),
+            **setting.variables,
+            "PYTHONPYCACHEPREFIX": str(self._bytecode),
+            "PYTHONBREAKPOINT": "0",
+        }
+        # With bytecode redirected, this would have every run compile all of its packages.
+        self._variables.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    @cached_property
+    def command(self) -> Command:
+        return Command.of(self.setting)
+
+    def cold(self, job: Job) -> tuple[Child, Message]:
+        command = self.command
+        child = Child.spawn(
+            lambda link: [str(command.interpreter), "-c", _BOOTSTRAP, str(PROBES), str(link)],
+            cwd=self.setting.root / self.setting.suite.directory,
+            variables=self._variables,
+            low_priority=job.low_priority,
+        )
+        cache = f"cache_dir={self.setting.scratch / 'pytest-cache'}"
+        return child, request_for(job) | {
+            "root": str(self.setting.root),
+            "arguments": ["-o", cache, *command.arguments],
+            "import_from_cwd": command.imports_from_cwd,
+        }
+
+    async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
+        mask = self.setting.mask
+        return await supervise(launch, job, listener, mask, orderly_exits=(_PASSED, _NO_TESTS))
+
+    def forget_bytecode(self, paths: Iterable[str]) -> None:
+        """Python trusts bytecode after an edit of the same size within the same second."""
+        stems: dict[str, set[str]] = {}
+        for path in paths:
+            if path.endswith(".py"):
+                file = f"{self.setting.root}/{path}"
+                for folder, name in map(os.path.split, {file, os.path.realpath(file)}):
+                    stems.setdefault(f"{self._bytecode}{folder}", set()).add(name.partition(".")[0])
+        for folder, names in stems.items():
+            with suppress(OSError):
+                for name in os.listdir(folder):
+                    if name.partition(".")[0] in names:
+                        with suppress(OSError):
+                            os.unlink(f"{folder}/{name}")
+
+
+def request_for(job: Job) -> Message:
+    return {
+        "files": job.files,
+        "tests": job.tests,
+        "support": job.support,
+        "skip_tests": list(job.skip_tests),
+        "skip_files": list(job.skip_files),
+        "filter": job.filter,
+        "seed": job.seed,
+        "trace": job.trace,
+        "serial": job.trace or job.tests is not None,
+    }

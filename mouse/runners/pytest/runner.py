@@ -1,0 +1,54 @@
+"""The pytest adapter."""
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult, Target
+from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.pytest.checkpoints import Checkpoints
+from mouse.runners.pytest.launcher import Launcher
+from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.supervision import RefusedError
+
+
+class PytestRunner(PytestLayout):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting.suite.directory)
+        self._setting = setting
+        self._launcher = Launcher(setting)
+        self.warm = Checkpoints(self._launcher)
+
+    def environment(self) -> Environment:
+        command = self._launcher.command
+        return Environment(
+            command=shlex.join([str(command.interpreter), "-m", "pytest", *command.arguments]),
+            witnesses=[str(command.interpreter), *command.package_folders(self._setting)],
+        )
+
+    def forget(self, paths: Iterable[str]) -> None:
+        self._launcher.forget_bytecode(paths)
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        try:
+            return await self._launcher.run(self._launcher.cold, job, listener)
+        except RefusedError:
+            python = shlex.quote(str(self._launcher.command.interpreter))
+            raise MouseError(
+                f"pytest is not installed for {python}",
+                hint=f"run `{python} -m pip install pytest`, or set `python` to another interpreter",
+                code="command_not_found",
+            ) from None
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        """To be typed at the project's root."""
+        directory = self._setting.suite.directory
+        names = []
+        for test in tests:
+            file = os.path.relpath(test.file, directory)
+            names.append(f"./{file}" if file.startswith(("-", "@")) else file)
+            names[-1] += "".join(test.test_id.partition("::")[1:])
+        command = shlex.join([str(self._launcher.command.interpreter), "-m", "pytest", *names])
+        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"

@@ -1,0 +1,150 @@
+"""Gets an outcome for every test of a job, starting the runner again after each crash."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import SESSION, Fault, Outcome, RunResult, Target, Usage
+from mouse.model.report import RunError
+from mouse.runners.attempt import Attempt
+from mouse.runners.process import Child, Message
+from mouse.runners.protocol import Listener
+
+Launch = Callable[[Job], tuple[Child, Message]]
+
+
+class RefusedError(Exception):
+    """The process would not take the job, and ran no test."""
+
+
+async def supervise(
+    launch: Launch,
+    job: Job,
+    listener: Listener,
+    mask: Callable[[str], str],
+    *,
+    orderly_exits: tuple[int, ...],
+) -> RunResult:
+    """`orderly_exits` are the runner's codes for "passed" and "no tests"."""
+    loop = asyncio.get_running_loop()
+    started = loop.time()
+    deadline = None if job.timeout_s is None else started + job.timeout_s
+    result = RunResult()
+    outcomes: dict[str, Outcome] = {}
+    while True:
+        child, request = launch(job)
+        attempt = Attempt(child, job, listener, mask)
+        await attempt.follow(request, deadline)
+        if attempt.refusal is not None:
+            raise RefusedError(attempt.refusal.get("reason", ""))
+        casualties = _casualties(attempt, mask)
+        for outcome in casualties:
+            if outcome.test_id not in attempt.failing:
+                listener.failed(outcome)
+            listener.finished(outcome)
+        new = [outcome for outcome in attempt.outcomes + casualties if outcome.key not in outcomes]
+        outcomes |= {outcome.key: outcome for outcome in new}
+        _note_observations(result, attempt, new)
+        result.exit_code, result.seed = attempt.exit_code, attempt.seed or result.seed
+
+        finished_all = attempt.expected is not None and attempt.tests_finished >= attempt.expected
+        if attempt.timed_out_after_s is not None:
+            _fail(result, attempt, "timeout", f"stopped after {attempt.timed_out_after_s:g} s")
+        elif finished_all and attempt.done:
+            result.complete = True
+            if attempt.exit_code not in orderly_exits and not _any_failed(outcomes):
+                _fail(result, attempt, "crash", f"no test failed, but {_ending(attempt)}")
+        elif casualties or (attempt.tests_finished and new):
+            job = remainder(replace(job, seed=result.seed or job.seed), new)
+            continue
+        elif not _any_failed(outcomes):
+            _fail(result, attempt, "crash", f"{_ending(attempt)} before it ran the tests")
+        result.outcomes = list(outcomes.values())
+        result.duration_ms = (loop.time() - started) * 1000
+        return result
+
+
+def remainder(job: Job, finished: list[Outcome]) -> Job:
+    """The job without what has an outcome."""
+    tests = {name for outcome in finished for name in outcome.target}
+    # A file that ended its process while loading must not be loaded again.
+    files = {o.file for o in finished if o.key == o.file and o.fault and o.fault.ending != "raised"}
+    return replace(job, skip_tests=job.skip_tests | tests, skip_files=job.skip_files | files)
+
+
+def _any_failed(outcomes: dict[str, Outcome]) -> bool:
+    return any(outcome.failed for outcome in outcomes.values())
+
+
+def _casualties(attempt: Attempt, mask: Callable[[str], str]) -> list[Outcome]:
+    """The tests, or the file, that the process was busy with when it ended."""
+    busy: list[Target] = list(attempt.running.values())
+    if not busy and attempt.loading and (attempt.timed_out_after_s or not attempt.done):
+        busy = [attempt.loading]
+    if not busy:
+        return []
+    where = attempt.interruption or Fault(message="")
+    ending: Literal["timed_out", "crashed"] = "crashed"
+    if attempt.timed_out_after_s is not None:
+        ending, message = "timed_out", f"still running after {attempt.timed_out_after_s:g} s"
+    elif where.message:
+        message = f"the test ended the run: {where.message}"
+    else:
+        message = f"the test ended its process: {_ending(attempt)}"
+    fault = Fault(
+        message=message,
+        stack_trace=where.stack_trace,
+        line=where.line,
+        frames=where.frames,
+        output=attempt.output(),
+        ending=ending,
+        phase="call" if attempt.running else "collect",
+    )
+    return [
+        attempt.failing.get(test.test_id)
+        or Outcome(
+            test_id=mask(test.test_id),
+            key=test.key,
+            file=test.file,
+            name=mask(test.test_id.rpartition("::")[2]),
+            failed=1,
+            fault=fault,
+        )
+        for test in busy
+    ]
+
+
+def _note_observations(result: RunResult, attempt: Attempt, outcomes: list[Outcome]) -> None:
+    if attempt.observations:
+        result.observations.add(attempt.observations)
+    if not (attempt.observations and attempt.saw_everything):
+        # What these files used died with the process, so they may depend on anything.
+        usage = result.observations.usage
+        for file in {outcome.file for outcome in outcomes} - {SESSION}:
+            usage[file] = usage.get(file, Usage()) | Usage(spawns=True)
+
+
+def _ending(attempt: Attempt) -> str:
+    code = attempt.exit_code
+    if code is None:
+        return "the runner died"
+    if code < 0:
+        return f"the runner was killed by signal {-code} ({signal.strsignal(-code)})"
+    return f"the runner exited with code {code}"
+
+
+def _fail(
+    result: RunResult, attempt: Attempt, kind: Literal["timeout", "crash"], message: str
+) -> None:
+    result.raw_output = attempt.output()
+    lines = [line.strip() for line in result.raw_output.splitlines() if line.strip()]
+    telling = [line for line in lines if "error" in line.lower()] or lines
+    if kind == "timeout":
+        message = f"the suite was {message}; mend what hangs, or raise its `timeout`"
+    elif telling:
+        message = f"{message}: {telling[-1][:300]}"
+    context = ", ".join(attempt.running) if kind == "timeout" else "\n".join(lines[-20:])
+    result.errors.append(RunError(type=kind, message=message, context=context))
