@@ -1,0 +1,156 @@
+"""The import graph, kept up to date file by file."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from mouse.impact.languages import language_of
+from mouse.impact.library import Library
+from mouse.model.sources import Scan, Snapshot, differences
+
+if TYPE_CHECKING:
+    pass
+
+Routes = dict[str, str | None]  # each file reached, and the one through which it was
+
+
+class ImportGraph:
+    """An edge runs from a file to one that it imports."""
+
+    def __init__(self, library: Library) -> None:
+        import networkx  # a tenth of a second that a whole run never needs
+
+        self._library = library
+        self._graph: networkx.DiGraph[str] = networkx.DiGraph()
+        self._cached = library.cache.scans()
+        self._files: dict[str, str] = {}
+        self._names: dict[str, tuple[str, ...]] = {}
+        self._providers: defaultdict[str, list[str]] = defaultdict(list)
+        self._importers: defaultdict[str, set[str]] = defaultdict(set)
+        self.scans: dict[str, Scan] = {}
+
+    def update(self, files: Snapshot) -> None:
+        for _ in self.updating(files):
+            pass
+
+    def updating(self, files: Snapshot) -> Iterator[None]:
+        """Pauses after each file, so that a first scan need not hold up anything else."""
+        changed = differences(self._files, files)
+        come_or_gone = [path for path in changed if (path in files) != (path in self._files)]
+        if any((found := language_of(p)) and found.renames_others(p) for p in come_or_gone):
+            for path in self._names:
+                self._provide(path, files)
+        for path in changed:
+            self._forget_imports(path)
+            digest = files.get(path)
+            scanned = self._scan(path, digest) if digest else None
+            if scanned:
+                digest = scanned[0]
+                self._add(path, scanned[1], files)
+            elif path in self._names:
+                self._withdraw(path)
+                del self._names[path]
+                self._graph.remove_node(path)
+            if digest:
+                self._files[path] = digest
+            else:
+                self._files.pop(path, None)
+            yield
+        self._cached = {}
+
+    def dependents(self, paths: Iterable[str], *, widen: bool = False) -> Routes:
+        """These files and all that import them, nearest first.
+
+        `widen` adds the files that could import anything.
+        """
+        routes: Routes = dict.fromkeys(paths)
+        waiting = deque(routes)
+        if widen and routes:
+            for path, scan in self.scans.items():
+                if scan.imports_anything and path not in routes:
+                    routes[path] = waiting[0]
+                    waiting.append(path)
+        while waiting:
+            path = waiting.popleft()
+            for importer in self._importers_of(path):
+                if importer not in routes:
+                    routes[importer] = path
+                    waiting.append(importer)
+        return routes
+
+    def dependencies(self, paths: Iterable[str]) -> Routes:
+        """These files and all that they import, nearest first."""
+        routes: Routes = dict.fromkeys(path for path in paths if path in self._graph)
+        waiting = deque(routes)
+        while waiting:
+            path = waiting.popleft()
+            for imported in self._graph.successors(path):
+                if imported not in routes:
+                    routes[imported] = path
+                    waiting.append(imported)
+        return routes
+
+    def _importers_of(self, path: str) -> Iterable[str]:
+        if path in self._graph:
+            return self._graph.predecessors(path)
+        language = language_of(path)  # a deleted file is still reached by its names
+        names = language.provides(path, self._files) if language else ()
+        return sorted({file for name in names for file in self._importers.get(name, ())})
+
+    def _scan(self, path: str, digest: str) -> tuple[str, Scan] | None:
+        cached = self._cached.get(path)
+        if cached and cached[0] == digest:
+            return cached
+        language = language_of(path)
+        if language is None:
+            return None
+        kept = self._library.keep(path, outlined=True)
+        if kept is None:  # too large to parse
+            return digest, Scan(imports=[], imports_anything=True)
+        scan = language.scan(path, kept[1])
+        self._library.cache.keep_scan(path, kept[0], scan)
+        return kept[0], scan
+
+    def _add(self, path: str, scan: Scan, files: Snapshot) -> None:
+        self.scans[path] = scan
+        if path not in self._names:
+            self._graph.add_node(path)
+            self._provide(path, files)
+        for name in scan.imports:
+            self._importers[name].add(path)
+        self._graph.add_edges_from(
+            (path, provider) for name in scan.imports for provider in self._providers.get(name, ())
+        )
+
+    def _provide(self, path: str, files: Snapshot) -> None:
+        language = language_of(path)
+        names = tuple(set(language.provides(path, files))) if language else ()
+        if set(names) == set(self._names.get(path, ())):
+            return
+        self._withdraw(path)
+        self._names[path] = names
+        for name in names:
+            self._providers[name].append(path)
+        self._graph.add_edges_from(
+            (importer, path) for name in names for importer in self._importers.get(name, ())
+        )
+
+    def _withdraw(self, path: str) -> None:
+        if path in self._names:
+            for name in self._names[path]:
+                self._providers[name].remove(path)
+            self._graph.remove_edges_from(list(self._graph.in_edges(path)))
+
+    def _forget_imports(self, path: str) -> None:
+        if scan := self.scans.pop(path, None):
+            for name in scan.imports:
+                self._importers[name].discard(path)
+            self._graph.remove_edges_from(list(self._graph.out_edges(path)))
+
+
+def chain(routes: Routes, path: str) -> list[str]:
+    """From a file that was reached back to where the search began."""
+    files = [path]
+    while (through := routes[files[-1]]) is not None:
+        files.append(through)
+    return files

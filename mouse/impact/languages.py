@@ -1,0 +1,12 @@
+"""The languages that Mouse can see into."""
+
+from mouse.impact.language import Language
+from mouse.impact.python import Python
+
+LANGUAGES: tuple[Language, ...] = (Python(),)
+
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_SUFFIX.get(path[path.rfind(".") :])

@@ -1,0 +1,167 @@
+"""What an edit to a Python file changed: its layout, bodies of functions, or more."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from mouse.impact.python.outline import (
+    Definition,
+    Function,
+    functions_in,
+    indentation,
+    lines_of,
+    sole_definition,
+)
+from mouse.impact.python.syntax import inner_statements, parse
+from mouse.model.edits import Body, Depth, Edit, Patch
+
+
+def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) -> Edit:
+    old_lines, new_lines = lines_of(old), lines_of(new)
+    if before is None or old_lines is None or new_lines is None:
+        return Edit(path=path, kind="modified", depth=Depth.CODE)
+    after = _after_edit_inside_one(before, old_lines, new_lines) or functions_in(new)
+    if after is None:
+        return Edit(path=path, kind="modified", depth=Depth.CODE)
+
+    earlier = dict(_numbered(before))
+    changed: list[str] = []
+    bodies: list[Body] = []
+    moves: list[tuple[int, int]] = []
+    beyond_bodies = False
+    for key, function in _numbered(after):
+        was = earlier.pop(key, None)
+        if was is None:
+            changed.append(function.name)
+            continue
+        moves += [(was.first, function.first - was.first), (was.last + 1, function.last - was.last)]
+        if was.text(old_lines) == function.text(new_lines):
+            continue
+        depth = _depth(sole_definition(was, old_lines), sole_definition(function, new_lines))
+        beyond_bodies |= depth is Depth.CODE
+        if depth is not Depth.LAYOUT:
+            changed.append(function.name)
+        bodies.append(
+            Body(
+                name=function.name,
+                old_line=was.first,
+                old_source=was.alone(old_lines),
+                new_source=function.alone(new_lines),
+            )
+        )
+    changed += [function.name for function in earlier.values()]
+
+    rebound = _rebound_names(_skeleton(before, old_lines), _skeleton(after, new_lines))
+    if beyond_bodies or rebound is not None:
+        users = _users(rebound or set(), after, new_lines)
+        return Edit(
+            path=path, kind="modified", depth=Depth.CODE, functions=(*changed,), users=users
+        )
+    return Edit(
+        path=path,
+        kind="modified",
+        depth=Depth.BODIES if changed else Depth.LAYOUT,
+        functions=tuple(changed),
+        patch=Patch(bodies=tuple(bodies), moves=tuple(sorted(moves))),
+    )
+
+
+def _after_edit_inside_one(
+    before: list[Function], old: list[str], new: list[str]
+) -> list[Function] | None:
+    """The new outline without parsing the file, which would be most of the wait for a result."""
+    growth = len(new) - len(old)
+    same = next((n for n, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), 0)
+    for index, function in enumerate(before):
+        if function.first <= same <= function.last and function.last + growth >= function.first:
+            if old[function.last :] != new[function.last + growth :]:
+                return None
+            grown = function._replace(last=function.last + growth)
+            node = sole_definition(grown, new)
+            length = grown.headers.count("\n") + grown.last - grown.first + 1
+            if not node or node.name != function.name.rpartition(".")[2]:
+                return None
+            if node.end_lineno != length:  # it now ends in blank lines or comments
+                return None
+            moved = (
+                later._replace(first=later.first + growth, last=later.last + growth)
+                for later in before[index + 1 :]
+            )
+            return [*before[:index], grown, *moved]
+    return None
+
+
+def _numbered(functions: list[Function]) -> Iterator[tuple[tuple[str, int], Function]]:
+    """Overloads and property setters share a name."""
+    seen: Counter[str] = Counter()
+    for function in functions:
+        seen[function.name] += 1
+        yield (function.name, seen[function.name]), function
+
+
+def _depth(old: Definition | None, new: Definition | None) -> Depth:
+    if old is None or new is None or _header(old) != _header(new):
+        return Depth.CODE
+    same = list(map(ast.dump, old.body)) == list(map(ast.dump, new.body))
+    return Depth.LAYOUT if same else Depth.BODIES
+
+
+def _header(node: Definition) -> list[object]:
+    parts = [node.args, node.returns, *node.decorator_list, *getattr(node, "type_params", ())]
+    return [type(node), ast.get_docstring(node, clean=False), *(p and ast.dump(p) for p in parts)]
+
+
+def _skeleton(functions: list[Function], lines: list[str]) -> str:
+    """The file with each function cut down to its name."""
+    kept: list[str] = []
+    position = 0
+    for function in functions:
+        kept += lines[position : function.first - 1]
+        name = function.name.rpartition(".")[2]
+        kept.append(f"{indentation(lines[function.first - 1])}def {name}(): pass")
+        position = function.last
+    return "\n".join(kept + lines[position:])
+
+
+def _rebound_names(old: str, new: str) -> set[str] | None:
+    """The names in statements that differ, a class's with a dot; None if nothing differs."""
+    if old == new:
+        return None
+    old_tree, new_tree = parse(old), parse(new)
+    if old_tree is None or new_tree is None:
+        return set()
+    if ast.dump(old_tree) == ast.dump(new_tree):
+        return None
+    return {name for _, name in set(_bindings(old_tree, "")) ^ set(_bindings(new_tree, ""))}
+
+
+def _bindings(node: ast.AST, scope: str) -> Iterator[tuple[str, str]]:
+    for statement in inner_statements(node):
+        if isinstance(statement, ast.ClassDef):
+            inner = f"{scope}{statement.name}."
+            header = [*statement.bases, *statement.keywords, *statement.decorator_list]
+            yield str(list(map(ast.dump, header))), inner
+            yield from _bindings(statement, inner)
+        elif isinstance(statement, Definition):
+            # An added or removed override changes its class for whoever calls the name.
+            yield from ((scope + statement.name, name) for name in (scope, statement.name) if name)
+        elif any(inner_statements(statement)):
+            yield from _bindings(statement, scope)
+        else:
+            for part in ast.walk(statement):
+                if isinstance(part, ast.alias):
+                    source = getattr(statement, "module", "")
+                    yield f"{source} {part.name}", (part.asname or part.name).partition(".")[0]
+                elif isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                    meaning = scope + ast.dump(statement)
+                    yield from ((meaning, name) for name in (scope, part.id) if name)
+
+
+def _users(names: set[str], functions: list[Function], lines: list[str]) -> tuple[str, ...]:
+    classes = tuple(name for name in names if name.endswith("."))
+    words = "|".join(re.escape(name) for name in names if not name.endswith("."))
+    mention = re.compile(rf"\b(?:{words})\b")
+    mentioning = [f.name for f in functions if words and mention.search("\n".join(f.text(lines)))]
+    members = [function.name for function in functions if function.name.startswith(classes)]
+    return tuple(dict.fromkeys(mentioning + members))

@@ -1,0 +1,151 @@
+"""Every test file that a change can reach: the selection of a settled wave."""
+
+from collections.abc import Callable, Iterator
+
+from mouse.impact.graph import ImportGraph, Routes, chain
+from mouse.impact.languages import language_of
+from mouse.impact.prose import is_prose
+from mouse.model.edits import Depth, Edit
+from mouse.model.jobs import Selection
+from mouse.model.knowledge import Knowledge
+from mouse.model.outcomes import SESSION
+from mouse.project.paths import folder_of, is_under
+
+
+def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
+    if not edits:
+        return Selection()
+    felt = [edit for edit in edits if is_felt(edit, known)]
+    for edit in felt:
+        if reason := _settles_everything(edit, known):
+            return Selection(whole=reason)
+    selection = Selection()
+    sources = [edit.path for edit in felt if edit.depth in (Depth.BODIES, Depth.CODE)]
+    if sources:
+        selection = _through_imports(sources, graph(), known)
+    for edit in felt:
+        selection.add(_directly(edit, known))
+    for file in known.unobserved:
+        selection.files.setdefault(file, "it has not yet been observed in a cold run")
+    if felt:
+        for file, reason in _unpredictable(graph, known):
+            selection.files.setdefault(file, reason)
+    for source, victim in known.links:
+        if victim in selection.files and source in known.test_files:
+            selection.files.setdefault(source, f"an audit found that it can break {victim}")
+    return selection
+
+
+def is_felt(edit: Edit, known: Knowledge) -> bool:
+    """Whether any test of the suite could tell that the edit was made."""
+    path = edit.path
+    if path in known.readers or any(source == path for source, _ in known.links):
+        return True
+    if edit.depth is Depth.LAYOUT:
+        return False
+    if known.is_test_file(path) or known.layout.is_config(path) or path in known.loaders:
+        return True
+    if is_prose(path):
+        # Whether a file exists can be asked without opening it, which no audit event shows.
+        return edit.kind == "deleted" or (edit.kind == "added" and folder_of(path) in known.listers)
+    return not known.belongs_elsewhere(path)
+
+
+def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
+    path = edit.path
+    if known.layout.is_config(path):
+        return f"{path} configures the runner or the environment"
+    if SESSION in known.readers.get(path, ()):
+        return f"{path} is read when the session starts"
+    if known.is_test_file(path):
+        return None
+    if edit.kind != "modified":
+        return f"{path} was {edit.kind}, which can change what any import or listing finds"
+    if edit.depth is Depth.DATA:
+        return f"{path} is data, which a cache can carry to any test"
+    return None
+
+
+def _directly(edit: Edit, known: Knowledge) -> Selection:
+    path = edit.path
+    files = dict.fromkeys(known.readers.get(path, ()), f"it reads {path}")
+    for source, victim in known.links:
+        if source == path:
+            files[victim] = f"an audit found that {path} can break it"
+    if edit.kind != "modified":
+        files |= dict.fromkeys(known.listers.get(folder_of(path), ()), f"it lists {path}")
+        # Outside packages, two test files of one name collide only when both are collected.
+        name = "/" + path.rpartition("/")[2]
+        twins = (file for file in known.test_files if f"/{file}".endswith(name))
+        files |= dict.fromkeys(twins, f"it has the same name as {path}")
+    if known.is_test_file(path) and edit.depth is not Depth.LAYOUT:
+        files[path] = f"it was {edit.kind}"
+    if SESSION in files:
+        return Selection(whole=f"the folder of {path} is listed when the session starts")
+    return Selection(files=files)
+
+
+def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -> Selection:
+    modules = [path for path in sources if not known.is_test_file(path)]
+    routes = graph.dependents(sources)
+    if modules:
+        routes = graph.dependents(modules, widen=True) | routes
+    for path in routes:
+        scan = graph.scans.get(path)
+        is_global = scan and scan.has_global_hooks and (path in known.loaders or not known.usage)
+        if is_global and not all(is_under(test, folder_of(path)) for test in known.test_files):
+            return Selection(whole=f"{_describe(routes, path)}, which can affect any test")
+    files = dict(_tests_on(routes, known))
+    if loaded := _loaded_dynamically(routes, files, graph, known):
+        return Selection(whole=f"{_describe(routes, loaded)}, which is loaded dynamically")
+    if modules:
+        for file in known.test_files:
+            if not (language_of(file) and known.layout.is_test_file(file, known.patterns)):
+                files.setdefault(file, "Mouse cannot see what its tests import")
+    return Selection(files=files)
+
+
+def _tests_on(routes: Routes, known: Knowledge) -> Iterator[tuple[str, str]]:
+    """A later reason for a file replaces an earlier one."""
+    for path in routes:
+        if scope := known.layout.setup_scope(path):
+            reason = " -> ".join(chain(routes, path))
+            for file in known.test_files:
+                if is_under(file, scope):
+                    yield file, f"{file} -> {reason}"
+    for path, through in routes.items():
+        if path in known.test_files:
+            yield path, " -> ".join(chain(routes, path)) if through else "it was modified"
+
+
+def _loaded_dynamically(
+    routes: Routes, reached: dict[str, str], graph: ImportGraph, known: Knowledge
+) -> str | None:
+    """A module on these routes that was seen loaded where no import statement explains it."""
+    by_setup_files: Routes | None = None
+    for path in routes:
+        for owner in known.loaders.get(path, ()):
+            if owner != SESSION:
+                if owner not in reached and owner in known.test_files:
+                    return path
+                continue
+            if by_setup_files is None:
+                by_setup_files = graph.dependencies(filter(known.layout.setup_scope, graph.scans))
+            if path not in by_setup_files:
+                return path
+    return None
+
+
+def _unpredictable(graph: Callable[[], ImportGraph], known: Knowledge) -> Iterator[tuple[str, str]]:
+    yield from ((file, "it starts a subprocess") for file in known.spawners)
+    if known.spawning_modules:
+        routes = graph().dependents(known.spawning_modules)
+        reason = "a module that it imports starts a subprocess"
+        files = dict(_tests_on(routes, known))
+        everything = _loaded_dynamically(routes, files, graph(), known)
+        yield from ((file, reason) for file in (known.test_files if everything else files))
+
+
+def _describe(routes: Routes, path: str) -> str:
+    source = chain(routes, path)[-1]
+    return f"the change is to {path}" if source == path else f"{source} is imported by {path}"
