@@ -1,0 +1,45 @@
+"""Small pieces of wording that every format shares."""
+
+import re
+
+from mouse.model.report import Report, Summary
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Test names and output must not be able to steer a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], _ESCAPE_SEQUENCE.sub("", text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def duration(milliseconds: float) -> str:
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def listed(names: list[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def tallies(summary: Summary) -> str:
+    counts = {"failed": summary.failed, "passed": summary.passed, "skipped": summary.skipped}
+    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no tests"
+
+
+def one_line(report: Report) -> str:
+    if report.errors and not report.failures:
+        line = report.errors[0].message
+    elif not report.summary.total:
+        line = "no test is affected"
+    elif report.failures:
+        first = report.failures[0]
+        headline = first.error_message.partition("\n")[0][:120]
+        line = f"{tallies(report.summary)}; {first.test_id}: {headline}"
+    else:
+        line = tallies(report.summary)
+    return printable(" ".join(line.split()))

@@ -1,0 +1,111 @@
+"""Reports as plain lines for a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from mouse.model.report import Affected, Failure, Report, StatusReport
+from mouse.present.phrases import counted, duration, listed, printable, tallies
+
+_FAILURES_IN_FULL = 5
+_FAILURES_NAMED = 25
+_MESSAGE_LINES = 12
+_CLASSES = {"real_failure": "real", "flaky_candidate": "flaky", "environment_issue": "environment"}
+_DEPTHS = {
+    "none": "not verified",
+    "likely": "only the likeliest tests have run",
+    "settled": "settled",
+    "full": "full run",
+}
+
+
+def report_text(report: Report) -> str:
+    return printable("\n".join(_report_lines(report)))
+
+
+def affected_text(affected: Affected) -> str:
+    if not affected.test_suites:
+        return "No test is affected. `mouse run --all` runs everything."
+    return printable("\n".join(_affected_lines(affected)))
+
+
+def place_of(failure: Failure) -> str:
+    return f"{failure.file}:{failure.line}" if failure.line else failure.file
+
+
+def _report_lines(report: Report) -> Iterator[str]:
+    for failure in report.failures[:_FAILURES_IN_FULL]:
+        yield from _failure_lines(failure)
+    for failure in report.failures[_FAILURES_IN_FULL:_FAILURES_NAMED]:
+        yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
+    if len(report.failures) > _FAILURES_NAMED:
+        yield f"and {len(report.failures) - _FAILURES_NAMED:,} more; --json has them all"
+    failed = {failure.test_id for failure in report.failures}
+    for flaky in report.flaky_candidates:
+        if flaky.test_id not in failed:
+            yield f"flaky: {flaky.test_id}: {flaky.evidence}"
+    for issue in report.environment_issues:
+        yield f"environment: {issue.issue} ({issue.impact}). {issue.suggestion}"
+    yield from (f"error: {error.message}" for error in report.errors)
+    yield from (f"warning: {warning}" for warning in report.warnings)
+    if len(report.suites) > 1:
+        for suite in report.suites:
+            yield f"  {suite.name}: {suite.status}, {tallies(suite.summary)}"
+    if isinstance(report, StatusReport):
+        yield from _status_lines(report)
+    elif report.summary.total:
+        took = duration(report.summary.duration_ms)
+        yield f"{report.status.upper()}  {tallies(report.summary)} in {took}"
+    elif not report.errors:
+        yield "PASS  no test is affected; `mouse run --all` runs everything"
+
+
+def _failure_lines(failure: Failure) -> Iterator[str]:
+    yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
+    yield f"  {place_of(failure)}"
+    lines = failure.error_message.splitlines()
+    yield from (f"    {line[:200]}".rstrip() for line in lines[:_MESSAGE_LINES])
+    if len(lines) > _MESSAGE_LINES:
+        yield "    ..."
+    if failure.related_changes:
+        places = [f"{c.file}:{c.line}" if c.line else c.file for c in failure.related_changes]
+        yield f"  changed: {listed(places)}"
+    yield textwrap.indent(f"{failure.classification_reason} {failure.suggestion}", "  ")
+    yield f"  $ {failure.rerun_command}"
+    yield ""
+
+
+def _status_lines(report: StatusReport) -> Iterator[str]:
+    if report.verified != "none":
+        yield f"{report.status.upper()}  {tallies(report.summary)} ({_DEPTHS[report.verified]})"
+    elif report.summary.total:
+        yield f"UNKNOWN  out of date; last known: {tallies(report.summary)}"
+    elif report.status == "error":
+        yield "ERROR"
+    else:
+        yield "UNKNOWN  no test has run yet"
+    if report.changed_files:
+        yield f"changed: {listed(report.changed_files)}"
+    if report.deferred_suites:
+        yield f"not run on save: {', '.join(report.deferred_suites)}"
+    daemon = report.daemon
+    if daemon.running:
+        yield f"daemon: {daemon.activity} (pid {daemon.pid})"
+    else:
+        yield "daemon: not running; `mouse start` starts it"
+    yield from (f"note: {note}" for note in daemon.notes)
+
+
+def _affected_lines(affected: Affected) -> Iterator[str]:
+    for suite in affected.test_suites:
+        yield f"{suite.name}: {suite.reasoning}"
+        for file, reason in suite.reasons.items():
+            if reason != suite.reasoning:
+                yield f"  {reason}" if reason.startswith(f"{file} ->") else f"  {file}: {reason}"
+        if suite.likely_tests:
+            yield "  first, on a save:"
+            for test, reason in list(suite.likely_tests.items())[:_FAILURES_IN_FULL]:
+                yield f"    {test}: {reason}"
+    estimate = affected.estimated_total_time_ms
+    yield counted(affected.total_tests, "test") + (
+        f", about {duration(estimate)}" if estimate else ""
+    )
