@@ -1,0 +1,3 @@
+from mouse.cli import main
+
+main()

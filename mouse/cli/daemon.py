@@ -1,0 +1,139 @@
+"""Commands that run the daemon, or ask it something."""
+
+import time
+from typing import Any
+
+import click
+
+from mouse.cli.common import errors_as_report, json_option, open_workspace, project_root, show
+from mouse.daemon.client import Client
+from mouse.model.errors import MouseError
+
+_bus_only = click.option("--bus-only", is_flag=True, help="Take changes only from the blackboard.")
+_full_interval = click.option(
+    "--full-interval",
+    type=click.FloatRange(min=0),
+    metavar="S",
+    help="Run everything after this many idle seconds; 0 is never.",
+)
+
+
+@click.command()
+@_bus_only
+@_full_interval
+@click.option("--detached", is_flag=True, hidden=True)
+@click.option("--leave-when-idle", is_flag=True, hidden=True)
+def watch(
+    bus_only: bool, full_interval: float | None, detached: bool, leave_when_idle: bool
+) -> None:
+    """Run the daemon in the foreground."""
+    from mouse.daemon import lifecycle
+
+    options = lifecycle.Options(
+        bus_only=bus_only,
+        detached=detached,
+        leaves_when_idle=leave_when_idle,
+        flags={} if full_interval is None else {"full_interval": full_interval},
+    )
+    lifecycle.run(project_root(), options)
+
+
+@click.command()
+@_bus_only
+@_full_interval
+def start(bus_only: bool, full_interval: float | None) -> None:
+    """Start the daemon in the background."""
+    root = project_root()
+    arguments = ["--bus-only"] if bus_only else []
+    arguments += [] if full_interval is None else [f"--full-interval={full_interval}"]
+    client = Client(root)
+    client.start(arguments)
+    client.ask("stay")
+    click.echo(f"Mouse is watching {root} (pid {client.pid}).")
+
+
+@click.command()
+def stop() -> None:
+    """Stop the daemon."""
+    click.echo("Mouse has stopped." if Client(project_root()).stop() else "Mouse is not running.")
+
+
+@click.command()
+@_bus_only
+@_full_interval
+@click.pass_context
+def restart(context: click.Context, bus_only: bool, full_interval: float | None) -> None:
+    """Stop the daemon, and start it with this shell's environment."""
+    Client(project_root()).stop()
+    context.invoke(start, bus_only=bus_only, full_interval=full_interval)
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> int:
+    """Say where the whole project stands."""
+    root = project_root()
+    if answer := Client(root).ask("status", json=as_json):
+        return _print(answer)
+    from mouse.engine.oneshot import last_known_status
+
+    with errors_as_report(root, as_json=as_json, is_status=True), open_workspace(root) as workspace:
+        return show(last_known_status(workspace), as_json=as_json)
+
+
+@click.command()
+@click.option("--likely", is_flag=True, help="Only for the tests likeliest to fail.")
+@click.option("--full", is_flag=True, help="For a run of everything.")
+@click.option("--timeout", type=click.FloatRange(min=0), metavar="S", help="Then exit with 3.")
+@json_option
+def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
+    """Wait for the verdict on every save so far. Starts the daemon if need be."""
+    if likely and full:
+        raise click.UsageError("give --likely or --full, not both")
+    root = project_root()
+    client = Client(root)
+    depth = "likely" if likely else "full" if full else "settled"
+    began = time.monotonic()
+
+    def ask() -> dict[str, Any] | None:
+        left = timeout and max(0, began + timeout - time.monotonic())
+        return client.ask("wait", depth=depth, timeout=left, json=as_json)
+
+    with errors_as_report(root, as_json=as_json, is_status=True):
+        if client.pid is None:
+            client.start(["--leave-when-idle"])
+        if answer := ask():
+            return _print(answer)
+    from mouse.engine.oneshot import last_known_status
+
+    click.echo("mouse: the daemon stopped before it had a verdict", err=True)
+    with open_workspace(root) as workspace:
+        show(last_known_status(workspace), as_json=as_json)
+    return 3
+
+
+@click.command()
+def pause() -> None:
+    """Run nothing until `mouse resume`. Changes are kept."""
+    _tell("pause")
+    click.echo("Mouse is paused.")
+
+
+@click.command()
+def resume() -> None:
+    """Go on after `mouse pause`."""
+    _tell("resume")
+    click.echo("Mouse is back at work.")
+
+
+def _tell(command: str) -> None:
+    if not Client(project_root()).ask(command):
+        raise MouseError("Mouse is not running", hint="`mouse start` starts it")
+
+
+def _print(answer: dict[str, Any]) -> int:
+    click.echo(answer["text"])
+    return int(answer["exit_code"])
+
+
+COMMANDS = (watch, start, stop, restart, status, wait, pause, resume)

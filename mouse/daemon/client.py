@@ -1,0 +1,98 @@
+"""Talks to a project's daemon, and starts and stops it. `mouse status` imports this: keep it light."""
+
+import _socket
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from blackboard.location import socket_address, state_dir
+from mouse.daemon import instance
+from mouse.model.errors import MouseError
+
+_START_PATIENCE_S = 120
+_STOP_PATIENCE_S = 15
+_POLL_S = 0.005
+
+
+class Client:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._state = state_dir(root)
+
+    @property
+    def pid(self) -> int | None:
+        return instance.holder(self._state)
+
+    def ask(self, command: str, **arguments: object) -> dict[str, Any] | None:
+        """The daemon's answer; None if there is no daemon, or it left before answering."""
+        while True:
+            link = _socket.socket(_socket.AF_UNIX)
+            try:
+                with socket_address(self._state / instance.SOCKET_NAME) as address:
+                    link.connect(address)
+                link.sendall(json.dumps({"command": command, **arguments}).encode() + b"\n")
+                reply = b"".join(iter(lambda: link.recv(1 << 20), b""))  # noqa: B023
+                answer: dict[str, Any] = json.loads(reply)
+            except (OSError, ValueError):
+                if self.pid is None:
+                    return None
+                time.sleep(_POLL_S)  # it is starting, or stopping
+            else:
+                return answer
+            finally:
+                link.close()
+
+    def start(self, arguments: list[str]) -> None:
+        """Returns once events are taken."""
+        import subprocess
+        import sys
+
+        if self.ask("ping"):
+            return
+        log_path = self._state / instance.LOG_NAME
+        command = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), "watch", *arguments]
+        with log_path.open("ab") as log:
+            offset = log.tell()
+            daemon = subprocess.Popen(
+                [*command, "--detached"],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd="/",
+                start_new_session=True,
+            )
+        deadline = time.monotonic() + _START_PATIENCE_S
+        while time.monotonic() < deadline:
+            has_ended = daemon.poll() is not None
+            if self.ask("ping"):  # perhaps one that somebody else started at the same time
+                return
+            if has_ended:
+                break
+            time.sleep(_POLL_S)
+        said = log_path.read_bytes()[offset:].decode(errors="replace").strip().rpartition("\n")[2]
+        if said.startswith("mouse: "):
+            message, _, hint = said.removeprefix("mouse: ").rpartition("; ")
+            raise MouseError(message, hint=hint)
+        raise MouseError("the daemon did not start", hint=f"see {log_path}", code="crash")
+
+    def stop(self) -> bool:
+        """Returns once it has gone; False if there was none."""
+        import signal
+
+        was_running = self.pid is not None
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            deadline = time.monotonic() + _STOP_PATIENCE_S
+            signalled = None
+            while (pid := self.pid) is not None and time.monotonic() < deadline:
+                if signalled and pid not in (0, signalled):
+                    return True  # another has taken its place
+                if pid and not signalled:
+                    signalled = pid
+                    try:
+                        os.kill(pid, number)
+                    except ProcessLookupError:
+                        signalled = None
+                time.sleep(_POLL_S)
+        return was_running

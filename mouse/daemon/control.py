@@ -1,0 +1,92 @@
+"""Answers the commands that arrive on the daemon's socket: one JSON line in, one document out."""
+
+import asyncio
+import json
+from contextlib import suppress
+from typing import Any
+
+from mouse.daemon.intake import EVERYTHING, Intake
+from mouse.daemon.scheduler import Scheduler
+from mouse.engine.session import Session
+from mouse.engine.standing import exit_code
+from mouse.model.report import StatusReport, Verified
+from mouse.present.text import report_text
+
+# Up to this many files, `mouse status` checks the disk itself rather than trust the watcher.
+_CHEAP_TO_SCAN = 2000
+
+
+class Control:
+    def __init__(
+        self, session: Session, scheduler: Scheduler, intake: Intake, *, bus_only: bool
+    ) -> None:
+        self._session = session
+        self._scheduler = scheduler
+        self._intake = intake
+        self._bus_only = bus_only
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(OSError, ValueError, KeyError, asyncio.CancelledError):
+            request = json.loads(await reader.readline())
+            answering = asyncio.create_task(self._answer(request))
+            leaving = asyncio.create_task(reader.read())  # a caller who has gone waits no longer
+            try:
+                await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
+                if answering.done():
+                    writer.write(json.dumps(answering.result()).encode())
+                    await writer.drain()
+            finally:
+                answering.cancel()
+                leaving.cancel()
+        writer.close()
+
+    async def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        match request["command"]:
+            case "status":
+                return _rendered(self._status(), request, "settled")
+            case "wait":
+                return await self._wait(request)
+            case "pause":
+                await self._scheduler.pause()
+            case "stay":
+                self._scheduler.leaves_when_idle = False
+            case "resume":
+                self._scheduler.resume()
+        return {"exit_code": 0, "text": ""}
+
+    def _status(self) -> StatusReport:
+        files = self._session.workspace.files
+        self._intake.drain()
+        self._check_environment()
+        if self._bus_only:
+            outputs = self._session.waves.outputs
+            if not all(map(outputs.is_written, files.differing(files.look(EVERYTHING)))):
+                return self._scheduler.status("none")
+        elif len(files.digests) <= _CHEAP_TO_SCAN or not self._intake.is_watching:
+            self._intake.announce(EVERYTHING)
+        report = self._scheduler.status()
+        if report.verified == "likely" and report.status == "pass":
+            report.status = "unknown"
+        return report
+
+    async def _wait(self, request: dict[str, Any]) -> dict[str, Any]:
+        self._intake.announce(EVERYTHING)
+        self._check_environment()
+        depth: Verified = request["depth"]
+        try:
+            async with asyncio.timeout(request["timeout"]):
+                report = await self._scheduler.wait(depth)
+        except TimeoutError:
+            report = self._status()
+            report.warnings.append(f"No {depth} verdict came in time.")
+            return _rendered(report, request, depth) | {"exit_code": 3}
+        return _rendered(report, request, depth)
+
+    def _check_environment(self) -> None:
+        if self._session.environment_moved():
+            self._scheduler.stir(interrupt=True)
+
+
+def _rendered(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:
+    text = report.model_dump_json(indent=2) if request["json"] else report_text(report)
+    return {"exit_code": exit_code(report, depth=depth), "text": text}

@@ -1,0 +1,131 @@
+"""Starts the daemon's parts, and ends them leaving nothing behind."""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import structlog
+
+from blackboard import Blackboard
+from blackboard.location import socket_address, state_dir
+from mouse.daemon import instance, logs
+from mouse.daemon.control import Control
+from mouse.daemon.intake import EVERYTHING, Intake
+from mouse.daemon.publisher import Publisher
+from mouse.daemon.scheduler import Scheduler
+from mouse.engine.session import Session
+from mouse.engine.workspace import Workspace
+from mouse.model.errors import MouseError
+
+log = structlog.get_logger()
+
+_ROUNDS_INTERVAL_S = 2.0
+_TIDY_INTERVAL_S = 600.0
+_LONELY_S = 2 * 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    bus_only: bool
+    detached: bool
+    leaves_when_idle: bool
+    flags: Mapping[str, object]
+
+
+def run(root: Path, options: Options) -> None:
+    state = state_dir(root)
+    if not instance.claim(state):
+        raise MouseError(
+            f"Mouse is already watching {root}", hint="see `mouse status`, or `mouse stop` it"
+        )
+    logs.configure()
+    with (
+        closing(Workspace(root, os.environ, options.flags)) as workspace,
+        Blackboard.of(root) as board,
+    ):
+        asyncio.run(_serve(workspace, board, options))
+
+
+async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    publisher = Publisher(board)
+    session = Session(workspace, publisher)
+    scheduler = Scheduler(session, publisher)
+    intake = Intake(board, session, scheduler, publisher)
+    scheduler.leaves_when_idle = options.leaves_when_idle
+    scheduler.notes = lambda: intake.notes
+    scheduler.after_step = intake.follow_the_tree
+    address = workspace.state / instance.SOCKET_NAME
+    tasks: list[asyncio.Task[object]] = []
+    try:
+        # Watch first: a file saved during the scan would otherwise go unseen.
+        if not options.bus_only:
+            intake.watch()
+        session.open(catch_up=lambda: intake.announce(EVERYTHING))
+        control = Control(session, scheduler, intake, bus_only=options.bus_only)
+        await asyncio.start_unix_server(control.serve, sock=_listening(address))
+        publisher.agent_status("started")
+        log.info("watching", root=str(workspace.root), pid=os.getpid())
+        gc.freeze()  # so that no save waits for a collection of all that was imported
+        indexing = asyncio.create_task(session.index())
+        work = [
+            stopping.wait(),
+            scheduler.run(),
+            intake.run(),
+            _rounds(session, scheduler, options),
+        ]
+        tasks += map(asyncio.create_task, work)
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        tasks.append(indexing)
+        for task in ended:
+            task.result()
+    finally:
+        intake.stop_watching()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        address.unlink(missing_ok=True)
+        if tasks and workspace.state.is_dir():
+            publisher.agent_status("stopped")
+            log.info("stopped")
+
+
+def _listening(path: Path) -> socket.socket:
+    path.unlink(missing_ok=True)  # a killed daemon leaves it behind
+    listener = socket.socket(socket.AF_UNIX)
+    with socket_address(path) as address:
+        listener.bind(address)
+    return listener
+
+
+async def _rounds(session: Session, scheduler: Scheduler, options: Options) -> None:
+    """Looks after what raises no event. Returns when the daemon has no more reason to run."""
+    workspace = session.workspace
+    tidied_at = time.monotonic()
+    while True:
+        await asyncio.sleep(_ROUNDS_INTERVAL_S)
+        if not (workspace.root.is_dir() and (workspace.state / instance.SOCKET_NAME).exists()):
+            log.error("the project or its state folder is gone")
+            return
+        if session.environment_moved():
+            scheduler.stir(interrupt=True)
+        elif scheduler.is_wanted:
+            continue
+        elif session.verified == "none":  # `mouse run` left something owed
+            scheduler.stir()
+        elif scheduler.leaves_when_idle and time.monotonic() > scheduler.last_busy_at + _LONELY_S:
+            return
+        elif time.monotonic() > tidied_at + _TIDY_INTERVAL_S:
+            tidied_at = time.monotonic()
+            session.tidy()
+            if options.detached:
+                logs.keep_small()

@@ -1,0 +1,273 @@
+"""The one owner of the daemon's state: takes saves and waiters in, and runs one step at a time."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+
+from mouse.daemon.policy import Situation, Step, next_step
+from mouse.daemon.publisher import Publisher
+from mouse.engine.session import Session
+from mouse.engine.waves import Wave
+from mouse.model.events import ProjectCounts, WaveResult
+from mouse.model.report import DaemonState, Stage, StatusReport, Verified
+from mouse.present.phrases import one_line
+
+log = structlog.get_logger()
+
+_DEPTHS = ("none", "likely", "settled", "full")
+_CALM_AFTER_A_FAULT_S = 5.0
+
+
+@dataclass
+class Waiter:
+    depth: Verified
+    answer: asyncio.Future[StatusReport]
+    is_covered: bool = False  # the step under way began after every save that it waits for
+
+
+@dataclass
+class Running:
+    step: Step
+    generation: int
+    answers: list[int]
+    is_overdue: bool
+    task: asyncio.Task[None] = field(init=False)
+
+
+class Scheduler:
+    def __init__(self, session: Session, publisher: Publisher) -> None:
+        self._session = session
+        self._publisher = publisher
+        self._news = asyncio.Event()
+        self._unanswered: list[int] = []
+        self._complaints: list[str] = []
+        self._waiters: list[Waiter] = []
+        self._running: Running | None = None
+        self._last_save_at = time.monotonic()
+        self._unsettled_since: float | None = None
+        self._is_idle = False
+        self._paused = False
+        self.last_busy_at = time.monotonic()
+        self.leaves_when_idle = False
+        self.notes: Callable[[], list[str]] = list
+        self.after_step: Callable[[], None] = lambda: None
+
+    def saved(self, seq: int, changed: list[str], complaints: list[str]) -> None:
+        """A FILE_CHANGED has been taken in; `changed` are its files whose content differs."""
+        self._unanswered.append(seq)
+        self._complaints += complaints
+        if changed:
+            self._last_save_at = time.monotonic()
+        self.stir(interrupt=any(map(self._session.waves.outputs.is_input, changed)))
+
+    def stir(self, *, interrupt: bool = False) -> None:
+        """Something may have to be done. `interrupt` says that what is running is out of date."""
+        self._is_idle = False
+        self._news.set()
+        running = self._running
+        is_wave = running and running.step in (Step.LIKELY, Step.SETTLE, Step.FULL)
+        if running and (
+            not self._is_protected(running) if interrupt else not is_wave and self._unanswered
+        ):
+            self._cancel()
+
+    async def wait(self, depth: Verified) -> StatusReport:
+        waiter = Waiter(depth, asyncio.get_running_loop().create_future())
+        self._waiters.append(waiter)
+        try:
+            self._answer_waiters(None)
+            if not waiter.answer.done():
+                self._hurry_for(waiter)
+            return await waiter.answer
+        finally:
+            self._waiters.remove(waiter)
+            self.last_busy_at = time.monotonic()
+
+    async def pause(self) -> None:
+        """Returns once nothing is running."""
+        self._paused = True
+        if self._running:
+            self._cancel()
+            await asyncio.wait([self._running.task])
+
+    def resume(self) -> None:
+        self._paused, self._unsettled_since = False, None
+        self.stir()
+
+    def status(self, verified: Verified | None = None) -> StatusReport:
+        if self._paused:
+            activity = "paused"
+        elif self._running and not self._running.task.done():
+            activity = self._running.step.value
+        else:
+            activity = "idle" if self._is_idle else "waiting for quiet"
+        daemon = DaemonState(running=True, pid=os.getpid(), activity=activity, notes=self.notes())
+        return self._session.status(daemon, verified)
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self._waiters) or not self._is_idle
+
+    async def run(self) -> None:
+        while True:
+            self._news.clear()
+            situation = self._situation()
+            step = None if self._paused else next_step(situation)
+            if isinstance(step, Step):
+                await self._take(step, is_overdue=situation.is_urgent and not situation.awaited)
+                continue
+            if situation.unsettled_since is None and not (self._is_idle or self._paused):
+                self._is_idle, self.last_busy_at = True, time.monotonic()
+                self._publisher.agent_status("idle")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(step and step - time.monotonic()):
+                    await self._news.wait()
+
+    def _situation(self) -> Situation:
+        session, now = self._session, time.monotonic()
+        if self._unanswered or session.verified in ("none", "likely"):
+            self._unsettled_since = self._unsettled_since or now
+        else:
+            self._unsettled_since = None
+        return Situation(
+            now=now,
+            unsettled_since=self._unsettled_since,
+            last_save_at=self._last_save_at,
+            awaited={waiter.depth for waiter in self._waiters if not waiter.answer.done()},
+            full_interval=session.workspace.settings.full_interval,
+            wants_likely=session.wants_likely,
+            is_full=lambda: session.verified == "full",
+            has_nothing_to_run=lambda: session.has_nothing_to_run,
+            is_cold=lambda: session.wants_preparing(exactly=False) and bool(session.changed_files),
+            wants_preparing=lambda: session.wants_preparing(exactly=True),
+            wants_tracing=lambda: session.wants_tracing,
+        )
+
+    async def _take(self, step: Step, *, is_overdue: bool) -> None:
+        self._is_idle = False
+        generation = self._session.workspace.files.generation
+        running = self._running = Running(step, generation, list(self._unanswered), is_overdue)
+        for waiter in self._waiters:
+            waiter.is_covered = True
+        running.task = asyncio.create_task(self._perform(running))
+        try:
+            while not (await asyncio.wait([running.task], timeout=1))[0]:
+                self._abandon_if_hung(running)
+        finally:
+            self._cancel()
+            await asyncio.wait([running.task])
+            self._running = None
+        self.after_step()
+        if not running.task.cancelled() and (error := running.task.exception()):
+            log.error("a step failed, and will be tried again", step=step.name, exc_info=error)
+            await asyncio.sleep(_CALM_AFTER_A_FAULT_S)
+
+    async def _perform(self, running: Running) -> None:
+        session = self._session
+        match running.step:
+            case Step.LIKELY:
+                if wave := await session.likely():
+                    self._publish(wave, "likely", running)
+                    self._answer_waiters("likely")
+            case Step.SETTLE | Step.FULL:
+                wave = await session.settle(full=running.step is Step.FULL)
+                self._conclude(wave, running)
+            case Step.REWARM | Step.PREPARE:
+                await session.prepare(exactly=running.step is Step.PREPARE)
+            case Step.TRACE:
+                await session.trace()
+
+    def _conclude(self, wave: Wave, running: Running) -> None:
+        if not self._session.changed_files:
+            running.answers = list(self._unanswered)  # those that came meanwhile changed nothing
+        wave.report.warnings += self._complaints
+        self._complaints = []
+        if running.answers or wave.report.suites or wave.report.errors:
+            self._publish(wave, "settled", running)
+        if running.answers:
+            self._session.workspace.ledger.answer_through(running.answers[-1])
+            del self._unanswered[: len(running.answers)]
+        self._unsettled_since = None
+        is_whole = running.step is Step.FULL or wave.files_tested == ["*"]
+        self._answer_waiters("full" if is_whole else "settled")
+
+    def _publish(self, wave: Wave, stage: Stage, running: Running) -> None:
+        report, project = wave.report, self.status()
+        # Nothing ran, so the answer is the standing verdict.
+        status = report.status if report.suites or project.status == "unknown" else project.status
+        message = one_line(report)
+        if not report.suites and not report.errors:
+            message = f"{message}; the project stands at {one_line(project)}"
+        is_provisional = project.verified == "likely" and project.status == "pass"
+        self._publisher.result(
+            WaveResult(
+                run_id=report.run_id or "",
+                stage=stage,
+                status=status,
+                passed=report.summary.passed,
+                failed=report.summary.failed,
+                files_tested=wave.files_tested,
+                trigger="continuous" if running.answers or report.changed_files else "full-suite",
+                caused_by=running.answers,
+                message=message,
+                project=ProjectCounts(
+                    status="unknown" if is_provisional else project.status,
+                    **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),
+                ),
+                report=report.model_copy(update={"status": status}),
+            )
+        )
+
+    def _answer_waiters(self, reached: Verified | None) -> None:
+        """`reached` is the depth of the wave that has just ended, for the tree that it began on."""
+        present = self._session.verified
+        if self._unanswered and present != "likely":
+            present = "none"
+        for waiter in self._waiters:
+            depths = [present, reached] if reached and waiter.is_covered else [present]
+            depth = max(depths, key=_DEPTHS.index)
+            if _DEPTHS.index(depth) >= _DEPTHS.index(waiter.depth) and not waiter.answer.done():
+                waiter.answer.set_result(self.status(depth))
+
+    def _hurry_for(self, waiter: Waiter) -> None:
+        running = self._running
+        self._is_idle = False
+        self._news.set()
+        if running is None:
+            return
+        waiter.is_covered = running.generation == self._session.workspace.files.generation
+        serves = {
+            Step.LIKELY: waiter.depth == "likely",
+            Step.SETTLE: True,
+            Step.FULL: True,
+        }.get(running.step, False)
+        if not (serves or self._is_protected(running, but=waiter)):
+            self._cancel()
+
+    def _is_protected(self, running: Running, but: Waiter | None = None) -> bool:
+        """Whether it runs to its end, so that steady saves cannot starve the verdict."""
+        depths = {w.depth for w in self._waiters if w.is_covered and w is not but}
+        if running.step is Step.LIKELY:
+            return "likely" in depths
+        return running.step in (Step.SETTLE, Step.FULL) and (running.is_overdue or bool(depths))
+
+    def _abandon_if_hung(self, running: Running) -> None:
+        """A save that may mend a hang does not wait for the hang's timeout."""
+        hangs_at = self._session.waves.hangs_at
+        if (
+            hangs_at
+            and time.monotonic() > hangs_at
+            and self._session.has_saves_since(running.generation)
+        ):
+            self._unsettled_since = None
+            self._cancel()
+
+    def _cancel(self) -> None:
+        """Only once: a second time would cut the teardown short."""
+        if self._running and not self._running.task.cancelling():
+            self._running.task.cancel()

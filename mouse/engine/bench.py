@@ -1,0 +1,147 @@
+"""One suite, with its runner and all that is known about it."""
+
+import asyncio
+import fcntl
+import json
+import os
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from functools import cached_property
+
+from mouse.engine.files import Files
+from mouse.impact.languages import language_of
+from mouse.impact.traces import Traces
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Selection
+from mouse.model.knowledge import Knowledge
+from mouse.model.outcomes import SESSION
+from mouse.model.records import Record
+from mouse.project.digests import digest_of
+from mouse.project.variables import steady_variables
+from mouse.project.witnesses import stamps_of
+from mouse.runners.protocol import Setting
+from mouse.runners.registry import KINDS
+from mouse.store.account import Account
+from mouse.store.cache import Cache
+
+_LOCK_RETRY_S = 0.02
+
+
+class Bench:
+    def __init__(
+        self,
+        setting: Setting,
+        account: Account,
+        cache: Cache,
+        files: Files,
+        is_anothers: Callable[["Bench", str], bool],
+    ) -> None:
+        self.setting = setting
+        self.suite = setting.suite
+        self.runner = KINDS[self.suite.runner].make(setting)
+        self.account = account
+        self.provisional: dict[str, Record] = {}  # the latest likely wave's results
+        self.stale_traces: set[str] = set()
+        self._cache = cache
+        self._files = files
+        self._is_anothers = is_anothers
+        self._knowledge: Knowledge | None = None
+
+    @cached_property
+    def traces(self) -> Traces:
+        return Traces(self._cache.traces(self.suite.name))
+
+    @property
+    def knowledge(self) -> Knowledge:
+        """As of the last booking or cold run."""
+        if self._knowledge is None:
+            self._knowledge = self._gather()
+        return self._knowledge
+
+    def learn_again(self) -> None:
+        self._knowledge = None
+
+    def keep_traces(self, traces: dict[str, list[str]]) -> None:
+        for key, names in traces.items():
+            self.traces.put(key, names)
+        self.stale_traces -= traces.keys()
+        self._cache.keep_traces(self.suite.name, traces)
+
+    def environment_moved(self) -> bool:
+        witnesses = self.account.state.witnesses
+        return stamps_of(witnesses) != witnesses
+
+    def examine_environment(self) -> Selection:
+        """Note what the suite would now run in, and say what is owed if that is something new."""
+        state = self.account.state
+        before = state.identity, state.witnesses
+        try:
+            state.command, witnesses = self.runner.environment()
+        except MouseError:
+            state.command, witnesses = self.suite.command or self.suite.runner, []
+        state.witnesses = stamps_of([*witnesses, *state.outside])
+        described = [state.command, self.suite.directory, steady_variables(self.setting.variables)]
+        state.identity = digest_of(json.dumps(described, sort_keys=True).encode())
+        if not before[0]:
+            return Selection(whole="it has never run")
+        if before == (state.identity, state.witnesses):
+            return Selection()
+        self.cool_down()
+        if before[0] != state.identity:
+            return Selection(whole="its interpreter, command or environment variables changed")
+        return Selection(whole="installed packages, or sources outside the project, changed")
+
+    def cool_down(self) -> None:
+        if self.runner.warm:
+            self.runner.warm.close()
+
+    def estimate(self, files: Iterable[str] | None) -> tuple[int, float]:
+        """How many tests these files (None for all) held last time, and their milliseconds."""
+        wanted = None if files is None else set(files)
+        records = [r for r in self.account.records.values() if wanted is None or r.file in wanted]
+        return len(records), sum(record.duration_ms for record in records)
+
+    @asynccontextmanager
+    async def alone(self, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
+        """Tests share databases and ports, so a suite has one run at a time, in any process."""
+        descriptor = os.open(self.setting.scratch / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            if not _try_lock(descriptor):
+                on_wait()
+                while not _try_lock(descriptor):
+                    await asyncio.sleep(_LOCK_RETRY_S)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _gather(self) -> Knowledge:
+        account, digests = self.account, self._files.digests
+        observed = (account.usage.keys() - {SESSION}) & digests.keys()
+        test_files = set(observed)
+        if account.state.whole_at < 0:  # the runner has not yet said what it collects
+            patterns = account.state.patterns
+            test_files |= {path for path in digests if self.runner.is_test_file(path, patterns)}
+        test_files |= account.owed.files.keys() & digests.keys()
+        return Knowledge(
+            layout=self.runner,
+            directory=self.suite.directory,
+            patterns=account.state.patterns,
+            test_files=test_files,
+            unobserved=test_files - observed,
+            usage=account.usage,
+            spawning_modules=account.state.spawning_modules,
+            links=account.links,
+            belongs_elsewhere=lambda path: self._is_anothers(self, path),
+        )
+
+    def speaks(self, path: str) -> bool:
+        language = language_of(path)
+        return language is not None and language.name == KINDS[self.suite.runner].language
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

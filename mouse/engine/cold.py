@@ -1,0 +1,209 @@
+"""One suite's part of a cold wave: the run, its triage, and the entry in the ledger."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from mouse.engine.bench import Bench
+from mouse.engine.findings import Findings
+from mouse.engine.reports import SuiteRun
+from mouse.engine.triaging import triage, with_more_time
+from mouse.engine.workspace import Workspace
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job, Selection
+from mouse.model.outcomes import RunResult, Target
+from mouse.model.records import Record
+from mouse.model.report import RunError
+from mouse.model.sources import Snapshot
+from mouse.present.phrases import listed
+from mouse.project.witnesses import stamps_of
+from mouse.runners.protocol import Listener
+from mouse.runners.supervision import remainder
+
+# Without a `timeout`, a suite may take as long as it keeps finishing tests.
+STALL_LIMIT_S = 300.0
+_MAX_LINKS_PER_MISS = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    selection: Selection
+    tests: tuple[Target, ...] | None = None
+    filter: str | None = None
+    timeout_s: float | None = None
+    low_priority: bool = False
+    is_audit: bool = False  # nothing is owed, so a new failure is a miss
+
+    @property
+    def files(self) -> list[str] | None:
+        return None if self.selection.whole else sorted(self.selection.files)
+
+
+class ColdRun:
+    def __init__(self, workspace: Workspace, bench: Bench, plan: Plan) -> None:
+        self._workspace = workspace
+        self._bench = bench
+        self._plan = plan
+        self._tick = workspace.ledger.tick
+        self._digests: Snapshot = dict(workspace.files.digests)
+        self._began_at = time.time()
+        self._files = plan.files
+        self._result = RunResult()
+        self._records: list[Record] = []
+        self._retry_count = 0
+        self.findings = Findings(workspace, bench)
+
+    async def run(self, listener: Listener) -> None:
+        try:
+            job = self._job()
+            if job.files == ():  # only deleted test files were owed
+                self._result = RunResult(complete=True)
+                return
+            self._result = await self._to_the_end(job, listener)
+            if self._lost_its_tests():
+                # Only the project's own command can say whether they are meant to be gone.
+                self._files = None
+                job = self._job()
+                self._result = await self._to_the_end(job, listener)
+            quiet = Listener(wrote=listener.wrote, started=listener.started)
+            retries = self._workspace.settings.retries
+            found = await triage(self._bench, self.findings, job, self._result, quiet, retries)
+        except MouseError as error:
+            self._result = RunResult(errors=[RunError.of(error)])
+            return
+        result = self._result
+        self._records = [
+            self.findings.record(o, found.get(o.key), self._tick) for o in result.outcomes
+        ]
+        attempts = (len(finding.failure.retry_results) for finding in found.values())
+        self._retry_count = min(retries, max([self._retry_count, *attempts]))
+        timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
+        if result.complete and all(found[key].tolerated for key in timed_out):
+            result.errors = [error for error in result.errors if error.type != "timeout"]
+        if not (result.outcomes or result.errors) and (self._files is None or self._plan.filter):
+            result.errors.append(RunError.of(self._no_tests()))
+
+    def commit(self) -> SuiteRun:
+        bench, account, result = self._bench, self._bench.account, self._result
+        misses = self._misses() if self._plan.is_audit else []
+        for record in self._records:
+            provisional = bench.provisional.get(record.key)
+            if provisional and provisional.failed and not record.failed:
+                bench.stale_traces.add(record.key)
+        bench.provisional = {}
+        with self._workspace.ledger.atomically():
+            if self._plan.tests is not None or self._plan.filter:
+                account.replace_records(list(filter(self._may_stand, self._records)), ())
+            else:
+                self._commit_whole_files()
+            account.save_state()
+        bench.learn_again()
+        return SuiteRun(
+            bench=bench,
+            records=self._records,
+            errors=result.errors,
+            warnings=misses,
+            raw_output=result.raw_output if result.errors else "",
+            exit_code=result.exit_code,
+            retry_count=self._retry_count,
+            duration_ms=result.duration_ms,
+            files=self._files,
+        )
+
+    def _job(self) -> Job:
+        plan, runner = self._plan, self._bench.runner
+        timeout_s = plan.timeout_s or self._bench.suite.timeout
+        files = None if self._files is None else tuple(f for f in self._files if f in self._digests)
+        return Job(
+            files=files,
+            tests=plan.tests,
+            support=() if files is None else tuple(filter(runner.setup_scope, self._digests)),
+            filter=plan.filter,
+            timeout_s=timeout_s,
+            stall_s=None if timeout_s else STALL_LIMIT_S,
+            low_priority=plan.low_priority,
+        )
+
+    async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
+        """After a timeout, the tests that never started get their turn, with more time."""
+        result = await self._bench.runner.run(job, listener)
+        while not result.complete and self._retry_count < self._workspace.settings.retries:
+            if not any(error.type == "timeout" for error in result.errors[-1:]):
+                break
+            self._retry_count += 1
+            rest = remainder(with_more_time(job, 1.5**self._retry_count), result.outcomes)
+            result = result.followed_by(await self._bench.runner.run(rest, listener))
+        return result
+
+    def _lost_its_tests(self) -> bool:
+        """Whether a file that held tests, and is as it was, was not even collected."""
+        account, result = self._bench.account, self._result
+        if self._files is None or not result.complete:
+            return False
+        with_tests = {record.file for record in account.records.values()}
+        return any(
+            file in with_tests
+            and file not in result.observations.usage
+            and account.observed_at.get(file) == self._digests.get(file, "gone")
+            for file in self._files
+        )
+
+    def _no_tests(self) -> MouseError:
+        name = self._bench.suite.name
+        if self._plan.filter:
+            return MouseError(f"no test of {name} matches the filter", hint="widen --filter")
+        return MouseError(
+            f"the suite {name} has no tests", hint="add one, or check what its runner collects"
+        )
+
+    def _may_stand(self, record: Record) -> bool:
+        """A pass without the tests that it failed among does not clear a failure."""
+        standing = self._bench.account.records.get(record.key)
+        finding = standing and standing.finding
+        return bool(record.failed or not finding or finding.fails_alone or finding.tolerated)
+
+    def _commit_whole_files(self) -> None:
+        account, result = self._bench.account, self._result
+        state, seen = account.state, result.observations
+        files = None if self._files is None else set(self._files)
+        account.replace_records(self._records, files)
+        if result.complete:
+            account.replace_usage(seen.usage, files, self._digests)
+            account.pay(files, self._tick)
+            state.whole_at = self._tick if files is None else state.whole_at
+            state.spawning_modules = seen.spawning_modules | (
+                state.spawning_modules if files else set()
+            )
+            state.outside |= seen.outside
+            state.witnesses |= self._stamps_at_start(seen.outside - state.witnesses.keys())
+        elif not account.owed:
+            account.owe(self._plan.selection, self._tick)
+        owed = account.owed
+        if files is None or not (owed.whole or owed.files.keys() - files):
+            state.attempted_at = self._tick
+        state.patterns = seen.patterns or state.patterns
+        state.ran = self._files
+        state.errors, state.raw_output = result.errors, result.raw_output if result.errors else ""
+        state.exit_code, state.retry_count = result.exit_code, self._retry_count
+
+    def _stamps_at_start(self, paths: set[str]) -> dict[str, str]:
+        stamps = stamps_of(paths)
+        for path in paths:
+            if os.path.exists(path) and os.path.getctime(path) > self._began_at:
+                stamps[path] = "changed under the run"
+        return stamps
+
+    def _misses(self) -> list[str]:
+        account = self._bench.account
+        changed = list(self._workspace.ledger.changes_after(account.state.whole_at))
+        warnings = []
+        for record in self._records:
+            finding, before = record.finding, account.records.get(record.key)
+            is_new = finding and record.failed and not (before and before.failed)
+            if changed and finding and is_new and not (finding.tolerated or finding.issue):
+                account.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
+                warnings.append(
+                    f"The audit found a miss: {record.test_id} fails, and no settled wave showed it."
+                    f" From now on, a change to {listed(changed)} runs {record.file}."
+                )
+        return warnings

@@ -1,0 +1,118 @@
+"""One suite's part of a likely wave, and the traces that aim the next."""
+
+from dataclasses import replace
+
+from mouse.engine.bench import Bench
+from mouse.engine.findings import Findings
+from mouse.engine.reports import SuiteRun
+from mouse.engine.workspace import Workspace
+from mouse.impact.aim import Aim
+from mouse.impact.reach import is_felt
+from mouse.model.edits import Edit
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job, job_for
+from mouse.model.outcomes import Outcome, RunResult, Target
+from mouse.model.records import Record
+from mouse.runners.protocol import Listener
+
+# A likely wave that takes longer than this only keeps the settled one waiting.
+BUDGET_MS = 10_000
+_SHORTEST_HANG_S = 5.0
+_TIMES_USUAL = 10
+_HANG_OF_A_NEW_TEST_S = 30.0
+_FAILURES_TRIED_AGAIN = 50
+
+
+def hang_limit_s(record: Record | None) -> float:
+    if record is None:
+        return _HANG_OF_A_NEW_TEST_S
+    return max(_SHORTEST_HANG_S, _TIMES_USUAL * record.duration_ms / 1000)
+
+
+def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
+    felt = [edit for edit in edits if is_felt(edit, bench.knowledge)]
+    return Aim(bench.traces, bench.account.records, workspace.graph, bench.knowledge).at(felt)
+
+
+class LikelyRun:
+    def __init__(self, workspace: Workspace, bench: Bench, edits: list[Edit]) -> None:
+        self._workspace = workspace
+        self._bench = bench
+        self.findings = Findings(workspace, bench)
+        self.tests: list[Target] = []
+        self.estimate_ms = 0.0
+        aimed = aim(workspace, bench, edits)
+        bench.stale_traces.update(test.key for test in aimed)
+        failing = bench.account.failing[:_FAILURES_TRIED_AGAIN] if aimed else []
+        for test in dict.fromkeys([*aimed, *(record.target for record in failing)]):
+            record = bench.account.records.get(test.key)
+            if self.estimate_ms < BUDGET_MS and test.file in workspace.files.digests:
+                self.tests.append(test)
+                self.estimate_ms += record.duration_ms if record else 0
+
+    async def run(self, listener: Listener) -> SuiteRun:
+        bench = self._bench
+        result = await run_traced(self._workspace, bench, job_for(self.tests), listener)
+        tick = self._workspace.ledger.tick
+        records = [
+            self.findings.record(outcome, self.findings.provisional(outcome), tick)
+            for outcome in result.outcomes
+        ]
+        bench.provisional = {record.key: record for record in records}
+        # A test that failed stopped early, and will go further once it is mended.
+        bench.keep_traces(
+            {o.key: o.trace for o in result.outcomes if o.trace is not None and not o.failed}
+        )
+        return SuiteRun(
+            bench=bench,
+            records=records,
+            errors=[error for error in result.errors if error.type != "timeout"],
+            raw_output=result.raw_output,
+            exit_code=result.exit_code,
+            duration_ms=result.duration_ms,
+            files=sorted({record.file for record in records}),
+        )
+
+
+async def run_traced(workspace: Workspace, bench: Bench, job: Job, listener: Listener) -> RunResult:
+    records, warm = bench.account.records, bench.runner.warm
+    job = replace(
+        job,
+        trace=True,
+        hang_limit_s=lambda key: hang_limit_s(records.get(key)),
+        stall_s=_HANG_OF_A_NEW_TEST_S,
+    )
+    try:
+        if warm:
+            return await warm.run(job, workspace.files, listener)
+        return await bench.runner.run(job, listener)
+    except MouseError:
+        return RunResult()  # the settled wave will meet the same fault, and report it
+
+
+def untraced(bench: Bench) -> list[Target]:
+    traces = bench.traces
+    return [
+        record.target
+        for key, record in bench.account.records.items()
+        if record.passed and not record.failed and (key not in traces or key in bench.stale_traces)
+    ]
+
+
+async def refresh_traces(workspace: Workspace, bench: Bench, listener: Listener) -> None:
+    """Trace the tests that lack one. What is done stands, if this is cancelled."""
+    tests = untraced(bench)
+    traces: dict[str, list[str]] = {}
+
+    def finished(outcome: Outcome) -> None:
+        # It passes cold, so whatever it says here would be a false alarm: aim nothing at it.
+        traces[outcome.key] = [] if outcome.failed else outcome.trace or []
+
+    try:
+        result = await run_traced(
+            workspace, bench, job_for(tests), replace(listener, finished=finished)
+        )
+        if result.complete or not traces:
+            traces = {test.key: [] for test in tests} | traces
+    finally:
+        bench.keep_traces(traces)

@@ -1,0 +1,219 @@
+"""The engine with no daemon: `mouse run`, `mouse affected`, and the last known status."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mouse.engine import standing
+from mouse.engine.audience import Audience
+from mouse.engine.bench import Bench
+from mouse.engine.booking import book, booked_digests, failing_now
+from mouse.engine.cold import Plan
+from mouse.engine.likely import aim
+from mouse.engine.waves import Waves
+from mouse.engine.workspace import Workspace
+from mouse.impact.languages import language_of
+from mouse.impact.library import unseen_edit
+from mouse.impact.reach import reach
+from mouse.model.edits import Edit
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Selection
+from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
+from mouse.model.sources import differences
+from mouse.present.phrases import counted, listed, one_line
+from mouse.project import git
+from mouse.project.paths import is_under, project_path
+
+_LIKELY_TESTS_SHOWN = 50
+_MAX_COMPARED_WITH_GIT = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What the command line asked for."""
+
+    paths: tuple[str, ...] = ()
+    since: str | None = None
+    everything: bool = False
+    only_failed: bool = False
+    filter: str | None = None
+    suites: tuple[str, ...] = ()
+    timeout_s: float | None = None
+
+
+def last_known_status(workspace: Workspace) -> StatusReport:
+    _look_around(workspace)
+    changed = differences(booked_digests(workspace), workspace.files.digests)
+    is_stale = changed or any(bench.environment_moved() for bench in workspace.benches)
+    return standing.status_report(
+        workspace,
+        "none" if is_stale else standing.booked_depth(workspace),
+        latest=workspace.runs.latest(),
+        changed_files=changed if workspace.ledger.tick else None,
+    )
+
+
+async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alone: bool) -> Report:
+    """`is_alone` says that no daemon runs, whose environment the standing results are for."""
+    _look_around(workspace)
+    benches = _chosen(workspace, order)
+    edits = _edits(workspace, order)
+    waves = Waves(workspace, audience)
+    async with waves.holding(benches):
+        workspace.rescan()
+        is_whole = order.everything and not order.filter and benches == workspace.benches
+        book(workspace, examine=is_alone, whole="a full run was asked for" if is_whole else None)
+        plans = {
+            bench: plan for bench in benches if (plan := _plan(workspace, bench, order, edits))
+        }
+        report = (await waves.cold(plans, [edit.path for edit in edits])).report
+    if deferred := [bench.suite.name for bench in workspace.benches if bench not in benches]:
+        report.warnings += [] if order.suites else [f"Not run without --suite: {listed(deferred)}."]
+    failing = sum(len(bench.account.failing) for bench in benches if bench not in plans)
+    if failing:
+        report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
+    if plans:
+        workspace.runs.add(report, "settled", one_line(report))
+        workspace.runs.prune()
+    return report
+
+
+def affected(workspace: Workspace, order: Order) -> Affected:
+    _look_around(workspace)
+    benches = _chosen(workspace, order)
+    edits = _edits(workspace, order)
+    suites, total = [], 0
+    for bench in benches:
+        if plan := _plan(workspace, bench, order, edits):
+            suite, count = _describe(workspace, bench, plan.selection, edits)
+            suites.append(suite)
+            total += count
+    return Affected(
+        changed_files=[edit.path for edit in edits],
+        test_suites=suites,
+        total_tests=total,
+        estimated_total_time_ms=sum(suite.estimated_time_ms for suite in suites),
+        deferred_suites=[bench.suite.name for bench in workspace.benches if bench not in benches],
+    )
+
+
+def _look_around(workspace: Workspace) -> None:
+    workspace.rescan()
+    workspace.configure()
+
+
+def _chosen(workspace: Workspace, order: Order) -> list[Bench]:
+    if workspace.problem:
+        raise workspace.problem
+    known = {label for b in workspace.benches for label in (b.suite.name, b.suite.type)}
+    if unknown := sorted(set(order.suites) - known):
+        raise MouseError(
+            f"there is no suite {unknown[0]!r}", hint=f"name one of {listed(sorted(known), 20)}"
+        )
+    if order.suites:
+        return [b for b in workspace.benches if {b.suite.name, b.suite.type} & {*order.suites}]
+    return (
+        workspace.benches if order.everything or order.only_failed else standing.audited(workspace)
+    )
+
+
+def _edits(workspace: Workspace, order: Order) -> list[Edit]:
+    if order.everything or order.only_failed:
+        return []
+    edits = {edit.path: edit for name in order.paths for edit in _named(workspace, name)}
+    if order.since or not order.paths:
+        edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
+    return list(edits.values())
+
+
+def _named(workspace: Workspace, name: str) -> list[Edit]:
+    """A name is from the current folder if that is in the project, else from the project's root."""
+    root, digests = workspace.root, workspace.files.digests
+    cwd = Path.cwd()
+    is_from_cwd = cwd.is_relative_to(root) or (cwd / name).resolve().is_relative_to(root)
+    path = project_path(root, name, base=cwd if is_from_cwd else root)
+    files = [file for file in digests if is_under(file, path)]
+    if files or (root / path).exists():
+        present = dict.fromkeys(files or [path], "")
+        return [unseen_edit(file, present, present) for file in present]
+    is_known = path in workspace.booked or path in workspace.ledger.changes_after(0)
+    if is_known or git.was_committed(root, path):
+        return [unseen_edit(path, {path: ""}, {})]
+    raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
+
+
+def _from_git(workspace: Workspace, since: str | None) -> list[Edit]:
+    root, digests = workspace.root, workspace.files.digests
+    changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
+    edits = []
+    for path in sorted(workspace.files.tree.tracked(changes)):
+        kind, old = changes[path], None
+        if kind == "modified" and path in digests and language_of(path):
+            old = (
+                git.content_at(root, path, since)
+                if len(changes) <= _MAX_COMPARED_WITH_GIT
+                else None
+            )
+        if old is None:
+            edits.append(
+                unseen_edit(
+                    path,
+                    {} if kind == "added" else {path: ""},
+                    {} if kind == "deleted" else {path: ""},
+                )
+            )
+        else:
+            edits.append(workspace.library.edit_from(path, old, digests[path]))
+    return edits
+
+
+def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -> Plan | None:
+    tests = None
+    if order.everything:
+        selection = Selection(whole="everything was asked for")
+    elif order.only_failed:
+        selection = failing_now(bench)
+        failing = bench.account.failing
+        if all(r.finding and r.finding.fails_alone and r.key != r.file for r in failing):
+            tests = tuple(record.target for record in failing)
+    else:
+        selection = reach(edits, workspace.graph, bench.knowledge)
+        if selection:
+            selection.add(failing_now(bench))
+            selection.add(_changed_since_observed(workspace, bench))
+    if not selection:
+        return None
+    if selection.files.keys() >= bench.knowledge.test_files and bench.account.state.whole_at < 0:
+        selection.whole = selection.whole or "no test file has yet been observed in a cold run"
+    return Plan(selection=selection, tests=tests, filter=order.filter, timeout_s=order.timeout_s)
+
+
+def _changed_since_observed(workspace: Workspace, bench: Bench) -> Selection:
+    digests, observed_at = workspace.files.digests, bench.account.observed_at
+    files = [file for file, digest in observed_at.items() if digests.get(file, digest) != digest]
+    return Selection(files=dict.fromkeys(files, "it has changed since it was last observed"))
+
+
+def _describe(
+    workspace: Workspace, bench: Bench, selection: Selection, edits: list[Edit]
+) -> tuple[AffectedSuite, int]:
+    reasons = {f: r for f, r in sorted(selection.files.items()) if f in workspace.files.digests}
+    if selection.whole:
+        reasons = dict.fromkeys(sorted(bench.knowledge.test_files), selection.whole) | reasons
+    count, estimate_ms = bench.estimate(reasons)
+    scans = workspace.graph().scans
+    count += sum(
+        scans[f].test_count for f in reasons if f in scans and f not in bench.account.usage
+    )
+    likely = list(aim(workspace, bench, edits).items())[:_LIKELY_TESTS_SHOWN]
+    reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))
+    suite = AffectedSuite(
+        name=bench.suite.name,
+        type=bench.suite.type,
+        framework=bench.suite.runner,
+        files=list(reasons),
+        estimated_time_ms=round(estimate_ms),
+        reasoning=f"the whole suite, because {reasoning}" if selection.whole else reasoning,
+        reasons=reasons,
+        likely_tests={test.test_id: reason for test, reason in likely},
+    )
+    return suite, count

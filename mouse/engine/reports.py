@@ -1,0 +1,115 @@
+"""Assembles reports from records."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from mouse.engine.bench import Bench
+from mouse.engine.workspace import Workspace
+from mouse.model.records import Record
+from mouse.model.report import Report, RunError, Status, SuiteReport, Summary
+from mouse.present.commentary import commentary
+from mouse.present.phrases import counted
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+_REAL_FIRST = ("real_failure", "environment_issue", "flaky_candidate")
+
+
+@dataclass(kw_only=True)
+class SuiteRun:
+    """One suite's part of a report."""
+
+    bench: Bench
+    records: Collection[Record] = ()
+    errors: list[RunError] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    raw_output: str = ""
+    exit_code: int | None = None
+    retry_count: int = 0
+    duration_ms: float = 0
+    files: list[str] | None = None  # None for all
+    is_known: bool = True
+
+    def status(self, fail_on_flaky: bool) -> Status:
+        if not self.is_known:
+            return "unknown"
+        for record in self.records:
+            tolerated = record.finding and record.finding.tolerated
+            if fail_on_flaky if tolerated else record.failed:
+                return "fail"
+        return "error" if self.errors else "pass"
+
+
+def assemble(
+    shape: type[AnyReport],
+    workspace: Workspace,
+    runs: list[SuiteRun],
+    *,
+    duration_ms: float,
+    warnings: Iterable[str] = (),
+    status: Status | None = None,
+    **fields: Any,
+) -> AnyReport:
+    suites = [_suite_report(run, workspace.settings.fail_on_flaky) for run in runs]
+    findings = [record.finding for run in runs for record in run.records if record.finding]
+    failures = [r.finding.failure for run in runs for r in run.records if r.finding and r.failed]
+    issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
+    impact = Counter(finding.issue.issue for finding in findings if finding.issue)
+    errors = [RunError.of(workspace.problem)] if workspace.problem else []
+    report = shape(
+        root=str(workspace.root),
+        status="error" if errors else status or worst(suite.status for suite in suites),
+        summary=Summary(
+            total=sum(suite.summary.total for suite in suites),
+            passed=sum(suite.summary.passed for suite in suites),
+            failed=sum(suite.summary.failed for suite in suites),
+            skipped=sum(suite.summary.skipped for suite in suites),
+            duration_ms=round(duration_ms),
+            suite_count=len(suites),
+        ),
+        suites=suites,
+        failures=sorted(failures, key=lambda failure: _REAL_FIRST.index(failure.classification)),
+        flaky_candidates=[finding.flaky for finding in findings if finding.flaky],
+        environment_issues=[
+            issues[issue].model_copy(update={"impact": f"{counted(count, 'test')} cannot pass"})
+            for issue, count in impact.most_common()
+        ],
+        errors=errors + [error for run in runs for error in run.errors],
+        warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
+        raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
+        **fields,
+    )
+    report.mouse_commentary = commentary(report)
+    return report
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    ranking: tuple[Status, ...] = ("fail", "error", "unknown", "pass")
+    return min(statuses, key=ranking.index, default="pass")
+
+
+def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
+    suite = run.bench.suite
+    passed = sum(record.passed for record in run.records)
+    failed = sum(record.failed for record in run.records)
+    skipped = sum(record.skipped for record in run.records)
+    return SuiteReport(
+        name=suite.name,
+        type=suite.type,
+        language=suite.language,
+        runner=suite.runner,
+        test_command=run.bench.setting.mask(run.bench.account.state.command),
+        status=run.status(fail_on_flaky),
+        exit_code=run.exit_code,
+        retry_count=run.retry_count,
+        summary=Summary(
+            total=passed + failed + skipped,
+            passed=passed,
+            failed=failed,
+            skipped=skipped,
+            duration_ms=round(run.duration_ms),
+            suite_count=1,
+        ),
+    )

@@ -1,0 +1,233 @@
+"""The engine as the daemon drives it: saves come in, and waves of each depth go out."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+
+from mouse.engine import standing
+from mouse.engine.audience import Audience
+from mouse.engine.bench import Bench
+from mouse.engine.booking import book, booked_digests, owe_again
+from mouse.engine.cold import Plan
+from mouse.engine.likely import refresh_traces, untraced
+from mouse.engine.waves import Wave, Waves
+from mouse.engine.workspace import Workspace
+from mouse.impact.reach import is_felt
+from mouse.model.edits import Edit
+from mouse.model.jobs import Selection
+from mouse.model.report import DaemonState, StatusReport, Verified
+from mouse.model.sources import differences
+from mouse.present.phrases import one_line
+from mouse.project.settings import SETTINGS_FILES
+from mouse.runners.protocol import Listener
+
+_INDEXING_SLICE_S = 0.01
+
+
+class Session:
+    def __init__(self, workspace: Workspace, audience: Audience) -> None:
+        self.workspace = workspace
+        self.waves = Waves(workspace, audience)
+        self.waves.on_output = self._accept
+        self._latest = workspace.runs.latest()
+        self._settled = dict(booked_digests(workspace))  # the tree that the last verdict was on
+        self._settling: dict[str, str] = {}  # the tree that the wave under way began on
+        self._saved_at: dict[str, int] = {}
+        self._likely_for = -1
+        self._likely_ran = False
+
+    def open(self, catch_up: Callable[[], None]) -> None:
+        """`catch_up` brings in the saves that were made while no daemon ran."""
+        workspace = self.workspace
+        if not workspace.ledger.tick:
+            workspace.rescan()
+            self._settled = dict(workspace.files.digests)
+        catch_up()
+        workspace.configure()
+        book(workspace, examine=True, whole=self._unusable())
+        owe_again(workspace)
+
+    def notice(self, paths: Iterable[str]) -> list[str]:
+        """Take these paths in. Returns the files whose content changed."""
+        changed = self.workspace.take_in(self.workspace.files.look(paths))
+        self._saved_at |= dict.fromkeys(changed, self.workspace.files.generation)
+        self.waves.outputs.saved_between_runs(changed)
+        return changed
+
+    def has_saves_since(self, generation: int) -> bool:
+        later = (path for path, saved_at in self._saved_at.items() if saved_at > generation)
+        return any(map(self.waves.outputs.is_input, later))
+
+    @property
+    def changed_files(self) -> list[str]:
+        return differences(self._settled, self.workspace.files.digests)
+
+    @property
+    def verified(self) -> Verified:
+        self.workspace.refresh()
+        depth = "none" if self.changed_files else standing.booked_depth(self.workspace)
+        is_likely = self._likely_ran and self._likely_for == self.workspace.files.generation
+        return "likely" if depth == "none" and is_likely else depth
+
+    @property
+    def wants_likely(self) -> bool:
+        changed = self.changed_files
+        is_fresh = self._likely_for != self.workspace.files.generation
+        return (
+            bool(changed)
+            and is_fresh
+            and not self.workspace.problem
+            and SETTINGS_FILES.isdisjoint(changed)
+        )
+
+    @property
+    def has_nothing_to_run(self) -> bool:
+        """Whether a settled verdict would cost no run, so that there is no reason to put it off."""
+        benches = standing.on_save(self.workspace)
+        return not any(bench.account.is_due for bench in benches) and not any(
+            is_felt(edit, bench.knowledge) for edit in self._edits() for bench in benches
+        )
+
+    def environment_moved(self) -> bool:
+        """If packages were installed or removed, owe what that calls for."""
+        moved = any(bench.environment_moved() for bench in self.workspace.benches)
+        if moved:
+            book(self.workspace)
+        return moved
+
+    async def likely(self) -> Wave | None:
+        generation = self.workspace.files.generation
+        benches = standing.on_save(self.workspace)
+        for bench in benches:
+            bench.provisional = {}
+        self._likely_ran = False
+        wave = await self.waves.likely(benches, self._edits(), self.changed_files)
+        self._likely_for, self._likely_ran = generation, wave is not None
+        return wave
+
+    async def settle(self, *, full: bool = False) -> Wave:
+        workspace = self.workspace
+        self._reconfigure_if_need_be()
+        benches = (standing.audited if full else standing.on_save)(workspace)
+        async with self.waves.holding([] if workspace.problem else benches):
+            workspace.rescan()
+            snapshot, changed = dict(workspace.files.digests), self.changed_files
+            has_errors = any(bench.account.state.errors for bench in benches)
+            book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
+            plans = {} if workspace.problem else self._plans(benches, full=full)
+            self._settling = snapshot
+            wave = await self.waves.cold(plans, changed)
+        self._settled = self._settling
+        self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
+        self._likely_ran = False
+        if plans:
+            self._latest = wave.report
+            workspace.runs.add(wave.report, "settled", one_line(wave.report))
+        return wave
+
+    def wants_preparing(self, *, exactly: bool) -> bool:
+        return bool(self._unprepared(exactly=exactly))
+
+    async def prepare(self, *, exactly: bool) -> None:
+        """Get the warm path ready."""
+        workspace = self.workspace
+        workspace.graph()  # which keeps the sources that a checkpoint will be patched from
+        for bench in self._unprepared(exactly=exactly):
+            assert bench.runner.warm
+            async with self.waves.holding([bench]), self.waves.observed():
+                await bench.runner.warm.prepare(workspace.files)
+
+    @property
+    def wants_tracing(self) -> bool:
+        return any(untraced(bench) for bench in self._healthy())
+
+    async def trace(self) -> None:
+        for bench in filter(untraced, self._healthy()):
+            async with self.waves.holding([bench]), self.waves.observed():
+                await refresh_traces(
+                    self.workspace, bench, Listener(wrote=self.waves.outputs.wrote)
+                )
+
+    async def index(self) -> None:
+        """Build the graph a slice at a time, beside the first run."""
+        workspace = self.workspace
+        is_done = False
+        while not is_done:
+            await asyncio.sleep(0)
+            deadline = time.monotonic() + _INDEXING_SLICE_S * (1 + len(workspace.booked) / 1000)
+            with workspace.cache.batch():
+                steps = workspace.unsynced_graph.updating(workspace.files.digests)
+                is_done = all(time.monotonic() < deadline for _ in steps)
+
+    def tidy(self) -> None:
+        workspace = self.workspace
+        workspace.runs.prune()
+        tests = {bench.suite.name: bench.account.records for bench in workspace.benches}
+        workspace.cache.prune(workspace.files.digests, tests)
+
+    def status(self, daemon: DaemonState, verified: Verified | None = None) -> StatusReport:
+        for bench in self.workspace.benches:
+            if note := bench.runner.warm and bench.runner.warm.note:
+                daemon.notes.append(f"{bench.suite.name}: {note}")
+        return standing.status_report(
+            self.workspace,
+            verified or self.verified,
+            latest=self._latest,
+            changed_files=self.changed_files,
+            daemon=daemon,
+        )
+
+    def _edits(self) -> list[Edit]:
+        """The latest save first."""
+        edits = self.workspace.files.edits_since(self._settled)
+        return sorted(edits, key=lambda edit: -self._saved_at.get(edit.path, 0))
+
+    def _accept(self, paths: list[str]) -> None:
+        """These were booked with nothing owed, so they are no change since the verdict."""
+        booked = self.workspace.booked
+        for snapshot in (self._settled, self._settling):
+            for path in paths:
+                if path in booked:
+                    snapshot[path] = booked[path].digest
+                else:
+                    snapshot.pop(path, None)
+
+    def _reconfigure_if_need_be(self) -> None:
+        workspace = self.workspace
+        old, new = booked_digests(workspace), workspace.files.digests
+        changed = {*differences(old, new), *self.changed_files}
+        is_reshaped = any((path in old) != (path in new) for path in changed)
+        if workspace.problem or is_reshaped or not SETTINGS_FILES.isdisjoint(changed):
+            before = list(workspace.benches)
+            workspace.configure()
+            if workspace.benches != before:
+                book(workspace, examine=True)
+
+    def _unusable(self) -> str | None:
+        return "files changed while the settings were at fault" if self.workspace.problem else None
+
+    def _plans(self, benches: list[Bench], *, full: bool) -> dict[Bench, Plan]:
+        plans = {}
+        tick = self.workspace.ledger.tick
+        for bench in benches:
+            account = bench.account
+            if full and (account.is_due or account.state.whole_at != tick):
+                selection = Selection(whole="a full run")
+                plans[bench] = Plan(
+                    selection=selection, low_priority=True, is_audit=not account.owed
+                )
+            elif account.is_due:
+                plans[bench] = Plan(selection=account.owed, low_priority=True)
+        return plans
+
+    def _healthy(self) -> list[Bench]:
+        benches = [] if self.workspace.problem else standing.on_save(self.workspace)
+        return [b for b in benches if b.account.state.whole_at >= 0 and not b.account.state.errors]
+
+    def _unprepared(self, *, exactly: bool) -> list[Bench]:
+        files = self.workspace.files
+        return [
+            bench
+            for bench in self._healthy()
+            if bench.runner.warm and not bench.runner.warm.is_ready(files, exactly=exactly)
+        ]

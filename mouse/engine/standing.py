@@ -1,0 +1,90 @@
+"""Where the whole project stands."""
+
+from collections.abc import Iterable
+
+from mouse.engine.bench import Bench
+from mouse.engine.reports import SuiteRun, assemble, worst
+from mouse.engine.workspace import Workspace
+from mouse.model.report import DaemonState, Report, Status, StatusReport, Verified
+
+
+def on_save(workspace: Workspace) -> list[Bench]:
+    return [bench for bench in workspace.benches if bench.suite.when == "save"]
+
+
+def audited(workspace: Workspace) -> list[Bench]:
+    return [bench for bench in workspace.benches if bench.suite.when != "manual"]
+
+
+def booked_depth(workspace: Workspace) -> Verified:
+    """How far the tree as last booked is verified."""
+    if workspace.problem:
+        return "full"  # no deeper run could say more
+    tick = workspace.ledger.tick
+    if any(
+        bench.account.is_due or bench.account.state.attempted_at < 0 for bench in on_save(workspace)
+    ):
+        return "none"
+    states = [bench.account.state for bench in audited(workspace)]
+    is_full = all(s.whole_at == tick or (s.attempted_at == tick and s.ran is None) for s in states)
+    return "full" if is_full else "settled"
+
+
+def status_report(
+    workspace: Workspace,
+    verified: Verified,
+    *,
+    latest: Report | None,
+    changed_files: list[str] | None = None,
+    daemon: DaemonState | None = None,
+    warnings: Iterable[str] = (),
+) -> StatusReport:
+    parts = [_part(bench, verified) for bench in workspace.benches]
+    deferred = [part for part in parts if _is_deferred(part.bench)]
+    for part in deferred:
+        part.is_known, part.records, part.errors = False, (), []
+    counted = [part for part in parts if part not in deferred]
+    status: Status = worst(part.status(workspace.settings.fail_on_flaky) for part in counted)
+    return assemble(
+        StatusReport,
+        workspace,
+        parts,
+        duration_ms=latest.summary.duration_ms if latest else 0,
+        warnings=[*(latest.warnings if latest else ()), *warnings],
+        status=status if counted else "unknown",
+        run_id=latest and latest.run_id,
+        changed_files=changed_files or (latest.changed_files if latest else []),
+        daemon=daemon or DaemonState(),
+        verified="none" if workspace.problem else verified,
+        deferred_suites=[part.bench.suite.name for part in deferred],
+    )
+
+
+def exit_code(report: Report, *, depth: Verified = "settled") -> int:
+    if isinstance(report, StatusReport) and report.status != "error":
+        depths = ("none", "likely", "settled", "full")
+        if depths.index(report.verified) < depths.index(depth):
+            return 3
+    return {"pass": 0, "fail": 1, "error": 2, "unknown": 3}[report.status]
+
+
+def _is_deferred(bench: Bench) -> bool:
+    account = bench.account
+    return bench.suite.when != "save" and (account.is_due or account.state.attempted_at < 0)
+
+
+def _part(bench: Bench, verified: Verified) -> SuiteRun:
+    account = bench.account
+    records = account.records
+    if verified == "likely":
+        records = records | bench.provisional
+    return SuiteRun(
+        bench=bench,
+        records=records.values(),
+        errors=account.state.errors,
+        raw_output=account.state.raw_output,
+        exit_code=account.state.exit_code,
+        retry_count=account.state.retry_count,
+        duration_ms=sum(record.duration_ms for record in records.values()),
+        is_known=verified != "none",
+    )

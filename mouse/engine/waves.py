@@ -1,0 +1,194 @@
+"""Runs suites side by side, as one wave with one report."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from mouse.engine.audience import Audience, new_run_id
+from mouse.engine.bench import Bench
+from mouse.engine.booking import book, save_states
+from mouse.engine.cold import ColdRun, Plan
+from mouse.engine.findings import Findings
+from mouse.engine.likely import LikelyRun, hang_limit_s
+from mouse.engine.outputs import Outputs
+from mouse.engine.reports import SuiteRun, assemble
+from mouse.engine.workspace import Workspace
+from mouse.model.edits import Edit
+from mouse.model.events import FailureSeen, WaveStarted
+from mouse.model.outcomes import Outcome, Target
+from mouse.model.report import Report, Stage
+from mouse.present.phrases import listed
+from mouse.runners.protocol import Listener
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Wave:
+    report: Report
+    files_tested: list[str]
+
+
+class Waves:
+    def __init__(self, workspace: Workspace, audience: Audience) -> None:
+        self._workspace = workspace
+        self._audience = audience
+        self.outputs = Outputs(workspace)
+        self.hangs_at: float | None = None  # when the running test will have taken far too long
+        self.on_output: Callable[[list[str]], None] = lambda paths: None
+
+    @asynccontextmanager
+    async def holding(self, benches: list[Bench]) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for bench in sorted(benches, key=lambda bench: bench.suite.name):
+                on_wait = partial(self._audience.waiting_for, bench.suite.name)
+                await stack.enter_async_context(bench.alone(on_wait))
+            yield
+
+    async def likely(
+        self, benches: list[Bench], edits: list[Edit], changed: list[str]
+    ) -> Wave | None:
+        """None if there is nothing to aim at."""
+        began, run_id = time.monotonic(), new_run_id()
+        planned = {bench: LikelyRun(self._workspace, bench, edits) for bench in benches}
+        runs = {bench: run for bench, run in planned.items() if run.tests}
+        if not runs:
+            return None
+        async with self.holding(list(runs)), self.observed():
+            count = sum(len(run.tests) for run in runs.values())
+            estimate_ms = max(run.estimate_ms for run in runs.values())
+            # After the jobs are on their way: a post costs a fair part of a warm run.
+            asyncio.get_running_loop().call_soon(
+                self._announce, run_id, "likely", changed, count, estimate_ms
+            )
+            parts = await _side_by_side(
+                {
+                    bench: partial(run.run, self._listener(bench, run.findings, run_id, "likely"))
+                    for bench, run in runs.items()
+                }
+            )
+        return self._wave(run_id, changed, parts, began, [])
+
+    async def cold(self, plans: Mapping[Bench, Plan], changed: list[str]) -> Wave:
+        """The caller holds the suites, and has booked the tree as it is."""
+        workspace = self._workspace
+        began, run_id = time.monotonic(), new_run_id()
+        runs = {bench: ColdRun(workspace, bench, plan) for bench, plan in plans.items()}
+        if not runs:
+            return self._wave(run_id, changed, [], began, [])
+        estimates = [bench.estimate(plan.files) for bench, plan in plans.items()]
+        count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
+        self._announce(run_id, "settled", changed, count, estimate_ms)
+        began_at = time.time()
+        async with self.observed() as changed_under:
+            await _side_by_side(
+                {
+                    bench: partial(run.run, self._listener(bench, run.findings, run_id, "settled"))
+                    for bench, run in runs.items()
+                }
+            )
+        workspace.refresh()
+        parts = [run.commit() for run in runs.values()]
+        changed_under += self._track_ignored_inputs(began_at)
+        if not changed_under:
+            return self._wave(run_id, changed, parts, began, [])
+        book(workspace, touched=changed_under)
+        warning = f"{listed(changed_under, 10)} changed under the run, and will be tested again."
+        still_owed = any(bench.account.is_due for bench in workspace.benches)
+        return self._wave(run_id, changed, parts, began, [warning] if still_owed else [])
+
+    @asynccontextmanager
+    async def observed(self) -> AsyncIterator[list[str]]:
+        """Around anything that runs tests. Afterwards, the list holds what people saved meanwhile."""
+        changed: list[str] = []
+        self.outputs.begin()
+        try:
+            yield changed
+        finally:
+            self.hangs_at = None
+            written, changed[:] = self.outputs.end()
+            self.on_output(written)
+
+    def _track_ignored_inputs(self, began_at: float) -> list[str]:
+        """Watch the ignored files that tests use. Returns those that changed under the run."""
+        workspace = self._workspace
+        used = {p for b in workspace.benches for p in (*b.knowledge.readers, *b.knowledge.loaders)}
+        unknown = used - workspace.files.digests.keys() - workspace.ledger.inputs()
+        new = {path for path in unknown if not (workspace.root / path).is_dir()}
+        if not new:
+            return []
+        workspace.ledger.add_inputs(new)
+        workspace.files.tree.include(new)
+        found = workspace.take_in(workspace.files.look(new))
+        save_states(workspace, found)
+        self.on_output(found)
+        fresh = [path for path in found if (workspace.root / path).stat().st_ctime > began_at]
+        return [path for path in fresh if not self.outputs.was_written(path)]
+
+    def _announce(
+        self, run_id: str, stage: Stage, changed: list[str], count: int, estimate_ms: float
+    ) -> None:
+        self._audience.started(
+            WaveStarted(
+                run_id=run_id,
+                stage=stage,
+                changed_files=changed,
+                test_count=count,
+                estimated_time_ms=round(estimate_ms),
+            )
+        )
+
+    def _listener(self, bench: Bench, findings: Findings, run_id: str, stage: Stage) -> Listener:
+        def started(test: Target) -> None:
+            self.hangs_at = time.monotonic() + hang_limit_s(bench.account.records.get(test.key))
+
+        def failed(outcome: Outcome) -> None:
+            if finding := findings.provisional(outcome):
+                self._audience.failed(
+                    FailureSeen(run_id=run_id, stage=stage, failure=finding.failure)
+                )
+
+        return Listener(started=started, failed=failed, wrote=self.outputs.wrote)
+
+    def _wave(
+        self,
+        run_id: str,
+        changed: list[str],
+        parts: list[SuiteRun],
+        began: float,
+        warnings: list[str],
+    ) -> Wave:
+        report = assemble(
+            Report,
+            self._workspace,
+            parts,
+            duration_ms=(time.monotonic() - began) * 1000,
+            warnings=warnings,
+            run_id=run_id,
+            changed_files=changed,
+        )
+        wholes = [part for part in parts if part.files is None]
+        if wholes and len(wholes) == len(self._workspace.benches):
+            return Wave(report, ["*"])
+        return Wave(report, sorted({record.file for part in parts for record in part.records}))
+
+
+async def _side_by_side(work: Mapping[Bench, Callable[[], Awaitable[Result]]]) -> list[Result]:
+    """Each suite starts once those that it comes `after` have ended."""
+    if len(work) == 1:
+        return [await start() for start in work.values()]
+    tasks: dict[str, asyncio.Task[Result]] = {}
+
+    async def in_turn(bench: Bench) -> Result:
+        if earlier := [tasks[name] for name in bench.suite.after if name in tasks]:
+            await asyncio.wait(earlier)
+        return await work[bench]()
+
+    async with asyncio.TaskGroup() as group:
+        for bench in work:
+            tasks[bench.suite.name] = group.create_task(in_turn(bench))
+    return [task.result() for task in tasks.values()]

@@ -1,0 +1,142 @@
+"""A project opened for work: its settings, files, stores and suites."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from blackboard.location import state_dir
+from mouse.engine.bench import Bench
+from mouse.engine.files import Files, States
+from mouse.impact.graph import ImportGraph
+from mouse.impact.library import Library
+from mouse.model.errors import MouseError
+from mouse.model.suite import Suite
+from mouse.project.digests import digest_of
+from mouse.project.paths import is_under
+from mouse.project.secrets import Masker
+from mouse.project.settings import Settings, load_settings
+from mouse.project.tree import Tree
+from mouse.project.variables import variables_for_tests
+from mouse.runners.protocol import Setting
+from mouse.runners.registry import find_suites
+from mouse.store.account import Account
+from mouse.store.cache import Cache
+from mouse.store.ledger import Ledger, open_state
+from mouse.store.runs import Runs
+
+
+class Workspace:
+    def __init__(
+        self, root: Path, environ: Mapping[str, str], flags: Mapping[str, object] | None = None
+    ) -> None:
+        """`flags` override settings. Raises MouseError if the settings are at fault."""
+        self.root = root
+        self._environ = environ
+        self._flags = dict(flags or {})
+        self.settings = self._read_settings()
+        self.state = state_dir(root)
+        self._db = open_state(self.state)
+        self.ledger = Ledger(self._db)
+        self.runs = Runs(self._db)
+        self.cache = Cache(self.state)
+        self.library = Library(root, self.cache)
+        self.booked = self.ledger.files()
+        self.files = Files(Tree(root, self.settings.ignore), self.library, dict(self.booked))
+        self.files.tree.include(self.ledger.inputs())
+        self.benches: list[Bench] = []
+        self.problem: MouseError | None = None  # why no suite can run
+
+    def close(self) -> None:
+        for bench in self.benches:
+            bench.cool_down()
+        self.cache.close()
+        self._db.close()
+
+    @cached_property
+    def unsynced_graph(self) -> ImportGraph:
+        return ImportGraph(self.library)
+
+    def graph(self) -> ImportGraph:
+        with self.cache.batch():
+            self.unsynced_graph.update(self.files.digests)
+        return self.unsynced_graph
+
+    def take_in(self, found: States) -> list[str]:
+        """Accept what is on disk as the present. Returns the files whose content changed."""
+        touched = [path for path, state in found.items() if state != self.files.states.get(path)]
+        changed = self.files.take_in(found)
+        self.forget(touched)
+        return changed
+
+    def rescan(self) -> list[str]:
+        return self.take_in(self.files.look(["."]))
+
+    def forget(self, paths: Iterable[str]) -> None:
+        for bench in self.benches:
+            bench.runner.forget(paths)
+
+    def configure(self) -> None:
+        """Read the settings and find the suites again. A fault is kept in `problem`."""
+        self.problem = None
+        try:
+            settings = self._read_settings()
+            if settings.ignore != self.settings.ignore:
+                self.files.tree = Tree(self.root, settings.ignore)
+                self.files.tree.include(self.ledger.inputs())
+                self.rescan()
+            self.settings = settings
+            variables = variables_for_tests(self.root, self._environ)
+            suites = find_suites(self.root, settings, self.files.digests)
+        except MouseError as error:
+            self.problem = error
+            return
+        earlier = {bench.suite.name: bench for bench in self.benches}
+        self.benches = []
+        for suite in suites:
+            setting = self._setting(suite, variables)
+            if suite.name in earlier and earlier[suite.name].setting == setting:
+                self.benches.append(earlier.pop(suite.name))
+            else:
+                account = Account(self._db, suite.name)
+                self.benches.append(
+                    Bench(setting, account, self.cache, self.files, self._is_anothers)
+                )
+        for bench in earlier.values():
+            bench.cool_down()
+
+    def refresh(self) -> None:
+        """Catch up with what another Mouse process has stored."""
+        if self.ledger.changed_elsewhere():
+            self.booked = self.ledger.files()
+            self.files.tree.include(self.ledger.inputs())
+            for bench in self.benches:
+                bench.account = Account(self._db, bench.suite.name)
+                bench.learn_again()
+
+    def _read_settings(self) -> Settings:
+        return load_settings(self.root, self._environ).model_copy(update=self._flags)
+
+    def _setting(self, suite: Suite, variables: Mapping[str, str]) -> Setting:
+        name = re.sub(r"\W", "_", suite.name)[:20]
+        scratch = self.state / "suites" / f"{name}-{digest_of(suite.name.encode())[:6]}"
+        scratch.mkdir(parents=True, exist_ok=True)
+        variables = {**variables, **suite.env}
+        return Setting(
+            root=self.root,
+            suite=suite,
+            state=self.state,
+            scratch=scratch,
+            variables=variables,
+            python=self.settings.python,
+            mask=Masker(variables),
+        )
+
+    def _is_anothers(self, bench: Bench, path: str) -> bool:
+        """Whether a file is part of another suite's package, from which this one uses nothing."""
+        if is_under(path, bench.suite.directory) or bench.speaks(path):
+            return False
+        folders = [other.suite.directory for other in self.benches]
+        homes = [folder for folder in folders if is_under(path, folder)]
+        used = [*bench.knowledge.loaders, *bench.knowledge.readers]
+        return bool(homes) and not any(is_under(file, max(homes, key=len)) for file in used)

@@ -1,0 +1,51 @@
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+from blackboard.location import state_dir
+from mouse.daemon.client import Client
+from tests.harness import Project
+
+
+@pytest.fixture(scope="session")
+def compiled_packages(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Bytecode shared by all test projects: compiling pytest anew would be most of each test."""
+    return tmp_path_factory.mktemp("bytecode")
+
+
+@pytest.fixture
+def make_project(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, compiled_packages: Path
+) -> Iterator[Callable[..., Project]]:
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("MOUSE_", "PYTEST_", "PYTHON", "HYPOTHESIS_")) and name != "CI"
+    }
+    environ = inherited | {
+        "MOUSE_PYTHON": sys.executable,
+        "MOUSE_FULL_INTERVAL": "0",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+    projects: list[Project] = []
+
+    def make(name: str = "project") -> Project:
+        project = Project(tmp_path / name, environ)
+        (state_dir(project.root) / "bytecode").symlink_to(compiled_packages)
+        projects.append(project)
+        return project
+
+    yield make
+    for project in projects:
+        Client(project.root).stop()
+        log = state_dir(project.root) / "daemon.log"
+        assert "Traceback" not in (log.read_text() if log.exists() else "")
+
+
+@pytest.fixture
+def project(make_project: Callable[..., Project]) -> Project:
+    return make_project()

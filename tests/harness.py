@@ -1,0 +1,132 @@
+"""Drives Mouse as a user does: real commands, on a real folder."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import pytest
+
+from blackboard import Blackboard, Event
+
+Value = TypeVar("Value")
+
+PATIENCE_S = 90
+
+
+class Answer(NamedTuple):
+    exit_code: int
+    out: str
+    err: str
+
+    @property
+    def report(self) -> dict[str, Any]:
+        return json.loads(self.out)
+
+
+def eventually(condition: Callable[[], Value]) -> Value:
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+def need(found: object, what: str) -> None:
+    """A missing toolchain skips a test for users, and fails it in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def failed_ids(report: Mapping[str, Any]) -> set[str]:
+    return {failure["test_id"] for failure in report["failures"]}
+
+
+def counts(report: Mapping[str, Any]) -> tuple[int, int, int]:
+    summary = report["summary"]
+    return summary["passed"], summary["failed"], summary["skipped"]
+
+
+class Project:
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self.root = root
+        self.environ = dict(environ)
+        root.mkdir(parents=True, exist_ok=True)
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for path, text in files.items():
+            file = self.root / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(textwrap.dedent(text).lstrip("\n"))
+
+    def replace(self, path: str, old: str, new: str) -> None:
+        text = (self.root / path).read_text()
+        assert old in text
+        (self.root / path).write_text(text.replace(old, new, 1))
+
+    def command(self, *arguments: str) -> list[str]:
+        return [sys.executable, "-P", "-m", "mouse", "-C", str(self.root), *arguments]
+
+    def mouse(self, *arguments: str) -> Answer:
+        done = subprocess.run(
+            self.command(*arguments),
+            env=self.environ,
+            cwd=self.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S * 2,
+        )
+        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+        return Answer(done.returncode, done.stdout, done.stderr)
+
+    def run(self, *arguments: str) -> dict[str, Any]:
+        return self.mouse("run", "--json", *arguments).report
+
+    def status(self) -> dict[str, Any]:
+        return self.mouse("status", "--json").report
+
+    def wait(self, *arguments: str) -> dict[str, Any]:
+        answer = self.mouse("wait", "--json", f"--timeout={PATIENCE_S}", *arguments)
+        assert answer.exit_code != 3, answer.out
+        return answer.report
+
+    def warm_up(self) -> None:
+        """Start the daemon, and wait until checkpoints and traces are ready."""
+        self.wait()
+        eventually(lambda: self.status()["daemon"]["activity"] == "idle")
+
+    def events(self, *types: str, after: int = 0) -> list[Event]:
+        with Blackboard.of(self.root) as board:
+            return board.read(*types, after=after)
+
+    def last_seq(self) -> int:
+        with Blackboard.of(self.root) as board:
+            return board.last_seq()
+
+    def result(self, stage: str, *, after: int) -> dict[str, Any]:
+        """The first TEST_RESULT of this stage after a `seq`."""
+        return eventually(
+            lambda: [
+                event.data
+                for event in self.events("TEST_RESULT", after=after)
+                if event.data["stage"] == stage
+            ]
+        )[0]
+
+    def git(self, *arguments: str) -> None:
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        subprocess.run(
+            ["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True
+        )
+
+    def tree(self) -> dict[str, bytes | None]:
+        return {
+            str(path.relative_to(self.root)): path.read_bytes() if path.is_file() else None
+            for path in self.root.rglob("*")
+        }
