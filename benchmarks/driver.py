@@ -3,7 +3,7 @@
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from benchmarks.stats import Sample
 from benchmarks.subscriber import Arrival, Subscriber
 from benchmarks.workspace import Copy
 
-_PASS_OR_FAIL = (0, 1)
+_A_VERDICT = (0, 1, 2)
 _ANY_STATUS = (0, 1, 2, 3)
 
 
@@ -24,6 +24,7 @@ class MouseSample(Sample):
     """Its verdict is the first TEST_RESULT: the likely one, unless Mouse gave only the settled."""
 
     failure_stage: str | None
+    tests_before_failure: int
     verdict_stage: str
     passed: int
     failed: int
@@ -70,9 +71,9 @@ class MouseDriver:
         return json.loads(self.mouse("status", "--json", exit_codes=_ANY_STATUS))
 
     def wait(self, *flags: str) -> Any:
-        """The report of `mouse wait`, whether tests passed or failed."""
+        """The report of `mouse wait`, whatever its verdict."""
         arguments = ("wait", *flags, "--json", "--timeout", str(self._patience_s))
-        return json.loads(self.mouse(*arguments, exit_codes=_PASS_OR_FAIL))
+        return json.loads(self.mouse(*arguments, exit_codes=_A_VERDICT))
 
     def settle(self) -> None:
         """Wait until the unedited project is green, and checkpoints and traces are ready."""
@@ -80,6 +81,9 @@ class MouseDriver:
         if report["status"] != "pass":
             failing = ", ".join(failure["test_id"] for failure in report["failures"][:3])
             raise BenchmarkError(f"Mouse fails {self.copy.root} with no edit in it: {failing}")
+        self.wait_until_idle()
+
+    def wait_until_idle(self) -> None:
         deadline = time.monotonic() + self._patience_s
         while (activity := self.status()["daemon"]["activity"]) != "idle":
             if time.monotonic() > deadline:
@@ -94,22 +98,43 @@ class MouseDriver:
 
     def measure(self, edit: Edit) -> MouseSample:
         """Save the edit, and undo it once there is a failure and a result, or a settled pass."""
-        failure = result = None
         self.subscriber.discard_backlog()
         with saved(edit, self.copy.root) as saved_at:
-            for event in self._answers(saved_at):
-                if event.event_type == "TEST_FAILED":
-                    failure = failure or event
-                elif event.event_type == "TEST_RESULT":
-                    result = result or event
-                    if event.data["stage"] == "settled":
-                        break
-                if failure and result:
+            return self._sample(saved_at)
+
+    def follow(self, save: Callable[[], None]) -> MouseSample:
+        """Like `measure`, for a save that is not undone."""
+        self.subscriber.discard_backlog()
+        saved_at = time.monotonic()
+        save()
+        return self._sample(saved_at)
+
+    def until_settling(self, save: Callable[[], None]) -> None:
+        """Save, and return once the settled wave for it has begun or ended."""
+        self.subscriber.discard_backlog()
+        deadline = time.monotonic() + self._patience_s
+        save()
+        while self.subscriber.next_event(deadline).event_type != "FILE_CHANGED":
+            pass
+        while self.subscriber.next_event(deadline).data.get("stage") != "settled":
+            pass
+
+    def _sample(self, saved_at: float) -> MouseSample:
+        failure = result = None
+        for event in self._answers(saved_at):
+            if event.event_type == "TEST_FAILED":
+                failure = failure or event
+            elif event.event_type == "TEST_RESULT":
+                result = result or event
+                if event.data["stage"] == "settled":
                     break
+            if failure and result:
+                break
         assert result is not None
         return MouseSample(
             first_failure_s=failure.arrived_at - saved_at if failure else None,
             failure_stage=failure.data["stage"] if failure else None,
+            tests_before_failure=failure.data["tests_run"] if failure else 0,
             verdict_s=result.arrived_at - saved_at,
             verdict_stage=result.data["stage"],
             tests_run=result.data["passed"] + result.data["failed"],

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import platform
-import sys
 from collections import defaultdict
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
@@ -12,40 +11,38 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.breaking import breaking_edits
-from benchmarks.commands import BenchmarkError, progress
+from benchmarks.commands import progress
 from benchmarks.comparison import MOUSE, compare
 from benchmarks.driver import MouseDriver
 from benchmarks.edits import Edit
 from benchmarks.mutations import body_edits
+from benchmarks.options import SMALL_PROJECTS, benchmark_main, common_options
 from benchmarks.peers import PEERS, HangError, PeerRunner
 from benchmarks.projects import PROJECTS, Project
+from benchmarks.reshapings import definition_edits
 from benchmarks.stats import Sample
-from benchmarks.workspace import Workspace, default_work_folder
+from benchmarks.workspace import Workspace
 
 
 def main() -> None:
     options = _parse_options()
     results: dict[str, Any] = {
         "seed": options.seed,
+        "kind": options.kind,
         "likely_only": options.likely_only,
         "python": platform.python_version(),
         "platform": platform.platform(),
         "cores": os.cpu_count(),
         "projects": {},
     }
-    try:
-        workspace = Workspace(options.work)
-        _save(results, options.json)  # A bad path shows now, not after minutes of measuring.
-        mouse_commands = None if options.peers_only else workspace.install_mouse()
-        for project in map(PROJECTS.__getitem__, options.projects):
-            with workspace.reserve(project):
-                result = _benchmark(project, workspace, mouse_commands, options)
-            results["projects"][project.release] = result
-            _save(results, options.json)
-    except (BenchmarkError, OSError) as error:
-        sys.exit(f"benchmark stopped: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    workspace = Workspace(options.work)
+    _save(results, options.json)  # A bad path shows now, not after minutes of measuring.
+    mouse_commands = None if options.peers_only else workspace.install_mouse()
+    for project in map(PROJECTS.__getitem__, options.projects):
+        with workspace.reserve(project):
+            result = _benchmark(project, workspace, mouse_commands, options)
+        results["projects"][project.release] = result
+        _save(results, options.json)
 
 
 def _benchmark(
@@ -53,7 +50,8 @@ def _benchmark(
 ) -> dict[str, Any]:
     plain = PeerRunner(workspace, project, PEERS["pytest"])
     root = plain.copy.root
-    candidates = body_edits(root, project.source_files(root), options.seed)
+    edits_of = body_edits if options.kind == "body" else definition_edits
+    candidates = edits_of(root, project.source_files(root), options.seed)
     edits = breaking_edits(candidates, options.edits, plain)
     peers = [PeerRunner(workspace, project, PEERS[name]) for name in dict.fromkeys(options.peers)]
     samples: dict[str, list[Sample]] = defaultdict(list)
@@ -113,20 +111,15 @@ def _save(results: dict[str, Any], path: Path | None) -> None:
 
 
 def _parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.first_failure", description=__doc__)
+    parser = common_options("first_failure", __doc__, projects=SMALL_PROJECTS)
     option = parser.add_argument
-    small = [name for name, project in PROJECTS.items() if not project.large]
-    option("--projects", nargs="+", choices=PROJECTS, default=small, help="default: the small ones")
     option("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
     option("--edits", type=int, default=8, metavar="N", help="for each project (default: 8)")
-    option("--seed", type=int, default=1, metavar="N", help="chooses the edits (default: 1)")
-    option("--json", type=Path, metavar="FILE", help="also write every sample and figure here")
     option(
-        "--work",
-        type=Path,
-        default=default_work_folder(),
-        metavar="DIR",
-        help="where copies and environments are kept (default: %(default)s)",
+        "--kind",
+        choices=("body", "other"),
+        default="body",
+        help="edit function bodies (the default), or signatures, defaults, constants and the like",
     )
     option(
         "--likely-only",
@@ -144,4 +137,4 @@ def _parse_options() -> argparse.Namespace:
 
 
 if __name__ == "__main__":
-    main()
+    benchmark_main(main)

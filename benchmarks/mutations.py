@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.edits import Edit
+from benchmarks.edits import Edit, replaced
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -98,13 +98,9 @@ def _edit(root: Path, file: str, function: str, mutation: _Mutation) -> Edit:
     text = ast.unparse(mutation.replacement)
     if isinstance(mutation.replacement, ast.BoolOp | ast.BinOp):
         text = f"({text})"  # The new operator may bind differently.
-    # Column offsets count UTF-8 bytes.
-    lines = (root / file).read_bytes().splitlines(keepends=True)
-    before = lines[node.lineno - 1]
-    after = before[: node.col_offset] + text.encode() + before[node.end_col_offset :]
-    lines[node.lineno - 1] = after
+    line, content = replaced((root / file).read_bytes(), node, text)
     return Edit(
         kind=mutation.kind,
-        description=f"{file}:{node.lineno} in {function}: {after.decode().strip()}",
-        contents={file: b"".join(lines)},
+        description=f"{file}:{node.lineno} in {function}: {line}",
+        contents={file: content},
     )

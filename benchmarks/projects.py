@@ -10,6 +10,7 @@ class Project:
 
     name: str
     version: str
+    previous_version: str
     package_directory: str
     requirements: tuple[str, ...] = ()
     pytest_addopts: str = ""
@@ -38,6 +39,7 @@ PROJECTS = {
         Project(
             name="click",
             version="8.2.1",
+            previous_version="8.2.0",
             package_directory="src/click",
             # Its outcome depends on which pagers the machine has.
             pytest_addopts="--deselect tests/test_utils.py::test_echo_via_pager",
@@ -45,18 +47,21 @@ PROJECTS = {
         Project(
             name="flask",
             version="3.1.2",
+            previous_version="3.1.1",
             package_directory="src/flask",
             requirements=("click==8.2.1", "werkzeug==3.1.3", "asgiref", "python-dotenv"),
         ),
         Project(
             name="marshmallow",
             version="4.0.1",
+            previous_version="4.0.0",
             package_directory="src/marshmallow",
             requirements=("simplejson", "tzdata"),
         ),
         Project(
             name="networkx",
             version="3.5",
+            previous_version="3.4.2",
             package_directory="networkx",
             hang_after_s=60,
             large=True,

@@ -70,9 +70,9 @@ class Workspace:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
-    def reserve(self, project: Project) -> Iterator[None]:
+    def reserve(self, project: Project, purpose: str = "speed") -> Iterator[None]:
         """Keep a second benchmark from editing the same copies."""
-        with (self.folder / f"{project.release}.lock").open("w") as lock:
+        with (self.folder / f"{project.release}.{purpose}.lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -113,10 +113,10 @@ class Workspace:
             run(*self._pip, "download", *source_only, "--dest", archive.parent, requirement)
         return archive
 
-    def install_mouse(self) -> Path:
+    def install_mouse(self, purpose: str = "speed") -> Path:
         """Install a wheel of the checkout as it is now; return the folder of its commands."""
         progress("installing Mouse from a wheel of this checkout")
-        folder = self.folder / "mouse"
+        folder = self.folder / f"mouse-for-{purpose}"
         shutil.rmtree(folder, ignore_errors=True)
         run(*self._pip, "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
         venv.create(folder / "env", symlinks=True)
