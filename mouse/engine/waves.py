@@ -14,7 +14,7 @@ from mouse.engine.booking import book, save_states
 from mouse.engine.cold import ColdRun, Plan
 from mouse.engine.findings import Findings
 from mouse.engine.likely import LikelyRun, hang_limit_s
-from mouse.engine.outputs import Outputs
+from mouse.engine.outputs import Ending, Outputs
 from mouse.engine.reports import SuiteRun, assemble
 from mouse.engine.workspace import Workspace
 from mouse.model.edits import Edit
@@ -84,7 +84,8 @@ class Waves:
         count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
         self._announce(run_id, "settled", changed, count, estimate_ms)
         began_at = time.time()
-        async with self.observed() as changed_under:
+        is_audit = all(plan.is_audit for plan in plans.values())
+        async with self.observed("audit" if is_audit else "verdict") as changed_under:
             await _side_by_side(
                 {
                     bench: partial(run.run, self._listener(bench, run.findings, run_id, "settled"))
@@ -102,15 +103,17 @@ class Waves:
         return self._wave(run_id, changed, parts, began, [warning] if still_owed else [])
 
     @asynccontextmanager
-    async def observed(self) -> AsyncIterator[list[str]]:
+    async def observed(self, goal: Ending = None) -> AsyncIterator[list[str]]:
         """Around anything that runs tests. Afterwards, the list holds what people saved meanwhile."""
         changed: list[str] = []
         self.outputs.begin()
+        ending = None
         try:
             yield changed
+            ending = goal
         finally:
             self.hangs_at = None
-            written, changed[:] = self.outputs.end()
+            written, changed[:] = self.outputs.end(ending)
             self.on_output(written)
 
     def _track_ignored_inputs(self, began_at: float) -> list[str]:
