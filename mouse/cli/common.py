@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
     from mouse.model.report import Report
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+
+
+def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    """A range lets `nan` and `inf` through."""
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("give a number of seconds")
+    return value
 
 
 def project_root() -> Path:

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from mouse.cli.common import errors_as_report, json_option, open_workspace, project_root, show
+from mouse.cli.common import (
+    errors_as_report,
+    finite,
+    json_option,
+    open_workspace,
+    project_root,
+    show,
+)
 from mouse.daemon.client import Client
 from mouse.model.errors import MouseError
 
@@ -13,6 +20,7 @@ _bus_only = click.option("--bus-only", is_flag=True, help="Take changes only fro
 _full_interval = click.option(
     "--full-interval",
     type=click.FloatRange(min=0),
+    callback=finite,
     metavar="S",
     help="Run everything after this many idle seconds; 0 is never.",
 )
@@ -47,6 +55,8 @@ def start(bus_only: bool, full_interval: float | None) -> None:
     arguments = ["--bus-only"] if bus_only else []
     arguments += [] if full_interval is None else [f"--full-interval={full_interval}"]
     client = Client(root)
+    if arguments and client.pid is not None:
+        click.echo("Mouse was already running; `mouse restart` applies new flags.", err=True)
     client.start(arguments)
     client.ask("stay")
     click.echo(f"Mouse is watching {root} (pid {client.pid}).")
@@ -84,7 +94,13 @@ def status(as_json: bool) -> int:
 @click.command()
 @click.option("--likely", is_flag=True, help="Only for the tests likeliest to fail.")
 @click.option("--full", is_flag=True, help="For a run of everything.")
-@click.option("--timeout", type=click.FloatRange(min=0), metavar="S", help="Then exit with 3.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    callback=finite,
+    metavar="S",
+    help="Then exit with 3.",
+)
 @json_option
 def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
     """Wait for the verdict on every save so far. Starts the daemon if need be."""
@@ -102,6 +118,8 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
     with errors_as_report(root, as_json=as_json, is_status=True):
         if client.pid is None:
             client.start(["--leave-when-idle"])
+        elif (client.ask("ping") or {}).get("is_paused"):
+            click.echo("Mouse is paused, and runs nothing until `mouse resume`.", err=True)
         if answer := ask():
             return _print(answer)
     from mouse.engine.oneshot import last_known_status

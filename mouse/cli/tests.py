@@ -2,7 +2,14 @@
 
 import click
 
-from mouse.cli.common import errors_as_report, json_option, open_workspace, project_root, show
+from mouse.cli.common import (
+    errors_as_report,
+    finite,
+    json_option,
+    open_workspace,
+    project_root,
+    show,
+)
 from mouse.daemon.client import Client
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -38,6 +45,7 @@ def affected(
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),
+    callback=finite,
     metavar="S",
     help="For each attempt of a suite.",
 )

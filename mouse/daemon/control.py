@@ -2,15 +2,22 @@
 
 import asyncio
 import json
+import os
 from contextlib import suppress
 from typing import Any
+
+import structlog
 
 from mouse.daemon.intake import EVERYTHING, Intake
 from mouse.daemon.scheduler import Scheduler
 from mouse.engine.session import Session
 from mouse.engine.standing import exit_code
-from mouse.model.report import StatusReport, Verified
+from mouse.model.errors import MouseError
+from mouse.model.report import DaemonState, RunError, StatusReport, Verified
+from mouse.present.commentary import commentary
 from mouse.present.text import report_text
+
+log = structlog.get_logger()
 
 # Up to this many files, `mouse status` checks the disk itself rather than trust the watcher.
 _CHEAP_TO_SCAN = 2000
@@ -41,6 +48,22 @@ class Control:
         writer.close()
 
     async def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        """A caller who got no answer would ask again for ever."""
+        try:
+            return await self._obey(request)
+        except MouseError as error:
+            fault = error
+        except Exception as error:
+            log.exception("a command failed")
+            fault = MouseError(
+                f"the daemon failed: {error}", hint="try `mouse restart`", code="crash"
+            )
+        root = str(self._session.workspace.root)
+        report = StatusReport(run_id=None, root=root, status="error", errors=[RunError.of(fault)])
+        report.daemon = DaemonState(running=True, pid=os.getpid(), activity="recovering")
+        return _rendered(report, request, "settled")
+
+    async def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["command"]:
             case "status":
                 return _rendered(self._status(), request, "settled")
@@ -52,7 +75,7 @@ class Control:
                 self._scheduler.leaves_when_idle = False
             case "resume":
                 self._scheduler.resume()
-        return {"exit_code": 0, "text": ""}
+        return {"is_paused": self._scheduler.is_paused}
 
     def _status(self) -> StatusReport:
         files = self._session.workspace.files
@@ -67,6 +90,7 @@ class Control:
         report = self._scheduler.status()
         if report.verified == "likely" and report.status == "pass":
             report.status = "unknown"
+            report.mouse_commentary = commentary(report)
         return report
 
     async def _wait(self, request: dict[str, Any]) -> dict[str, Any]:
@@ -88,5 +112,5 @@ class Control:
 
 
 def _rendered(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:
-    text = report.model_dump_json(indent=2) if request["json"] else report_text(report)
+    text = report.model_dump_json(indent=2) if request.get("json") else report_text(report)
     return {"exit_code": exit_code(report, depth=depth), "text": text}

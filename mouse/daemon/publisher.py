@@ -19,6 +19,7 @@ _ROOM_BYTES = MAX_EVENT_BYTES - 4096
 _MAX_FILES_BYTES = _ROOM_BYTES // 4
 _MAX_ANSWERED = 20_000
 _FAILURES_LOGGED = 10
+_TEXTS = ("error_message", "stack_trace", "output", "rerun_command", "test_id", "test_name")
 _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` has it whole."
 
 
@@ -45,7 +46,7 @@ class Publisher:
 
     def failed(self, failure: FailureSeen) -> None:
         seen = failure.failure
-        if len(seen.error_message) + len(seen.stack_trace) + len(seen.output) > _ROOM_BYTES // 8:
+        if sum(len(getattr(seen, name)) for name in _TEXTS) > _ROOM_BYTES // 8:
             failure.failure = _shortened(seen, 16_000)
         self._post(events.TEST_FAILED, failure.model_dump(mode="json"))
         self._logged += 1
@@ -90,8 +91,7 @@ def _in_parts(paths: list[str]) -> Iterator[list[str]]:
 
 
 def _shortened(failure: Failure, limit: int) -> Failure:
-    texts = ("error_message", "stack_trace", "output", "rerun_command", "test_id", "test_name")
-    return failure.model_copy(update={name: getattr(failure, name)[:limit] for name in texts})
+    return failure.model_copy(update={name: getattr(failure, name)[:limit] for name in _TEXTS})
 
 
 def _trimmed(result: WaveResult) -> WaveResult:
@@ -106,6 +106,7 @@ def _trimmed(result: WaveResult) -> WaveResult:
                 "failures": [_shortened(failure, 1000) for failure in whole.failures[:most]],
                 "flaky_candidates": whole.flaky_candidates[:most],
                 "environment_issues": whole.environment_issues[:most],
+                "errors": whole.errors[:most],
                 "changed_files": whole.changed_files[: most * 4],
                 "warnings": [*whole.warnings[:most], _TRIMMED],
             }

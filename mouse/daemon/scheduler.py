@@ -13,6 +13,7 @@ from mouse.daemon.policy import Situation, Step, next_step
 from mouse.daemon.publisher import Publisher
 from mouse.engine.session import Session
 from mouse.engine.waves import Wave
+from mouse.model.errors import MouseError
 from mouse.model.events import ProjectCounts, WaveResult
 from mouse.model.report import DaemonState, Stage, StatusReport, Verified
 from mouse.present.phrases import one_line
@@ -36,6 +37,7 @@ class Running:
     generation: int
     answers: list[int]
     is_overdue: bool
+    is_outdated: bool = False
     task: asyncio.Task[None] = field(init=False)
 
 
@@ -44,14 +46,13 @@ class Scheduler:
         self._session = session
         self._publisher = publisher
         self._news = asyncio.Event()
-        self._unanswered: list[int] = []
-        self._complaints: list[str] = []
+        self._unanswered: dict[int, list[str]] = {}  # what was wrong with each event, by `seq`
         self._waiters: list[Waiter] = []
         self._running: Running | None = None
         self._last_save_at = time.monotonic()
         self._unsettled_since: float | None = None
         self._is_idle = False
-        self._paused = False
+        self.is_paused = False
         self.last_busy_at = time.monotonic()
         self.leaves_when_idle = False
         self.notes: Callable[[], list[str]] = list
@@ -59,8 +60,7 @@ class Scheduler:
 
     def saved(self, seq: int, changed: list[str], complaints: list[str]) -> None:
         """A FILE_CHANGED has been taken in; `changed` are its files whose content differs."""
-        self._unanswered.append(seq)
-        self._complaints += complaints
+        self._unanswered[seq] = complaints
         if changed:
             self._last_save_at = time.monotonic()
         self.stir(interrupt=any(map(self._session.waves.outputs.is_input, changed)))
@@ -69,11 +69,11 @@ class Scheduler:
         """Something may have to be done. `interrupt` says that what is running is out of date."""
         self._is_idle = False
         self._news.set()
-        running = self._running
-        is_wave = running and running.step in (Step.LIKELY, Step.SETTLE, Step.FULL)
-        if running and (
-            not self._is_protected(running) if interrupt else not is_wave and self._unanswered
-        ):
+        if (running := self._running) is None:
+            return
+        running.is_outdated |= interrupt
+        is_chore = running.step not in (Step.LIKELY, Step.SETTLE, Step.FULL)
+        if (interrupt and not self._is_protected(running)) or (is_chore and self._unanswered):
             self._cancel()
 
     async def wait(self, depth: Verified) -> StatusReport:
@@ -90,17 +90,17 @@ class Scheduler:
 
     async def pause(self) -> None:
         """Returns once nothing is running."""
-        self._paused = True
+        self.is_paused = True
         if self._running:
             self._cancel()
             await asyncio.wait([self._running.task])
 
     def resume(self) -> None:
-        self._paused, self._unsettled_since = False, None
+        self.is_paused, self._unsettled_since = False, None
         self.stir()
 
     def status(self, verified: Verified | None = None) -> StatusReport:
-        if self._paused:
+        if self.is_paused:
             activity = "paused"
         elif self._running and not self._running.task.done():
             activity = self._running.step.value
@@ -117,11 +117,11 @@ class Scheduler:
         while True:
             self._news.clear()
             situation = self._situation()
-            step = None if self._paused else next_step(situation)
+            step = None if self.is_paused else next_step(situation)
             if isinstance(step, Step):
                 await self._take(step, is_overdue=situation.is_urgent and not situation.awaited)
                 continue
-            if situation.unsettled_since is None and not (self._is_idle or self._paused):
+            if situation.unsettled_since is None and not (self._is_idle or self.is_paused):
                 self._is_idle, self.last_busy_at = True, time.monotonic()
                 self._publisher.agent_status("idle")
             with suppress(TimeoutError):
@@ -164,7 +164,11 @@ class Scheduler:
             self._running = None
         self.after_step()
         if not running.task.cancelled() and (error := running.task.exception()):
-            log.error("a step failed, and will be tried again", step=step.name, exc_info=error)
+            is_expected = isinstance(error, MouseError)
+            log.error(f"{step.value} failed: {error}", exc_info=None if is_expected else error)
+            for waiter in self._waiters:
+                if not waiter.answer.done():
+                    waiter.answer.set_exception(error)
             await asyncio.sleep(_CALM_AFTER_A_FAULT_S)
 
     async def _perform(self, running: Running) -> None:
@@ -183,15 +187,14 @@ class Scheduler:
                 await session.trace()
 
     def _conclude(self, wave: Wave, running: Running) -> None:
-        if not self._session.changed_files:
+        if self._session.verified in ("settled", "full"):
             running.answers = list(self._unanswered)  # those that came meanwhile changed nothing
-        wave.report.warnings += self._complaints
-        self._complaints = []
         if running.answers or wave.report.suites or wave.report.errors:
             self._publish(wave, "settled", running)
         if running.answers:
             self._session.workspace.ledger.answer_through(running.answers[-1])
-            del self._unanswered[: len(running.answers)]
+            for seq in running.answers:
+                del self._unanswered[seq]
         self._unsettled_since = None
         is_whole = running.step is Step.FULL or wave.files_tested == ["*"]
         self._answer_waiters("full" if is_whole else "settled")
@@ -203,6 +206,10 @@ class Scheduler:
         message = one_line(report)
         if not report.suites and not report.errors:
             message = f"{message}; the project stands at {one_line(project)}"
+        complaints = [line for seq in running.answers for line in self._unanswered[seq]]
+        warnings = report.warnings + (complaints if stage == "settled" else [])
+        is_whole = running.step is Step.FULL or wave.files_tested == ["*"]
+        is_for_a_change = running.answers or report.changed_files or not is_whole
         is_provisional = project.verified == "likely" and project.status == "pass"
         self._publisher.result(
             WaveResult(
@@ -212,14 +219,14 @@ class Scheduler:
                 passed=report.summary.passed,
                 failed=report.summary.failed,
                 files_tested=wave.files_tested,
-                trigger="continuous" if running.answers or report.changed_files else "full-suite",
+                trigger="continuous" if is_for_a_change else "full-suite",
                 caused_by=running.answers,
                 message=message,
                 project=ProjectCounts(
                     status="unknown" if is_provisional else project.status,
                     **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),
                 ),
-                report=report.model_copy(update={"status": status}),
+                report=report.model_copy(update={"status": status, "warnings": warnings}),
             )
         )
 
@@ -240,12 +247,11 @@ class Scheduler:
         self._news.set()
         if running is None:
             return
-        waiter.is_covered = running.generation == self._session.workspace.files.generation
-        serves = {
-            Step.LIKELY: waiter.depth == "likely",
-            Step.SETTLE: True,
-            Step.FULL: True,
-        }.get(running.step, False)
+        generation = self._session.workspace.files.generation
+        waiter.is_covered = running.generation == generation and not running.is_outdated
+        serves = running.step in (Step.SETTLE, Step.FULL) or (
+            running.step is Step.LIKELY and waiter.depth == "likely"
+        )
         if not (serves or self._is_protected(running, but=waiter)):
             self._cancel()
 

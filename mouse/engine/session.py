@@ -35,6 +35,7 @@ class Session:
         self._saved_at: dict[str, int] = {}
         self._likely_for = -1
         self._likely_ran = False
+        self._has_untold_problem = False
 
     def open(self, catch_up: Callable[[], None]) -> None:
         """`catch_up` brings in the saves that were made while no daemon ran."""
@@ -44,6 +45,7 @@ class Session:
             self._settled = dict(workspace.files.digests)
         catch_up()
         workspace.configure()
+        self._has_untold_problem = bool(workspace.problem)
         book(workspace, examine=True, whole=self._unusable())
         owe_again(workspace)
 
@@ -65,7 +67,8 @@ class Session:
     @property
     def verified(self) -> Verified:
         self.workspace.refresh()
-        depth = "none" if self.changed_files else standing.booked_depth(self.workspace)
+        is_stale = self.changed_files or self._has_untold_problem
+        depth = "none" if is_stale else standing.booked_depth(self.workspace)
         is_likely = self._likely_ran and self._likely_for == self.workspace.files.generation
         return "likely" if depth == "none" and is_likely else depth
 
@@ -74,7 +77,7 @@ class Session:
         changed = self.changed_files
         is_fresh = self._likely_for != self.workspace.files.generation
         return (
-            bool(changed)
+            not all(map(self.waves.outputs.is_suspect, changed))
             and is_fresh
             and not self.workspace.problem
             and SETTINGS_FILES.isdisjoint(changed)
@@ -119,7 +122,7 @@ class Session:
             wave = await self.waves.cold(plans, changed)
         self._settled = self._settling
         self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
-        self._likely_ran = False
+        self._likely_ran = self._has_untold_problem = False
         if plans:
             self._latest = wave.report
             workspace.runs.add(wave.report, "settled", one_line(wave.report))

@@ -77,10 +77,10 @@ def _failure_lines(failure: Failure) -> Iterator[str]:
 def _status_lines(report: StatusReport) -> Iterator[str]:
     if report.verified != "none":
         yield f"{report.status.upper()}  {tallies(report.summary)} ({_DEPTHS[report.verified]})"
-    elif report.summary.total:
-        yield f"UNKNOWN  out of date; last known: {tallies(report.summary)}"
     elif report.status == "error":
         yield "ERROR"
+    elif report.summary.total:
+        yield f"UNKNOWN  out of date; last known: {tallies(report.summary)}"
     else:
         yield "UNKNOWN  no test has run yet"
     if report.changed_files:
