@@ -132,6 +132,7 @@ class Bench:
             spawning_modules=account.state.spawning_modules,
             links=account.links,
             belongs_elsewhere=lambda path: self._is_anothers(self, path),
+            files=digests,
         )
 
     def speaks(self, path: str) -> bool:

@@ -2,14 +2,10 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from mouse.impact.languages import language_of
 from mouse.impact.library import Library
 from mouse.model.sources import Scan, Snapshot, differences
-
-if TYPE_CHECKING:
-    pass
 
 Routes = dict[str, str | None]  # each file reached, and the one through which it was
 
@@ -27,6 +23,7 @@ class ImportGraph:
         self._names: dict[str, tuple[str, ...]] = {}
         self._providers: defaultdict[str, list[str]] = defaultdict(list)
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
+        self._is_renaming = False  # an update that changes names has not run to its end
         self.scans: dict[str, Scan] = {}
 
     def update(self, files: Snapshot) -> None:
@@ -38,6 +35,8 @@ class ImportGraph:
         changed = differences(self._files, files)
         come_or_gone = [path for path in changed if (path in files) != (path in self._files)]
         if any((found := language_of(p)) and found.renames_others(p) for p in come_or_gone):
+            self._is_renaming = True
+        if self._is_renaming:
             for path in self._names:
                 self._provide(path, files)
         for path in changed:
@@ -57,6 +56,7 @@ class ImportGraph:
                 self._files.pop(path, None)
             yield
         self._cached = {}
+        self._is_renaming = False
 
     def dependents(self, paths: Iterable[str], *, widen: bool = False) -> Routes:
         """These files and all that import them, nearest first.

@@ -3,7 +3,9 @@
 import re
 
 _PROSE = re.compile(
-    r"""\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|ico|webp|pdf)$
+    r"""\.(md|markdown|rst|adoc)$
+    # Native libraries open pictures unobserved, so one that lies among tests is data.
+    | ^(?!(.*/)?(tests?|testing|test_?data|fixtures)/).*\.(png|jpe?g|gif|svg|ico|webp|pdf)$
     | (^|/)(readme|licen[cs]e|copying|notice|authors|contributors|changes|changelog|history|todo
         |notes|codeowners)(\.txt)?$
     | (^|/)docs?/.*\.txt$

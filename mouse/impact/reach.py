@@ -1,6 +1,7 @@
 """Every test file that a change can reach: the selection of a settled wave."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from mouse.impact.graph import ImportGraph, Routes, chain
 from mouse.impact.languages import language_of
@@ -9,7 +10,7 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
-from mouse.project.paths import folder_of, is_under
+from mouse.project.paths import is_under
 
 
 def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
@@ -20,7 +21,8 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
         if reason := _settles_everything(edit, known):
             return Selection(whole=reason)
     selection = Selection()
-    sources = [edit.path for edit in felt if edit.depth in (Depth.BODIES, Depth.CODE)]
+    # Even a comment, if it is felt: `inspect` opens a module's source for the first asker only.
+    sources = [edit.path for edit in felt if language_of(edit.path)]
     if sources:
         selection = _through_imports(sources, graph(), known)
     for edit in felt:
@@ -47,7 +49,7 @@ def is_felt(edit: Edit, known: Knowledge) -> bool:
         return True
     if is_prose(path):
         # Whether a file exists can be asked without opening it, which no audit event shows.
-        return edit.kind == "deleted" or (edit.kind == "added" and folder_of(path) in known.listers)
+        return edit.kind == "deleted" or (edit.kind == "added" and bool(known.listers_of(path)))
     return not known.belongs_elsewhere(path)
 
 
@@ -57,7 +59,10 @@ def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
         return f"{path} configures the runner or the environment"
     if SESSION in known.readers.get(path, ()):
         return f"{path} is read when the session starts"
-    if known.is_test_file(path):
+    # The graph knows the hooks that a file has now, but not one that was just removed.
+    if known.layout.setup_scope(path) and any(f.startswith("pytest_") for f in edit.functions):
+        return f"a hook in {path} changed, which can affect any test"
+    if known.is_named_as_test(path) or (path in known.test_files and edit.kind == "modified"):
         return None
     if edit.kind != "modified":
         return f"{path} was {edit.kind}, which can change what any import or listing finds"
@@ -73,7 +78,7 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
         if source == path:
             files[victim] = f"an audit found that {path} can break it"
     if edit.kind != "modified":
-        files |= dict.fromkeys(known.listers.get(folder_of(path), ()), f"it lists {path}")
+        files |= dict.fromkeys(known.listers_of(path), f"it lists {path}")
         # Outside packages, two test files of one name collide only when both are collected.
         name = "/" + path.rpartition("/")[2]
         twins = (file for file in known.test_files if f"/{file}".endswith(name))
@@ -86,23 +91,33 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
 
 
 def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -> Selection:
-    modules = [path for path in sources if not known.is_test_file(path)]
+    modules = [path for path in sources if not known.is_named_as_test(path)]
     routes = graph.dependents(sources)
     if modules:
         routes = graph.dependents(modules, widen=True) | routes
-    for path in routes:
-        scan = graph.scans.get(path)
-        is_global = scan and scan.has_global_hooks and (path in known.loaders or not known.usage)
-        if is_global and not all(is_under(test, folder_of(path)) for test in known.test_files):
-            return Selection(whole=f"{_describe(routes, path)}, which can affect any test")
     files = dict(_tests_on(routes, known))
-    if loaded := _loaded_dynamically(routes, files, graph, known):
+    for path in routes:
+        if power := _power_of_setup_file(path, graph, known):
+            return Selection(files=files, whole=f"{_describe(routes, path)}, which {power}")
+    if loaded := _loaded_dynamically(routes, graph, known):
         return Selection(whole=f"{_describe(routes, loaded)}, which is loaded dynamically")
     if modules:
         for file in known.test_files:
-            if not (language_of(file) and known.layout.is_test_file(file, known.patterns)):
+            if not (language_of(file) and known.is_named_as_test(file)):
                 files.setdefault(file, "Mouse cannot see what its tests import")
     return Selection(files=files)
+
+
+def _power_of_setup_file(path: str, graph: ImportGraph, known: Knowledge) -> str | None:
+    """What a set-up file can do beyond the known tests of its folder."""
+    scope = known.layout.setup_scope(path)
+    if not scope or (known.usage and path not in known.loaders):
+        return None
+    if path in graph.scans and graph.scans[path].has_global_hooks:
+        return "can affect any test"
+    if any(is_under(file, scope) for file in known.left_out):
+        return "can bring in tests that are now left out"
+    return None
 
 
 def _tests_on(routes: Routes, known: Knowledge) -> Iterator[tuple[str, str]]:
@@ -118,20 +133,22 @@ def _tests_on(routes: Routes, known: Knowledge) -> Iterator[tuple[str, str]]:
             yield path, " -> ".join(chain(routes, path)) if through else "it was modified"
 
 
-def _loaded_dynamically(
-    routes: Routes, reached: dict[str, str], graph: ImportGraph, known: Knowledge
-) -> str | None:
-    """A module on these routes that was seen loaded where no import statement explains it."""
-    by_setup_files: Routes | None = None
+def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: Knowledge) -> str | None:
+    """A module on these routes that was seen loaded where no import statement explains it.
+
+    Only its first loader is seen, so it is not enough that this one runs for another reason.
+    """
+    scopes = {path: scope for path in graph.scans if (scope := known.layout.setup_scope(path))}
+
+    @cache
+    def imported_by(owner: str) -> Routes:
+        setups = (path for path in scopes if owner == SESSION or is_under(owner, scopes[path]))
+        return graph.dependencies([owner, *setups])
+
     for path in routes:
         for owner in known.loaders.get(path, ()):
-            if owner != SESSION:
-                if owner not in reached and owner in known.test_files:
-                    return path
-                continue
-            if by_setup_files is None:
-                by_setup_files = graph.dependencies(filter(known.layout.setup_scope, graph.scans))
-            if path not in by_setup_files:
+            is_current = owner == SESSION or owner in known.test_files
+            if is_current and owner != path and path not in imported_by(owner):
                 return path
     return None
 
@@ -142,7 +159,7 @@ def _unpredictable(graph: Callable[[], ImportGraph], known: Knowledge) -> Iterat
         routes = graph().dependents(known.spawning_modules)
         reason = "a module that it imports starts a subprocess"
         files = dict(_tests_on(routes, known))
-        everything = _loaded_dynamically(routes, files, graph(), known)
+        everything = _loaded_dynamically(routes, graph(), known)
         yield from ((file, reason) for file in (known.test_files if everything else files))
 
 

@@ -1,7 +1,7 @@
 """What choosing tests needs to know about a suite."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -32,9 +32,27 @@ class Knowledge:
     spawning_modules: set[str]
     links: set[tuple[str, str]]  # a file, and a test file that an audit found it to break
     belongs_elsewhere: Callable[[str], bool]  # to another suite
+    files: Collection[str] = ()  # all of the project's
 
     def is_test_file(self, path: str) -> bool:
         return path in self.test_files or self.layout.is_test_file(path, self.patterns)
+
+    def is_named_as_test(self, path: str) -> bool:
+        """Unlike a module that is collected for its doctests, and is still anyone's to use."""
+        return self.layout.is_test_file(path, self.patterns)
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        """Files that are named as tests, and that the runner does not collect."""
+        return [p for p in self.files if p not in self.test_files and self.is_named_as_test(p)]
+
+    def listers_of(self, path: str) -> set[str]:
+        """Those who list any folder above it, since the folders between may be new."""
+        owners: set[str] = set()
+        while path:
+            path = path.rpartition("/")[0]
+            owners.update(self.listers.get(path or ".", ()))
+        return owners
 
     @cached_property
     def readers(self) -> dict[str, set[str]]:

@@ -12,10 +12,11 @@ from mouse.impact.python.syntax import all_statements, parse
 from mouse.model.sources import Scan, Snapshot
 
 # As in `mock.patch("pkg.cart.total")` or a settings file's `"pkg.wsgi:app"`.
-_QUOTED_NAME = re.compile(rb"""["']([A-Za-z_]\w*(?:\.\w+)+)["':]""")
+# Not a file's name: `collect_ignore = ["slow.py"]` would tie every test to what that imports.
+_QUOTED_NAME = re.compile(rb"""["']([A-Za-z_]\w*(?:\.\w+)+)(?<!\.py)["':]""")
 _IMPORT_CALL = re.compile(rb"""(?:import_module|__import__|importorskip)\(\s*["']([\w.]+)["']""")
 _COMPUTED_IMPORT = re.compile(rb"""__import__\((?!\s*["'][\w.]+["']\s*[,)])""")
-_GLOBAL_HOOK = re.compile(rb"^(?:def pytest_|pytest_plugins\b)|autouse", re.MULTILINE)
+_GLOBAL_HOOK = re.compile(rb"def pytest_|pytest_plugins\b|autouse")
 _TEST = re.compile(rb"def test")
 _IMPORT_STATEMENT = re.compile(
     rb"\b(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|[^\n;])+)"

@@ -18,6 +18,10 @@ class Attribution:
         self._spawning_fixtures: set[str] = set()
         self.collected: set[str] = set()
 
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if session.config.getoption("doctestglob", None):
+            self._collects_prose()
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         file = collector.getparent(pytest.File)  # type: ignore[type-abstract]
@@ -25,6 +29,8 @@ class Attribution:
         if file and not isinstance(file, pytest.Package):
             self._observer.owner = self._narrowing.file_of(file.path)
             self.collected.add(self._observer.owner)
+            if file.path.suffix != ".py":
+                self._collects_prose()
         yield
         self._observer.owner = outer
 
@@ -43,3 +49,7 @@ class Attribution:
         yield
         if self._observer.spawn_count > before and fixturedef.scope != "function":
             self._spawning_fixtures.add(fixturedef.argname)
+
+    def _collects_prose(self) -> None:
+        """A new file of any name may then be a test, as if the session listed every folder."""
+        self._observer.usage[SESSION].listed.add(".")

@@ -25,6 +25,7 @@ _SPAWN_EVENTS = (
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
 _QUOTING_MODULES = ("traceback", "warnings", "_py_warnings")
+_MOCK = "unittest.mock"
 
 
 class Usage:
@@ -102,7 +103,7 @@ class Observer:
             if type(module) is ModuleType:  # looking into a lazy module would load it
                 path = self._project_file(vars(module).get("__file__"))
                 if path:
-                    self.usage[self.owner].modules.add(path)
+                    self._loaded(path)
             return module
 
         importlib.import_module = import_module
@@ -168,10 +169,25 @@ class Observer:
             return
         path = self.places.in_project(filename)
         if path:
-            self.usage[self.owner].modules.add(path)
+            self._loaded(path)
             self.on_module(path, code)
         elif filename.startswith("/") and not self.places.is_installed(filename):
             self.outside.add(filename)
+
+    def _loaded(self, path: str) -> None:
+        """A module that shared code loads by name or by path may be kept there for any test."""
+        self.usage[self.owner].modules.add(path)
+        frame: FrameType | None = sys._getframe(1)
+        while frame and (
+            frame.f_code.co_filename == __file__
+            or self.places.is_standard(frame.f_code.co_filename)
+        ):
+            if frame.f_code.co_name == "_find_and_load" or frame.f_globals.get("__name__") == _MOCK:
+                return  # an import statement or a patch's target, both of which are in the graph
+            frame = frame.f_back
+        caller = frame.f_code.co_filename if frame else ""
+        if not self.places.is_runner(caller) and self.places.in_project(caller) != self.owner:
+            self.usage[SESSION].modules.add(path)
 
     def _spawned(self, args: tuple[Any, ...]) -> None:
         self.spawn_count += 1

@@ -44,4 +44,6 @@ class Places:
         )
 
     def is_runner(self, path: str) -> bool:
-        return "/_pytest/" in path or "/pluggy/" in path or path.startswith(self._probe)
+        if "/_pytest/" in path or "/pluggy/" in path:
+            return not self.in_project(path)  # a project's own folder can have such a name
+        return path.startswith(self._probe)
