@@ -76,6 +76,10 @@ class Attempt:
 
     def _take(self, message: Message) -> None:
         self._quiet_since = self._now()
+        if "test_id" in message:
+            message["test_id"] = self._mask(message["test_id"])
+        if "[" in message.get("key", ""):  # only such a key holds a parameter
+            message["key"] = self._mask(message["key"])
         match message.pop("kind"):
             case "wrote":
                 self._listener.wrote(message["path"])
@@ -88,10 +92,9 @@ class Attempt:
             case _ if self._stopping:
                 pass  # what a test makes of being interrupted is no result
             case "started":
-                target = self.running[message["test_id"]] = Target(
-                    message["test_id"], message["key"]
-                )
-                self._listener.started(target)
+                self._start(Target(**message))
+            case "failed" | "finished" if message["key"] in self._job.skip_tests:
+                pass  # a file that had failed to load before the runner was started again
             case "failed":
                 outcome = self.failing[message["test_id"]] = self._outcome(message)
                 self._listener.failed(outcome)
@@ -99,12 +102,19 @@ class Attempt:
                 self._finish(self._outcome(message))
             case "loading":
                 self.loading = Target(message["test_id"], message["file"])
+            case "loaded":
+                self.loading = None
             case "collected":
-                self.loading, self.expected = None, message["count"]
+                self.expected = message["count"]
             case "blind":
                 self.saw_everything = False
             case "refused" | "missing":
                 self.refusal = message
+
+    def _start(self, test: Target) -> None:
+        if test.test_id not in self.running:
+            self._listener.started(test)
+        self.running[test.test_id] = test
 
     def _finish(self, outcome: Outcome) -> None:
         self.tests_finished += self.expected is not None and outcome.test_id in self.running
@@ -131,9 +141,7 @@ class Attempt:
 
     def _outcome(self, message: Message) -> Outcome:
         outcome = Outcome(**message)
-        outcome.test_id, outcome.name = self._mask(outcome.test_id), self._mask(outcome.name)
-        if outcome.test_id != message["test_id"] and message["test_id"] in self.running:
-            self.running[outcome.test_id] = self.running.pop(message["test_id"])
+        outcome.name = self._mask(outcome.name)
         for fault in filter(None, (outcome.fault, outcome.hidden_fault)):
             self._masked(fault)
         return outcome

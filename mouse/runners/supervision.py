@@ -34,13 +34,14 @@ async def supervise(
     deadline = None if job.timeout_s is None else started + job.timeout_s
     result = RunResult()
     outcomes: dict[str, Outcome] = {}
+    retreat: Message = {}
     while True:
         child, request = launch(job)
         attempt = Attempt(child, job, listener, mask)
-        await attempt.follow(request, deadline)
+        await attempt.follow(request | retreat, deadline)
         if attempt.refusal is not None:
             raise RefusedError(attempt.refusal.get("reason", ""))
-        casualties = _casualties(attempt, mask)
+        casualties = _casualties(attempt)
         for outcome in casualties:
             if outcome.test_id not in attempt.failing:
                 listener.failed(outcome)
@@ -57,10 +58,13 @@ async def supervise(
             result.complete = True
             if attempt.exit_code not in orderly_exits and not _any_failed(outcomes):
                 _fail(result, attempt, "crash", f"no test failed, but {_ending(attempt)}")
-        elif casualties or (attempt.tests_finished and new):
+        elif new and (casualties or attempt.tests_finished):
             job = remainder(replace(job, seed=result.seed or job.seed), new)
             continue
-        elif not _any_failed(outcomes):
+        elif not (attempt.saw_everything or retreat):
+            retreat = {"serial": True}  # a worker died while loading, and cannot say on which file
+            continue
+        elif not (attempt.done and _any_failed(outcomes)):
             _fail(result, attempt, "crash", f"{_ending(attempt)} before it ran the tests")
         result.outcomes = list(outcomes.values())
         result.duration_ms = (loop.time() - started) * 1000
@@ -79,21 +83,22 @@ def _any_failed(outcomes: dict[str, Outcome]) -> bool:
     return any(outcome.failed for outcome in outcomes.values())
 
 
-def _casualties(attempt: Attempt, mask: Callable[[str], str]) -> list[Outcome]:
+def _casualties(attempt: Attempt) -> list[Outcome]:
     """The tests, or the file, that the process was busy with when it ended."""
     busy: list[Target] = list(attempt.running.values())
-    if not busy and attempt.loading and (attempt.timed_out_after_s or not attempt.done):
+    if not busy and attempt.loading:
         busy = [attempt.loading]
     if not busy:
         return []
     where = attempt.interruption or Fault(message="")
+    culprit = "the test" if attempt.running else "loading the file"
     ending: Literal["timed_out", "crashed"] = "crashed"
     if attempt.timed_out_after_s is not None:
         ending, message = "timed_out", f"still running after {attempt.timed_out_after_s:g} s"
     elif where.message:
-        message = f"the test ended the run: {where.message}"
+        message = f"{culprit} ended the run: {where.message}"
     else:
-        message = f"the test ended its process: {_ending(attempt)}"
+        message = f"{culprit} ended its process: {_ending(attempt)}"
     fault = Fault(
         message=message,
         stack_trace=where.stack_trace,
@@ -106,10 +111,10 @@ def _casualties(attempt: Attempt, mask: Callable[[str], str]) -> list[Outcome]:
     return [
         attempt.failing.get(test.test_id)
         or Outcome(
-            test_id=mask(test.test_id),
+            test_id=test.test_id,
             key=test.key,
             file=test.file,
-            name=mask(test.test_id.rpartition("::")[2]),
+            name=test.test_id.rpartition("::")[2],
             failed=1,
             fault=fault,
         )

@@ -15,10 +15,16 @@ class Channel:
         self._read = posix.read
         self._encode = json.JSONEncoder(ensure_ascii=False).encode
         self._decode = json.JSONDecoder().decode
+        self._held = b""
         posix.set_inheritable(descriptor, False)
 
-    def send(self, kind: str, **fields: Any) -> None:
+    def send(self, kind: str, *, hold: bool = False, **fields: Any) -> None:
+        """`hold` sends it with the next message, which must be about to follow."""
         line = (self._encode({"kind": kind, **fields}) + "\n").encode(errors="replace")
+        if hold:
+            self._held += line
+            return
+        line, self._held = self._held + line, b""
         while line:
             line = line[self._write(self.descriptor, line) :]
 

@@ -86,7 +86,8 @@ def _frames(error: BaseException, places: Places) -> list[tuple[str, int, str]]:
         code = entry.tb_frame.f_code
         filename = code.co_filename
         hidden = "__tracebackhide__" in code.co_varnames or "__unittest" in entry.tb_frame.f_globals
-        if not (hidden or places.is_runner(filename) or "importlib" in filename):
+        importing = places.is_standard(filename) and "importlib" in filename
+        if not (hidden or importing or places.is_runner(filename)):
             frames.append((places.in_project(filename) or filename, entry.tb_lineno, code.co_name))
     return frames
 

@@ -47,6 +47,14 @@ class Narrowing:
             return None if file.rpartition("/")[0] in self._wanted else True
         return True
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
+        """Ignoring does not keep out a file that the project's command names."""
+        skipped = self._job.get("skip_files")
+        if skipped and self.file_of(collector.path) in skipped:
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         """Ids can differ between collections; a test's place among its parameters does not."""
         file = self.file_of(item.path)
@@ -71,14 +79,29 @@ class Narrowing:
     def choose(self, items: list[pytest.Item]) -> list[pytest.Item]:
         """The job's tests in the job's order, else all in pytest's."""
         if self._job.get("tests") is not None:
-            items = list(
-                dict.fromkeys(
-                    item
-                    for test_id, key in self._job["tests"]
-                    for item in self._by_name.get(test_id) or self._by_name.get(key, [])
-                )
-            )
+            named = (item for test in self._job["tests"] for item in self._find(*test))
+            items = list(dict.fromkeys(named))
         skipped = set(self._job.get("skip_tests", ()))
-        if skipped:
-            items = [item for item in items if not {item.nodeid, self.keys[item]} & skipped]
-        return items
+        return self._without(skipped, items) if skipped else items
+
+    def _find(self, test_id: str, key: str) -> list[pytest.Item]:
+        by_id, by_key = self._by_name.get(test_id, []), self._by_name.get(key, [])
+        if by_key and by_key[0] in by_id:
+            return by_key
+        if len(by_id) == 1 and by_key and key != test_id:
+            self._trade_keys(by_id[0], by_key[0])
+        return by_id or by_key
+
+    def _without(self, skipped: set[str], items: list[pytest.Item]) -> list[pytest.Item]:
+        for item in items:
+            if item.nodeid in skipped and self.keys[item] not in skipped:
+                for sibling in self._by_name[self.keys[item].rpartition("#")[0]]:
+                    if self.keys[sibling] in skipped and sibling.nodeid not in skipped:
+                        self._trade_keys(item, sibling)
+                        break
+        return [item for item in items if not {item.nodeid, self.keys[item]} & skipped]
+
+    def _trade_keys(self, one: pytest.Item, other: pytest.Item) -> None:
+        """Parameters taken from a set keep their ids and change places: the key follows the id."""
+        self.keys[one], self.keys[other] = self.keys[other], self.keys[one]
+        self._by_name[self.keys[one]], self._by_name[self.keys[other]] = [one], [other]

@@ -37,6 +37,9 @@ _OVERRIDES: dict[str, Any] = {
     "benchmark_autosave": None,
     "benchmark_save": None,
     "log_file": "/dev/null",
+    "basetemp": None,
+    # Every save would be uploaded.
+    "pastebin": None,
 }
 _ONE_PROCESS: dict[str, Any] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
 

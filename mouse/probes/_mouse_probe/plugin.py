@@ -14,6 +14,8 @@ from .probe import Probe
 
 @pytest.hookimpl(trylast=True)
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    if not hasattr(pytest, "version_tuple"):
+        raise pytest.UsageError(f"Mouse needs pytest 7 or later; upgrade from {pytest.__version__}")
     if pluginmanager.is_blocked("cacheprovider"):
         parser.addini("cache_dir", "Mouse sets this whether or not the cache is on.")
     if launch.started:

@@ -71,6 +71,8 @@ class Probe:
             self._job = config.workerinput["mouse"]
             self._narrowing.take(self._job)
         options.override(config.option, self._job)
+        for name in ("lfplugin", "nfplugin"):  # they would store test ids, secrets and all
+            config.pluginmanager.set_blocked(name)
         places, narrowing = self._observer.places, self._narrowing
         plugins = [narrowing, self._attribution, Describing(places, narrowing), Shielding()]
         if self._channel:

@@ -33,11 +33,13 @@ class Describing:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, None]:
         result = yield
+        if call.when != "setup" and not call.excinfo:
+            return
         report = result.get_result()
         key = self._narrowing.key_of(item)
-        note: dict[str, Any] = {"key": key, "file": key.partition("::")[0], "name": item.name}
+        note: dict[str, Any] = {"key": key, "name": item.name}
         if call.excinfo and not report.skipped:
-            note["fault"] = self._fault(call.excinfo.value, note["file"], report)
+            note["fault"] = self._fault(call.excinfo.value, key.partition("::")[0], report)
         report.mouse = note
 
     def pytest_exception_interact(self, node: pytest.Collector, call: Any, report: Any) -> None:
@@ -81,10 +83,20 @@ class Streaming:
         self._item: pytest.Item | None = None
         self._tracing = tracing
 
-    def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if isinstance(collector, pytest.File):
-            file = self._narrowing.file_of(collector.path)
-            self._send("loading", test_id=collector.nodeid, file=file)
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        """Says which file to blame if the process ends now."""
+        node = collector.getparent(pytest.File)  # type: ignore[type-abstract]
+        if node is None:
+            yield
+            return
+        file = self._narrowing.file_of(node.path)
+        self._send("loading", test_id=node.nodeid, file=file)
+        result = yield
+        if result.excinfo:
+            self._send("interrupted", fault=describe(result.excinfo[1], file, self._places))
+        else:
+            self._send("loaded")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.passed:
@@ -94,56 +106,69 @@ class Streaming:
         test_id = report.nodeid if report.nodeid.endswith(file.rpartition("/")[2]) else key
         outcome = {"test_id": test_id, "key": key, "file": file, "name": test_id}
         if report.failed:
-            outcome_fault = {**_fault_of(report), "phase": "collect"}
-            self._send("failed", **outcome, failed=1, fault=outcome_fault)
-            self._send("finished", **outcome, failed=1, fault=outcome_fault)
+            for kind in ("failed", "finished"):
+                self._send(kind, **outcome, failed=1, fault=_fault_of(report))
         else:
             self._send("finished", **outcome, skipped=1)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> Generator[None, Any, None]:
         self._item = item
         key = self._narrowing.key_of(item)
-        self._send("started", test_id=item.nodeid, key=key, file=key.partition("::")[0])
+        self._send("started", test_id=item.nodeid, key=key)
         result = yield
         # Sent only now, because a plug-in that retries reports several times in between.
         if result.excinfo:
             fault = describe(result.excinfo[1], key.partition("::")[0], self._places)
             self._send("interrupted", fault=fault)
         else:
-            self._finish(item.nodeid)
+            self._finish(item.nodeid, hold=nextitem is not None)
         self._item = None
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if self._item is None:  # it runs in a worker
-            file = self._narrowing.file_of(self._config.rootpath / nodeid.partition("::")[0])
-            self._send("started", test_id=nodeid, key=nodeid, file=file)
+        if self._item is None:  # it runs in a worker, whose first report will bring its real key
+            self._send("started", test_id=nodeid, key=self._guess_key(nodeid))
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome = self._running.get(report.nodeid) or self._begin(report)
-        category = self._config.hook.pytest_report_teststatus(report=report, config=self._config)[0]
+        category = self._category_of(report)
         tally = _TALLIES.get(category, "failed" if report.failed else None)
-        outcome["duration_ms"] += report.duration * 1000
+        outcome["duration_ms"] += max(0, report.duration * 1000)  # a test may set the clock back
         if tally:
             outcome[tally] += 1
         if category == "rerun":
             outcome.setdefault("hidden_fault", _fault_of(report))
         elif tally == "failed":
             self._note_failure(outcome, report)
-        if "fault" in outcome:
-            sections = (f"--- {title} ---\n{text}" for title, text in report.sections)
-            outcome["fault"]["output"] = clip("\n".join(sections))
+        if "fault" in outcome and report.sections:
+            outcome["fault"]["output"] = _output_of(report)
         if self._item is None and report.when not in ("setup", "call") and not _retrying(outcome):
             self._finish(report.nodeid)
 
+    def _category_of(self, report: pytest.TestReport) -> str:
+        if report.passed and report.when != "call":
+            return ""
+        status = self._config.hook.pytest_report_teststatus(report=report, config=self._config)
+        return status[0] if status else report.outcome  # none under `-p no:terminal`
+
+    def _guess_key(self, nodeid: str) -> str:
+        path, _, name = nodeid.partition("::")
+        file = self._narrowing.file_of(self._config.rootpath / path)
+        return f"{file}::{name}" if "[" in name else f"{file}::{name}#0"
+
     def _begin(self, report: pytest.TestReport) -> dict[str, Any]:
         note = getattr(report, "mouse", {})
+        key = note.get("key") or self._guess_key(report.nodeid)
+        if self._item is None:
+            self._send("started", test_id=report.nodeid, key=key)
         line = report.location[1]
         outcome = self._running[report.nodeid] = {
             "test_id": report.nodeid,
-            "key": note.get("key", report.nodeid),
-            "file": self._file_of(report),
+            "key": key,
+            "file": key.partition("::")[0],
             "name": note.get("name", report.nodeid.rpartition("::")[2]),
             "line": None if line is None else line + 1,
             "passed": 0,
@@ -162,12 +187,12 @@ class Streaming:
             outcome["fault"] = fault
             self._send("failed", **outcome)
 
-    def _finish(self, nodeid: str) -> None:
+    def _finish(self, nodeid: str, *, hold: bool = False) -> None:
         outcome = self._running.pop(nodeid, None)
         if outcome:
             if self._tracing and self._item:
                 outcome["trace"] = self._tracing.trace_of(self._item)
-            self._send("finished", **outcome)
+            self._send("finished", hold=hold, **outcome)
 
     def _file_of(self, report: Any) -> str:
         file: str | None = getattr(report, "mouse", {}).get("file")
@@ -185,4 +210,9 @@ def _fault_of(report: Any) -> dict[str, Any]:
     if fault is None:  # no exception: a strict xfail that passed, or a worker that died
         text = clip(str(report.longrepr))
         fault = {"message": text, "stack_trace": text}
-    return {**fault, "phase": report.when if report.when in ("setup", "teardown") else "call"}
+    phase = report.when if report.when in ("collect", "setup", "teardown") else "call"
+    return {**fault, "phase": phase, "output": _output_of(report)}
+
+
+def _output_of(report: Any) -> str:
+    return clip("\n".join(f"--- {title} ---\n{text}" for title, text in report.sections))

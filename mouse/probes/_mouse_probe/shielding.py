@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from typing import Any
 
 import pytest
@@ -15,18 +14,8 @@ class Shielding:
         self._shielded = False
         self._interrupted = False
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_setup(self) -> Generator[None, Any, None]:
-        with self._shield():
-            yield
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_teardown(self) -> Generator[None, Any, None]:
-        with self._shield():
-            yield
-
-    @pytest.hookimpl(trylast=True, specname="pytest_runtest_logreport")
-    def pytest_runtest_logreport_then_interrupt(self) -> None:
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self) -> None:
         if self._interrupted and not self._shielded:
             self._interrupted = False
             raise KeyboardInterrupt
@@ -38,8 +27,8 @@ class Shielding:
             raise KeyboardInterrupt
         self._interrupted = True
 
-    @contextmanager
-    def _shield(self) -> Iterator[None]:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self) -> Generator[None, Any, None]:
         """The handler is Python's own while a test runs, because asyncio and Trio look for that."""
         try:
             if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
@@ -54,3 +43,5 @@ class Shielding:
             self._shielded = False
             if _signal.getsignal(_signal.SIGINT) == self._on_interrupt:
                 _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+
+    pytest_runtest_teardown = pytest_runtest_setup
