@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from mouse.engine.bench import Bench
 from mouse.engine.reports import SuiteRun, assemble, worst
 from mouse.engine.workspace import Workspace
-from mouse.model.report import DaemonState, Report, Status, StatusReport, Verified
+from mouse.model.errors import MouseError
+from mouse.model.report import DaemonState, Report, RunError, Status, StatusReport, Verified
 
 
 def on_save(workspace: Workspace) -> list[Bench]:
@@ -73,6 +74,15 @@ def _is_deferred(bench: Bench) -> bool:
     return bench.suite.when != "save" and (account.is_due or account.state.attempted_at < 0)
 
 
+def _want_of_tests(bench: Bench) -> list[RunError]:
+    """Narrow runs can take a suite's last tests away, and none of them would object."""
+    account = bench.account
+    if account.records or account.is_due or account.state.attempted_at < 0:
+        return []
+    error = MouseError(f"the suite {bench.suite.name} has no tests left", hint="add one")
+    return [RunError.of(error)]
+
+
 def _part(bench: Bench, verified: Verified) -> SuiteRun:
     account = bench.account
     records = account.records
@@ -81,7 +91,7 @@ def _part(bench: Bench, verified: Verified) -> SuiteRun:
     return SuiteRun(
         bench=bench,
         records=records.values(),
-        errors=account.state.errors,
+        errors=account.state.errors or _want_of_tests(bench),
         raw_output=account.state.raw_output,
         exit_code=account.state.exit_code,
         retry_count=account.state.retry_count,
