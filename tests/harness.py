@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import pytest
 
 from blackboard import Blackboard, Event
+from mouse.daemon.client import Client
 
 Value = TypeVar("Value")
 
@@ -99,7 +100,12 @@ class Project:
     def warm_up(self) -> None:
         """Start the daemon, and wait until checkpoints and traces are ready."""
         self.wait()
-        eventually(lambda: self.status()["daemon"]["activity"] == "idle")
+        eventually(lambda: self.activity() == "idle")
+
+    def activity(self) -> str | None:
+        """Asked in this process: polling with commands would starve the daemon's own runs."""
+        answer = Client(self.root).ask("status", json=True)
+        return answer and json.loads(answer["text"])["daemon"]["activity"]
 
     def events(self, *types: str, after: int = 0) -> list[Event]:
         with Blackboard.of(self.root) as board:
