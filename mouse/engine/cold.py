@@ -47,7 +47,7 @@ class ColdRun:
         self._tick = workspace.ledger.tick
         self._digests: Snapshot = dict(workspace.files.digests)
         self._began_at = time.time()
-        self._files = plan.files
+        self._files = plan.files and self._with_namesakes(plan.files)
         self._result = RunResult()
         self._records: list[Record] = []
         self._retry_count = 0
@@ -109,6 +109,15 @@ class ColdRun:
             duration_ms=result.duration_ms,
             files=self._files,
         )
+
+    def _with_namesakes(self, files: list[str]) -> list[str]:
+        """A file that cannot load beside another of its name would pass without it."""
+        unloadable = {r.file for r in self._bench.account.failing if r.key == r.file}
+        names = set(map(os.path.basename, unloadable.intersection(files)))
+        if not names:
+            return files
+        known = self._bench.knowledge.test_files
+        return sorted({*files, *(file for file in known if os.path.basename(file) in names)})
 
     def _job(self) -> Job:
         plan, runner = self._plan, self._bench.runner
