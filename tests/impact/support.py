@@ -37,7 +37,6 @@ class Watched:
         self.first = project.wait()
         assert self.first["status"] == "pass", self.first
         self._seq = project.last_seq()
-        self._failed: set[str] = set()
 
     def save(self, changes: Changes) -> Verdict:
         """Each change is a new text, a replacement within the old one, or None to delete."""
@@ -50,21 +49,24 @@ class Watched:
                 self.project.write({path: change})
         return self.settle()
 
+    def trial(self, changes: Changes) -> Verdict:
+        """Save, and then undo: standing failures widen the next run, which would hide a miss."""
+        paths = {path: self.project.root / path for path in changes}
+        before = {path: file.read_text() if file.exists() else None for path, file in paths.items()}
+        verdict = self.save(changes)
+        assert self.save(before).failed == set()
+        return verdict
+
     def breaks(self, changes: Changes) -> set[str]:
-        """The tests that fail with these changes and did not before. The changes stay."""
-        before = self._failed
-        after = self.save(changes).failed
-        assert after >= before
-        return after - before
+        return self.trial(changes).failed
 
     def settle(self) -> Verdict:
         report = self.project.wait()
-        self._failed = failed_ids(report)
         assert report["status"] == ("fail" if report["failures"] else "pass"), report
         results = self.project.events("TEST_RESULT", after=self._seq)
         self._seq = self.project.last_seq()
         settled = [event.data for event in results if event.data["stage"] == "settled"]
-        return Verdict(self._failed, {f for data in settled for f in data["files_tested"]})
+        return Verdict(failed_ids(report), {f for data in settled for f in data["files_tested"]})
 
     def affected(self, *paths: str) -> dict[str, Any]:
         (suite,) = self.project.mouse("affected", "--json", *paths).report["test_suites"]

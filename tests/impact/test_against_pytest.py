@@ -112,12 +112,15 @@ def test_the_verdict_is_that_of_a_cold_run(make_project: Callable[..., Project])
         texts |= {"app/__init__.py": "", "data.txt": "0", "tests/conftest.py": conftest(random)}
         project = make_project(next(names))
         watched = Watched(project, texts)
-        for _ in range(5):
+        for _ in range(4):
             changes = edit(random, texts) | (edit(random, texts) if random.random() < 0.4 else {})
-            texts = {path: text for path, text in (texts | changes).items() if text is not None}
             failed = watched.save(changes).failed
             assert failed == cold_failures(project), (changes, texts)
             outcomes.add(frozenset(failed))
+            if failed:  # standing failures widen the next run, which would hide a miss
+                assert watched.save({path: texts.get(path) for path in changes}).failed == set()
+            else:
+                texts = {path: text for path, text in (texts | changes).items() if text is not None}
         Client(project.root).stop()
 
     check()

@@ -128,4 +128,3 @@ def test_doctests_and_other_names_for_tests(project: Project) -> None:
     assert watched.breaks({"own.py": ("    1", "    2")}) == {"own.py::own.f"}
     assert watched.breaks({"docs/first.md": ">>> 1\n2\n"}) == {"docs/first.md::first.md"}
     assert watched.breaks({"check_new.py": checking("False")}) == {"check_new.py::test_it"}
-    assert "docs/first.md::first.md" not in watched.save({"docs/first.md": ("2", "1")}).failed

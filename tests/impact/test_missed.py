@@ -54,7 +54,7 @@ def test_what_call_traces_cannot_see(project: Project) -> None:
         },
     )
     project.warm_up()
-    assert watched.save({"app/cached.py": ("1", "2")}) == (
+    assert watched.trial({"app/cached.py": ("1", "2")}) == (
         failing("cached"),
         files("a_first", "cached"),
     )
@@ -105,7 +105,7 @@ def test_imports_that_are_easy_to_overlook(project: Project) -> None:
     assert watched.affected("app/api/inner.py")["reasons"] == {
         "tests/test_api.py": "tests/test_api.py -> app/api/__init__.py -> app/api/inner.py"
     }
-    assert watched.save({"app/patched.py": ("VALUE", "OTHER")}) == (
+    assert watched.trial({"app/patched.py": ("VALUE", "OTHER")}) == (
         failing("patched"),
         files("patched"),
     )
@@ -144,7 +144,7 @@ def test_set_up_files(project: Project) -> None:
     assert watched.affected("helper.py")["reasons"]["tests/db/test_second.py"] == (
         "tests/db/test_second.py -> tests/db/conftest.py -> helper.py"
     )
-    assert watched.save({"helper.py": ("1", "2")}) == (
+    assert watched.trial({"helper.py": ("1", "2")}) == (
         {"tests/db/test_second.py::test_it"},
         {"tests/db/test_first.py", "tests/db/test_second.py"},
     )
@@ -187,7 +187,7 @@ def test_modules_that_no_import_statement_names(project: Project) -> None:
     )
     with_its_first_loader = watched.affected("kit/tool.py", "tests/test_a_first.py")
     assert "tests/test_tool.py" in with_its_first_loader["files"]
-    assert watched.save({"plugins/named.py": ("1", "2")}) == (failing("named"), EVERYTHING)
+    assert watched.trial({"plugins/named.py": ("1", "2")}) == (failing("named"), EVERYTHING)
     assert watched.breaks({"plugins/kept.py": ("1", "2")}) == failing("kept")
     assert watched.breaks({"plugins/by_path.py": ("1", "2")}) == failing("by_path")
     assert watched.breaks({"kit/tool.py": ("1", "2")}) == failing("tool")
@@ -215,7 +215,7 @@ def test_code_that_runs_only_in_a_subprocess(project: Project) -> None:
     )
     reasons = watched.affected("direct.py")["reasons"]
     assert reasons["tests/test_direct.py"] == "it starts a subprocess"
-    assert watched.save({"direct.py": ("1", "2")}) == (
+    assert watched.trial({"direct.py": ("1", "2")}) == (
         failing("direct"),
         files("a_first", "direct", "early", "served"),
     )
@@ -271,12 +271,11 @@ def test_files_that_come_and_go(project: Project) -> None:
             "tests/test_twin.py": checking("True"),
         },
     )
-    assert watched.save({"tests/test_untracked.py": checking("False")}) == (
+    assert watched.trial({"tests/test_untracked.py": checking("False")}) == (
         failing("untracked"),
         files("untracked"),
     )
     assert watched.breaks({"gone.py": None}) == {"tests/test_gone.py"}
-    (project.root / "moved.py").rename(project.root / "renamed.py")
-    assert watched.breaks({}) == {"tests/test_moved.py"}
+    assert watched.breaks({"moved.py": None, "renamed.py": ""}) == {"tests/test_moved.py"}
     assert watched.breaks({"optional.py": ""}) == failing("optional")
     assert watched.breaks({"tests/a/test_twin.py": checking("True")}) == {"tests/test_twin.py"}

@@ -95,7 +95,7 @@ def test_changed_variables_reach_the_tests(project: Project) -> None:
     assert watched.breaks({".env.test": "FROM_FILE=2\n"}) == failing("file")
     project.mouse("stop")
     project.environ["FROM_SHELL"] = "1"
-    assert watched.breaks({}) == failing("shell")
+    assert watched.settle().failed == failing("shell")
 
 
 def test_upgraded_dependencies(project: Project, tmp_path: Path) -> None:
@@ -115,8 +115,9 @@ def test_upgraded_dependencies(project: Project, tmp_path: Path) -> None:
             "tests/test_editable.py": checking("editable.VERSION == 1", "import editable"),
         },
     )
+    for version, failed in [("20", failing("editable")), ("1", set())]:
+        (tmp_path / "linked/editable.py").write_text(f"VERSION = {version}\n")
+        assert watched.settle().failed == failed
     (packages / "dependency/__init__.py").write_text("VERSION = 20\n")
     (packages / "dependency-1.dist-info").rename(packages / "dependency-20.dist-info")
-    assert watched.breaks({}) == failing("dependency")
-    (tmp_path / "linked/editable.py").write_text("VERSION = 20\n")
-    assert watched.breaks({}) == failing("editable")
+    assert watched.settle().failed == failing("dependency")
