@@ -90,6 +90,13 @@ class Account:
         self, usage: Mapping[str, Usage], files: Collection[str] | None, digests: Snapshot
     ) -> None:
         """Files among `files` (None for all) that have no usage are no longer test files."""
+        if files is not None:
+            # Only the first reader of a cached file is seen, and another test may be the first now.
+            lost = usage.get(SESSION, Usage())
+            for file in self.usage.keys() & files:
+                was, now = self.usage[file], usage.get(file, Usage())
+                lost |= Usage(reads=was.reads - now.reads - {file}, listed=was.listed - now.listed)
+            usage = {**usage, SESSION: lost}
         for file in [file for file in self.usage if files is None or file in files]:
             del self.usage[file], self.observed_at[file]
             self._db.execute("DELETE FROM usage WHERE suite = ? AND file = ?", [self._suite, file])
