@@ -52,7 +52,7 @@ class LikelyRun:
 
     async def run(self, listener: Listener) -> SuiteRun:
         bench = self._bench
-        result = await run_traced(self._workspace, bench, job_for(self.tests), listener)
+        result = await _run_warm(self._workspace, bench, job_for(self.tests), listener)
         tick = self._workspace.ledger.tick
         records = [
             self.findings.record(outcome, self.findings.provisional(outcome), tick)
@@ -74,11 +74,10 @@ class LikelyRun:
         )
 
 
-async def run_traced(workspace: Workspace, bench: Bench, job: Job, listener: Listener) -> RunResult:
+async def _run_warm(workspace: Workspace, bench: Bench, job: Job, listener: Listener) -> RunResult:
     records, warm = bench.account.records, bench.runner.warm
     job = replace(
         job,
-        trace=True,
         hang_limit_s=lambda key: hang_limit_s(records.get(key)),
         stall_s=_HANG_OF_A_NEW_TEST_S,
     )
@@ -109,8 +108,11 @@ async def refresh_traces(workspace: Workspace, bench: Bench, listener: Listener)
         traces[outcome.key] = [] if outcome.failed else outcome.trace or []
 
     try:
-        result = await run_traced(
-            workspace, bench, job_for(tests), replace(listener, finished=finished)
+        result = await _run_warm(
+            workspace,
+            bench,
+            replace(job_for(tests), trace=True),
+            replace(listener, finished=finished),
         )
         if result.complete or not traces:
             traces = {test.key: [] for test in tests} | traces

@@ -47,6 +47,7 @@ class Swapper:
                     old = self._compile(module, name, body["old_source"])
                     new = self._compile(module, name, body["new_source"])
                     self._check(name, loaded, old, new)
+                    new = self._tracing.tracer.prepare(new)
                 elif move and patch["moves"][move - 1][1]:
                     new = _moved(loaded, patch["moves"][move - 1][1])
                 else:

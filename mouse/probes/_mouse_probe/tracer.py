@@ -9,8 +9,14 @@ from collections.abc import Iterable
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
+from .marks import MarkingTracer
+from .places import Places
+
 
 class Tracer(Protocol):
+    def prepare(self, code: CodeType) -> CodeType:
+        """The form of newly compiled code that can be traced."""
+
     def follow(self, codes: Iterable[CodeType]) -> None:
         """These are the project's."""
 
@@ -30,6 +36,9 @@ class MonitoringTracer:
         monitoring.use_tool_id(self._tool, "mouse")
         monitoring.register_callback(self._tool, monitoring.events.PY_START, self._started)
 
+    def prepare(self, code: CodeType) -> CodeType:
+        return code
+
     def _started(self, code: CodeType, offset: int) -> None:
         self._called.append(code)
         self._monitoring.set_local_events(self._tool, code, 0)
@@ -48,11 +57,14 @@ class MonitoringTracer:
 
 
 class ProfilingTracer:
-    """Before 3.12: the C profiler, which is cheaper than `sys.settrace` and leaves that free."""
+    """Before 3.11: the C profiler, which is cheaper than `sys.settrace` and leaves that free."""
 
     def __init__(self) -> None:
         self._profiler = importlib.import_module("_lsprof").Profiler()
         self._in_threads: set[CodeType] = set()
+
+    def prepare(self, code: CodeType) -> CodeType:
+        return code
 
     def follow(self, codes: Iterable[CodeType]) -> None:
         """The profiler sees all code."""
@@ -74,6 +86,11 @@ class ProfilingTracer:
             self._in_threads.add(frame.f_code)
 
 
-def make_tracer() -> Tracer:
-    monitoring = getattr(sys, "monitoring", None)
-    return MonitoringTracer(monitoring) if monitoring else ProfilingTracer()
+def make_tracer(places: Places) -> Tracer:
+    if monitoring := getattr(sys, "monitoring", None):
+        return MonitoringTracer(monitoring)
+    if sys.implementation.cache_tag != "cpython-311":
+        return ProfilingTracer()
+    tracer = MarkingTracer()
+    tracer.mark_imports(places)
+    return tracer

@@ -17,7 +17,7 @@ from .tracer import make_tracer
 class Tracing:
     def __init__(self, observer: Observer) -> None:
         self.index = CodeIndex()
-        self.tracer = make_tracer()
+        self.tracer = make_tracer(observer.places)
         self._open: list[set[str]] = []
         self._test: set[str] = set()
         self._shared_fixtures: dict[str, set[str]] = {}

@@ -81,7 +81,6 @@ class Checkpoints:
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
         self._bury_the_dead()
-        job = replace(job, trace=True)
         patches = self._patches(sources)
         if self._late and patches is not None:
             try:
