@@ -76,7 +76,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         publisher.agent_status("started")
         log.info("watching", root=str(workspace.root), pid=os.getpid())
         gc.freeze()  # so that no save waits for a collection of all that was imported
-        indexing = asyncio.create_task(session.index())
+        indexing = asyncio.create_task(_index(session))
         work = [
             stopping.wait(),
             scheduler.run(),
@@ -97,6 +97,12 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         if tasks and workspace.state.is_dir():
             publisher.agent_status("stopped")
             log.info("stopped")
+
+
+async def _index(session: Session) -> None:
+    await session.index()
+    took_ms = round((time.monotonic() - session.workspace.opened_at) * 1000)
+    log.info("indexed", files=len(session.workspace.files.digests), took_ms=took_ms)
 
 
 def _listening(path: Path) -> socket.socket:

@@ -123,6 +123,7 @@ class Scheduler:
                 continue
             if situation.unsettled_since is None and not (self._is_idle or self.is_paused):
                 self._is_idle, self.last_busy_at = True, time.monotonic()
+                self._session.crouch()
                 self._publisher.agent_status("idle")
             with suppress(TimeoutError):
                 async with asyncio.timeout(step and step - time.monotonic()):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from mouse.engine.bench import Bench
 from mouse.engine.findings import Findings
 from mouse.engine.reports import SuiteRun
+from mouse.engine.sharding import run_split
 from mouse.engine.triaging import triage, with_more_time
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
@@ -135,7 +136,7 @@ class ColdRun:
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
-        result = await self._bench.runner.run(job, listener)
+        result = await run_split(self._bench, job, listener)
         while not result.complete and self._retry_count < self._workspace.settings.retries:
             if not any(error.type == "timeout" for error in result.errors[-1:]):
                 break

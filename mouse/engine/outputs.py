@@ -71,7 +71,8 @@ class Outputs:
         before, files = self._before or {}, self._workspace.files
         self._workspace.rescan()
         moved = {path for path, _ in before.items() ^ files.states.items()}
-        written, changed = [], []
+        written: list[str] = []
+        changed: list[str] = []
         streaks: Counter[str] = Counter()
         rewrites: Counter[str] = Counter()
         for path in sorted(moved):

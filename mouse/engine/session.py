@@ -1,6 +1,7 @@
 """The engine as the daemon drives it: saves come in, and waves of each depth go out."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Iterable
 
@@ -14,8 +15,9 @@ from mouse.engine.waves import Wave, Waves
 from mouse.engine.workspace import Workspace
 from mouse.impact.reach import is_felt
 from mouse.model.edits import Edit
+from mouse.model.events import FailureSeen
 from mouse.model.jobs import Selection
-from mouse.model.report import DaemonState, StatusReport, Verified
+from mouse.model.report import DaemonState, Failure, StatusReport, Verified
 from mouse.model.sources import differences
 from mouse.present.phrases import one_line
 from mouse.project.settings import SETTINGS_FILES
@@ -33,6 +35,7 @@ class Session:
         self._settled = dict(booked_digests(workspace))  # the tree that the last verdict was on
         self._settling: dict[str, str] = {}  # the tree that the wave under way began on
         self._saved_at: dict[str, int] = {}
+        self._changed: tuple[int, list[str]] | None = None  # asked for many times a save
         self._likely_for = -1
         self._likely_ran = False
         self._has_untold_problem = False
@@ -62,7 +65,10 @@ class Session:
 
     @property
     def changed_files(self) -> list[str]:
-        return differences(self._settled, self.workspace.files.digests)
+        files = self.workspace.files
+        if self._changed is None or self._changed[0] != files.generation:
+            self._changed = files.generation, differences(self._settled, files.digests)
+        return self._changed[1]
 
     @property
     def verified(self) -> Verified:
@@ -120,7 +126,7 @@ class Session:
             plans = {} if workspace.problem else self._plans(benches, full=full)
             self._settling = snapshot
             wave = await self.waves.cold(plans, changed)
-        self._settled = self._settling
+        self._settled, self._changed = self._settling, None
         self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
         self._likely_ran = self._has_untold_problem = False
         if plans:
@@ -162,6 +168,16 @@ class Session:
                 steps = workspace.unsynced_graph.updating(workspace.files.digests)
                 is_done = all(time.monotonic() < deadline for _ in steps)
 
+    def crouch(self) -> None:
+        """Do now what the next save would otherwise wait for."""
+        for bench in self._healthy():
+            _ = bench.knowledge.readers, bench.knowledge.loaders, bench.traces
+        FailureSeen.model_rebuild()
+        Failure.model_rebuild()
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()  # or a collection of all that the daemon holds could fall in the next wave
+
     def tidy(self) -> None:
         workspace = self.workspace
         workspace.runs.prune()
@@ -182,12 +198,13 @@ class Session:
 
     def _edits(self) -> list[Edit]:
         """The latest save first."""
-        edits = self.workspace.files.edits_since(self._settled)
+        workspace = self.workspace
+        edits = workspace.library.edits(self._settled, workspace.files.digests, self.changed_files)
         return sorted(edits, key=lambda edit: -self._saved_at.get(edit.path, 0))
 
     def _accept(self, paths: list[str]) -> None:
         """These were booked with nothing owed, so they are no change since the verdict."""
-        booked = self.workspace.booked
+        booked, self._changed = self.workspace.booked, None
         for snapshot in (self._settled, self._settling):
             for path in paths:
                 if path in booked:

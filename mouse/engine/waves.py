@@ -146,13 +146,19 @@ class Waves:
         )
 
     def _listener(self, bench: Bench, findings: Findings, run_id: str, stage: Stage) -> Listener:
+        tests_run = 0
+
         def started(test: Target) -> None:
+            nonlocal tests_run
+            tests_run += 1
             self.hangs_at = time.monotonic() + hang_limit_s(bench.account.records.get(test.key))
 
         def failed(outcome: Outcome) -> None:
             if finding := findings.provisional(outcome):
                 self._audience.failed(
-                    FailureSeen(run_id=run_id, stage=stage, failure=finding.failure)
+                    FailureSeen(
+                        run_id=run_id, stage=stage, failure=finding.failure, tests_run=tests_run
+                    )
                 )
 
         return Listener(started=started, failed=failed, wrote=self.outputs.wrote)

@@ -1,6 +1,7 @@
 """A project opened for work: its settings, files, stores and suites."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,7 @@ class Workspace:
     ) -> None:
         """`flags` override settings. Raises MouseError if the settings are at fault."""
         self.root = root
+        self.opened_at = time.monotonic()
         self._environ = environ
         self._flags = dict(flags or {})
         self.settings = self._read_settings()

@@ -39,8 +39,9 @@ class Library:
         self.cache.keep(digest, content, language.outline(content) if outlined else None)
         return digest, content
 
-    def edits(self, old: Snapshot, new: Snapshot) -> list[Edit]:
-        paths = differences(old, new)
+    def edits(self, old: Snapshot, new: Snapshot, paths: list[str] | None = None) -> list[Edit]:
+        """`paths` are the differences, where the caller has them already."""
+        paths = differences(old, new) if paths is None else paths
         edits = []
         for path in paths:
             if path not in old or path not in new or len(paths) > _MAX_COMPARED_FILES:

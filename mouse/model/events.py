@@ -28,6 +28,7 @@ class FailureSeen(Shape):
     run_id: str
     stage: Stage
     failure: Failure
+    tests_run: int  # in this wave and suite so far, this one included
 
 
 class ProjectCounts(Shape):

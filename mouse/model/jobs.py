@@ -19,7 +19,8 @@ class Job:
     stall_s: float | None = None  # for any one step
     hang_limit_s: Callable[[str], float] | None = None  # for a test, by key, in place of that
     low_priority: bool = False
-    trace: bool = False
+    trace: bool = False  # a warm path may trace unasked
+    worker: int = 0  # among those that run one suite at once
 
 
 def job_for(tests: list[Target]) -> Job:

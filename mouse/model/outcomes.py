@@ -62,6 +62,7 @@ class Outcome(BaseModel):
     duration_ms: float = 0
     fault: Fault | None = None
     hidden_fault: Fault | None = None  # one that the project's own retries got past
+    worker: int = 0
     trace: list[str] | None = None  # the `file::function` and `file` names that it touched
 
     @property

@@ -44,7 +44,7 @@ class Launcher:
         child = Child.spawn(
             lambda link: [str(command.interpreter), "-c", _BOOTSTRAP, str(PROBES), str(link)],
             cwd=self.setting.root / self.setting.suite.directory,
-            variables=self._variables,
+            variables={**self._variables, "MOUSE_WORKER": str(job.worker)},
             low_priority=job.low_priority,
         )
         cache = f"cache_dir={self.setting.scratch / 'pytest-cache'}"
