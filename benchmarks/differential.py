@@ -131,7 +131,7 @@ def _compare(scenario: Scenario, expected: Verdict, report: Any) -> Check:
 
 
 def _summary(results: dict[str, list[Check]]) -> str:
-    rows = [
+    rows: list[tuple[str, ...]] = [
         ("", "edits", "undos", "release steps", "red", "missed", "false", "other counts",
          "likely wave found", "suite run before"),
     ]  # fmt: skip

@@ -35,11 +35,12 @@ class MouseDriver:
 
     def __init__(self, commands: Path, copy: Copy) -> None:
         self.copy = copy
+        self.python = commands / "python"
         self._commands = commands
-        self._state = copy.folder / "state"
+        self.state = copy.folder / "state"
         self._patience_s = 1800 if copy.project.large else 180
-        self._environment = copy.environment() | {
-            "XDG_STATE_HOME": str(self._state),
+        self.environment = copy.environment() | {
+            "XDG_STATE_HOME": str(self.state),
             "MOUSE_PYTHON": str(copy.python),
             "MOUSE_FULL_INTERVAL": "0",
         }
@@ -50,11 +51,11 @@ class MouseDriver:
         # A benchmark that was killed may have left its daemon. Its history goes too, since it
         # would tell Mouse which tests these very edits break.
         self.mouse("stop")
-        shutil.rmtree(self._state, ignore_errors=True)
+        shutil.rmtree(self.state, ignore_errors=True)
         with ExitStack() as cleanup:
             cleanup.callback(self.mouse, "stop")
             self.mouse("start")
-            self.subscriber = Subscriber(self._command("blackboard"), self._environment)
+            self.subscriber = Subscriber(self._command("blackboard"), self.environment)
             cleanup.callback(self.subscriber.close)
             self.settle()
             self._cleanup = cleanup.pop_all()
@@ -65,10 +66,21 @@ class MouseDriver:
 
     def mouse(self, *arguments: str, exit_codes: tuple[int, ...] = (0,)) -> str:
         command = (*self._command("mouse"), *arguments)
-        return run(*command, environment=self._environment, exit_codes=exit_codes)
+        return run(*command, environment=self.environment, exit_codes=exit_codes)
 
     def status(self) -> Any:
         return json.loads(self.mouse("status", "--json", exit_codes=_ANY_STATUS))
+
+    def events(self, after: int = 0) -> list[Any]:
+        command = (*self._command("blackboard"), "read", "--after", str(after))
+        return list(map(json.loads, run(*command, environment=self.environment).splitlines()))
+
+    def last_result(self) -> Any:
+        command = (*self._command("blackboard"), "read", "--type", "TEST_RESULT", "--last", "1")
+        return json.loads(run(*command, environment=self.environment))["data"]
+
+    def log(self) -> str:
+        return next(self.state.glob("mouse/*/daemon.log")).read_text()
 
     def wait(self, *flags: str) -> Any:
         """The report of `mouse wait`, whatever its verdict."""

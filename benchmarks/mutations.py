@@ -2,7 +2,7 @@
 
 import ast
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,26 @@ def body_edits(root: Path, files: Iterable[str], seed: int) -> Iterator[Edit]:
         kind = generator.choice(sorted({mutation.kind for mutation in mutations}))
         mutation = generator.choice([each for each in mutations if each.kind == kind])
         yield _edit(root, file, name, mutation)
+
+
+def harmless_edit(root: Path, files: Sequence[str], generator: random.Random) -> Edit:
+    """A new statement in a function's body that changes no result."""
+    for file in generator.sample(files, len(files)):
+        source = (root / file).read_bytes()
+        statements = [
+            statement
+            for function in ast.walk(ast.parse(source))
+            if isinstance(function, _Function)
+            for statement in function.body
+            if isinstance(statement, ast.Return | ast.Assert)
+            and statement.lineno == statement.end_lineno
+        ]
+        if statements:
+            chosen = generator.choice(statements)
+            text = f"_ = {generator.randrange(10**6)}; {ast.unparse(chosen)}"
+            line, content = replaced(source, chosen, text)
+            return Edit(kind="harmless", description=f"{file}: {line}", contents={file: content})
+    raise LookupError("no function has a line to edit")
 
 
 def _mutations_in(function: _Function) -> list[_Mutation]:

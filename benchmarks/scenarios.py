@@ -57,12 +57,13 @@ def made_up(root: Path, sources: list[str], seed: int) -> Iterator[Scenario]:
 def replayed(earlier: Path, later: Path, seed: int, most: int | None) -> Iterator[Scenario]:
     """From one source distribution to the next, a file at a time.
 
-    With `most`, only the last so many files of the seed's order come one at a time.
+    With `most`, all but so many Python files are the later release's from the start.
     """
     old, new = _files_in(earlier), _files_in(later)
     differing = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
     random.Random(seed).shuffle(differing)
-    differing = differing[-most:] if most else differing
+    if most:
+        differing = [path for path in differing if path.endswith(".py")][-most:]
     for done in range(len(differing) + 1):
         contents = {path: old.get(path) for path in differing[done:]}
         description = (

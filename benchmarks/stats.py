@@ -2,7 +2,8 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -29,6 +30,31 @@ def spread(times_s: Iterable[float | None]) -> Spread | None:
     # Nearest rank: the percentile is a time that was really seen.
     p95_s = ordered[math.ceil(len(ordered) * 95 / 100) - 1]
     return Spread(median_s=statistics.median(ordered), p95_s=p95_s)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing:
+    """Mouse and a peer, timed in turn."""
+
+    mouse: Spread
+    peer: Spread
+
+    @classmethod
+    def of(cls, pairs_s: Sequence[tuple[float, float]]) -> "Pairing":
+        mouse, peer = (spread(times_s) for times_s in zip(*pairs_s, strict=True))
+        assert mouse and peer
+        return cls(mouse=mouse, peer=peer)
+
+    def cells(self) -> tuple[str, ...]:
+        times_s = self.mouse.median_s, self.mouse.p95_s, self.peer.median_s, self.peer.p95_s
+        ratio = self.mouse.median_s / self.peer.median_s
+        return *(f"{time_s * 1000:.0f} ms" for time_s in times_s), f"{ratio:.2f}"
+
+
+def timed(action: Callable[[], object]) -> float:
+    began = time.monotonic()
+    action()
+    return time.monotonic() - began
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -104,6 +104,16 @@ class Workspace:
         copy.compile_bytecode()
         return copy
 
+    def empty_copy(self, project: Project) -> Copy:
+        """An empty folder for a project, and an environment with pytest."""
+        copy = Copy(project, self.folder / project.release / "mouse")
+        if not copy.python.exists():
+            venv.create(copy.folder / "env", symlinks=True)
+            self._install(copy.python, PYTEST)
+        shutil.rmtree(copy.root, ignore_errors=True)
+        copy.root.mkdir()
+        return copy
+
     def sdist(self, project: Project) -> Path:
         archive = self.folder / "downloads" / f"{project.release}.tar.gz"
         if not archive.exists():
