@@ -24,7 +24,7 @@ _SPAWN_EVENTS = (
 )
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
-_QUOTING_MODULES = ("traceback", "warnings", "_py_warnings")
+_QUOTING_MODULES = ("traceback", "warnings", "_py_warnings", "hypothesis.internal.constants_ast")
 _MOCK = "unittest.mock"
 
 
