@@ -18,6 +18,7 @@ from typing import Any
 
 from .channel import Channel
 from .observer import SESSION, Observer
+from .pages import copy_ahead
 
 _DESCRIPTOR_BYTES = 4
 
@@ -107,4 +108,5 @@ def serve(channel: Channel, **ready: Any) -> Channel:
     atexit._clear()  # what the checkpoint made is needed by its later children too
     child = Channel(descriptor)
     child.send("forked", pid=os.getpid())
+    copy_ahead(descriptor)
     return child

@@ -158,6 +158,9 @@ class Probe:
         self._narrowing.take(self._job)
         session.items[:] = self._narrowing.choose(session.items)
         session.testscollected = len(session.items)
+        for item in session.items:
+            if type(item) is pytest.Function:
+                _spare_rendering(item)
         return True
 
     def _pause(self, hazard: str | None) -> bool:
@@ -187,6 +190,20 @@ class Probe:
             plugins.get_plugin("tmpdir").pytest_sessionfinish(session, 0)  # type: ignore[union-attr]
         atexit._run_exitfuncs()
         os._exit(0)
+
+
+def _spare_rendering(item: pytest.Function) -> None:
+    """Even with `--tb=no`, pytest spends milliseconds on a traceback that nobody will read."""
+    render = item.repr_failure
+
+    def brief(excinfo: Any) -> Any:
+        return (
+            render(excinfo)
+            if excinfo.errisinstance(pytest.FixtureLookupError)
+            else excinfo.typename
+        )
+
+    item.repr_failure = brief  # type: ignore[method-assign]
 
 
 def _session_hooks(config: pytest.Config) -> str | None:

@@ -1,7 +1,7 @@
 """pytest's warm path: paused processes, forked for each likely wave."""
 
 import asyncio
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Job
@@ -122,7 +122,10 @@ class Checkpoints:
             if edit.path in self._late.modules:
                 if edit.patch is None:
                     return None
-                patches[edit.path] = asdict(edit.patch)
+                patches[edit.path] = {
+                    "bodies": list(map(vars, edit.patch.bodies)),
+                    "moves": edit.patch.moves,
+                }
             elif edit.kind != "modified" and edit.depth is not Depth.DATA:
                 return None  # it may hold tests, or be what an optional import looked for
         return patches
