@@ -17,6 +17,7 @@ class Step(StrEnum):
     REWARM = "rebuilding the warm path"
     PREPARE = "preparing the warm path"
     TRACE = "tracing"
+    BISECT = "looking for a polluting test"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class Situation:
     is_cold: Callable[[], bool]
     wants_preparing: Callable[[], bool]
     wants_tracing: Callable[[], bool]
+    wants_bisecting: Callable[[], bool]
 
     @property
     def is_urgent(self) -> bool:
@@ -53,6 +55,8 @@ def next_step(situation: Situation) -> Step | float | None:
         return Step.PREPARE
     if situation.wants_tracing():
         return Step.TRACE
+    if situation.wants_bisecting():
+        return Step.BISECT
     if not situation.full_interval or situation.is_full():
         return None
     audit_at = situation.last_save_at + situation.full_interval

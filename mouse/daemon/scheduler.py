@@ -146,6 +146,7 @@ class Scheduler:
             has_nothing_to_run=lambda: session.has_nothing_to_run,
             is_cold=lambda: session.wants_preparing(exactly=False) and bool(session.changed_files),
             wants_preparing=lambda: session.wants_preparing(exactly=True),
+            wants_bisecting=lambda: session.wants_bisecting,
             wants_tracing=lambda: session.wants_tracing,
         )
 
@@ -186,6 +187,8 @@ class Scheduler:
                 await session.prepare(exactly=running.step is Step.PREPARE)
             case Step.TRACE:
                 await session.trace()
+            case Step.BISECT:
+                await session.bisect()
 
     def _conclude(self, wave: Wave, running: Running) -> None:
         if self._session.verified in ("settled", "full"):

@@ -19,7 +19,7 @@ from mouse.model.records import Record
 from mouse.project.digests import digest_of
 from mouse.project.variables import steady_variables
 from mouse.project.witnesses import stamps_of
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import Environment, Setting
 from mouse.runners.registry import KINDS
 from mouse.store.account import Account
 from mouse.store.cache import Cache
@@ -60,12 +60,34 @@ class Bench:
 
     def learn_again(self) -> None:
         self._knowledge = None
+        vars(self).pop("environment_digest", None)
 
     def keep_traces(self, traces: dict[str, list[str]]) -> None:
         for key, names in traces.items():
             self.traces.put(key, names)
         self.stale_traces -= traces.keys()
         self._cache.keep_traces(self.suite.name, traces)
+
+    @cached_property
+    def environment(self) -> Environment:
+        """This process's own, which beside a daemon may not be that of the standing results."""
+        try:
+            found = self.runner.environment()
+        except MouseError:
+            found = Environment(self.suite.command or self.suite.runner, [], {})
+        if in_ci := self.setting.variables.get("CI"):
+            found.facts["CI"] = in_ci
+        return found
+
+    @cached_property
+    def environment_digest(self) -> str:
+        command, witnesses, _ = self.environment
+        stamps = stamps_of([*witnesses, *self.account.state.outside])
+        described = [command, stamps, steady_variables(self.setting.variables)]
+        return digest_of(json.dumps(described, sort_keys=True).encode())
+
+    def setup_files(self) -> tuple[str, ...]:
+        return tuple(filter(self.runner.setup_scope, self._files.digests))
 
     def environment_moved(self) -> bool:
         witnesses = self.account.state.witnesses
@@ -75,11 +97,10 @@ class Bench:
         """Note what the suite would now run in, and say what is owed if that is something new."""
         state = self.account.state
         before = state.identity, state.witnesses
-        try:
-            state.command, witnesses = self.runner.environment()
-        except MouseError:
-            state.command, witnesses = self.suite.command or self.suite.runner, []
-        state.witnesses = stamps_of([*witnesses, *state.outside])
+        vars(self).pop("environment", None)
+        self.learn_again()
+        state.command = self.environment.command
+        state.witnesses = stamps_of([*self.environment.witnesses, *state.outside])
         described = [state.command, self.suite.directory, steady_variables(self.setting.variables)]
         state.identity = digest_of(json.dumps(described, sort_keys=True).encode())
         if not before[0]:

@@ -1,29 +1,28 @@
 """One suite's part of a cold wave: the run, its triage, and the entry in the ledger."""
 
+import asyncio
 import os
 import time
 from dataclasses import dataclass
 
+from mouse.engine import lessons, polluters
 from mouse.engine.bench import Bench
 from mouse.engine.findings import Findings
 from mouse.engine.reports import SuiteRun
 from mouse.engine.sharding import run_split
-from mouse.engine.triaging import triage, with_more_time
+from mouse.engine.triaging import Laboratory, back_off, triage, with_more_time
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
-from mouse.model.jobs import Job, Selection
+from mouse.model.history import Entry, SuiteHistory
+from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
 from mouse.model.outcomes import RunResult, Target
 from mouse.model.records import Record
 from mouse.model.report import RunError
 from mouse.model.sources import Snapshot
-from mouse.present.phrases import listed
 from mouse.project.witnesses import stamps_of
 from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
-
-# Without a `timeout`, a suite may take as long as it keeps finishing tests.
-STALL_LIMIT_S = 300.0
-_MAX_LINKS_PER_MISS = 50
+from mouse.triage.inquiry import MORE_TIME
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +31,8 @@ class Plan:
     tests: tuple[Target, ...] | None = None
     filter: str | None = None
     timeout_s: float | None = None
-    low_priority: bool = False
+    backoff_s: tuple[float, ...] = ()
+    in_background: bool = False  # at low priority, and leaving for later what can wait
     is_audit: bool = False  # nothing is owed, so a new failure is a miss
 
     @property
@@ -52,7 +52,8 @@ class ColdRun:
         self._result = RunResult()
         self._records: list[Record] = []
         self._retry_count = 0
-        self.findings = Findings(workspace, bench)
+        self._warnings: list[str] = []
+        self.findings = Findings(workspace, bench, is_audit=plan.is_audit)
 
     async def run(self, listener: Listener) -> None:
         try:
@@ -60,56 +61,117 @@ class ColdRun:
             if job.files == ():  # only deleted test files were owed
                 self._result = RunResult(complete=True)
                 return
+            _ = self.findings.evidence.tree  # as it is before the tests write to it
             self._result = await self._to_the_end(job, listener)
             if self._lost_its_tests():
                 # Only the project's own command can say whether they are meant to be gone.
                 self._files = None
                 job = self._job()
                 self._result = await self._to_the_end(job, listener)
-            quiet = Listener(wrote=listener.wrote, started=listener.started)
-            retries = self._workspace.settings.retries
-            found = await triage(self._bench, self.findings, job, self._result, quiet, retries)
+            await self._triage(job, Listener(wrote=listener.wrote, started=listener.started))
         except MouseError as error:
-            self._result = RunResult(errors=[RunError.of(error)])
-            return
+            self._result, self._records = RunResult(errors=[RunError.of(error)]), []
         result = self._result
-        self._records = [
-            self.findings.record(o, found.get(o.key), self._tick) for o in result.outcomes
-        ]
-        attempts = (len(finding.failure.retry_results) for finding in found.values())
-        self._retry_count = min(retries, max([self._retry_count, *attempts]))
-        timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
-        if result.complete and all(found[key].tolerated for key in timed_out):
-            result.errors = [error for error in result.errors if error.type != "timeout"]
         if not (result.outcomes or result.errors) and (self._files is None or self._plan.filter):
             result.errors.append(RunError.of(self._no_tests()))
 
-    def commit(self) -> SuiteRun:
-        bench, account, result = self._bench, self._bench.account, self._result
-        misses = self._misses() if self._plan.is_audit else []
+    def commit(self, run_id: str) -> SuiteRun:
+        workspace, bench, result = self._workspace, self._bench, self._result
         for record in self._records:
             provisional = bench.provisional.get(record.key)
             if provisional and provisional.failed and not record.failed:
                 bench.stale_traces.add(record.key)
         bench.provisional = {}
-        with self._workspace.ledger.atomically():
+        with workspace.ledger.atomically():
+            self._warnings += lessons.recoveries(
+                workspace, bench, self.findings.evidence, result.outcomes
+            )
+            self._warnings += lessons.slowdowns(bench, self._records)
+            if self._plan.is_audit:
+                self._warnings += lessons.misses(workspace, bench, self._records)
             if self._plan.tests is not None or self._plan.filter:
-                account.replace_records(list(filter(self._may_stand, self._records)), ())
+                bench.account.replace_records(list(filter(self._may_stand, self._records)), ())
             else:
                 self._commit_whole_files()
-            account.save_state()
-        bench.learn_again()
+            bench.learn_again()
+            self._remember(run_id)
+            bench.account.save_state()
         return SuiteRun(
             bench=bench,
             records=self._records,
             errors=result.errors,
-            warnings=misses,
+            warnings=self._warnings,
             raw_output=result.raw_output if result.errors else "",
             exit_code=result.exit_code,
             retry_count=self._retry_count,
             duration_ms=result.duration_ms,
             files=self._files,
         )
+
+    async def _triage(self, job: Job, listener: Listener) -> None:
+        plan, result, retries = self._plan, self._result, self._workspace.settings.retries
+        laboratory = Laboratory(
+            bench=self._bench,
+            job=job,
+            seed=result.seed,
+            listener=listener,
+            backoff_s=plan.backoff_s,
+        )
+        found = await triage(
+            laboratory, self.findings, result, retries=retries, afresh=not plan.in_background
+        )
+        self._records = [self.findings.record(o, found.get(o.key)) for o in result.outcomes]
+        alone = (
+            [r.experiment for r in f.failure.retry_results].count("alone") for f in found.values()
+        )
+        self._retry_count = max([self._retry_count, *alone])
+        timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
+        if result.complete and all(found[key].tolerated for key in timed_out):
+            result.errors = [error for error in result.errors if error.type != "timeout"]
+        if plan.in_background:
+            return
+        try:
+            async with asyncio.timeout(polluters.BUDGET_S):
+                for victim in polluters.victims(self._records):
+                    await polluters.name_polluter(laboratory, victim, self._entries())
+        except TimeoutError:
+            self._warnings.append(
+                f"The search for a polluting test stopped at its budget of {polluters.BUDGET_S} s."
+                " The daemon finishes it when it is idle."
+            )
+
+    def _entries(self) -> dict[str, Entry]:
+        return {
+            record.key: Entry(
+                record.key, record.test_id, record.result, round(record.duration_ms, 1), o.worker
+            )
+            for record, o in zip(self._records, self._result.outcomes, strict=True)
+        }
+
+    def _remember(self, run_id: str) -> None:
+        bench, history, name = self._bench, self._workspace.history, self._bench.suite.name
+        if not self._records:
+            return
+        run = SuiteHistory(
+            run_id=run_id,
+            finished_at=time.time(),
+            tick=self._tick,
+            tree=self.findings.evidence.tree,
+            environment=bench.environment_digest,
+            facts=bench.environment.facts,
+            seed=self._result.seed,
+            entries=self._entries(),
+        )
+        history.add(name, run)
+        folders = os.get_exec_path(bench.setting.variables)
+        for record in self._records:
+            finding = record.finding
+            if finding and finding.flaky:
+                history.note_flaky(name, record.key, finding.flaky, finding.manner)
+                polluters.remember_polluter(bench, record)
+            if finding and finding.missing_program:  # so that installing it is noticed
+                places = (os.path.join(folder, finding.missing_program) for folder in folders)
+                bench.account.state.witnesses |= stamps_of(filter(os.path.isabs, places))
 
     def _with_namesakes(self, files: list[str]) -> list[str]:
         """A file that cannot load beside another of its name would pass without it."""
@@ -121,17 +183,17 @@ class ColdRun:
         return sorted({*files, *(file for file in known if os.path.basename(file) in names)})
 
     def _job(self) -> Job:
-        plan, runner = self._plan, self._bench.runner
+        plan = self._plan
         timeout_s = plan.timeout_s or self._bench.suite.timeout
         files = None if self._files is None else tuple(f for f in self._files if f in self._digests)
         return Job(
             files=files,
             tests=plan.tests,
-            support=() if files is None else tuple(filter(runner.setup_scope, self._digests)),
+            support=self._bench.setup_files(),
             filter=plan.filter,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
-            low_priority=plan.low_priority,
+            low_priority=plan.in_background,
         )
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
@@ -141,7 +203,8 @@ class ColdRun:
             if not any(error.type == "timeout" for error in result.errors[-1:]):
                 break
             self._retry_count += 1
-            rest = remainder(with_more_time(job, 1.5**self._retry_count), result.outcomes)
+            await back_off(self._plan.backoff_s, self._retry_count)
+            rest = remainder(with_more_time(job, MORE_TIME**self._retry_count), result.outcomes)
             result = result.followed_by(await self._bench.runner.run(rest, listener))
         return result
 
@@ -202,18 +265,3 @@ class ColdRun:
             if os.path.exists(path) and os.path.getctime(path) > self._began_at:
                 stamps[path] = "changed under the run"
         return stamps
-
-    def _misses(self) -> list[str]:
-        account = self._bench.account
-        changed = list(self._workspace.ledger.changes_after(account.state.whole_at))
-        warnings = []
-        for record in self._records:
-            finding, before = record.finding, account.records.get(record.key)
-            is_new = finding and record.failed and not (before and before.failed)
-            if changed and finding and is_new and not (finding.tolerated or finding.issue):
-                account.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
-                warnings.append(
-                    f"The audit found a miss: {record.test_id} fails, and no settled wave showed it."
-                    f" From now on, a change to {listed(changed)} runs {record.file}."
-                )
-        return warnings

@@ -1,36 +1,36 @@
 """Puts a failure, its class and its blame together."""
 
 from mouse.engine.bench import Bench
+from mouse.engine.evidence import Evidence
 from mouse.engine.workspace import Workspace
 from mouse.model.outcomes import Outcome
 from mouse.model.records import Finding, Record
-from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RelatedChange
+from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate
 from mouse.triage.case import Case
 from mouse.triage.categories import category_of
-from mouse.triage.inquiry import first_impression
+from mouse.triage.judgement import first_impression
 
 
 class Findings:
     """For one run of one suite."""
 
-    def __init__(self, workspace: Workspace, bench: Bench) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, bench: Bench, *, is_audit: bool = False) -> None:
         self._bench = bench
+        self.tick = workspace.ledger.tick
+        self.evidence = Evidence(workspace, bench, trusts_the_graph=not is_audit)
 
-    def is_own_module(self, name: str) -> bool:
-        """The project has it, or had it until a change."""
-        past = self._workspace.ledger.changes_after(0)
-        paths = [*self._workspace.files.digests, *self._workspace.booked, *past]
-        return any(f"/{name}.py" in f"/{path}" or f"/{name}/" in f"/{path}" for path in paths)
+    def provisional(self, outcome: Outcome, *, with_blame: bool) -> Finding | None:
+        """Blame costs milliseconds, which the first word of a failure cannot spare."""
+        if outcome.fault is None:
+            return None
+        return self.of(Case(outcome, outcome.fault), with_blame=with_blame)
 
-    def provisional(self, outcome: Outcome) -> Finding | None:
-        return self.of(Case(outcome, outcome.fault)) if outcome.fault else None
-
-    def of(self, case: Case, related: list[RelatedChange] | None = None) -> Finding:
+    def of(self, case: Case, *, with_blame: bool = True) -> Finding:
         outcome, fault = case.outcome, case.fault
-        verdict = case.verdict or first_impression(case, self.is_own_module)
-        is_flaky = verdict.classification == "flaky_candidate"
+        verdict = case.verdict or first_impression(case, self.evidence)
         category = category_of(fault)
+        if verdict.pattern and category in ("assertion", "error"):
+            category = "flaky"
         finding = Finding(
             failure=Failure(
                 test_id=outcome.test_id,
@@ -45,15 +45,19 @@ class Findings:
                 classification=verdict.classification,
                 classification_reason=verdict.reason,
                 confidence=verdict.confidence,
-                category="flaky" if is_flaky and category in ("assertion", "error") else category,
-                retry_results=case.retries,
-                related_changes=related or [],
+                category=category,
+                retry_results=case.retry_results,
+                related_changes=self.evidence.blame.related(outcome) if with_blame else [],
+                is_new=self._is_new(outcome),
                 suggestion=verdict.suggestion,
             ),
             signature=case.signature,
+            manner=case.manner,
+            tick=self.tick,
             frames=fault.frames,
             tolerated=verdict.tolerated,
             fails_alone=verdict.fails_alone,
+            missing_program=verdict.missing_program,
         )
         if verdict.pattern:
             finding.flaky = FlakyCandidate(
@@ -69,7 +73,29 @@ class Findings:
             )
         return finding
 
-    def record(self, outcome: Outcome, finding: Finding | None, tick: int) -> Record:
-        earlier = self._bench.account.records.get(outcome.key)
-        passed_at = earlier.passed_at if earlier else None
-        return Record.of(outcome, finding, passed_at if outcome.failed else tick)
+    def unchanged(self, case: Case) -> Finding | None:
+        """The standing finding, if the test has failed just so again and nothing has changed for it."""
+        record = self._bench.account.records.get(case.outcome.key)
+        earlier = record.finding if record else None
+        if (
+            earlier is None
+            or earlier.tolerated
+            or earlier.issue
+            or not earlier.failure.retry_results
+            or (earlier.signature, earlier.frames) != (case.signature, case.fault.frames)
+            or not self.evidence.blame.edits_since(earlier.tick)  # the environment changed, then
+            or self.evidence.blame.is_reached(case.outcome.file, earlier.tick)
+        ):
+            return None
+        failure = earlier.failure.model_copy(update={"is_new": False})
+        return earlier.model_copy(update={"failure": failure, "tick": self.tick})
+
+    def record(self, outcome: Outcome, finding: Finding | None) -> Record:
+        passed_at = self.evidence.blame.base_of(outcome) if outcome.failed else self.tick
+        return Record.of(outcome, finding, passed_at)
+
+    def _is_new(self, outcome: Outcome) -> bool | None:
+        account = self._bench.account
+        if earlier := account.records.get(outcome.key):
+            return not earlier.failed or bool(earlier.finding and earlier.finding.tolerated)
+        return True if account.state.attempted_at >= 0 else None

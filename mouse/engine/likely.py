@@ -53,9 +53,8 @@ class LikelyRun:
     async def run(self, listener: Listener) -> SuiteRun:
         bench = self._bench
         result = await _run_warm(self._workspace, bench, job_for(self.tests), listener)
-        tick = self._workspace.ledger.tick
         records = [
-            self.findings.record(outcome, self.findings.provisional(outcome), tick)
+            self.findings.record(outcome, self.findings.provisional(outcome, with_blame=True))
             for outcome in result.outcomes
         ]
         bench.provisional = {record.key: record for record in records}

@@ -38,6 +38,7 @@ class Order:
     filter: str | None = None
     suites: tuple[str, ...] = ()
     timeout_s: float | None = None
+    backoff_s: tuple[float, ...] = ()
 
 
 def last_known_status(workspace: Workspace) -> StatusReport:
@@ -74,6 +75,7 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
     if plans:
         workspace.runs.add(report, "settled", one_line(report))
         workspace.runs.prune()
+        workspace.history.prune()
     return report
 
 
@@ -184,7 +186,13 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
         return None
     if selection.files.keys() >= bench.knowledge.test_files and bench.account.state.whole_at < 0:
         selection.whole = selection.whole or "no test file has yet been observed in a cold run"
-    return Plan(selection=selection, tests=tests, filter=order.filter, timeout_s=order.timeout_s)
+    return Plan(
+        selection=selection,
+        tests=tests,
+        filter=order.filter,
+        timeout_s=order.timeout_s,
+        backoff_s=order.backoff_s,
+    )
 
 
 def _changed_since_observed(workspace: Workspace, bench: Bench) -> Selection:

@@ -5,7 +5,7 @@ import gc
 import time
 from collections.abc import Callable, Iterable
 
-from mouse.engine import standing
+from mouse.engine import polluters, standing
 from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, owe_again
@@ -157,6 +157,16 @@ class Session:
                     self.workspace, bench, Listener(wrote=self.waves.outputs.wrote)
                 )
 
+    @property
+    def wants_bisecting(self) -> bool:
+        return any(polluters.victims(bench.account.failing) for bench in self._healthy())
+
+    async def bisect(self) -> None:
+        listener = Listener(wrote=self.waves.outputs.wrote)
+        for bench in self._healthy():
+            async with self.waves.holding([bench]), self.waves.observed():
+                await polluters.name_standing_polluters(self.workspace, bench, listener)
+
     async def index(self) -> None:
         """Build the graph a slice at a time, beside the first run."""
         workspace = self.workspace
@@ -181,6 +191,7 @@ class Session:
     def tidy(self) -> None:
         workspace = self.workspace
         workspace.runs.prune()
+        workspace.history.prune()
         tests = {bench.suite.name: bench.account.records for bench in workspace.benches}
         workspace.cache.prune(workspace.files.digests, tests)
 
@@ -234,10 +245,10 @@ class Session:
             if full and (account.is_due or account.state.whole_at != tick):
                 selection = Selection(whole="a full run")
                 plans[bench] = Plan(
-                    selection=selection, low_priority=True, is_audit=not account.owed
+                    selection=selection, in_background=True, is_audit=not account.owed
                 )
             elif account.is_due:
-                plans[bench] = Plan(selection=account.owed, low_priority=True)
+                plans[bench] = Plan(selection=account.owed, in_background=True)
         return plans
 
     def _healthy(self) -> list[Bench]:

@@ -1,53 +1,94 @@
 """Runs the experiments that triage asks for."""
 
-from dataclasses import replace
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from mouse.engine.bench import Bench
 from mouse.engine.findings import Findings
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
 from mouse.model.records import Finding
-from mouse.model.report import RetryResult
 from mouse.runners.protocol import Listener
-from mouse.triage.case import Case, Experiment, Trial, Verdict
+from mouse.triage.case import Attempt, Case, Experiment, Found, Inquiry, Trial
 from mouse.triage.inquiry import Circumstances, investigate
+from mouse.triage.judgement import hidden_by_retry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Laboratory:
+    """Repeats parts of one run in fresh processes."""
+
+    bench: Bench
+    job: Job
+    seed: int | None
+    listener: Listener
+    backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
+
+    async def conduct(self, inquiry: Inquiry[Found]) -> Found:
+        try:
+            experiment = next(inquiry)
+            while True:
+                experiment = inquiry.send(await self._try(experiment))
+        except StopIteration as ending:
+            found: Found = ending.value
+            return found
+
+    async def _try(self, experiment: Experiment) -> Trial:
+        if experiment.backoff:
+            await back_off(self.backoff_s, experiment.backoff)
+        if experiment.files == "same":
+            files = self.job.files
+        elif experiment.files == "own":
+            files = job_for(experiment.tests).files
+        else:
+            files = tuple(experiment.files)
+        job = replace(
+            with_more_time(self.job, experiment.time_factor),
+            files=files,
+            tests=tuple(experiment.tests),
+            seed=self.seed if experiment.same_seed else None,
+        )
+        result = await self.bench.runner.run(job, self.listener)
+        return Trial({outcome.key: outcome for outcome in result.outcomes}, result.duration_ms)
 
 
 async def triage(
-    bench: Bench, findings: Findings, job: Job, result: RunResult, listener: Listener, retries: int
+    laboratory: Laboratory, findings: Findings, result: RunResult, *, retries: int, afresh: bool
 ) -> dict[str, Finding]:
-    """A finding, by key, for each test that failed, even if the project's own retry hid that."""
-    cases = [Case(outcome, outcome.fault) for outcome in result.outcomes if outcome.fault]
+    """A finding, by key, for each test that failed, even if the project's own retry hid that.
+
+    Unless `afresh`, a failure that nothing has changed for keeps the class that it has.
+    """
+    evidence = findings.evidence
+    evidence.files_run = len({outcome.file for outcome in result.outcomes})
+    found: dict[str, Finding] = {}
+    cases = []
+    for outcome in result.outcomes:
+        if outcome.fault:
+            case = Case(outcome, outcome.fault)
+            if not afresh and (standing := findings.unchanged(case)):
+                found[outcome.key] = standing
+            else:
+                cases.append(case)
+        elif outcome.hidden_fault:
+            case = Case(outcome, outcome.hidden_fault, [Attempt("runner", outcome)])
+            case.verdict = hidden_by_retry(case, evidence)
+            found[outcome.key] = findings.of(case)
     facts = Circumstances(
-        order=[outcome.target for outcome in result.outcomes],
+        outcomes=result.outcomes,
         duration_ms=result.duration_ms,
         retries=retries,
-        is_own_module=findings.is_own_module,
+        seed=result.seed,
+        witness=evidence,
     )
-    inquiry = investigate(cases, facts)
-    experiment = next(inquiry, None)
-    while experiment:
-        rerun = await bench.runner.run(_job_of(experiment, job, result.seed), listener)
-        trial = Trial({outcome.key: outcome for outcome in rerun.outcomes}, rerun.duration_ms)
-        try:
-            experiment = inquiry.send(trial)
-        except StopIteration:
-            break
-    for outcome in result.outcomes:
-        if outcome.hidden_fault and not outcome.fault:
-            retry = RetryResult(attempt=1, result="pass", experiment="runner")
-            cases.append(Case(outcome, outcome.hidden_fault, [retry], _HIDDEN))
-    return {case.outcome.key: findings.of(case) for case in cases}
+    await laboratory.conduct(investigate(cases, facts))
+    return found | {case.outcome.key: findings.of(case) for case in cases}
 
 
-_HIDDEN = Verdict(
-    classification="flaky_candidate",
-    reason="It failed, and then passed in the project's own retry.",
-    confidence=0.9,
-    suggestion="Look for what varies between attempts.",
-    pattern="intermittent",
-    tolerated=True,
-)
+async def back_off(backoff_s: Sequence[float], retry: int) -> None:
+    if backoff_s:
+        await asyncio.sleep(backoff_s[min(retry, len(backoff_s)) - 1])
 
 
 def with_more_time(job: Job, factor: float) -> Job:
@@ -55,13 +96,4 @@ def with_more_time(job: Job, factor: float) -> Job:
         job,
         timeout_s=job.timeout_s and job.timeout_s * factor,
         stall_s=job.stall_s and job.stall_s * factor,
-    )
-
-
-def _job_of(experiment: Experiment, first: Job, seed: int | None) -> Job:
-    return replace(
-        with_more_time(first, experiment.time_factor),
-        files=first.files if experiment.same_files else job_for(experiment.tests).files,
-        tests=tuple(experiment.tests),
-        seed=seed if experiment.same_seed else None,
     )

@@ -93,7 +93,7 @@ class Waves:
                 }
             )
         workspace.refresh()
-        parts = [run.commit() for run in runs.values()]
+        parts = [run.commit(run_id) for run in runs.values()]
         changed_under += self._track_ignored_inputs(began_at)
         if not changed_under:
             return self._wave(run_id, changed, parts, began, [])
@@ -154,7 +154,7 @@ class Waves:
             self.hangs_at = time.monotonic() + hang_limit_s(bench.account.records.get(test.key))
 
         def failed(outcome: Outcome) -> None:
-            if finding := findings.provisional(outcome):
+            if finding := findings.provisional(outcome, with_blame=False):
                 self._audience.failed(
                     FailureSeen(
                         run_id=run_id, stage=stage, failure=finding.failure, tests_run=tests_run

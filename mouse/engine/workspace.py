@@ -23,6 +23,7 @@ from mouse.runners.protocol import Setting
 from mouse.runners.registry import find_suites
 from mouse.store.account import Account
 from mouse.store.cache import Cache
+from mouse.store.history import History
 from mouse.store.ledger import Ledger, open_state
 from mouse.store.runs import Runs
 
@@ -41,6 +42,7 @@ class Workspace:
         self._db = open_state(self.state)
         self.ledger = Ledger(self._db)
         self.runs = Runs(self._db)
+        self.history = History(self._db)
         self.cache = Cache(self.state)
         self.library = Library(root, self.cache)
         self.booked = self.ledger.files()

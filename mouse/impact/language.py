@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from mouse.model.edits import Edit
-from mouse.model.sources import Scan, Snapshot
+from mouse.model.sources import Scan, Snapshot, Span
 
 
 class Language(Protocol):
@@ -15,6 +15,8 @@ class Language(Protocol):
 
     def outline(self, content: bytes) -> str:
         """Whatever makes `compare` quick when this content is the old side."""
+
+    def spans(self, content: bytes) -> list[Span]: ...
 
     def provides(self, path: str, files: Snapshot) -> Iterable[str]:
         """The names by which other files can import this one."""

@@ -39,6 +39,10 @@ class Library:
         self.cache.keep(digest, content, language.outline(content) if outlined else None)
         return digest, content
 
+    def keep_version(self, path: str, content: bytes) -> None:
+        if language_of(path) and len(content) <= MAX_SOURCE_BYTES:
+            self.cache.keep(digest_of(content), content)
+
     def edits(self, old: Snapshot, new: Snapshot, paths: list[str] | None = None) -> list[Edit]:
         """`paths` are the differences, where the caller has them already."""
         paths = differences(old, new) if paths is None else paths
@@ -52,8 +56,7 @@ class Library:
 
     def edit_from(self, path: str, old: bytes, new_digest: str) -> Edit:
         """The edit from a version that Mouse never saw, such as git's."""
-        if language_of(path) and len(old) <= MAX_SOURCE_BYTES:
-            self.cache.keep(digest_of(old), old)
+        self.keep_version(path, old)
         return self._modified(path, digest_of(old), new_digest)
 
     def _compare(self, path: str, old_digest: str, new_digest: str) -> Edit:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from mouse.model.outcomes import Target
 
+# Without a `timeout`, a suite may take as long as it keeps finishing tests.
+STALL_LIMIT_S = 300.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Job:

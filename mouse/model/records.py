@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from mouse.model.history import Result
 from mouse.model.outcomes import Outcome, Target
 from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RunError
 
@@ -13,11 +14,16 @@ class Finding(BaseModel):
 
     failure: Failure
     signature: str  # the same for failures with one cause
+    manner: str  # how it failed, whatever the values
+    tick: int
     frames: list[str] = []
     flaky: FlakyCandidate | None = None
     issue: EnvironmentIssue | None = None
     tolerated: bool = False  # it passed when the same order was run again
     fails_alone: bool = False  # otherwise only a run as wide as this one can clear it
+    missing_program: str | None = None
+    was_bisected: bool = False
+    polluter_file: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,7 +37,7 @@ class Record:
     failed: int
     skipped: int
     duration_ms: float
-    passed_at: int | None = None  # the ledger's tick when it last passed
+    passed_at: int | None = None  # the ledger's tick when it, or else its file, last passed
     finding: Finding | None = None
 
     @classmethod
@@ -47,6 +53,12 @@ class Record:
             passed_at=passed_at,
             finding=finding,
         )
+
+    @property
+    def result(self) -> Result:
+        if self.finding and self.finding.flaky:
+            return "flaky"
+        return "fail" if self.failed else "pass" if self.passed else "skip"
 
     @property
     def target(self) -> Target:

@@ -20,6 +20,7 @@ Pattern = Literal[
     "random_seed",
     "intermittent",
 ]
+ExperimentKind = Literal["alone", "same_order", "same_seed", "runner"]
 ErrorType = Literal["validation", "build_failure", "command_not_found", "timeout", "crash", "parse"]
 
 
@@ -40,7 +41,7 @@ class Summary(Shape):
 class RetryResult(Shape):
     attempt: int
     result: Literal["pass", "fail"]
-    experiment: Literal["alone", "same_order", "same_seed", "more_time", "runner"] = "alone"
+    experiment: ExperimentKind
 
 
 class RelatedChange(Shape):
@@ -64,6 +65,8 @@ class Failure(Shape):
     category: Category
     retry_results: list[RetryResult] = []
     related_changes: list[RelatedChange] = []
+    is_new: bool | None = None  # with this change; None if there was no earlier verdict
+    overridden: bool = False
     suggestion: str
     route: str | None = None
     diagnosis: None = None
@@ -75,6 +78,8 @@ class FlakyCandidate(Shape):
     file: str
     pattern: Pattern
     evidence: str
+    polluter: str | None = None  # the test, or file, after which it fails
+    command: str | None = None  # that shows this
 
 
 class EnvironmentIssue(Shape):

@@ -13,6 +13,14 @@ class Scan(NamedTuple):
     test_count: int = 0  # a guess, for estimates before the first run
 
 
+class Span(NamedTuple):
+    """A function's lines."""
+
+    name: str
+    first: int
+    last: int
+
+
 class SourceCache(Protocol):
     """Past and present source files, by digest."""
 

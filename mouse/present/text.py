@@ -61,7 +61,8 @@ def _report_lines(report: Report) -> Iterator[str]:
 
 def _failure_lines(failure: Failure) -> Iterator[str]:
     yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
-    yield f"  {place_of(failure)}"
+    age = {True: " (new)", False: " (it was failing before)", None: ""}[failure.is_new]
+    yield f"  {place_of(failure)}{age}"
     lines = failure.error_message.splitlines()
     yield from (f"    {line[:200]}".rstrip() for line in lines[:_MESSAGE_LINES])
     if len(lines) > _MESSAGE_LINES:

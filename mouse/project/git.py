@@ -9,6 +9,8 @@ from mouse.model.errors import MouseError
 
 Change = Literal["added", "modified", "deleted"]
 
+_COMMITS_SEARCHED = 50
+
 
 def uncommitted_changes(root: Path) -> dict[str, Change]:
     """Staged, unstaged and untracked changes. A rename is a deletion and an addition."""
@@ -43,6 +45,19 @@ def was_committed(root: Path, path: str) -> bool:
     """Whether HEAD has the file. False outside git."""
     try:
         return _blob(root, path, "HEAD") is not None
+    except MouseError:
+        return False
+
+
+def ever_had_module(root: Path, name: str) -> bool:
+    """Whether one of the latest commits has a file or folder of this name. False outside git."""
+    if not name.isidentifier():
+        return False
+    names = f":(glob)**/{name}.*", f":(glob)**/{name}/**"
+    try:
+        commits = _output(root, "rev-list", f"--max-count={_COMMITS_SEARCHED}", "HEAD").split()
+        query = "log", "--no-walk", "--format=%h", *commits, "--", *names
+        return bool(_output(root, *query).strip() or _output(root, "ls-files", "--", *names))
     except MouseError:
         return False
 

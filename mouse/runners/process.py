@@ -90,6 +90,8 @@ class Child:
         if low_priority:
             with suppress(OSError):
                 os.setpriority(os.PRIO_PGRP, process.pid, _LOW_PRIORITY)
+                # With autogroups, as on most Linux desktops, only a whole session's priority counts.
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(_LOW_PRIORITY))
         return child
 
     def fork(self) -> "Child":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from mouse.model.edits import Edit
+from mouse.model.history import Facts
 from mouse.model.jobs import Job
 from mouse.model.knowledge import Layout
 from mouse.model.outcomes import Outcome, RunResult, Target
@@ -43,6 +44,7 @@ class Setting:
 class Environment(NamedTuple):
     command: str  # as a person would type it
     witnesses: list[str]  # files and folders that change when its tools or packages do
+    facts: Facts  # its interpreter and packages, by name
 
 
 class Sources(Protocol):
@@ -83,7 +85,8 @@ class Runner(Layout, Protocol):
     async def run(self, job: Job, listener: Listener) -> RunResult:
         """In a cold process. Cancelling it tears down gently."""
 
-    def rerun_command(self, tests: Sequence[Target]) -> str: ...
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        """For a person to type at the project's root. It keeps this order."""
 
 
 class RunnerKind(NamedTuple):

@@ -78,6 +78,13 @@ class Ledger:
         )
         return dict(rows.fetchall())
 
+    def remembers(self, tick: int) -> bool:
+        """Whether the journal still has every change since then."""
+        oldest = self._db.execute(
+            "SELECT rowid, tick FROM journal ORDER BY rowid LIMIT 1"
+        ).fetchone()
+        return oldest is None or oldest[0] == 1 or oldest[1] <= tick
+
     def _counter(self, name: str) -> int:
         row = self._db.execute("SELECT value FROM counters WHERE name = ?", [name]).fetchone()
         return row[0] if row else 0

@@ -3,7 +3,9 @@
 import sqlite3
 import time
 import zlib
+from datetime import UTC, datetime
 
+from mouse.model.history import PastRun
 from mouse.model.report import Report, Stage
 
 MAX_AGE_S = 30 * 24 * 3600
@@ -29,16 +31,37 @@ class Runs:
         ).fetchone()
         return Report.model_validate_json(zlib.decompress(row[0])) if row else None
 
-    def prune(self) -> None:
-        self._db.execute(
-            """
-            DELETE FROM runs WHERE number IN (
-                SELECT number FROM (
-                    SELECT number, finished_at, count(*) OVER newer AS place,
-                           sum(length(report)) OVER newer AS bytes
-                    FROM runs WINDOW newer AS (ORDER BY number DESC)
-                ) WHERE place > 1 AND (finished_at < ? OR place > ? OR bytes > ?)
-            )
-            """,
-            [time.time() - MAX_AGE_S, MAX_RUNS, MAX_BYTES],
+    def recent(self, most: int) -> list[PastRun]:
+        rows = self._db.execute(
+            "SELECT run_id, finished_at, stage, status, message FROM runs"
+            " ORDER BY number DESC LIMIT ?",
+            [most],
         )
+        return [
+            PastRun(run_id=run_id, finished_at=moment(at), stage=stage, status=status, message=line)
+            for run_id, at, stage, status, line in rows
+        ]
+
+    def prune(self) -> None:
+        prune_oldest(self._db, "runs", "report")
+
+
+def moment(timestamp: float) -> str:
+    text = datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="milliseconds")
+    return text.replace("+00:00", "Z")
+
+
+def prune_oldest(database: sqlite3.Connection, table: str, bulk: str) -> None:
+    """By age, number and the size of the column `bulk`. The latest row always stays."""
+    database.execute(
+        f"""
+        DELETE FROM {table} WHERE number IN (
+            SELECT number FROM (
+                SELECT number, finished_at, count(*) OVER newer AS place,
+                       sum(length({bulk})) OVER newer AS bytes
+                FROM {table} WINDOW newer AS (ORDER BY number DESC)
+            ) WHERE place > 1 AND (finished_at < ? OR place > ? OR bytes > ?)
+        )
+        """,
+        [time.time() - MAX_AGE_S, MAX_RUNS, MAX_BYTES],
+    )

@@ -39,6 +39,18 @@ STATE_MIGRATIONS = [
         number INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE, finished_at REAL NOT NULL,
         stage TEXT NOT NULL, status TEXT NOT NULL, message TEXT NOT NULL, report BLOB NOT NULL
     );
+    -- Each suite's cold runs; `facts` and `entries` are compressed JSON too.
+    CREATE TABLE suite_runs (
+        number INTEGER PRIMARY KEY, suite TEXT NOT NULL, run_id TEXT NOT NULL,
+        finished_at REAL NOT NULL, tick INTEGER NOT NULL, tree TEXT NOT NULL,
+        environment TEXT NOT NULL, seed INTEGER, facts BLOB NOT NULL, entries BLOB NOT NULL
+    );
+    CREATE TABLE flakes (
+        suite TEXT NOT NULL, key TEXT NOT NULL, test_id TEXT NOT NULL, file TEXT NOT NULL,
+        pattern TEXT NOT NULL, evidence TEXT NOT NULL, manners TEXT NOT NULL,
+        times INTEGER NOT NULL, first_seen REAL NOT NULL, last_seen REAL NOT NULL,
+        PRIMARY KEY (suite, key)
+    );
     """,
 ]
 

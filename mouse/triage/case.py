@@ -4,22 +4,26 @@ import re
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from mouse.model.outcomes import Fault, Outcome, Target
-from mouse.model.report import Classification, Pattern, RetryResult
+from mouse.model.records import Finding
+from mouse.model.report import Classification, ExperimentKind, Pattern, RetryResult
 
-_VOLATILE = re.compile(r"0x[0-9a-fA-F]{6,}|/(?:tmp|var/folders|private/var)/[^\s'\"]+|\bid='\d+'")
+_VOLATILE = re.compile(
+    r"0x[0-9a-fA-F]{6,}|/(?:tmp|var/folders|private/var)/[^\s'\"]+|\bid='\d+'|pytest-\d+"
+)
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 class Experiment(NamedTuple):
     """These tests, in this order, in a fresh process."""
 
     tests: list[Target]
-    same_files: bool = False  # load all that the first run loaded
+    files: list[str] | Literal["same", "own"] = "own"  # to load: the first run's, or the tests'
     same_seed: bool = False
     time_factor: float = 1
-    attempt: int = 1
+    backoff: int | None = None  # wait first, as before the retry with this number
 
 
 class Trial(NamedTuple):
@@ -27,7 +31,29 @@ class Trial(NamedTuple):
     duration_ms: float
 
 
-Inquiry = Generator[Experiment, Trial, None]
+Found = TypeVar("Found")
+Inquiry = Generator[Experiment, Trial, Found]
+
+
+class Past(NamedTuple):
+    """What history says of a test."""
+
+    passed_on_same_inputs: bool = False
+    passed_in_a_wider_run: bool = False
+    passed_elsewhere: str | None = None  # on the same files: how that environment differed
+    flaky_manners: frozenset[str] = frozenset()  # the ways in which it has been flaky
+    was_edited: bool = False  # something that it reaches has changed since it last passed
+
+
+class Witness(Protocol):
+    """Answers triage's questions about the project. Each costs something, so it asks late."""
+
+    def is_own_module(self, name: str) -> bool: ...
+
+    def past(self, outcome: Outcome) -> Past: ...
+
+    def sources(self, outcome: Outcome) -> list[str]:
+        """The text of the test, then of the functions that it is known to use."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,43 +64,76 @@ class Verdict:
     suggestion: str
     pattern: Pattern | None = None
     issue: str | None = None  # what is wrong with the environment
+    missing_program: str | None = None
+    is_worth_retrying: bool = True
     tolerated: bool = False
     fails_alone: bool = False
 
 
-@dataclass
+class Attempt(NamedTuple):
+    kind: ExperimentKind
+    outcome: Outcome
+
+
+@dataclass(eq=False)
 class Case:
     outcome: Outcome
     fault: Fault
-    retries: list[RetryResult] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
     verdict: Verdict | None = None
+
+    @classmethod
+    def recalled(cls, passed: Outcome, finding: Finding) -> "Case":
+        """A failure that is over, from what was kept of it."""
+        failure = finding.failure
+        fault = Fault(message=failure.error_message, output=failure.output, frames=finding.frames)
+        return cls(passed, fault, [Attempt("same_order", passed)])
 
     @cached_property
     def signature(self) -> str:
-        return signature_of(self.fault)
+        """The same for failures with one cause: one message, numbers aside, from one file."""
+        place = self.fault.frames[-1].rpartition(":")[0] if self.fault.frames else ""
+        headline = steady_message(self.fault).partition("\n")[0]
+        return f"{place} {_NUMBER.sub('0', headline)[:200]}"
 
-    def note(
-        self, trial: Trial, experiment: Literal["alone", "same_order", "same_seed"]
-    ) -> Outcome | None:
-        """Record an experiment's result. None if the test did not run in it."""
+    @property
+    def manner(self) -> str:
+        """How it fails, whatever the values: the kind of error and the statement that raised it."""
+        statements = [
+            line for line in self.fault.stack_trace.splitlines() if line.startswith("    ")
+        ]
+        kind = self.fault.causes[0].types[0] if self.fault.causes else self.fault.ending
+        quoted = [line for line in statements if line not in self.fault.message]
+        return f"{kind} {quoted[-1].strip() if quoted and self.fault.causes else ''}"
+
+    @property
+    def retry_results(self) -> list[RetryResult]:
+        return [
+            RetryResult(
+                attempt=number, result="fail" if outcome.failed else "pass", experiment=kind
+            )
+            for number, (kind, outcome) in enumerate(self.attempts, start=1)
+        ]
+
+    def note(self, trial: Trial, kind: ExperimentKind) -> None:
         outcome = trial.outcomes.get(self.outcome.key)
-        if outcome is None or not (outcome.passed or outcome.failed):
-            return None
-        result: Literal["pass", "fail"] = "fail" if outcome.failed else "pass"
-        attempt = len(self.retries) + 1
-        self.retries.append(RetryResult(attempt=attempt, result=result, experiment=experiment))
-        return outcome
+        if outcome and (outcome.passed or outcome.failed):
+            self.attempts.append(Attempt(kind, outcome))
+
+    def passed(self, kind: ExperimentKind) -> bool:
+        return any(a.kind == kind and not a.outcome.failed for a in self.attempts)
+
+    def failures(self, kind: ExperimentKind) -> int:
+        return sum(a.kind == kind and bool(a.outcome.failed) for a in self.attempts)
+
+    @property
+    def messages(self) -> list[str]:
+        """The different things that it has said."""
+        faults = [self.fault, *filter(None, (attempt.outcome.fault for attempt in self.attempts))]
+        said = (steady_message(f).partition("\n")[0][:100] for f in faults if f.ending == "raised")
+        return list(dict.fromkeys(said))
 
 
 def steady_message(fault: Fault) -> str:
     """Without the addresses and temporary paths that differ in every process."""
     return _VOLATILE.sub("_", fault.message)
-
-
-def signature_of(fault: Fault) -> str:
-    """The same for failures with one cause: one message, from one file."""
-    if fault.ending == "timed_out":
-        return "timed out"
-    place = fault.frames[-1].rpartition(":")[0] if fault.frames else ""
-    headline = steady_message(fault).partition("\n")[0]
-    return f"{place} {headline[:200]}"

@@ -1,103 +1,93 @@
-"""Classes a run's failures, asking for experiments as it goes."""
+"""Chooses the experiments for a run's failures, within a budget."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from mouse.model.outcomes import Target
-from mouse.triage import environment
-from mouse.triage.case import Case, Experiment, Inquiry, Verdict
+from mouse.model.outcomes import Outcome
+from mouse.triage.case import Case, Experiment, Inquiry, Witness
+from mouse.triage.judgement import first_impression, judge, like
 
 MAX_EXPERIMENTED = 10
-_MORE_TIME = 1.5
+MORE_TIME = 1.5
+_PATIENCE_MS = 3000  # for a handful of failures, however quick their run was
+_WORTH_REPEATING_MS = 30_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Circumstances:
-    order: list[Target]  # every test of the run, as it ran
+    outcomes: list[Outcome]  # of the whole run, in its order
     duration_ms: float
     retries: int
-    is_own_module: Callable[[str], bool]
+    seed: int | None
+    witness: Witness
 
 
-def first_impression(case: Case, is_own_module: Callable[[str], bool]) -> Verdict:
-    """The class that needs no experiment."""
-    if found := environment.diagnose(case.fault, is_own_module):
-        return found
-    if case.fault.phase == "collect":
-        return _real(
-            "The file fails to load.", 0.95, fails_alone=case.outcome.key == case.outcome.file
-        )
-    return _real("Nothing points to the environment, and it has not been run again.", 0.6)
-
-
-def investigate(cases: list[Case], facts: Circumstances) -> Inquiry:
+def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
+    """Leaves each case with its verdict."""
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
-        case.verdict = first_impression(case, facts.is_own_module)
-        if case.verdict.classification == "real_failure" and case.fault.phase != "collect":
-            groups[case.signature].append(case)
-    if not facts.retries:
-        return
-    suspects = [case for group in groups.values() for case in group]
-    is_mass_failure = len(suspects) > MAX_EXPERIMENTED
-    if is_mass_failure:
-        largest = sorted(groups.values(), key=len, reverse=True)[:MAX_EXPERIMENTED]
-        suspects = [min(group, key=lambda case: case.outcome.duration_ms) for group in largest]
-    passed_alone = []
-    for case in suspects:
-        for attempt in range(1, facts.retries + 1):
-            factor = _MORE_TIME**attempt if case.fault.ending == "timed_out" else 1
-            trial = yield Experiment([case.outcome.target], time_factor=factor, attempt=attempt)
-            outcome = case.note(trial, "alone")
-            if outcome is None:
-                break
-            if not outcome.failed:
-                passed_alone.append(case)
-                break
-            case.verdict = _real(
-                "It failed again, alone in a fresh process.", 0.95, fails_alone=True
-            )
-    if passed_alone:
-        yield from _in_the_same_order(passed_alone, facts)
-    for case in suspects:
-        for other in groups[case.signature]:
-            if not other.retries and case.verdict and case.verdict.fails_alone:
-                reason = f"It fails like {case.outcome.test_id}, which failed again alone."
-                other.verdict = replace(case.verdict, reason=reason, confidence=0.85)
-
-
-def _in_the_same_order(cases: list[Case], facts: Circumstances) -> Inquiry:
-    keys = {case.outcome.key for case in cases}
-    last = max(place for place, test in enumerate(facts.order) if test.key in keys)
-    slow = [len(case.retries) for case in cases if case.fault.ending == "timed_out"]
-    trial = yield Experiment(
-        facts.order[: last + 1],
-        same_files=True,
-        same_seed=True,
-        time_factor=_MORE_TIME ** max(slow, default=0),
-    )
+        case.verdict = first_impression(case, facts.witness)
+        if case.verdict.is_worth_retrying:
+            groups[case.verdict.issue or case.signature].append(case)
+    if facts.retries and groups:
+        yield from _alone(sorted(groups.values(), key=len, reverse=True), facts)
+        yield from _in_the_same_order([case for group in groups.values() for case in group], facts)
     for case in cases:
-        outcome = case.note(trial, "same_order")
-        passed = outcome is not None and not outcome.failed
-        case.verdict = Verdict(
-            classification="flaky_candidate",
-            reason="It passed alone, and "
-            + ("when the same order was run again." if passed else "not after the same tests."),
-            confidence=0.9,
-            suggestion="Look for what varies between runs."
-            if passed
-            else "Look for state that an earlier test leaves behind.",
-            pattern="intermittent" if passed else "order_dependent",
-            tolerated=passed,
-        )
+        case.verdict = judge(case, facts.witness, facts.seed)
+    for group in groups.values():
+        model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
+        for case in group:
+            if model and not case.attempts:
+                case.verdict = like(case, model)
 
 
-def _real(reason: str, confidence: float, *, fails_alone: bool = False) -> Verdict:
-    return Verdict(
-        classification="real_failure",
-        reason=reason,
-        confidence=confidence,
-        suggestion="Mend the code or the test.",
-        fails_alone=fails_alone,
-    )
+def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
+    """One test stands for each group. Among a handful, so does each that is like a flaky one."""
+    is_mass_failure = sum(map(len, groups)) > MAX_EXPERIMENTED
+    budget_ms = facts.duration_ms if is_mass_failure else max(facts.duration_ms, _PATIENCE_MS)
+    for group in groups:
+        group.sort(key=lambda case: case.outcome.duration_ms)
+    others = {group[0]: [] if is_mass_failure else group[1:] for group in groups}
+    suspects = [group[0] for group in groups[:MAX_EXPERIMENTED]]
+    last_ms = 0.0
+    for attempt in range(1, facts.retries + 1):
+        backoff: int | None = attempt
+        for place, case in enumerate(suspects):
+            if case.passed("alone"):
+                continue
+            # Past the budget, only what nobody would do without goes on.
+            is_owed = attempt == 1 and not (is_mass_failure and place)
+            if not (is_owed or budget_ms > last_ms or (not place and not is_mass_failure)):
+                continue
+            factor = MORE_TIME**attempt if case.fault.ending == "timed_out" else 1
+            trial = yield Experiment([case.outcome.target], time_factor=factor, backoff=backoff)
+            case.note(trial, "alone")
+            backoff, last_ms = None, trial.duration_ms
+            budget_ms -= last_ms
+            if case.passed("alone"):
+                suspects += others.pop(case, [])
+
+
+def _in_the_same_order(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
+    """Twice if need be: a test that fails half the time would pass for order-dependent."""
+    repeats = min(2, facts.retries) if facts.duration_ms < _WORTH_REPEATING_MS else 1
+    for worker in {case.outcome.worker for case in cases}:
+        own = [case for case in cases if case.outcome.worker == worker]
+        order = [outcome.target for outcome in facts.outcomes if outcome.worker == worker]
+        for _ in range(repeats):
+            open_cases = [c for c in own if c.passed("alone") and not c.passed("same_order")]
+            if not open_cases:
+                break
+            signatures = {case.signature for case in open_cases}
+            keys = {case.outcome.key for case in own if case.signature in signatures}
+            last = max(place for place, test in enumerate(order) if test.key in keys)
+            slow = [len(c.attempts) for c in open_cases if c.fault.ending == "timed_out"]
+            factor = MORE_TIME ** max(slow, default=0)
+            trial = yield Experiment(order[: last + 1], "same", same_seed=True, time_factor=factor)
+            for case in own:
+                outcome = trial.outcomes.get(case.outcome.key)
+                if case in open_cases or (outcome and outcome.passed and not outcome.failed):
+                    case.note(trial, "same_order")
+    for case in cases:
+        if facts.seed is not None and case.passed("alone") and not case.passed("same_order"):
+            case.note((yield Experiment([case.outcome.target], same_seed=True)), "same_seed")

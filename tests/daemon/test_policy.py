@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from mouse.daemon.policy import OVERDUE_S, QUIET_S, Situation, Step, next_step
 
-_QUESTIONS = ("is_full", "has_nothing_to_run", "is_cold", "wants_preparing", "wants_tracing")
+_QUESTIONS = (
+    "is_full",
+    "has_nothing_to_run",
+    "is_cold",
+    "wants_preparing",
+    "wants_tracing",
+    "wants_bisecting",
+)
 SAVED = {"unsettled_since": 100.0}
 
 

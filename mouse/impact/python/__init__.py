@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mouse.impact.python import compare, imports, outline
 from mouse.model.edits import Edit
-from mouse.model.sources import Scan, Snapshot
+from mouse.model.sources import Scan, Snapshot, Span
 
 
 class Python:
@@ -16,6 +16,9 @@ class Python:
 
     def outline(self, content: bytes) -> str:
         return outline.dumps(outline.functions_in(content))
+
+    def spans(self, content: bytes) -> list[Span]:
+        return [Span(f.name, f.first, f.last) for f in outline.functions_in(content) or ()]
 
     def provides(self, path: str, files: Snapshot) -> Iterable[str]:
         return imports.names_of(path, files)

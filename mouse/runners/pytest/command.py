@@ -17,7 +17,7 @@ _COMMAND = re.compile(
     r"(?:(?P<python>\S*python[\d.]*)\s+-m\s+pytest|(?P<folder>\S*/)?(?:pytest|py\.test))"
     r"(?P<arguments>\s[^;&|<>$`]*)?"
 )
-_DESCRIBE = "import json, sys; print(json.dumps([sys.version_info[:2], sys.path[1:]]))"
+_DESCRIBE = "import json, sys; print(json.dumps([sys.version_info[:3], sys.path[1:]]))"
 _OLDEST_PYTHON = [3, 9]
 _DESCRIBE_TIMEOUT_S = 30
 
@@ -55,8 +55,8 @@ class Command:
             imports_from_cwd=bool(match["python"]),
         )
 
-    def package_folders(self, setting: Setting) -> list[str]:
-        """Where its packages are installed."""
+    def installation(self, setting: Setting) -> tuple[str, list[str]]:
+        """The interpreter's version, and the folders where its packages are."""
         try:
             answer = subprocess.run(
                 [self.interpreter, "-B", "-c", _DESCRIBE],
@@ -75,4 +75,4 @@ class Command:
                 hint="set `python` or MOUSE_PYTHON to one that is",
                 code="command_not_found",
             )
-        return [folder for folder in folders if folder.endswith("-packages")]
+        return ".".join(map(str, version)), [f for f in folders if f.endswith("-packages")]

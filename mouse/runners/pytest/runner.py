@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
@@ -23,9 +24,12 @@ class PytestRunner(PytestLayout):
 
     def environment(self) -> Environment:
         command = self._launcher.command
+        version, folders = command.installation(self._setting)
+        installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=shlex.join([str(command.interpreter), "-m", "pytest", *command.arguments]),
-            witnesses=[str(command.interpreter), *command.package_folders(self._setting)],
+            witnesses=[str(command.interpreter), *folders],
+            facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )
 
     def forget(self, paths: Iterable[str]) -> None:
@@ -43,9 +47,8 @@ class PytestRunner(PytestLayout):
             ) from None
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        """To be typed at the project's root."""
         directory = self._setting.suite.directory
-        names = []
+        names = ["-p", "no:randomly"] if len(tests) > 1 else []
         for test in tests:
             file = os.path.relpath(test.file, directory)
             names.append(f"./{file}" if file.startswith(("-", "@")) else file)

@@ -1,0 +1,149 @@
+"""Which changed lines a failing test reaches."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+from mouse.engine.bench import Bench
+from mouse.engine.workspace import Workspace
+from mouse.impact.lines import ChangedLine, changed_lines
+from mouse.impact.reach import is_felt, reach
+from mouse.model.edits import Depth, Edit
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Selection
+from mouse.model.outcomes import SESSION, Outcome, Usage
+from mouse.model.report import RelatedChange
+from mouse.model.sources import Snapshot
+from mouse.project import git
+from mouse.project.digests import digest_of
+from mouse.project.paths import is_under
+
+_MAX_FILES = 30
+_MAX_RELATED = 10
+_ON_THE_STACK, _CALLED, _IMPORTED, _UNSURE, _NOT_CALLED = range(5)
+
+
+class Blame:
+    """For one run. A tick of None stands for git's HEAD."""
+
+    def __init__(self, workspace: Workspace, bench: Bench) -> None:
+        self._workspace = workspace
+        self._bench = bench
+        self._tree_at = cache(self._tree_at_uncached)
+        self.edits_since = cache(self._edits_since)
+        self._selection = cache(self._selection_since)
+        self._lines = cache(self._changed_lines)
+        self._importers = cache(self._importers_of)
+        self._file_passed_at = cache(self._latest_pass_by_file)
+
+    def base_of(self, outcome: Outcome) -> int | None:
+        """When it last passed; for a new test or a load failure, when its file or suite did."""
+        account = self._bench.account
+        if record := account.records.get(outcome.key):
+            return record.passed_at
+        last_verdict = account.state.attempted_at
+        return self._file_passed_at().get(outcome.file, last_verdict if last_verdict >= 0 else None)
+
+    def is_reached(self, file: str, tick: int) -> bool:
+        """Whether anything that this test file could feel differs from how it was then."""
+        if not self._workspace.ledger.remembers(tick):
+            return True
+        selection = self._selection(tick)
+        return bool(selection.whole) or file in selection.files
+
+    def related(self, outcome: Outcome) -> list[RelatedChange]:
+        """Likeliest first."""
+        tick, known = self.base_of(outcome), self._bench.knowledge
+        edits = [e for e in self.edits_since(tick)[:_MAX_FILES] if is_felt(e, known)]
+        ranked = sorted(
+            (rank, place, line or 0, edit.path)
+            for place, edit in enumerate(edits)
+            for rank, line in self._ranks(edit, tick, outcome)
+        )
+        # Guesses are given only where there is nothing better.
+        sure = [entry for entry in ranked if entry[0][0] < _UNSURE]
+        return [
+            RelatedChange(file=path, line=line or None)
+            for _, _, line, path in (sure or ranked)[:_MAX_RELATED]
+        ]
+
+    def _ranks(
+        self, edit: Edit, tick: int | None, outcome: Outcome
+    ) -> Iterator[tuple[tuple[int, int], int | None]]:
+        path, usage = edit.path, self._bench.account.usage
+        used = usage.get(outcome.file, Usage()), usage.get(SESSION, Usage())
+        is_seen = any(path in each.reads or path in each.modules for each in used)
+        frames = [frame.rpartition(":") for frame in outcome.fault.frames] if outcome.fault else []
+        stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
+        if not (is_seen or any(stack) or self._imports(outcome.file, path)):
+            if edit.depth is Depth.DATA or self._selects(edit, outcome.file):
+                yield (_UNSURE, 0), None
+            return
+        trace = outcome.trace or self._bench.traces.of(outcome.key)
+        lines = self._lines(path, self._tree_at(tick).get(path))
+        if not lines:
+            yield (_CALLED if is_seen else _IMPORTED, 0), None
+        for line in lines:
+            depths = [-depth for depth, at in enumerate(stack) if line.first <= at <= line.last]
+            if depths:
+                yield (_ON_THE_STACK, 2 * min(depths) - (line.number in stack)), line.number
+            elif line.function is None:
+                yield (_IMPORTED, 0), line.number
+            elif f"{path}::{line.function}" in trace:
+                yield (_CALLED, 0), line.number
+            else:
+                is_another_test = self._bench.knowledge.is_named_as_test(path)
+                yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
+
+    def _imports(self, file: str, path: str) -> bool:
+        importers, scopes = self._importers(path)
+        return file in importers or any(is_under(file, scope) for scope in scopes)
+
+    def _selects(self, edit: Edit, file: str) -> bool:
+        return edit.kind != "modified" or file in self._bench.knowledge.spawners
+
+    def _importers_of(self, path: str) -> tuple[set[str], list[str]]:
+        importers = set(self._workspace.graph().dependents([path]))
+        return importers, list(filter(None, map(self._bench.runner.setup_scope, importers)))
+
+    def _changed_lines(self, path: str, old_digest: str | None) -> list[ChangedLine]:
+        workspace = self._workspace
+        old = workspace.cache.content(old_digest) if old_digest else b""
+        new = workspace.library.read(path)
+        return [] if old is None or new is None else changed_lines(path, old, new)
+
+    def _latest_pass_by_file(self) -> dict[str, int]:
+        records = self._bench.account.records.values()
+        passes = sorted((r.passed_at, r.file) for r in records if r.passed_at is not None)
+        return {file: tick for tick, file in passes}
+
+    def _selection_since(self, tick: int) -> Selection:
+        return reach(self.edits_since(tick), self._workspace.graph, self._bench.knowledge)
+
+    def _edits_since(self, tick: int | None) -> list[Edit]:
+        """The latest first."""
+        recency = {
+            path: n for n, path in enumerate(self._workspace.ledger.changes_after(tick or 0))
+        }
+        edits = self._workspace.files.edits_since(self._tree_at(tick))
+        return sorted(edits, key=lambda edit: recency.get(edit.path, -1))
+
+    def _tree_at_uncached(self, tick: int | None) -> Snapshot:
+        workspace = self._workspace
+        tree: dict[str, str | None] = {path: s.digest for path, s in workspace.booked.items()}
+        tree |= workspace.ledger.changes_after(tick or 0)
+        if tick is None:
+            tree |= self._committed_digests()
+        return {path: digest for path, digest in tree.items() if digest}
+
+    def _committed_digests(self) -> dict[str, str | None]:
+        workspace = self._workspace
+        digests: dict[str, str | None] = {}
+        with suppress(MouseError):  # not in git
+            changed = workspace.files.tree.tracked(git.uncommitted_changes(workspace.root))
+            for path in sorted(changed)[:_MAX_FILES]:
+                content = git.content_at(workspace.root, path, None)
+                digests[path] = None if content is None else digest_of(content)
+                if content is not None:
+                    workspace.library.keep_version(path, content)
+        return digests

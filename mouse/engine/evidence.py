@@ -1,0 +1,116 @@
+"""Answers triage's questions from the project's files and history."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from mouse.engine.bench import Bench
+from mouse.engine.blame import Blame
+from mouse.engine.workspace import Workspace
+from mouse.impact.lines import spans_in, text_of
+from mouse.model.history import SuiteHistory, difference
+from mouse.model.outcomes import Outcome
+from mouse.model.sources import Span
+from mouse.project import git
+from mouse.project.digests import digest_of
+from mouse.triage.case import Past
+
+_MAX_SOURCES = 30
+
+
+class Evidence:
+    """For one run of one suite."""
+
+    def __init__(
+        self, workspace: Workspace, bench: Bench, *, trusts_the_graph: bool = True
+    ) -> None:
+        """An audit does not trust it: that is looking for what the graph lacks."""
+        self._workspace = workspace
+        self._bench = bench
+        self._trusts_the_graph = trusts_the_graph
+        self.blame = Blame(workspace, bench)
+        self.is_own_module = cache(self._is_own_module)
+        self._runs_at = cache(lambda tick: workspace.history.at_tick(bench.suite.name, tick))
+        self._outlined = cache(self._outline)
+        self.files_run = 0
+
+    @cached_property
+    def tree(self) -> str:
+        return digest_of(repr(sorted(self._workspace.files.digests.items())).encode())
+
+    def past(self, outcome: Outcome) -> Past:
+        tick = self.blame.base_of(outcome)
+        was_edited = tick is None or self.blame.is_reached(outcome.file, tick)
+        runs = self._runs_on_this_tree
+        if tick is not None and not was_edited and self._only_sources_differ(tick):
+            runs = runs + self._runs_at(tick)
+        passes = [r for r in runs if (e := r.entries.get(outcome.key)) and e.result == "pass"]
+        here = [run for run in passes if run.environment == self._bench.environment_digest]
+        elsewhere = (difference(run.facts, self._bench.environment.facts) for run in passes)
+        return Past(
+            passed_on_same_inputs=bool(here),
+            passed_in_a_wider_run=all(_file_count(run) > self.files_run for run in here),
+            passed_elsewhere=next(filter(None, elsewhere), None),
+            flaky_manners=self._workspace.history.flaky_manners(
+                self._bench.suite.name, outcome.key
+            ),
+            was_edited=was_edited,
+        )
+
+    def failed_on_these_inputs(self, key: str, tick: int) -> bool:
+        """Whether the run at `tick`, in which the test failed, had this run's inputs."""
+        return any(
+            (entry := run.entries.get(key))
+            and entry.result == "fail"
+            and (run.tree, run.environment) == (self.tree, self._bench.environment_digest)
+            for run in self._runs_at(tick)
+        )
+
+    def sources(self, outcome: Outcome) -> list[str]:
+        content, spans = self._outlined(outcome.file)
+        line = outcome.line or 0
+        own = "".join(text_of(content, s) for s in spans if s.first <= line <= s.last)
+        others = dict.fromkeys(self._used_by(outcome, own))
+        return [own, *list(others)[:_MAX_SOURCES]]
+
+    def _used_by(self, outcome: Outcome, own: str) -> Iterator[str]:
+        """Functions on the stack or in the trace, and those of imported files that it names."""
+        for frame in outcome.fault.frames if outcome.fault else ():
+            path, _, line = frame.rpartition(":")
+            content, spans = self._outlined(path)
+            at = int(line) if line.isdigit() else 0
+            yield from (text_of(content, span) for span in spans if span.first <= at <= span.last)
+        trace = set(self._bench.traces.of(outcome.key))
+        setup = filter(self._bench.runner.setup_scope, self._workspace.files.digests)
+        for path in list(self._workspace.graph().dependencies([outcome.file, *setup]))[
+            :_MAX_SOURCES
+        ]:
+            content, spans = self._outlined(path)
+            for span in spans:
+                is_named = not trace and span.name.rpartition(".")[2] in own
+                if is_named or f"{path}::{span.name}" in trace:
+                    yield text_of(content, span)
+
+    def _outline(self, path: str) -> tuple[bytes, list[Span]]:
+        content = self._workspace.library.read(path) or b""
+        return content, spans_in(path, content)
+
+    @cached_property
+    def _runs_on_this_tree(self) -> list[SuiteHistory]:
+        return self._workspace.history.on_tree(self._bench.suite.name, self.tree)
+
+    def _only_sources_differ(self, tick: int) -> bool:
+        """A subprocess may read anything else, unseen."""
+        edits = self.blame.edits_since(tick)
+        return self._trusts_the_graph and all(edit.functions for edit in edits)
+
+    def _is_own_module(self, name: str) -> bool:
+        """The project has it, or once had."""
+        workspace = self._workspace
+        paths = [*workspace.files.digests, *workspace.booked, *workspace.ledger.changes_after(0)]
+        if any(f"/{name}." in f"/{path}" or f"/{name}/" in f"/{path}" for path in paths):
+            return True
+        return git.ever_had_module(workspace.root, name)
+
+
+def _file_count(run: SuiteHistory) -> int:
+    return len({key.partition("::")[0] for key in run.entries})

@@ -1,0 +1,39 @@
+"""History as plain lines for a terminal."""
+
+from datetime import datetime
+
+from mouse.model.history import FlakyTest, PastResult, PastRun, difference
+from mouse.present.phrases import duration, printable
+
+
+def runs_text(runs: list[PastRun]) -> str:
+    lines = [
+        f"{_when(run.finished_at)}  {run.run_id}  {run.status:5}  {run.message}" for run in runs
+    ]
+    return printable("\n".join(lines) or "No test has run yet.")
+
+
+def results_text(results: list[PastResult]) -> str:
+    lines = []
+    for result in results:
+        changed = difference(result.environment, results[0].environment)
+        lines.append(
+            f"{_when(result.finished_at)}  {result.result:5}  {duration(result.duration_ms):>8}"
+            f"  inputs {result.inputs}  {result.test_id}" + (f"  ({changed})" if changed else "")
+        )
+    return printable("\n".join(lines))
+
+
+def flaky_text(tests: list[FlakyTest]) -> str:
+    blocks = [
+        f"{test.test_id}\n"
+        f"  {test.pattern}, in {test.flaky_runs} of {test.runs} runs ({test.rate:.0%});"
+        f" first seen {_when(test.first_seen)}, last {_when(test.last_seen)}\n"
+        f"  {test.evidence}"
+        for test in tests
+    ]
+    return printable("\n".join(blocks) or "No test is known to be flaky.")
+
+
+def _when(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M:%S")

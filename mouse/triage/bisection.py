@@ -1,0 +1,49 @@
+"""Names the test, or the file, that makes another test fail."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from mouse.model.outcomes import Target
+from mouse.triage.case import Experiment, Inquiry
+
+Suspect = TypeVar("Suspect")
+
+
+def find_polluter(
+    victim: Target, earlier: list[Target], loaded: list[str]
+) -> Inquiry[Target | None]:
+    """`earlier` ran before the victim; `loaded` are all the files of that run.
+
+    A file is returned where importing it is enough. None if no single one does it.
+    """
+
+    def after(tests: list[Target]) -> Experiment:
+        return Experiment([*tests, victim], same_seed=True)
+
+    def beside(files: list[str]) -> Experiment:
+        return Experiment([victim], [*files, victim.file], same_seed=True)
+
+    others = [file for file in loaded if file != victim.file]
+    if others and (yield from _fails(victim, beside(others))):
+        file = yield from _bisect(victim, others, beside)
+        return Target.named(file) if file else None
+    return (yield from _bisect(victim, earlier, after))
+
+
+def _bisect(
+    victim: Target, suspects: list[Suspect], trying: Callable[[list[Suspect]], Experiment]
+) -> Inquiry[Suspect | None]:
+    is_proven = False
+    while len(suspects) > 1:
+        # The later half first: what it does cannot have been undone by a test in between.
+        middle = len(suspects) // 2
+        is_proven = yield from _fails(victim, trying(suspects[middle:]))
+        suspects = suspects[middle:] if is_proven else suspects[:middle]
+    if suspects and (is_proven or (yield from _fails(victim, trying(suspects)))):
+        return suspects[0]
+    return None
+
+
+def _fails(victim: Target, experiment: Experiment) -> Inquiry[bool]:
+    outcome = (yield experiment).outcomes.get(victim.key)
+    return bool(outcome and outcome.failed)
