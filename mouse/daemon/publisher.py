@@ -19,6 +19,7 @@ _ROOM_BYTES = MAX_EVENT_BYTES - 4096
 _MAX_FILES_BYTES = _ROOM_BYTES // 4
 _MAX_ANSWERED = 20_000
 _FAILURES_LOGGED = 10
+_CLASSES_LOGGED = 3
 _TEXTS = ("error_message", "stack_trace", "output", "rerun_command", "test_id", "test_name")
 _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` has it whole."
 
@@ -70,6 +71,9 @@ class Publisher:
         log.info(
             result.stage, status=result.status, project=result.project.status, result=result.message
         )
+        for failure in result.report.failures[: _CLASSES_LOGGED * (result.stage == "settled")]:
+            why = f"{failure.classification_reason} {failure.suggestion}"
+            log.info(failure.classification, test=printable(failure.test_id), why=printable(why))
         for warning in result.report.warnings:
             log.warning(printable(warning))
 

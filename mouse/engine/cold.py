@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mouse.engine import lessons, polluters
 from mouse.engine.bench import Bench
 from mouse.engine.findings import Findings
+from mouse.engine.likely import hang_limit_s
 from mouse.engine.reports import SuiteRun
 from mouse.engine.sharding import run_split
 from mouse.engine.triaging import Laboratory, back_off, triage, with_more_time
@@ -23,6 +24,8 @@ from mouse.project.witnesses import stamps_of
 from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
 from mouse.triage.inquiry import MORE_TIME
+
+_SHORTEST_HANG_S = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,8 +196,14 @@ class ColdRun:
             filter=plan.filter,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
+            hang_limit_s=None if timeout_s else self._hang_limit_s,
             low_priority=plan.in_background,
         )
+
+    def _hang_limit_s(self, key: str) -> float:
+        """Far more patient than a likely wave, because this one's word is a verdict."""
+        record = self._bench.account.records.get(key)
+        return max(_SHORTEST_HANG_S, hang_limit_s(record)) if record else STALL_LIMIT_S
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""

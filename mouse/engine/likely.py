@@ -21,6 +21,7 @@ _SHORTEST_HANG_S = 5.0
 _TIMES_USUAL = 10
 _HANG_OF_A_NEW_TEST_S = 30.0
 _FAILURES_TRIED_AGAIN = 50
+_EDITS_AIMED_AT = 30
 
 
 def hang_limit_s(record: Record | None) -> float:
@@ -30,7 +31,7 @@ def hang_limit_s(record: Record | None) -> float:
 
 
 def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
-    felt = [edit for edit in edits if is_felt(edit, bench.knowledge)]
+    felt = [edit for edit in edits if is_felt(edit, bench.knowledge)][:_EDITS_AIMED_AT]
     return Aim(bench.traces, bench.account.records, workspace.graph, bench.knowledge).at(felt)
 
 

@@ -13,6 +13,7 @@ from mouse.engine.cold import Plan
 from mouse.engine.likely import refresh_traces, untraced
 from mouse.engine.waves import Wave, Waves
 from mouse.engine.workspace import Workspace
+from mouse.impact.library import MAX_COMPARED_FILES
 from mouse.impact.reach import is_felt
 from mouse.model.edits import Edit
 from mouse.model.events import FailureSeen
@@ -85,6 +86,7 @@ class Session:
         return (
             not all(map(self.waves.outputs.is_suspect, changed))
             and is_fresh
+            and len(changed) <= MAX_COMPARED_FILES
             and not self.workspace.problem
             and SETTINGS_FILES.isdisjoint(changed)
         )
@@ -116,6 +118,8 @@ class Session:
 
     async def settle(self, *, full: bool = False) -> Wave:
         workspace = self.workspace
+        if self.changed_files:
+            await self.index()  # or a branch switch would keep `mouse status` waiting
         self._reconfigure_if_need_be()
         benches = (standing.audited if full else standing.on_save)(workspace)
         async with self.waves.holding([] if workspace.problem else benches):
@@ -140,7 +144,7 @@ class Session:
     async def prepare(self, *, exactly: bool) -> None:
         """Get the warm path ready."""
         workspace = self.workspace
-        workspace.graph()  # which keeps the sources that a checkpoint will be patched from
+        await self.index()  # which keeps the sources that a checkpoint will be patched from
         for bench in self._unprepared(exactly=exactly):
             assert bench.runner.warm
             async with self.waves.holding([bench]), self.waves.observed():
@@ -168,7 +172,7 @@ class Session:
                 await polluters.name_standing_polluters(self.workspace, bench, listener)
 
     async def index(self) -> None:
-        """Build the graph a slice at a time, beside the first run."""
+        """Bring the graph up to date a slice at a time, so that other work goes on."""
         workspace = self.workspace
         is_done = False
         while not is_done:

@@ -92,8 +92,10 @@ async def back_off(backoff_s: Sequence[float], retry: int) -> None:
 
 
 def with_more_time(job: Job, factor: float) -> Job:
+    limit_s = job.hang_limit_s
     return replace(
         job,
+        hang_limit_s=(lambda key: limit_s(key) * factor) if limit_s else None,
         timeout_s=job.timeout_s and job.timeout_s * factor,
         stall_s=job.stall_s and job.stall_s * factor,
     )

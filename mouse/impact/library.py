@@ -10,14 +10,14 @@ from mouse.project.digests import digest_of
 
 MAX_SOURCE_BYTES = 5 * 1024 * 1024
 # Past this many files, nobody is typing: parsing each twice would only delay a wide run.
-_MAX_COMPARED_FILES = 200
+MAX_COMPARED_FILES = 200
 
 
 class Library:
     def __init__(self, root: Path, cache: SourceCache) -> None:
         self._root = root
         self.cache = cache
-        self._modified = lru_cache(maxsize=_MAX_COMPARED_FILES)(self._compare)
+        self._modified = lru_cache(maxsize=MAX_COMPARED_FILES)(self._compare)
 
     def read(self, path: str) -> bytes | None:
         """A source file as it is on disk; None for one that is gone, too large, or no source."""
@@ -48,7 +48,7 @@ class Library:
         paths = differences(old, new) if paths is None else paths
         edits = []
         for path in paths:
-            if path not in old or path not in new or len(paths) > _MAX_COMPARED_FILES:
+            if path not in old or path not in new or len(paths) > MAX_COMPARED_FILES:
                 edits.append(unseen_edit(path, old, new))
             else:
                 edits.append(self._modified(path, old[path], new[path]))

@@ -94,7 +94,7 @@ def _casualties(attempt: Attempt) -> list[Outcome]:
     culprit = "the test" if attempt.running else "loading the file"
     ending: Literal["timed_out", "crashed"] = "crashed"
     if attempt.timed_out_after_s is not None:
-        ending, message = "timed_out", f"still running after {attempt.timed_out_after_s:g} s"
+        ending, message = "timed_out", f"hung: still running after {attempt.timed_out_after_s:g} s"
     elif where.message:
         message = f"{culprit} ended the run: {where.message}"
     else:
