@@ -18,7 +18,7 @@ from mouse.model.outcomes import SESSION
 from mouse.model.records import Record
 from mouse.project.digests import digest_of
 from mouse.project.variables import steady_variables
-from mouse.project.witnesses import stamps_of
+from mouse.project.witnesses import is_older, stamps_of
 from mouse.runners.protocol import Environment, Setting
 from mouse.runners.registry import KINDS
 from mouse.store.account import Account
@@ -111,6 +111,18 @@ class Bench:
         if before[0] != state.identity:
             return Selection(whole="its interpreter, command or environment variables changed")
         return Selection(whole="installed packages, or sources outside the project, changed")
+
+    def note_surroundings(self, loaded: set[str], *, since: float) -> None:
+        """After a run that began at `since` and loaded these sources from outside the project."""
+        state = self.account.state
+        # One that is younger than the run is the tests' own, as in a temporary folder.
+        new = {path for path in loaded - state.outside if is_older(path, since)}
+        now = stamps_of([*state.witnesses, *new])
+        moved = {path for path, stamp in state.witnesses.items() if now[path] != stamp}
+        # So is whatever changes under two runs in a row: running again for it would never end.
+        state.witnesses |= {path: now[path] for path in new | (moved & state.unsteady)}
+        state.outside |= new
+        state.unsteady = moved
 
     def cool_down(self) -> None:
         if self.runner.warm:

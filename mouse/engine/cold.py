@@ -256,10 +256,9 @@ class ColdRun:
             state.spawning_modules = seen.spawning_modules | (
                 state.spawning_modules if files else set()
             )
-            state.outside |= seen.outside
-            state.witnesses |= self._stamps_at_start(seen.outside - state.witnesses.keys())
         elif not account.owed:
             account.owe(self._plan.selection, self._tick)
+        self._bench.note_surroundings(seen.outside, since=self._began_at)
         owed = account.owed
         if files is None or not (owed.whole or owed.files.keys() - files):
             state.attempted_at = self._tick
@@ -267,10 +266,3 @@ class ColdRun:
         state.ran = self._files
         state.errors, state.raw_output = result.errors, result.raw_output if result.errors else ""
         state.exit_code, state.retry_count = result.exit_code, self._retry_count
-
-    def _stamps_at_start(self, paths: set[str]) -> dict[str, str]:
-        stamps = stamps_of(paths)
-        for path in paths:
-            if os.path.exists(path) and os.path.getctime(path) > self._began_at:
-                stamps[path] = "changed under the run"
-        return stamps

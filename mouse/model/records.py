@@ -81,3 +81,4 @@ class SuiteState(BaseModel):
     patterns: list[str] = []
     spawning_modules: set[str] = set()
     outside: set[str] = set()
+    unsteady: set[str] = set()  # witnesses that changed under the latest run

@@ -12,6 +12,13 @@ def stamps_of(paths: Iterable[str]) -> dict[str, str]:
     return {path: _stamp(path) for path in paths}
 
 
+def is_older(path: str, moment: float) -> bool:
+    try:
+        return os.path.getctime(path) < moment
+    except OSError:
+        return False
+
+
 def _stamp(path: str) -> str:
     try:
         if not os.path.isdir(path):
