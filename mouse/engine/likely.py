@@ -32,7 +32,10 @@ def hang_limit_s(record: Record | None) -> float:
 
 def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
     felt = [edit for edit in edits if is_felt(edit, bench.knowledge)][:_EDITS_AIMED_AT]
-    return Aim(bench.traces, bench.account.records, workspace.graph, bench.knowledge).at(felt)
+    # What imports a file does not depend on its latest save, so the graph need not wait for that.
+    return Aim(
+        bench.traces, bench.account.records, lambda: workspace.unsynced_graph, bench.knowledge
+    ).at(felt)
 
 
 class LikelyRun:

@@ -40,8 +40,10 @@ class ImportGraph:
             for path in self._names:
                 self._provide(path, files)
         for path in changed:
-            self._forget_imports(path)
             digest = files.get(path)
+            if self._files.get(path) == digest:  # another update has overtaken this one
+                continue
+            self._forget_imports(path)
             scanned = self._scan(path, digest) if digest else None
             if scanned:
                 digest = scanned[0]

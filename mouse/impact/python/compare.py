@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from mouse.impact.python.outline import (
     Definition,
@@ -16,12 +17,18 @@ from mouse.impact.python.outline import (
 from mouse.impact.python.syntax import inner_statements, parse
 from mouse.model.edits import Body, Depth, Edit, Patch
 
+_ASSIGNMENT = re.compile(r"""\s*(\w+\s*(:.*)?=|["']).*""")
+
 
 def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) -> Edit:
     old_lines, new_lines = lines_of(old), lines_of(new)
     if before is None or old_lines is None or new_lines is None:
         return Edit(path=path, kind="modified", depth=Depth.CODE)
-    after = _after_edit_inside_one(before, old_lines, new_lines) or functions_in(new)
+    after = (
+        _after_edit_inside_one(before, old_lines, new_lines)
+        or _after_edit_between(before, old_lines, new_lines)
+        or functions_in(new)
+    )
     if after is None:
         return Edit(path=path, kind="modified", depth=Depth.CODE)
 
@@ -72,7 +79,7 @@ def _after_edit_inside_one(
 ) -> list[Function] | None:
     """The new outline without parsing the file, which would be most of the wait for a result."""
     growth = len(new) - len(old)
-    same = next((n for n, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), 0)
+    same = _lines_alike(old, new)
     for index, function in enumerate(before):
         if function.first <= same <= function.last and function.last + growth >= function.first:
             if old[function.last :] != new[function.last + growth :]:
@@ -84,12 +91,30 @@ def _after_edit_inside_one(
                 return None
             if node.end_lineno != length:  # it now ends in blank lines or comments
                 return None
-            moved = (
-                later._replace(first=later.first + growth, last=later.last + growth)
-                for later in before[index + 1 :]
-            )
-            return [*before[:index], grown, *moved]
+            return [*before[:index], grown, *_moved(before[index + 1 :], growth)]
     return None
+
+
+def _after_edit_between(
+    before: list[Function], old: list[str], new: list[str]
+) -> list[Function] | None:
+    """The same for one line that is rewritten outside every function, such as a constant's."""
+    line = _lines_alike(old, new)
+    if len(old) != len(new) or old[line + 1 :] != new[line + 1 :]:
+        return None
+    if any(function.first <= line + 1 <= function.last for function in before):
+        return None
+    is_plain = all(_ASSIGNMENT.match(text[line]) for text in (old, new))
+    same_block = indentation(old[line]) == indentation(new[line])
+    return before if is_plain and same_block and parse(_skeleton(before, new)) else None
+
+
+def _lines_alike(old: list[str], new: list[str]) -> int:
+    return next((n for n, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), 0)
+
+
+def _moved(functions: list[Function], lines: int) -> list[Function]:
+    return [each._replace(first=each.first + lines, last=each.last + lines) for each in functions]
 
 
 def _numbered(functions: list[Function]) -> Iterator[tuple[tuple[str, int], Function]]:
@@ -131,9 +156,34 @@ def _rebound_names(old: str, new: str) -> set[str] | None:
     old_tree, new_tree = parse(old), parse(new)
     if old_tree is None or new_tree is None:
         return set()
+    old_tree, new_tree = _without_common(old_tree, old, new_tree, new)
     if ast.dump(old_tree) == ast.dump(new_tree):
         return None
     return {name for _, name in set(_bindings(old_tree, "")) ^ set(_bindings(new_tree, ""))}
+
+
+def _without_common(
+    old_tree: ast.Module, old: str, new_tree: ast.Module, new: str
+) -> tuple[ast.Module, ast.Module]:
+    """Dumping a tree costs more than parsing it, so statements on unchanged lines are left out."""
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    head = _lines_alike(old_lines, new_lines)
+    tail = _lines_alike(old_lines[head:][::-1], new_lines[head:][::-1])
+    pairs = list(zip(old_tree.body, new_tree.body, strict=False))
+    start = sum(
+        1
+        for _ in takewhile(lambda p: max(p[0].end_lineno or 0, p[1].end_lineno or 0) <= head, pairs)
+    )
+
+    def is_in_tail(pair: tuple[ast.stmt, ...]) -> bool:
+        firsts = [min(n.lineno for n in [s, *getattr(s, "decorator_list", ())]) for s in pair]
+        from_end = len(old_lines) - firsts[0], len(new_lines) - firsts[1]
+        return from_end[0] == from_end[1] < tail
+
+    backwards = zip(old_tree.body[start:][::-1], new_tree.body[start:][::-1], strict=False)
+    end = sum(1 for _ in takewhile(is_in_tail, backwards))
+    old_kept, new_kept = (tree.body[start : len(tree.body) - end] for tree in (old_tree, new_tree))
+    return ast.Module(old_kept, []), ast.Module(new_kept, [])
 
 
 def _bindings(node: ast.AST, scope: str) -> Iterator[tuple[str, str]]:

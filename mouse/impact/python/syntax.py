@@ -8,7 +8,7 @@ from functools import lru_cache
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
-@lru_cache(maxsize=1)  # a file is scanned and outlined in turn
+@lru_cache(maxsize=2)  # a file is scanned and outlined in turn
 def parse(source: bytes | str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):

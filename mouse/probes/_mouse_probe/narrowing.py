@@ -17,13 +17,17 @@ class Narrowing:
         self._places = places
         self._job: dict[str, Any] = {}
         self._wanted: set[str] | None = None
+        self._names: set[str] | None = None  # of classes and functions, and of whole files
         self._seen: Counter[str] = Counter()
         self._by_name: dict[str, list[pytest.Item]] = {}
         self.keys: dict[pytest.Item, str] = {}
 
     def take(self, job: dict[str, Any]) -> None:
         self._job = job
-        self._wanted = None
+        self._wanted = self._names = None
+        if job.get("hasty") and job["tests"]:
+            paths = (key.rpartition("#")[0] or key for _, key in job["tests"])
+            self._names = {name for path in paths for name in path.split("::")[1:] or [path]}
         if job.get("files") is not None:
             self._wanted = set()
             for file in [*job["files"], *job.get("support", ())]:
@@ -54,6 +58,13 @@ class Narrowing:
         if skipped and self.file_of(collector.path) in skipped:
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
+        """In a hurry, do not even build the tests that will not be chosen."""
+        if self._names is None or name in self._names:
+            return None
+        return None if self.file_of(collector.path) in self._names else []
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         """Ids can differ between collections; a test's place among its parameters does not."""

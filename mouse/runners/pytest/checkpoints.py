@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from mouse.model.edits import Depth, Edit
-from mouse.model.jobs import Job
+from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of
@@ -12,10 +12,12 @@ from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Sources
 from mouse.runners.pytest.launcher import Launcher, request_for
 from mouse.runners.pytest.layout import PytestLayout
-from mouse.runners.supervision import RefusedError
+from mouse.runners.supervision import RefusedError, remainder
 
 _BUILD_PATIENCE_S = 300
 _MAX_UNFIT_MODULES = 8
+_LEADING_TESTS = 24
+_LEADING_FILES = 4
 
 
 @dataclass(kw_only=True)
@@ -88,7 +90,9 @@ class Checkpoints:
             except RefusedError:
                 self._refused_swap = True
         if self._early and self._early_is_valid(sources):
-            return await self._run_forks(self._early, _first_file_then_the_rest(job), listener)
+            return await self._run_forks(
+                self._early, _likeliest_then_the_rest(job), listener, hasty=True
+            )
         return await self._launcher.run(self._launcher.cold, job, listener)
 
     def close(self) -> None:
@@ -106,6 +110,7 @@ class Checkpoints:
             result = await self._launcher.run(launch, jobs[0], listener)
             for job in jobs[1:]:
                 if result.complete:
+                    job = remainder(job, result.outcomes)
                     result = result.followed_by(await self._launcher.run(launch, job, listener))
             return result
         finally:
@@ -198,12 +203,15 @@ class Checkpoints:
         return None, answer
 
 
-def _first_file_then_the_rest(job: Job) -> list[Job]:
-    """The likeliest file need not wait for the others to be collected."""
-    if not job.files or not job.tests or len(job.files) == 1:
+def _likeliest_then_the_rest(job: Job) -> list[Job]:
+    """The likeliest tests need not wait for the others to be collected."""
+    tests = list(job.tests or ())
+    count = 1
+    while count < min(len(tests), _LEADING_TESTS) and tests[count].key != tests[count].file:
+        if len({test.file for test in tests[: count + 1]}) > _LEADING_FILES:
+            break
+        count += 1
+    if count >= len(tests):
         return [job]
-    first = job.files[0]
-    return [
-        replace(job, files=(first,), tests=tuple(t for t in job.tests if t.file == first)),
-        replace(job, files=job.files[1:], tests=tuple(t for t in job.tests if t.file != first)),
-    ]
+    first, rest = job_for(tests[:count]), job_for(tests[count:])
+    return [replace(job, files=part.files, tests=part.tests) for part in (first, rest)]
