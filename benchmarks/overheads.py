@@ -47,6 +47,8 @@ def main() -> None:
                     if "wait" in options.measures:
                         pairings |= _waits(mouse, plain, options.repeats, options.seed)
                     idle = _idle(mouse) if "idle" in options.measures else None
+                if "status" in options.measures:
+                    pairings["the same with no daemon"] = _status(mouse)
         print(f"\n{project.release}, Python {platform.python_version()}")
         header = ("", "Mouse", "p95", "peer", "p95", "ratio")
         print(table([header, *((name, *pairing.cells()) for name, pairing in pairings.items())]))
@@ -85,7 +87,7 @@ def _tracing(mouse: MouseDriver, plain: Copy, repeats: int) -> Pairing:
 
 def _status(mouse: MouseDriver) -> Pairing:
     nothing = partial(run, mouse.python, "-c", "pass", environment=mouse.environment)
-    status = partial(mouse.mouse, "status")
+    status = partial(mouse.mouse, "status", exit_codes=(0, 3))
     return _in_turn(partial(timed, status), partial(timed, nothing), _STATUS_REPEATS)
 
 

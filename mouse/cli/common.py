@@ -40,9 +40,9 @@ def open_workspace(root: Path, **flags: object) -> "closing[Workspace]":
 def show(report: "Report", *, as_json: bool) -> int:
     """Print a report, and return its exit code."""
     from mouse.engine.standing import exit_code
-    from mouse.present.text import report_text
+    from mouse.present.text import rendered
 
-    click.echo(report.model_dump_json(indent=2) if as_json else report_text(report))
+    click.echo(rendered(report, as_json=as_json))
     return exit_code(report)
 
 

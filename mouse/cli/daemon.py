@@ -1,17 +1,19 @@
 """Commands that run the daemon, or ask it something."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import click
 
+from blackboard.location import state_dir
+from mouse.cli import memo
 from mouse.cli.common import (
     errors_as_report,
     finite,
     json_option,
     open_workspace,
     project_root,
-    show,
 )
 from mouse.daemon.client import Client
 from mouse.model.errors import MouseError
@@ -83,12 +85,11 @@ def restart(context: click.Context, bus_only: bool, full_interval: float | None)
 def status(as_json: bool) -> int:
     """Say where the whole project stands."""
     root = project_root()
-    if answer := Client(root).ask("status", json=as_json):
-        return _print(answer)
-    from mouse.engine.oneshot import last_known_status
-
-    with errors_as_report(root, as_json=as_json, is_status=True), open_workspace(root) as workspace:
-        return show(last_known_status(workspace), as_json=as_json)
+    answer = Client(root).ask("status", json=as_json) or memo.recall(
+        state_dir(root), as_json=as_json
+    )
+    with errors_as_report(root, as_json=as_json, is_status=True):
+        return _print(answer or _last_known(root, as_json=as_json))
 
 
 @click.command()
@@ -122,11 +123,8 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
             click.echo("Mouse is paused, and runs nothing until `mouse resume`.", err=True)
         if answer := ask():
             return _print(answer)
-    from mouse.engine.oneshot import last_known_status
-
     click.echo("mouse: the daemon stopped before it had a verdict", err=True)
-    with open_workspace(root) as workspace:
-        show(last_known_status(workspace), as_json=as_json)
+    _print(_last_known(root, as_json=as_json))
     return 3
 
 
@@ -142,6 +140,20 @@ def resume() -> None:
     """Go on after `mouse pause`."""
     _tell("resume")
     click.echo("Mouse is back at work.")
+
+
+def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
+    from mouse.engine.oneshot import grounds, last_known_status
+    from mouse.engine.standing import exit_code
+    from mouse.present.text import rendered
+
+    began_ns = time.time_ns()
+    with open_workspace(root) as workspace:
+        report = last_known_status(workspace)
+        paths = list(grounds(workspace))
+    answer = {"exit_code": exit_code(report), "text": rendered(report, as_json=as_json)}
+    memo.keep(workspace.state, answer, memo.stamps_of(paths), began_ns, as_json=as_json)
+    return answer
 
 
 def _tell(command: str) -> None:

@@ -15,7 +15,7 @@ from mouse.engine.standing import exit_code
 from mouse.model.errors import MouseError
 from mouse.model.report import DaemonState, RunError, StatusReport, Verified
 from mouse.present.commentary import commentary
-from mouse.present.text import report_text
+from mouse.present.text import rendered
 
 log = structlog.get_logger()
 
@@ -61,12 +61,12 @@ class Control:
         root = str(self._session.workspace.root)
         report = StatusReport(run_id=None, root=root, status="error", errors=[RunError.of(fault)])
         report.daemon = DaemonState(running=True, pid=os.getpid(), activity="recovering")
-        return _rendered(report, request, "settled")
+        return _reply(report, request, "settled")
 
     async def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["command"]:
             case "status":
-                return _rendered(self._status(), request, "settled")
+                return _reply(self._status(), request, "settled")
             case "wait":
                 return await self._wait(request)
             case "pause":
@@ -103,14 +103,14 @@ class Control:
         except TimeoutError:
             report = self._status()
             report.warnings.append(f"No {depth} verdict came in time.")
-            return _rendered(report, request, depth) | {"exit_code": 3}
-        return _rendered(report, request, depth)
+            return _reply(report, request, depth) | {"exit_code": 3}
+        return _reply(report, request, depth)
 
     def _check_environment(self) -> None:
         if self._session.environment_moved():
             self._scheduler.stir(interrupt=True)
 
 
-def _rendered(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:
-    text = report.model_dump_json(indent=2) if request.get("json") else report_text(report)
+def _reply(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:
+    text = rendered(report, as_json=bool(request.get("json")))
     return {"exit_code": exit_code(report, depth=depth), "text": text}

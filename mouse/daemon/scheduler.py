@@ -210,6 +210,14 @@ class Scheduler:
         message = one_line(report)
         if not report.suites and not report.errors:
             message = f"{message}; the project stands at {one_line(project)}"
+            standing = (
+                "failures",
+                "flaky_candidates",
+                "environment_issues",
+                "errors",
+                "mouse_commentary",
+            )
+            report = report.model_copy(update={name: getattr(project, name) for name in standing})
         complaints = [line for seq in running.answers for line in self._unanswered[seq]]
         warnings = report.warnings + (complaints if stage == "settled" else [])
         is_whole = running.step is Step.FULL or wave.files_tested == ["*"]

@@ -74,7 +74,9 @@ class Bench:
         try:
             found = self.runner.environment()
         except MouseError:
-            found = Environment(self.suite.command or self.suite.runner, [], {})
+            # Where it was before is where it is likeliest to come back.
+            witnesses = list(self.account.state.witnesses)
+            found = Environment(self.suite.command or self.suite.runner, witnesses, {})
         if in_ci := self.setting.variables.get("CI"):
             found.facts["CI"] = in_ci
         return found

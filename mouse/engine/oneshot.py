@@ -1,5 +1,6 @@
 """The engine with no daemon: `mouse run`, `mouse affected`, and the last known status."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +52,19 @@ def last_known_status(workspace: Workspace) -> StatusReport:
         latest=workspace.runs.latest(),
         changed_files=changed if workspace.ledger.tick else None,
     )
+
+
+def grounds(workspace: Workspace) -> Iterator[str]:
+    """Every file and folder that the last known status rests on."""
+    root = workspace.root
+    inside = [*workspace.files.digests, *workspace.ledger.inputs()]
+    workspace.files.tree.visit(".", inside.append, inside.append)
+    yield from (f"{root}/{path}" for path in inside)
+    for folder in (root, *root.parents):
+        yield from (f"{folder}/.gitignore", f"{folder}/.git/info/exclude")
+    yield from (f"{workspace.state}/state.db{part}" for part in ("", "-wal"))
+    for bench in workspace.benches:
+        yield from bench.account.state.witnesses
 
 
 async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alone: bool) -> Report:

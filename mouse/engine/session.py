@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from mouse.engine import polluters, standing
 from mouse.engine.audience import Audience
@@ -174,12 +174,16 @@ class Session:
     async def index(self) -> None:
         """Bring the graph up to date a slice at a time, so that other work goes on."""
         workspace = self.workspace
+        steps: Iterator[None] = iter(())
+        generation = None
         is_done = False
         while not is_done:
             await asyncio.sleep(0)
-            deadline = time.monotonic() + _INDEXING_SLICE_S * (1 + len(workspace.booked) / 1000)
+            if generation != workspace.files.generation:
+                generation = workspace.files.generation
+                steps = workspace.unsynced_graph.updating(dict(workspace.files.digests))
+            deadline = time.monotonic() + _INDEXING_SLICE_S
             with workspace.cache.batch():
-                steps = workspace.unsynced_graph.updating(workspace.files.digests)
                 is_done = all(time.monotonic() < deadline for _ in steps)
 
     def crouch(self) -> None:

@@ -18,6 +18,10 @@ _DEPTHS = {
 }
 
 
+def rendered(report: Report, *, as_json: bool) -> str:
+    return report.model_dump_json(indent=2) if as_json else report_text(report)
+
+
 def report_text(report: Report) -> str:
     return printable("\n".join(_report_lines(report)))
 

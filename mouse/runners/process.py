@@ -20,6 +20,9 @@ Message = dict[str, Any]
 
 _OUTPUT_KEPT_BYTES = 16 * 1024
 _LOW_PRIORITY = 10
+# Waking for each dot that a runner prints would slow quick tests down.
+_A_TRICKLE_BYTES = 16 * 1024
+_OUTPUT_PAUSE_S = 0.05
 
 
 class Output:
@@ -27,10 +30,12 @@ class Output:
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self._tail = b""
+        self._is_wanted = threading.Event()
         self._thread = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
         self._thread.start()
 
     def text(self) -> str:
+        self._is_wanted.set()
         self._thread.join(0.2)  # a process that escaped its group may hold the pipe open
         return self._tail.decode(errors="replace")
 
@@ -38,6 +43,8 @@ class Output:
         with pipe:
             while chunk := os.read(pipe.fileno(), 1 << 16):
                 self._tail = (self._tail + chunk)[-_OUTPUT_KEPT_BYTES:]
+                if len(chunk) < _A_TRICKLE_BYTES:
+                    self._is_wanted.wait(_OUTPUT_PAUSE_S)
 
 
 class Child:

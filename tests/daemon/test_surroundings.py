@@ -1,5 +1,7 @@
-"""Sources outside the project."""
+"""What a suite uses outside the project."""
 
+import sys
+import venv
 from pathlib import Path
 
 from tests.harness import Project, failed_ids
@@ -15,7 +17,7 @@ def test_a_sibling_is_an_input_and_modules_that_tests_make_are_not(
     project.environ["PYTHONPATH"] = str(outside)
     project.write(
         {
-            "test_it.py": f"""
+            "test_it.py": """
                 import pathlib, runpy, time
                 import rewritten, sibling
                 def test_sibling():
@@ -23,7 +25,7 @@ def test_a_sibling_is_an_input_and_modules_that_tests_make_are_not(
                 def test_makes_a_module(tmp_path):
                     (tmp_path / "made.py").write_text("")
                     runpy.run_path(str(tmp_path / "made.py"))
-                    pathlib.Path(rewritten.__file__).write_text(f"# {{time.time()}}")
+                    pathlib.Path(rewritten.__file__).write_text(f"# {time.time()}")
             """
         }
     )
@@ -33,3 +35,15 @@ def test_a_sibling_is_an_input_and_modules_that_tests_make_are_not(
     (outside / "sibling.py").write_text("VALUE = 2")
 
     assert failed_ids(project.wait()) == {"test_it.py::test_sibling"}
+
+
+def test_an_environment_made_under_the_daemon_is_taken_up(project: Project, tmp_path: Path):
+    venv.create(tmp_path / "bare")
+    del project.environ["MOUSE_PYTHON"]
+    project.environ["VIRTUAL_ENV"] = str(tmp_path / "bare")
+    project.write({"test_it.py": "def test_it(): pass"})
+    assert "pytest is not installed" in project.wait()["errors"][0]["message"]
+
+    (project.root / ".venv").symlink_to(sys.prefix)
+
+    assert project.wait()["status"] == "pass"

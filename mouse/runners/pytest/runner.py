@@ -10,6 +10,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.pytest.checkpoints import Checkpoints
+from mouse.runners.pytest.command import Command
 from mouse.runners.pytest.launcher import Launcher
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.supervision import RefusedError
@@ -23,12 +24,17 @@ class PytestRunner(PytestLayout):
         self.warm = Checkpoints(self._launcher)
 
     def environment(self) -> Environment:
-        command = self._launcher.command
+        command = self._launcher.command = Command.of(self._setting)
+        homes = {self._setting.root, self._setting.root / self._setting.suite.directory}
+        # An environment that is made later would be preferred to this interpreter.
+        rivals = [
+            f"{home}/{name}/bin/python" for home in sorted(homes) for name in (".venv", "venv")
+        ]
         version, folders = command.installation(self._setting)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=shlex.join([str(command.interpreter), "-m", "pytest", *command.arguments]),
-            witnesses=[str(command.interpreter), *folders],
+            witnesses=[str(command.interpreter), *folders, *rivals],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )
 
