@@ -1,0 +1,29 @@
+"""The corpus of the triage benchmark, through real runs."""
+
+import pytest
+
+from benchmarks.corpus import Case, cases
+from tests.harness import Project
+
+# Plain bugs are all over the other tests, and time limits are in test_retries.py.
+_CASES = [
+    c for c in cases() if (c.misleading or c.classification != "real_failure") and not c.timeout
+]
+
+
+@pytest.mark.parametrize("case", _CASES, ids=lambda case: case.name)
+def test_the_class_and_the_pattern_are_right(project: Project, case: Case):
+    with case.laid_out(project.root):
+        if case.before:
+            assert project.run("--all")["status"] == "pass"
+        case.break_it(project.root)
+        report = project.run("--all")
+
+    (failure,) = report["failures"]
+    assert failure["classification"] == case.classification, failure["classification_reason"]
+    assert [flaky["pattern"] for flaky in report["flaky_candidates"]] == [case.pattern] * bool(
+        case.pattern
+    )
+    assert len(report["environment_issues"]) == (case.classification == "environment_issue")
+    is_tolerated = case.pattern not in (None, "order_dependent")
+    assert report["status"] == ("pass" if is_tolerated else "fail")
