@@ -1,7 +1,8 @@
 """Answers triage's questions from the project's files and history."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property
+from itertools import takewhile
 
 from mouse.engine.bench import Bench
 from mouse.engine.blame import Blame
@@ -31,7 +32,7 @@ class Evidence:
         self.is_own_module = cache(self._is_own_module)
         self._runs_at = cache(lambda tick: workspace.history.at_tick(bench.suite.name, tick))
         self._outlined = cache(self._outline)
-        self.files_run = 0
+        self.order: list[str] = []  # the keys of this run
 
     @cached_property
     def tree(self) -> str:
@@ -48,7 +49,10 @@ class Evidence:
         elsewhere = (difference(run.facts, self._bench.environment.facts) for run in passes)
         return Past(
             passed_on_same_inputs=bool(here),
-            passed_in_a_wider_run=all(_file_count(run) > self.files_run for run in here),
+            passed_in_other_company=all(
+                _company(run.entries, outcome.key) - _company(self.order, outcome.key)
+                for run in here
+            ),
             passed_elsewhere=next(filter(None, elsewhere), None),
             flaky_manners=self._workspace.history.flaky_manners(
                 self._bench.suite.name, outcome.key
@@ -112,5 +116,6 @@ class Evidence:
         return git.ever_had_module(workspace.root, name)
 
 
-def _file_count(run: SuiteHistory) -> int:
-    return len({key.partition("::")[0] for key in run.entries})
+def _company(order: Collection[str], key: str) -> set[str]:
+    """The tests that ran before this one, and all files that were loaded."""
+    return {*takewhile(key.__ne__, order), *(other.partition("::")[0] for other in order)}

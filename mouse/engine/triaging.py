@@ -61,7 +61,7 @@ async def triage(
     Unless `afresh`, a failure that nothing has changed for keeps the class that it has.
     """
     evidence = findings.evidence
-    evidence.files_run = len({outcome.file for outcome in result.outcomes})
+    evidence.order = [outcome.key for outcome in result.outcomes]
     found: dict[str, Finding] = {}
     cases = []
     for outcome in result.outcomes:

@@ -81,10 +81,10 @@ def _after_a_pass(case: Case, witness: Witness, past: Past, seed: int | None) ->
 
 
 def _in_the_light_of(past: Past, case: Case, witness: Witness, so_far: Verdict) -> Verdict:
-    if past.passed_on_same_inputs and past.passed_in_a_wider_run and case.attempts:
+    if past.passed_on_same_inputs and past.passed_in_other_company and case.attempts:
         return Verdict(
             classification="flaky_candidate",
-            reason="It fails alone, but passed on the same inputs when more tests ran with it.",
+            reason="It fails alone, but passed on the same inputs when other tests ran before it.",
             confidence=0.7,
             suggestion="Look for set-up that only another test does.",
             pattern="order_dependent",

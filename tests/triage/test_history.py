@@ -132,3 +132,12 @@ def test_a_test_far_slower_than_usual_is_noted(project: Project):
         "test_it.py::test_it",
         "The suite pytest",
     ]
+
+
+def test_a_test_that_needs_an_earlier_one_is_order_dependent(project: Project):
+    project.write(
+        {"test_it.py": "SET = []\ndef test_sets(): SET.append(1)\ndef test_needs(): assert SET"}
+    )
+    project.run("--all")
+    report = project.run("--filter", "needs")
+    assert [flaky["pattern"] for flaky in report["flaky_candidates"]] == ["order_dependent"]

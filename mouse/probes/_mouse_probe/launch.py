@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import runpy
 import signal
@@ -43,4 +44,5 @@ def main(descriptor: int) -> None:
     except SystemExit as ending:
         if job.get("pause") or pid == os.getpid():  # not a child that a test forked
             senders[-1]("done", exit_code=int(ending.code or 0))
+        gc.freeze()  # pytest has just collected garbage, and the exit would do it all again
         raise
