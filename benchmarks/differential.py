@@ -41,14 +41,14 @@ def main() -> None:
     parser = common_options("differential", __doc__, projects=list(PROJECTS))
     option = parser.add_argument
     option(
-        "--edits", type=int, default=96, metavar="N", help="for each small project (default: 96)"
+        "--edits", type=int, default=100, metavar="N", help="for each small project (default: 100)"
     )
     option("--large-edits", type=int, default=20, metavar="N", help="for networkx (default: 20)")
     option("--large-files", type=int, default=3, metavar="N", help="of its release (default: 3)")
     option("--oracle-only", action="store_true", help="only work out and keep pytest's answers")
     options = parser.parse_args()
     workspace = Workspace(options.work)
-    commands = None if options.oracle_only else workspace.install_mouse("differential")
+    commands = None if options.oracle_only else workspace.install_mouse("-".join(options.projects))
     results: dict[str, list[Check]] = {}
     for project in map(PROJECTS.__getitem__, options.projects):
         with workspace.reserve(project, "differential"):

@@ -181,7 +181,9 @@ class Scheduler:
                     self._publish(wave, "likely", running)
                     self._answer_waiters("likely")
             case Step.SETTLE | Step.FULL:
-                wave = await session.settle(full=running.step is Step.FULL)
+                wave = await session.settle(
+                    full=running.step is Step.FULL, is_awaited=bool(self._waiters)
+                )
                 self._conclude(wave, running)
             case Step.REWARM | Step.PREPARE:
                 await session.prepare(exactly=running.step is Step.PREPARE)

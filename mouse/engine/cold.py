@@ -35,7 +35,8 @@ class Plan:
     filter: str | None = None
     timeout_s: float | None = None
     backoff_s: tuple[float, ...] = ()
-    in_background: bool = False  # at low priority, and leaving for later what can wait
+    in_background: bool = False  # what can wait is left for when the project is idle
+    low_priority: bool = False
     is_audit: bool = False  # nothing is owed, so a new failure is a miss
 
     @property
@@ -197,7 +198,7 @@ class ColdRun:
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
             hang_limit_s=None if timeout_s else self._hang_limit_s,
-            low_priority=plan.in_background,
+            low_priority=plan.low_priority,
         )
 
     def _hang_limit_s(self, key: str) -> float:

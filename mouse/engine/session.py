@@ -4,6 +4,7 @@ import asyncio
 import gc
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from mouse.engine import polluters, standing
 from mouse.engine.audience import Audience
@@ -116,7 +117,7 @@ class Session:
         self._likely_for, self._likely_ran = generation, wave is not None
         return wave
 
-    async def settle(self, *, full: bool = False) -> Wave:
+    async def settle(self, *, full: bool, is_awaited: bool) -> Wave:
         workspace = self.workspace
         if self.changed_files:
             await self.index()  # or a branch switch would keep `mouse status` waiting
@@ -127,7 +128,7 @@ class Session:
             snapshot, changed = dict(workspace.files.digests), self.changed_files
             has_errors = any(bench.account.state.errors for bench in benches)
             book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
-            plans = {} if workspace.problem else self._plans(benches, full=full)
+            plans = {} if workspace.problem else self._plans(benches, full, is_awaited)
             self._settling = snapshot
             wave = await self.waves.cold(plans, changed)
         self._settled, self._changed = self._settling, None
@@ -245,18 +246,18 @@ class Session:
     def _unusable(self) -> str | None:
         return "files changed while the settings were at fault" if self.workspace.problem else None
 
-    def _plans(self, benches: list[Bench], *, full: bool) -> dict[Bench, Plan]:
+    def _plans(self, benches: list[Bench], full: bool, is_awaited: bool) -> dict[Bench, Plan]:
+        # On a busy machine, low priority would keep whoever waits waiting ten times as long.
+        plan = partial(Plan, in_background=True, low_priority=not is_awaited)
         plans = {}
         tick = self.workspace.ledger.tick
         for bench in benches:
             account = bench.account
             if full and (account.is_due or account.state.whole_at != tick):
                 selection = Selection(whole="a full run")
-                plans[bench] = Plan(
-                    selection=selection, in_background=True, is_audit=not account.owed
-                )
+                plans[bench] = plan(selection=selection, is_audit=not account.owed)
             elif account.is_due:
-                plans[bench] = Plan(selection=account.owed, in_background=True)
+                plans[bench] = plan(selection=account.owed)
         return plans
 
     def _healthy(self) -> list[Bench]:
