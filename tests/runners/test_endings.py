@@ -150,7 +150,7 @@ def test_a_hang_in_a_fork_is_reported_and_a_cancelled_run_is_not_red(project: Pr
         }
     )
     [failure] = likely_after(project, BODY_EDIT)["failures"]
-    assert failure["error_message"].startswith("still running after")
+    assert failure["error_message"].startswith("hung: still running after")
     eventually(lambda: log.read_text().endswith("("))
     seq = project.last_seq()
     project.write({"shop.py": SHOP["shop.py"]})
