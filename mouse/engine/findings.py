@@ -31,6 +31,10 @@ class Findings:
         category = category_of(fault)
         if verdict.pattern and category in ("assertion", "error"):
             category = "flaky"
+        related = self.evidence.blame.related(outcome) if with_blame else []
+        suggestion = verdict.suggestion
+        if related and verdict.classification == "real_failure":
+            suggestion = f"Look at the change to {related[0].place} first."
         finding = Finding(
             failure=Failure(
                 test_id=outcome.test_id,
@@ -47,9 +51,9 @@ class Findings:
                 confidence=verdict.confidence,
                 category=category,
                 retry_results=case.retry_results,
-                related_changes=self.evidence.blame.related(outcome) if with_blame else [],
+                related_changes=related,
                 is_new=self._is_new(outcome),
-                suggestion=verdict.suggestion,
+                suggestion=suggestion,
             ),
             signature=case.signature,
             manner=case.manner,

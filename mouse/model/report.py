@@ -48,6 +48,10 @@ class RelatedChange(Shape):
     file: str
     line: int | None
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
 
 class Failure(Shape):
     test_id: str

@@ -36,7 +36,6 @@ def _lead(failure: Failure) -> str:
     if failure.is_new is False:
         return f"{failure.test_name} was failing before, too; start there."
     if failure.related_changes:
-        change = failure.related_changes[0]
-        place = f"{change.file}:{change.line}" if change.line else change.file
+        place = failure.related_changes[0].place
         return f"{failure.test_name} runs right through the change at {place}; start there."
     return f"Start with {failure.test_name}, in {failure.file}."

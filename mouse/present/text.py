@@ -72,7 +72,7 @@ def _failure_lines(failure: Failure) -> Iterator[str]:
     if len(lines) > _MESSAGE_LINES:
         yield "    ..."
     if failure.related_changes:
-        places = [f"{c.file}:{c.line}" if c.line else c.file for c in failure.related_changes]
+        places = [change.place for change in failure.related_changes]
         yield f"  changed: {listed(places)}"
     yield textwrap.indent(f"{failure.classification_reason} {failure.suggestion}", "  ")
     yield f"  $ {failure.rerun_command}"
