@@ -10,6 +10,11 @@ from mouse.daemon.client import Client
 from tests.harness import Project
 
 
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if "make_project" in getattr(item, "fixturenames", ()):
+        item.add_marker("end_to_end")
+
+
 @pytest.fixture(scope="session")
 def compiled_packages(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Bytecode shared by all test projects: compiling pytest anew would be most of each test."""
