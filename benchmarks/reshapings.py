@@ -122,7 +122,9 @@ class Reshapings:
             p for p in in_tests if Path(p).name.startswith("test_") and p.endswith(".py")
         ]
         self._conftest = min((p.as_posix() for p in files if p.name == "conftest.py"), key=len)
-        self._data = [p for p in in_tests if not p.endswith(".py")] or ["README.md"]
+        self._data = [p for p in in_tests if not p.endswith(".py")] or [
+            p.name for p in files if p.as_posix().startswith("README")
+        ]
         self.makers: dict[str, Callable[[], tuple[str, Contents]]] = {
             "conftest.py": self._change_conftest,
             "data file": self._change_data,
