@@ -36,5 +36,9 @@ def with_last_word(report: Report, retry: Callable[[], Report]) -> Report | None
                 failure.overridden = True
             report.warnings.append(f"{failing} overridden by hand, and still counted as failed.")
             break
-        report = retry()
+        retried = retry()
+        still = counted(len(retried.failures), "test")
+        retried.warnings.append(f"After a retry by hand, {still} failed.")
+        first_attempt = {"summary": report.summary, "changed_files": report.changed_files}
+        report = retried.model_copy(update=first_attempt)
     return report

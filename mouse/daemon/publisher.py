@@ -7,9 +7,10 @@ import structlog
 
 from blackboard import Blackboard, Event
 from blackboard.events import MAX_EVENT_BYTES
+from mouse.engine.audience import new_run_id
 from mouse.model import events
-from mouse.model.events import FailureSeen, WaveResult, WaveStarted
-from mouse.model.report import Failure
+from mouse.model.events import FailureSeen, ProjectCounts, WaveResult, WaveStarted
+from mouse.model.report import Failure, Report, RunError
 from mouse.present.phrases import printable
 from mouse.present.text import place_of
 
@@ -76,6 +77,26 @@ class Publisher:
             log.info(failure.classification, test=printable(failure.test_id), why=printable(why))
         for warning in result.report.warnings:
             log.warning(printable(warning))
+
+    def fault(self, root: str, error: BaseException, caused_by: list[int]) -> None:
+        """The answer when Mouse itself could not get to a verdict."""
+        run_id, message = new_run_id(), f"Mouse could not run the tests: {error}"
+        errors = [RunError(type="crash", message=message)]
+        self.result(
+            WaveResult(
+                run_id=run_id,
+                stage="settled",
+                status="error",
+                passed=0,
+                failed=0,
+                files_tested=[],
+                trigger="continuous",
+                caused_by=caused_by,
+                message=message,
+                project=ProjectCounts(status="error", total=0, passed=0, failed=0, skipped=0),
+                report=Report(run_id=run_id, root=root, status="error", errors=errors),
+            )
+        )
 
     def _post(self, event_type: str, data: dict[str, Any]) -> Event:
         return self._board.post(event_type, data, agent=events.AGENT)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import structlog
 
+from blackboard import BlackboardError
 from mouse.daemon.policy import Situation, Step, next_step
 from mouse.daemon.publisher import Publisher
 from mouse.engine.session import Session
@@ -47,6 +48,7 @@ class Scheduler:
         self._publisher = publisher
         self._news = asyncio.Event()
         self._unanswered: dict[int, list[str]] = {}  # what was wrong with each event, by `seq`
+        self._told_of_a_fault: list[int] = []  # the latest `seq` that has been
         self._waiters: list[Waiter] = []
         self._running: Running | None = None
         self._last_save_at = time.monotonic()
@@ -171,7 +173,18 @@ class Scheduler:
             for waiter in self._waiters:
                 if not waiter.answer.done():
                     waiter.answer.set_exception(error)
+            self._own_up(error, running)
             await asyncio.sleep(_CALM_AFTER_A_FAULT_S)
+
+    def _own_up(self, error: BaseException, running: Running) -> None:
+        """Subscribers must not wait in vain. Their events stay owed a real answer."""
+        if (
+            running.step in (Step.SETTLE, Step.FULL)
+            and running.answers[-1:] > self._told_of_a_fault
+        ):
+            self._told_of_a_fault = running.answers[-1:]
+            with suppress(BlackboardError):
+                self._publisher.fault(str(self._session.workspace.root), error, running.answers)
 
     async def _perform(self, running: Running) -> None:
         session = self._session
@@ -222,8 +235,7 @@ class Scheduler:
             report = report.model_copy(update={name: getattr(project, name) for name in standing})
         complaints = [line for seq in running.answers for line in self._unanswered[seq]]
         warnings = report.warnings + (complaints if stage == "settled" else [])
-        is_whole = running.step is Step.FULL or wave.files_tested == ["*"]
-        is_for_a_change = running.answers or report.changed_files or not is_whole
+        is_for_a_change = running.answers or report.changed_files or not wave.is_whole
         is_provisional = project.verified == "likely" and project.status == "pass"
         self._publisher.result(
             WaveResult(

@@ -81,12 +81,16 @@ class Bench:
             found.facts["CI"] = in_ci
         return found
 
+    @property
+    def identity(self) -> str:
+        variables = steady_variables(self.setting.variables)
+        described = [self.environment.command, self.suite.directory, variables]
+        return digest_of(json.dumps(described, sort_keys=True).encode())
+
     @cached_property
     def environment_digest(self) -> str:
-        command, witnesses, _ = self.environment
-        stamps = stamps_of([*witnesses, *self.account.state.outside])
-        described = [command, stamps, steady_variables(self.setting.variables)]
-        return digest_of(json.dumps(described, sort_keys=True).encode())
+        stamps = stamps_of([*self.environment.witnesses, *self.account.state.outside])
+        return digest_of(json.dumps([self.identity, stamps], sort_keys=True).encode())
 
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))
@@ -103,8 +107,7 @@ class Bench:
         self.learn_again()
         state.command = self.environment.command
         state.witnesses = stamps_of([*self.environment.witnesses, *state.outside])
-        described = [state.command, self.suite.directory, steady_variables(self.setting.variables)]
-        state.identity = digest_of(json.dumps(described, sort_keys=True).encode())
+        state.identity = self.identity
         if not before[0]:
             return Selection(whole="it has never run")
         if before == (state.identity, state.witnesses):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from mouse.engine.bench import Bench
 from mouse.engine.workspace import Workspace
@@ -10,6 +10,7 @@ from mouse.impact.lines import ChangedLine, changed_lines
 from mouse.impact.reach import is_felt, reach
 from mouse.model.edits import Depth, Edit
 from mouse.model.errors import MouseError
+from mouse.model.history import Entry
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, Outcome, Usage
 from mouse.model.report import RelatedChange
@@ -33,6 +34,7 @@ class Blame:
         self.edits_since = cache(self._edits_since)
         self._selection = cache(self._selection_since)
         self._lines = cache(self._changed_lines)
+        self._latest_runs = cache(partial(workspace.history.latest, bench.suite.name))
         self._importers = cache(self._importers_of)
         self._file_passed_at = cache(self._latest_pass_by_file)
 
@@ -41,8 +43,14 @@ class Blame:
         account = self._bench.account
         if record := account.records.get(outcome.key):
             return record.passed_at
+        if passes := [tick for tick, entry in self.earlier(outcome.key) if entry.has_passed]:
+            return passes[0]
         last_verdict = account.state.attempted_at
         return self._file_passed_at().get(outcome.file, last_verdict if last_verdict >= 0 else None)
+
+    def earlier(self, key: str) -> Iterator[tuple[int, Entry]]:
+        """Latest first. A test loses its standing result while its file fails to load."""
+        return ((run.tick, run.entries[key]) for run in self._latest_runs() if key in run.entries)
 
     def is_reached(self, file: str, tick: int) -> bool:
         """Whether anything that this test file could feel differs from how it was then."""

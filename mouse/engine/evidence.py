@@ -1,5 +1,6 @@
 """Answers triage's questions from the project's files and history."""
 
+import re
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from itertools import takewhile
@@ -36,15 +37,17 @@ class Evidence:
 
     @cached_property
     def tree(self) -> str:
-        return digest_of(repr(sorted(self._workspace.files.digests.items())).encode())
+        # An ignored input that is absent must differ from one that is not yet known of.
+        files = dict.fromkeys(self._workspace.ledger.inputs(), "") | self._workspace.files.digests
+        return digest_of(repr(sorted(files.items())).encode())
 
     def past(self, outcome: Outcome) -> Past:
         tick = self.blame.base_of(outcome)
-        was_edited = tick is None or self.blame.is_reached(outcome.file, tick)
+        was_edited = tick is not None and self.blame.is_reached(outcome.file, tick)
         runs = self._runs_on_this_tree
         if tick is not None and not was_edited and self._only_sources_differ(tick):
             runs = runs + self._runs_at(tick)
-        passes = [r for r in runs if (e := r.entries.get(outcome.key)) and e.result == "pass"]
+        passes = [r for r in runs if (e := r.entries.get(outcome.key)) and e.has_passed]
         here = [run for run in passes if run.environment == self._bench.environment_digest]
         elsewhere = (difference(run.facts, self._bench.environment.facts) for run in passes)
         return Past(
@@ -111,9 +114,19 @@ class Evidence:
         """The project has it, or once had."""
         workspace = self._workspace
         paths = [*workspace.files.digests, *workspace.booked, *workspace.ledger.changes_after(0)]
-        if any(f"/{name}." in f"/{path}" or f"/{name}/" in f"/{path}" for path in paths):
-            return True
-        return git.ever_had_module(workspace.root, name)
+        return self._has_module(name, paths) or self._has_module(
+            name, git.past_paths(workspace.root, name)
+        )
+
+    def _has_module(self, name: str, paths: list[str]) -> bool:
+        """`pkg/redis.py` is not `redis`, and nor is a folder of tests."""
+        module = re.compile(rf"(.*/)?{re.escape(name)}(\.py|/[^/]+\.py)")
+        found = (match for path in paths if name in path and (match := module.fullmatch(path)))
+        return any(
+            f"{match[1] or ''}__init__.py" not in self._workspace.files.digests
+            and not self._bench.knowledge.is_named_as_test(match[0])
+            for match in found
+        )
 
 
 def _company(order: Collection[str], key: str) -> set[str]:

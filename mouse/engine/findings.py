@@ -1,5 +1,7 @@
 """Puts a failure, its class and its blame together."""
 
+from dataclasses import replace
+
 from mouse.engine.bench import Bench
 from mouse.engine.evidence import Evidence
 from mouse.engine.workspace import Workspace
@@ -14,9 +16,13 @@ from mouse.triage.judgement import first_impression
 class Findings:
     """For one run of one suite."""
 
-    def __init__(self, workspace: Workspace, bench: Bench, *, is_audit: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, bench: Bench, *, is_audit: bool = False, is_booked: bool = True
+    ) -> None:
+        """A likely wave is for saves that are not yet booked."""
         self._bench = bench
         self.tick = workspace.ledger.tick
+        self._is_booked = is_booked
         self.evidence = Evidence(workspace, bench, trusts_the_graph=not is_audit)
 
     def provisional(self, outcome: Outcome, *, with_blame: bool) -> Finding | None:
@@ -52,7 +58,7 @@ class Findings:
                 category=category,
                 retry_results=case.retry_results,
                 related_changes=related,
-                is_new=self._is_new(outcome),
+                is_new=self._is_new(outcome, with_history=with_blame),
                 suggestion=suggestion,
             ),
             signature=case.signature,
@@ -98,8 +104,31 @@ class Findings:
         passed_at = self.evidence.blame.base_of(outcome) if outcome.failed else self.tick
         return Record.of(outcome, finding, passed_at)
 
-    def _is_new(self, outcome: Outcome) -> bool | None:
+    def _is_new(self, outcome: Outcome, *, with_history: bool) -> bool | None:
         account = self._bench.account
-        if earlier := account.records.get(outcome.key):
-            return not earlier.failed or bool(earlier.finding and earlier.finding.tolerated)
+        if record := account.records.get(outcome.key):
+            finding = record.finding
+            if finding and finding.tick == self.tick and self._is_booked:
+                return finding.failure.is_new  # nothing has been saved since
+            return not record.failed or bool(finding and finding.tolerated)
+        if with_history and (seen := next(self.evidence.blame.earlier(outcome.key), None)):
+            return seen[1].has_passed or seen[1].result == "skip"
         return True if account.state.attempted_at >= 0 else None
+
+
+def in_doubt(record: Record) -> Record:
+    """Files changed under its experiments, so a pass there may be somebody's mend."""
+    finding = record.finding
+    if not (record.failed and finding and finding.flaky):
+        return record
+    failure = finding.failure.model_copy(
+        update={
+            "classification": "real_failure",
+            "classification_reason": "It failed, and files changed before it could be tried again.",
+            "confidence": 0.6,
+            "category": finding.failure.category.replace("flaky", "error"),
+            "suggestion": "Wait for the next verdict.",
+        }
+    )
+    doubted = {"failure": failure, "flaky": None, "tolerated": False, "fails_alone": False}
+    return replace(record, finding=finding.model_copy(update=doubted))

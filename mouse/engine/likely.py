@@ -42,7 +42,7 @@ class LikelyRun:
     def __init__(self, workspace: Workspace, bench: Bench, edits: list[Edit]) -> None:
         self._workspace = workspace
         self._bench = bench
-        self.findings = Findings(workspace, bench)
+        self.findings = Findings(workspace, bench, is_booked=False)
         self.tests: list[Target] = []
         self.estimate_ms = 0.0
         aimed = aim(workspace, bench, edits)

@@ -1,7 +1,7 @@
 """The engine with no daemon: `mouse run`, `mouse affected`, and the last known status."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mouse.engine import standing
@@ -80,6 +80,8 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         plans = {
             bench: plan for bench in benches if (plan := _plan(workspace, bench, order, edits))
         }
+        if not is_alone:
+            plans = {b: replace(p, is_a_guest=b.suite.when != "manual") for b, p in plans.items()}
         report = (await waves.cold(plans, [edit.path for edit in edits])).report
     if deferred := [bench.suite.name for bench in workspace.benches if bench not in benches]:
         report.warnings += [] if order.suites else [f"Not run without --suite: {listed(deferred)}."]
@@ -87,7 +89,7 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
     if failing:
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
     if plans:
-        workspace.runs.add(report, "settled", one_line(report))
+        workspace.runs.add(report, one_line(report))
         workspace.runs.prune()
         workspace.history.prune()
     return report

@@ -136,7 +136,7 @@ class Session:
         self._likely_ran = self._has_untold_problem = False
         if plans:
             self._latest = wave.report
-            workspace.runs.add(wave.report, "settled", one_line(wave.report))
+            workspace.runs.add(wave.report, one_line(wave.report))
         return wave
 
     def wants_preparing(self, *, exactly: bool) -> bool:

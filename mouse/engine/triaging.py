@@ -50,7 +50,14 @@ class Laboratory:
             seed=self.seed if experiment.same_seed else None,
         )
         result = await self.bench.runner.run(job, self.listener)
-        return Trial({outcome.key: outcome for outcome in result.outcomes}, result.duration_ms)
+        outcomes = {outcome.key: outcome for outcome in result.outcomes}
+        return Trial(outcomes, result.duration_ms, self._is_late(result))
+
+    def _is_late(self, result: RunResult) -> bool:
+        limit_s, hang_limit_s = self.job.timeout_s, self.job.hang_limit_s
+        if hang_limit_s:
+            return any(each.duration_ms > hang_limit_s(each.key) * 1000 for each in result.outcomes)
+        return limit_s is not None and result.duration_ms > limit_s * 1000
 
 
 async def triage(

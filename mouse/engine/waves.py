@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from mouse.engine.accounting import enter
 from mouse.engine.audience import Audience, new_run_id
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, save_states
@@ -31,6 +32,7 @@ Result = TypeVar("Result")
 class Wave:
     report: Report
     files_tested: list[str]
+    is_whole: bool  # each suite that ran, ran whole
 
 
 class Waves:
@@ -84,7 +86,9 @@ class Waves:
         count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
         self._announce(run_id, "settled", changed, count, estimate_ms)
         began_at = time.time()
-        is_audit = all(plan.is_audit for plan in plans.values())
+        is_audit = all(
+            plan.in_background and not bench.account.is_due for bench, plan in plans.items()
+        )
         async with self.observed("audit" if is_audit else "verdict") as changed_under:
             await _side_by_side(
                 {
@@ -93,7 +97,10 @@ class Waves:
                 }
             )
         workspace.refresh()
-        parts = [run.commit(run_id) for run in runs.values()]
+        was_disturbed = any(map(self.outputs.is_input, changed_under))
+        parts = [
+            enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
+        ]
         changed_under += self._track_ignored_inputs(began_at)
         if not changed_under:
             return self._wave(run_id, changed, parts, began, [])
@@ -180,10 +187,11 @@ class Waves:
             run_id=run_id,
             changed_files=changed,
         )
-        wholes = [part for part in parts if part.files is None]
-        if wholes and len(wholes) == len(self._workspace.benches):
-            return Wave(report, ["*"])
-        return Wave(report, sorted({record.file for part in parts for record in part.records}))
+        is_whole = bool(parts) and all(part.files is None for part in parts)
+        if is_whole and len(parts) == len(self._workspace.benches):
+            return Wave(report, ["*"], is_whole)
+        files = {record.file for part in parts for record in part.records}
+        return Wave(report, sorted(files), is_whole)
 
 
 async def _side_by_side(work: Mapping[Bench, Callable[[], Awaitable[Result]]]) -> list[Result]:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from mouse.model.report import Pattern, Shape, Stage, Status
+from mouse.model.report import Pattern, Shape, Status
 
 Result = Literal["pass", "fail", "flaky", "skip"]
 Facts = dict[str, str]  # about an environment: its interpreter, packages and `CI`
@@ -14,6 +14,7 @@ class Entry(NamedTuple):
     key: str
     test_id: str
     result: Result
+    has_passed: bool  # if only on a retry in the same order
     duration_ms: float
     worker: int
 
@@ -34,7 +35,6 @@ class SuiteHistory(NamedTuple):
 class PastRun(Shape):
     run_id: str
     finished_at: str
-    stage: Stage
     status: Status
     message: str
 

@@ -49,17 +49,19 @@ def was_committed(root: Path, path: str) -> bool:
         return False
 
 
-def ever_had_module(root: Path, name: str) -> bool:
-    """Whether one of the latest commits has a file or folder of this name. False outside git."""
+def past_paths(root: Path, name: str) -> list[str]:
+    """Files of this name, or in a folder of it, that the latest commits had. Empty outside git."""
     if not name.isidentifier():
-        return False
+        return []
     names = f":(glob)**/{name}.*", f":(glob)**/{name}/**"
     try:
         commits = _output(root, "rev-list", f"--max-count={_COMMITS_SEARCHED}", "HEAD").split()
-        query = "log", "--no-walk", "--format=%h", *commits, "--", *names
-        return bool(_output(root, *query).strip() or _output(root, "ls-files", "--", *names))
+        options = "--no-walk", "--format=", "--name-only", "--no-renames", "--relative", "-z"
+        touched = _output(root, "log", *options, *commits, "--", *names)
+        kept = _output(root, "ls-tree", "-r", "--name-only", "-z", "HEAD")
     except MouseError:
-        return False
+        return []
+    return [path for path in f"{touched}\0{kept}".split("\0") if name in path]
 
 
 def _uncommitted(root: Path) -> dict[str, bool]:

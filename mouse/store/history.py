@@ -35,8 +35,16 @@ class History:
     def at_tick(self, suite: str, tick: int) -> list[SuiteHistory]:
         return list(self._latest("suite = ? AND tick = ?", [suite, tick], _RUNS_COMPARED))
 
+    def latest(self, suite: str) -> list[SuiteHistory]:
+        return list(self._latest("suite = ?", [suite], _RUNS_COMPARED))
+
     def results(self, test: str, most: int) -> list[PastResult]:
         """Of the test with this id, else of those whose id holds the text. Latest first."""
+
+        def matches(run: SuiteHistory) -> list[Entry]:
+            entries = [entry for entry in run.entries.values() if test in entry.test_id]
+            return [entry for entry in entries if entry.test_id == test] or entries[:most]
+
         found = [
             PastResult(
                 run_id=run.run_id,
@@ -49,7 +57,7 @@ class History:
                 environment=run.facts,
             )
             for suite, run in self._recent()
-            for entry in [entry for entry in run.entries.values() if test in entry.test_id][:most]
+            for entry in matches(run)
         ]
         exact = [result for result in found if result.test_id == test]
         return sorted(exact or found, key=lambda result: result.finished_at, reverse=True)[:most]
@@ -59,9 +67,9 @@ class History:
         described = flaky.test_id, flaky.file, flaky.pattern, flaky.evidence, json.dumps(manners)
         self._db.execute(
             """
-            INSERT INTO flakes VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?, ?) ON CONFLICT DO UPDATE SET
+            INSERT INTO flakes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 test_id = excluded.test_id, pattern = excluded.pattern, evidence = excluded.evidence,
-                manners = excluded.manners, times = times + 1, last_seen = excluded.last_seen
+                manners = excluded.manners, last_seen = excluded.last_seen
             """,
             [suite, key, *described, time.time(), time.time()],
         )
@@ -78,10 +86,15 @@ class History:
     def flaky_tests(self) -> list[FlakyTest]:
         """The least reliable first."""
         rows = self._db.execute(
-            "SELECT suite, key, test_id, file, pattern, evidence, times, first_seen, last_seen"
-            " FROM flakes"
+            "SELECT suite, key, test_id, file, pattern, evidence, first_seen, last_seen FROM flakes"
         ).fetchall()
-        runs = Counter((suite, key) for suite, run in self._recent() for key in run.entries)
+        runs, flaky = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        for suite, run in self._recent() if rows else ():
+            runs.update((suite, key) for key in run.entries)
+            flaky.update((suite, e.key) for e in run.entries.values() if e.result == "flaky")
+        # One that was proven flaky by a later pass has no run that was called so at the time.
+        flaky |= Counter((suite, key) for suite, key, *_ in rows)
+        runs |= flaky
         tests = [
             FlakyTest(
                 test_id=test_id,
@@ -89,13 +102,13 @@ class History:
                 file=file,
                 pattern=pattern,
                 evidence=evidence,
-                runs=max(times, runs[suite, key]),
-                flaky_runs=times,
-                rate=round(times / max(times, runs[suite, key]), 3),
+                runs=runs[suite, key],
+                flaky_runs=flaky[suite, key],
+                rate=round(flaky[suite, key] / runs[suite, key], 3),
                 first_seen=moment(first),
                 last_seen=moment(last),
             )
-            for suite, key, test_id, file, pattern, evidence, times, first, last in rows
+            for suite, key, test_id, file, pattern, evidence, first, last in rows
         ]
         return sorted(tests, key=lambda test: (-test.rate, test.test_id))
 

@@ -1,4 +1,4 @@
-"""Past runs, each with its whole report."""
+"""Past cold runs, each with its whole report."""
 
 import sqlite3
 import time
@@ -6,7 +6,7 @@ import zlib
 from datetime import UTC, datetime
 
 from mouse.model.history import PastRun
-from mouse.model.report import Report, Stage
+from mouse.model.report import Report
 
 MAX_AGE_S = 30 * 24 * 3600
 MAX_RUNS = 2000
@@ -17,29 +17,25 @@ class Runs:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
 
-    def add(self, report: Report, stage: Stage, message: str) -> None:
+    def add(self, report: Report, message: str) -> None:
         packed = zlib.compress(report.model_dump_json().encode(), 1)
         self._db.execute(
-            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [report.run_id, time.time(), stage, report.status, message, packed],
+            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)",
+            [report.run_id, time.time(), report.status, message, packed],
         )
 
     def latest(self) -> Report | None:
-        """The latest cold run."""
-        row = self._db.execute(
-            "SELECT report FROM runs WHERE stage = 'settled' ORDER BY number DESC LIMIT 1"
-        ).fetchone()
+        row = self._db.execute("SELECT report FROM runs ORDER BY number DESC LIMIT 1").fetchone()
         return Report.model_validate_json(zlib.decompress(row[0])) if row else None
 
     def recent(self, most: int) -> list[PastRun]:
         rows = self._db.execute(
-            "SELECT run_id, finished_at, stage, status, message FROM runs"
-            " ORDER BY number DESC LIMIT ?",
+            "SELECT run_id, finished_at, status, message FROM runs ORDER BY number DESC LIMIT ?",
             [most],
         )
         return [
-            PastRun(run_id=run_id, finished_at=moment(at), stage=stage, status=status, message=line)
-            for run_id, at, stage, status, line in rows
+            PastRun(run_id=run_id, finished_at=moment(at), status=status, message=line)
+            for run_id, at, status, line in rows
         ]
 
     def prune(self) -> None:

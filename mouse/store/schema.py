@@ -37,7 +37,7 @@ STATE_MIGRATIONS = [
     -- `report` is JSON, compressed with zlib.
     CREATE TABLE runs (
         number INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE, finished_at REAL NOT NULL,
-        stage TEXT NOT NULL, status TEXT NOT NULL, message TEXT NOT NULL, report BLOB NOT NULL
+        status TEXT NOT NULL, message TEXT NOT NULL, report BLOB NOT NULL
     );
     -- Each suite's cold runs; `facts` and `entries` are compressed JSON too.
     CREATE TABLE suite_runs (
@@ -48,7 +48,7 @@ STATE_MIGRATIONS = [
     CREATE TABLE flakes (
         suite TEXT NOT NULL, key TEXT NOT NULL, test_id TEXT NOT NULL, file TEXT NOT NULL,
         pattern TEXT NOT NULL, evidence TEXT NOT NULL, manners TEXT NOT NULL,
-        times INTEGER NOT NULL, first_seen REAL NOT NULL, last_seen REAL NOT NULL,
+        first_seen REAL NOT NULL, last_seen REAL NOT NULL,
         PRIMARY KEY (suite, key)
     );
     """,

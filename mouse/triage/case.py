@@ -29,6 +29,7 @@ class Experiment(NamedTuple):
 class Trial(NamedTuple):
     outcomes: dict[str, Outcome]  # by key
     duration_ms: float
+    was_late: bool = False  # the first run's time limit would have stopped it
 
 
 Found = TypeVar("Found")
@@ -73,6 +74,7 @@ class Verdict:
 class Attempt(NamedTuple):
     kind: ExperimentKind
     outcome: Outcome
+    was_late: bool = False
 
 
 @dataclass(eq=False)
@@ -112,16 +114,21 @@ class Case:
             RetryResult(
                 attempt=number, result="fail" if outcome.failed else "pass", experiment=kind
             )
-            for number, (kind, outcome) in enumerate(self.attempts, start=1)
+            for number, (kind, outcome, _) in enumerate(self.attempts, start=1)
         ]
 
     def note(self, trial: Trial, kind: ExperimentKind) -> None:
         outcome = trial.outcomes.get(self.outcome.key)
         if outcome and (outcome.passed or outcome.failed):
-            self.attempts.append(Attempt(kind, outcome))
+            self.attempts.append(Attempt(kind, outcome, trial.was_late))
 
     def passed(self, kind: ExperimentKind) -> bool:
         return any(a.kind == kind and not a.outcome.failed for a in self.attempts)
+
+    @property
+    def only_passed_late(self) -> bool:
+        passes = [a for a in self.attempts if a.kind == "same_order" and not a.outcome.failed]
+        return bool(passes) and all(attempt.was_late for attempt in passes)
 
     def failures(self, kind: ExperimentKind) -> int:
         return sum(a.kind == kind and bool(a.outcome.failed) for a in self.attempts)

@@ -14,7 +14,7 @@ class Issue(NamedTuple):
 
     what: str
     suggestion: str
-    may_pass: bool = False  # if it is simply tried again
+    may_pass: bool = False  # if it is tried again, or without the tests before it
     program: str | None = None
 
 
@@ -136,7 +136,7 @@ def _issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
         return _missing_program(command[1]) if command else None
     if "builtins.KeyError" in types and cause.raised_in == "os":
         return Issue(
-            f"The variable {cause.message} is not set", "Set it, for instance in .env.test."
+            f"The variable {cause.message} is not set", "Set it, for instance in .env.test.", True
         )
     if "builtins.MemoryError" in types:
         return _NO_MEMORY
@@ -146,7 +146,7 @@ def _issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
     if number in (errno.EACCES, errno.EPERM):
         place = f" for {subject.rpartition('/')[0] or subject}" if subject else ""
         return Issue(
-            f"Permission is denied{place}", "Correct its owner or mode, or use another place."
+            f"Permission is denied{place}", "Correct its owner or mode, or use another place.", True
         )
     if _DRIVER_ERROR.search(types[0]) and number is None:
         return next((issue for words, issue in _BY_WORDS if words.search(cause.message)), None)

@@ -42,13 +42,14 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
 
 
 def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
-    """One test stands for each group. Among a handful, so does each that is like a flaky one."""
+    """In a mass failure one test stands for each group, the largest first."""
     is_mass_failure = sum(map(len, groups)) > MAX_EXPERIMENTED
     budget_ms = facts.duration_ms if is_mass_failure else max(facts.duration_ms, _PATIENCE_MS)
-    for group in groups:
-        group.sort(key=lambda case: case.outcome.duration_ms)
-    others = {group[0]: [] if is_mass_failure else group[1:] for group in groups}
-    suspects = [group[0] for group in groups[:MAX_EXPERIMENTED]]
+    suspects = [case for group in groups for case in group]
+    if is_mass_failure:
+        suspects = [
+            min(g, key=lambda case: case.outcome.duration_ms) for g in groups[:MAX_EXPERIMENTED]
+        ]
     last_ms = 0.0
     for attempt in range(1, facts.retries + 1):
         backoff: int | None = attempt
@@ -64,8 +65,6 @@ def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
             case.note(trial, "alone")
             backoff, last_ms = None, trial.duration_ms
             budget_ms -= last_ms
-            if case.passed("alone"):
-                suspects += others.pop(case, [])
 
 
 def _in_the_same_order(cases: list[Case], facts: Circumstances) -> Inquiry[None]:

@@ -40,10 +40,12 @@ def like(case: Case, model: Case) -> Verdict:
     assert case.verdict and model.verdict
     if case.verdict.classification != model.verdict.classification:
         return case.verdict
-    if case.verdict.classification != "real_failure":
+    if case.verdict.classification == "flaky_candidate":
+        return case.verdict
+    if case.verdict.issue:
         return replace(case.verdict, fails_alone=True)
     reason = f"It fails like {model.outcome.test_id}, which failed again alone."
-    return replace(case.verdict, reason=reason, confidence=0.85, fails_alone=True)
+    return replace(case.verdict, reason=reason, confidence=0.85)
 
 
 def hidden_by_retry(case: Case, witness: Witness) -> Verdict:
@@ -54,6 +56,9 @@ def hidden_by_retry(case: Case, witness: Witness) -> Verdict:
 def _after_a_pass(case: Case, witness: Witness, past: Past, seed: int | None) -> Verdict:
     if past.was_edited and past.flaky_manners and case.manner not in past.flaky_manners:
         return _real(case, "It is known to be flaky, but since an edit it fails in a new way.", 0.7)
+    if past.was_edited and case.only_passed_late:
+        verdict = _real(case, "Since an edit, it passes only when it is given more time.", 0.85)
+        return replace(verdict, suggestion="Find what has slowed it, or raise the suite's timeout.")
     if case.passed("same_order"):
         is_new = "" if past.flaky_manners else " This is new: its history was clean."
         proof = f"It failed, and then passed when the same order was run again.{is_new}"

@@ -1,0 +1,133 @@
+"""Enters a finished cold run in the suite's account and in history."""
+
+import os
+import time
+
+from mouse.engine import lessons, polluters
+from mouse.engine.booking import failing_now
+from mouse.engine.cold import ColdRun
+from mouse.engine.findings import in_doubt
+from mouse.engine.reports import SuiteRun
+from mouse.engine.workspace import Workspace
+from mouse.model.history import SuiteHistory
+from mouse.model.jobs import Selection
+from mouse.model.records import Record
+from mouse.project.witnesses import stamps_of
+
+
+def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: bool) -> SuiteRun:
+    """`was_disturbed` says that inputs changed under it, so that it proves nothing about a test."""
+    bench, result, account = run.bench, run.result, run.bench.account
+    if was_disturbed:
+        run.records = list(map(in_doubt, run.records))
+    for record in run.records:
+        provisional = bench.provisional.get(record.key)
+        if provisional and provisional.failed and not record.failed:
+            bench.stale_traces.add(record.key)
+    bench.provisional = {}
+    warnings = [*run.warnings, *lessons.slowdowns(bench, run.records)]
+    with workspace.ledger.atomically():
+        if not was_disturbed:
+            warnings += lessons.recoveries(workspace, bench, run.findings.evidence, result.outcomes)
+            warnings += lessons.misses(workspace, bench, run.records) if run.plan.is_audit else ()
+        if run.plan.is_a_guest and not (
+            result.complete and bench.identity == account.state.identity
+        ):
+            _ask_for_a_second_opinion(workspace, run)
+        elif run.tests is not None or run.plan.filter:
+            account.replace_records([r for r in run.records if _may_stand(run, r)], ())
+        else:
+            _enter_whole_files(run)
+        bench.learn_again()
+        if run.records and not was_disturbed:
+            _remember(workspace, run, run_id)
+        account.save_state()
+    return SuiteRun(
+        bench=bench,
+        records=run.records,
+        errors=result.errors,
+        warnings=warnings,
+        raw_output=result.raw_output if result.errors else "",
+        exit_code=result.exit_code,
+        retry_count=run.retry_count,
+        duration_ms=result.duration_ms,
+        files=run.files,
+    )
+
+
+def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:
+    """Results from another environment are not the daemon's, but it looks again where they differ."""
+    standing = run.bench.account.records
+    differing = {
+        record.file
+        for record in run.records
+        if record.key in standing and bool(record.failed) != bool(standing[record.key].failed)
+    }
+    if differing:
+        selection = Selection(files=dict.fromkeys(differing, "`mouse run` saw another result"))
+        selection.add(failing_now(run.bench))
+        selection.add(run.bench.account.owed)
+        run.bench.account.owe(selection, workspace.ledger.advance({}))
+
+
+def _may_stand(run: ColdRun, record: Record) -> bool:
+    """A pass without the tests that it failed among does not clear a failure."""
+    standing = run.bench.account.records.get(record.key)
+    finding = standing and standing.finding
+    return bool(record.failed or not finding or finding.fails_alone or finding.tolerated)
+
+
+def _enter_whole_files(run: ColdRun) -> None:
+    account, result = run.bench.account, run.result
+    state, seen = account.state, result.observations
+    files = None if run.files is None else set(run.files)
+    owed = account.owed
+    covers_all_owed = files is None or not (owed.whole or owed.files.keys() - files)
+    account.replace_records(run.records, files)
+    if result.complete:
+        account.replace_usage(seen.usage, files, run.digests)
+        account.pay(files, run.tick)
+        state.whole_at = run.tick if files is None else state.whole_at
+        state.spawning_modules = seen.spawning_modules | (
+            state.spawning_modules if files else set()
+        )
+    else:
+        reason = "its run did not finish"
+        unfinished = Selection(
+            files=dict.fromkeys(files or (), reason), whole=None if files else reason
+        )
+        account.owe(unfinished, run.tick)
+    run.bench.note_surroundings(seen.outside, since=run.began_at)
+    state.patterns = seen.patterns or state.patterns
+    state.ran = run.files
+    if covers_all_owed:
+        state.attempted_at = run.tick
+    if covers_all_owed or result.errors:  # or the error that left the rest owed still stands
+        state.errors, state.raw_output = result.errors, result.raw_output if result.errors else ""
+        state.exit_code, state.retry_count = result.exit_code, run.retry_count
+
+
+def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
+    bench, name = run.bench, run.bench.suite.name
+    workspace.history.add(
+        name,
+        SuiteHistory(
+            run_id=run_id,
+            finished_at=time.time(),
+            tick=run.tick,
+            tree=run.findings.evidence.tree,
+            environment=bench.environment_digest,
+            facts=bench.environment.facts,
+            seed=run.result.seed,
+            entries=run.entries(),
+        ),
+    )
+    folders = os.get_exec_path(bench.setting.variables)
+    for record in run.records:
+        finding = record.finding
+        if finding and finding.flaky:
+            workspace.history.note_flaky(name, record.key, finding.flaky, finding.manner)
+            polluters.remember_polluter(bench, record)
+        if finding and finding.missing_program:  # so that installing it is noticed
+            places = (os.path.join(folder, finding.missing_program) for folder in folders)
+            bench.account.state.witnesses |= stamps_of(filter(os.path.isabs, places))
