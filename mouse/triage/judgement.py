@@ -18,6 +18,11 @@ def first_impression(case: Case, witness: Witness) -> Verdict:
         # Two files of one name collide only when both are loaded.
         collides = "import file mismatch" in case.fault.message
         return replace(verdict, is_worth_retrying=False, fails_alone=not collides)
+    if any("Unraisable" in cause.types[0] for cause in case.fault.causes):
+        # It lands on another test in each run, so a pass on a retry would prove nothing.
+        reason = "An object raised as it was collected; this test only happened to be running."
+        advice = "Close what the message names, where it was opened."
+        return replace(_real(case, reason, 0.8), suggestion=advice, is_worth_retrying=False)
     return _real(case, "Nothing points to the environment; it has not been run again.", 0.6)
 
 
@@ -26,6 +31,8 @@ def judge(case: Case, witness: Witness, seed: int | None) -> Verdict:
     has_passed = any(not attempt.outcome.failed for attempt in case.attempts)
     if first.issue and not has_passed:
         return replace(first, fails_alone=first.fails_alone or bool(case.attempts))
+    if not first.is_worth_retrying and case.fault.phase != "collect":
+        return first
     past = witness.past(case.outcome)
     if has_passed:
         return _after_a_pass(case, witness, past, seed)
