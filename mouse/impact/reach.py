@@ -20,6 +20,11 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
     for edit in felt:
         if reason := _settles_everything(edit, known):
             return Selection(whole=reason)
+    for edit in felt:
+        if known.is_named_as_test(edit.path) and _declares_classes(edit, graph):
+            return Selection(
+                whole=f"{edit.path} has new classes, which a registry may show to any test"
+            )
     selection = Selection()
     # Even a comment, if it is felt: `inspect` opens a module's source for the first asker only.
     sources = [edit.path for edit in felt if language_of(edit.path)]
@@ -69,6 +74,11 @@ def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
     if edit.depth is Depth.DATA:
         return f"{path} is data, which a cache can carry to any test"
     return None
+
+
+def _declares_classes(edit: Edit, graph: Callable[[], ImportGraph]) -> bool:
+    scan = graph().scans.get(edit.path) if edit.kind == "added" else None
+    return edit.changes_subclasses or bool(scan and scan.has_subclasses)
 
 
 def _directly(edit: Edit, known: Knowledge) -> Selection:

@@ -39,4 +39,5 @@ class Edit:
     depth: Depth
     functions: tuple[str, ...] = ()  # changed or added, by dotted name
     users: tuple[str, ...] = ()  # this file's functions that use a changed constant or class
+    changes_subclasses: bool = False  # one was added, removed or renamed
     patch: Patch | None = None

@@ -10,6 +10,7 @@ class Scan(NamedTuple):
     imports: list[str]  # names, which a language's files provide
     imports_anything: bool = False  # by a name that it computes
     has_global_hooks: bool = False  # it can change how any test runs
+    has_subclasses: bool = False
     test_count: int = 0  # a guess, for estimates before the first run
 
 

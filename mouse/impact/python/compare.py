@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
+from mouse.impact.python.imports import subclasses_in
 from mouse.impact.python.outline import (
     Definition,
     Function,
@@ -63,7 +64,12 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
     if beyond_bodies or rebound is not None:
         users = _users(rebound or set(), after, new_lines)
         return Edit(
-            path=path, kind="modified", depth=Depth.CODE, functions=(*changed,), users=users
+            path=path,
+            kind="modified",
+            depth=Depth.CODE,
+            functions=(*changed,),
+            users=users,
+            changes_subclasses=subclasses_in(old) != subclasses_in(new),
         )
     return Edit(
         path=path,

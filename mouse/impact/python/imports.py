@@ -17,6 +17,9 @@ _QUOTED_NAME = re.compile(rb"""["']([A-Za-z_]\w*(?:\.\w+)+)(?<!\.py)["':]""")
 _IMPORT_CALL = re.compile(rb"""(?:import_module|__import__|importorskip)\(\s*["']([\w.]+)["']""")
 _COMPUTED_IMPORT = re.compile(rb"""__import__\((?!\s*["'][\w.]+["']\s*[,)])""")
 _GLOBAL_HOOK = re.compile(rb"def pytest_|pytest_plugins\b|autouse")
+_SUBCLASS = re.compile(
+    rb"^class (?!Test)(\w+)\((?!object\b|\)|[\w.]*(?:TestCase|Error|Exception)\b)", re.M
+)
 _TEST = re.compile(rb"def test")
 _IMPORT_STATEMENT = re.compile(
     rb"\b(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|[^\n;])+)"
@@ -34,8 +37,14 @@ def scan(path: str, content: bytes) -> Scan:
         imports=sorted(names),
         imports_anything=b"__import__(" in content and bool(_COMPUTED_IMPORT.search(content)),
         has_global_hooks=path.endswith("conftest.py") and bool(_GLOBAL_HOOK.search(content)),
+        has_subclasses=bool(subclasses_in(content)),
         test_count=len(_TEST.findall(content)),
     )
+
+
+def subclasses_in(content: bytes) -> set[bytes]:
+    """Those made at import, which a base such as an ORM's may enter in a registry."""
+    return set(_SUBCLASS.findall(content))
 
 
 def names_of(path: str, files: Snapshot) -> Iterator[str]:
