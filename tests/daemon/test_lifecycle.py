@@ -71,6 +71,7 @@ def test_status_and_wait_at_each_depth_and_never_a_stale_green(shop):
 def test_a_step_that_fails_answers_those_who_wait(shop):
     daemon = spawn(shop, "watch")
     try:
+        eventually(lambda: shop.events("AGENT_STATUS"))  # or `wait` would start its own
         shop.warm_up()
         shutil.rmtree(state_dir(shop.root) / "suites")
         break_total(shop)
