@@ -78,6 +78,8 @@ def _scenarios(
 
     root = oracle.root
     yield from islice(filter(has_answer, made_up(root, project.source_files(root), seed)), count)
+    if most == 0:
+        return
     earlier = workspace.sdist(replace(project, version=project.previous_version))
     yield from filter(has_answer, replayed(earlier, workspace.sdist(project), seed, most))
 
