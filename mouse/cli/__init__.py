@@ -1,39 +1,29 @@
 """The commands. Each imports what it needs when it runs, so that `mouse status` is instant."""
 
-import os
 import sys
-
-import click
+from contextlib import suppress
 
 from blackboard.errors import BlackboardError
-from mouse.cli import daemon, history, tests
-from mouse.model.errors import MouseError
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "directory", metavar="DIR", help="The project, if not the one around here.")
-@click.version_option(package_name="mouse-watcher", prog_name="mouse")
-@click.pass_context
-def mouse(context: click.Context, directory: str | None) -> None:
-    """Run the tests that a save affects, at once, and explain each failure."""
-    context.obj = directory
-
-
-for command in (*daemon.COMMANDS, *tests.COMMANDS, *history.COMMANDS):
-    mouse.add_command(command)
+from blackboard.location import resolve_project
+from mouse.cli.memo import ready_status
 
 
 def main() -> None:
-    try:
-        sys.exit(mouse.main(prog_name="mouse", standalone_mode=False))
-    except (MouseError, BlackboardError) as error:
-        click.echo(f"mouse: {' '.join(str(error).splitlines())}", err=True)
-        sys.exit(2)
-    except click.ClickException as error:
-        error.show()
-        sys.exit(2)
-    except click.Abort:
-        sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+    # Importing the option parser would be a third of the time of a plain `mouse status`.
+    match sys.argv[1:]:
+        case ["-C", directory, "status", *flags] if flags in ([], ["--json"]):
+            _status_if_ready(directory, as_json=bool(flags))
+        case ["status", *flags] if flags in ([], ["--json"]):
+            _status_if_ready(None, as_json=bool(flags))
+
+    from mouse.cli.group import run
+
+    run()
+
+
+def _status_if_ready(directory: str | None, *, as_json: bool) -> None:
+    """Whatever goes wrong here is left for the whole command to meet, and to explain."""
+    with suppress(BlackboardError, OSError, UnicodeError):
+        if answer := ready_status(resolve_project(directory), as_json=as_json):
+            print(answer["text"], flush=True)
+            sys.exit(answer["exit_code"])

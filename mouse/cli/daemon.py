@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from blackboard.location import state_dir
 from mouse.cli import memo
 from mouse.cli.common import (
     errors_as_report,
@@ -85,9 +84,7 @@ def restart(context: click.Context, bus_only: bool, full_interval: float | None)
 def status(as_json: bool) -> int:
     """Say where the whole project stands."""
     root = project_root()
-    answer = Client(root).ask("status", json=as_json) or memo.recall(
-        state_dir(root), as_json=as_json
-    )
+    answer = memo.ready_status(root, as_json=as_json)
     with errors_as_report(root, as_json=as_json, is_status=True):
         return _print(answer or _last_known(root, as_json=as_json))
 

@@ -11,6 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from blackboard.location import state_dir
+from mouse.daemon.client import Client
+
 _NAME = "status.memo"
 _SECOND_NS = 10**9
 _FINE_TICK_NS = 20_000_000
@@ -27,6 +30,11 @@ def stamps_of(paths: Iterable[str]) -> Stamps:
         except OSError:
             stamps[path] = []
     return stamps
+
+
+def ready_status(root: Path, *, as_json: bool) -> dict[str, Any] | None:
+    """The daemon's, or the remembered one."""
+    return Client(root).ask("status", json=as_json) or recall(state_dir(root), as_json=as_json)
 
 
 def recall(state: Path, *, as_json: bool) -> dict[str, Any] | None:

@@ -34,5 +34,5 @@ def test_a_remembered_status_gives_way_to_any_change(project: Project):
 
 def test_the_commands_start_without_the_heavy_imports():
     heavy = "{'pydantic', 'networkx', 'structlog', 'asyncio', 'sqlite3'}"
-    script = f"import sys, mouse.cli; print(sorted({heavy} & sys.modules.keys()))"
+    script = f"import sys, mouse.cli.group; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

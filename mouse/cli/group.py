@@ -1,0 +1,39 @@
+"""The `mouse` command: its options, its subcommands, and how errors end it."""
+
+import os
+import sys
+
+import click
+
+from blackboard.errors import BlackboardError
+from mouse.cli import daemon, history, tests
+from mouse.model.errors import MouseError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "directory", metavar="DIR", help="The project, if not the one around here.")
+@click.version_option(package_name="mouse-watcher", prog_name="mouse")
+@click.pass_context
+def mouse(context: click.Context, directory: str | None) -> None:
+    """Run the tests that a save affects, at once, and explain each failure."""
+    context.obj = directory
+
+
+for command in (*daemon.COMMANDS, *tests.COMMANDS, *history.COMMANDS):
+    mouse.add_command(command)
+
+
+def run() -> None:
+    try:
+        sys.exit(mouse.main(prog_name="mouse", standalone_mode=False))
+    except (MouseError, BlackboardError) as error:
+        click.echo(f"mouse: {' '.join(str(error).splitlines())}", err=True)
+        sys.exit(2)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
