@@ -53,7 +53,9 @@ def _report_lines(report: Report) -> Iterator[str]:
     yield from (f"warning: {warning}" for warning in report.warnings)
     if len(report.suites) > 1:
         for suite in report.suites:
-            yield f"  {suite.name}: {suite.status}, {tallies(suite.summary)}"
+            is_unrun = suite.status == "unknown" and not suite.summary.total
+            standing = "not run" if is_unrun else f"{suite.status}, {tallies(suite.summary)}"
+            yield f"  {suite.name}: {standing}"
     if isinstance(report, StatusReport):
         yield from _status_lines(report)
     elif report.summary.total:
