@@ -12,6 +12,10 @@ from mouse.model.outcomes import SESSION, Usage
 class Layout(Protocol):
     """A runner's conventions."""
 
+    @property
+    def isolates_files(self) -> bool:
+        """Each test file loads its modules afresh, so what it was seen to use is all that it used."""
+
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         """By its name; `patterns` are those that the runner last reported, if any."""
 

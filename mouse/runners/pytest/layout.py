@@ -19,6 +19,8 @@ _CONFIG = re.compile(
 
 
 class PytestLayout:
+    isolates_files = False
+
     def __init__(self, directory: str) -> None:
         self._directory = directory
 
