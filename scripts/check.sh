@@ -11,10 +11,7 @@ environment=$("$python" -IB scripts/install.py development)
 PATH=$environment/bin:$PATH
 
 set -x
-# Without micromamba the tests of other Pythons are skipped, which only CI counts as a failure.
-if command -v micromamba >/dev/null; then
-    python -m tests.runners.environments
-fi
+python -m tests.runners.environments
 ruff check
 ruff format --check
 mypy

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from mouse.model.outcomes import Target
 
@@ -24,6 +25,7 @@ class Job:
     low_priority: bool = False
     trace: bool = False  # a warm path may trace unasked
     worker: int = 0  # among those that run one suite at once
+    artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run
 
 
 def job_for(tests: list[Target]) -> Job:

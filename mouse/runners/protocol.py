@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from mouse.model.edits import Edit
 from mouse.model.history import Facts
@@ -96,3 +96,4 @@ class RunnerKind(NamedTuple):
     recognises: Callable[[str], bool]  # a command
     looks_for: str  # in words, for when nothing is found
     make: Callable[[Setting], Runner]
+    suite_type: Literal["unit", "e2e"] = "unit"  # of a suite that is detected

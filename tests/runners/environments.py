@@ -1,12 +1,11 @@
-"""The Pythons, pytests and plug-ins that watched projects use in these tests.
+"""The Pythons, runners and plug-ins that watched projects use in these tests.
 
-`python -m tests.runners.environments` builds them, with micromamba and uv, in the user's cache.
+`python -m tests.runners.environments` builds them in the user's cache, with micromamba, uv and npm.
 """
 
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -27,6 +26,11 @@ _RECIPES = {
     "poetry": ("3.11", "poetry==2.5.3"),
 }
 TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
+_NODE = "node"
+_NODE_PACKAGES = """
+    @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 jest@30.5.2 mocha@12.0.3 tape@5.11.0
+    vitest@4.1.12
+"""
 
 
 def program(environment: str, name: str = "python") -> str:
@@ -34,16 +38,23 @@ def program(environment: str, name: str = "python") -> str:
     return str(CACHE / environment / "bin" / name)
 
 
+def node_modules() -> Path:
+    need(_is_built(_NODE), "the Node packages (run `python -m tests.runners.environments`)")
+    return CACHE / _NODE / "node_modules"
+
+
+def _recipe(environment: str) -> str:
+    return _NODE_PACKAGES if environment == _NODE else repr(_RECIPES[environment])
+
+
 def _is_built(environment: str) -> bool:
     stamp = CACHE / environment / "recipe"
-    return stamp.exists() and stamp.read_text() == repr(_RECIPES[environment])
+    return stamp.exists() and stamp.read_text() == _recipe(environment)
 
 
 def _interpreter(version: str) -> Path:
     prefix = CACHE / f"python{version}"
     if not (prefix / "bin/python").exists():
-        if not shutil.which("micromamba"):
-            sys.exit("The test environments need micromamba; install it and put it on PATH.")
         create = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
         subprocess.run([*create, "-p", prefix, f"python={version}"], check=True)
     return prefix / "bin/python"
@@ -54,10 +65,21 @@ def _build(environment: str) -> None:
     folder, uv = CACHE / environment, find_uv_bin()
     subprocess.run([uv, "venv", "-q", "--clear", "-p", _interpreter(version), folder], check=True)
     subprocess.run([uv, "pip", "install", "-q", "-p", folder, *requirements.split()], check=True)
-    (folder / "recipe").write_text(repr(_RECIPES[environment]))
+
+
+def _build_node(environment: str) -> None:
+    install = ["npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock"]
+    subprocess.run([*install, "--prefix", CACHE / environment, *_NODE_PACKAGES.split()], check=True)
+
+
+def main() -> None:
+    """What needs a missing installer is left out, and its tests are then skipped."""
+    builders = {_NODE: ("npm", _build_node)} | dict.fromkeys(_RECIPES, ("micromamba", _build))
+    for environment, (installer, build) in builders.items():
+        if shutil.which(installer) and not _is_built(environment):
+            build(environment)
+            (CACHE / environment / "recipe").write_text(_recipe(environment))
 
 
 if __name__ == "__main__":
-    for environment in _RECIPES:
-        if not _is_built(environment):
-            _build(environment)
+    main()

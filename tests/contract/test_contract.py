@@ -1,0 +1,132 @@
+"""What every runner promises, checked through `mouse run` on the real tool."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+
+import pytest
+
+from mouse.runners.registry import KINDS
+from tests.contract import stacks
+from tests.contract.stack import FAILING_LINE, Behaviour, Stack
+from tests.harness import Project, counts
+
+STACKS = {
+    module.name: importlib.import_module(f"{stacks.__name__}.{module.name}").STACK
+    for module in pkgutil.iter_modules(stacks.__path__)
+}
+Make = Callable[..., Project]
+
+
+@pytest.fixture(params=STACKS)
+def stack(request: pytest.FixtureRequest) -> Stack:
+    return STACKS[request.param]
+
+
+@pytest.fixture
+def with_tests(stack: Stack, project: Project) -> Make:
+    def make(**files: list[Behaviour]) -> Project:
+        project.environ |= {"MARKER": str(project.root.parent / "marker"), **stack.variables}
+        stack.prepare(project)
+        project.write(dict(stack.test_file(name, tests) for name, tests in files.items()))
+        return project
+
+    return make
+
+
+def failure_of(report: dict, behaviour: Behaviour) -> dict:
+    [failure] = (each for each in report["failures"] if behaviour in each["test_name"].lower())
+    return failure
+
+
+def test_every_runner_is_held_to_the_contract() -> None:
+    assert {stack.runner for stack in STACKS.values()} == set(KINDS)
+
+
+def test_results_are_counted_placed_and_classed_and_the_tree_is_untouched(
+    stack: Stack, with_tests: Make
+) -> None:
+    project = with_tests(first=["passes", "fails", "skipped"], second=["passes", "flaky"])
+    before = project.tree()
+
+    answer = project.mouse("run", "--all", "--json", "--retries=1")
+
+    report = answer.report
+    assert (answer.exit_code, counts(report), report["errors"]) == (1, (2, 2, 1), [])
+    [suite] = report["suites"]
+    assert (suite["runner"], suite["language"]) == (stack.runner, stack.language)
+    real, flaky = failure_of(report, "fails"), failure_of(report, "flaky")
+    assert (real["classification"], real["category"]) == ("real_failure", "assertion")
+    assert [retry["result"] for retry in real["retry_results"]] == ["fail"]
+    assert real["file"] == stack.test_file("first", [])[0]
+    assert FAILING_LINE in (project.root / real["file"]).read_text().splitlines()[real["line"] - 1]
+    assert real["error_message"]
+    assert real["rerun_command"]
+    assert flaky["classification"] == "flaky_candidate"
+    after = {p: data for p, data in project.tree().items() if not p.startswith(stack.build_output)}
+    assert after == before
+
+
+def test_a_file_that_cannot_be_loaded_or_compiled_is_red(stack: Stack, with_tests: Make) -> None:
+    project = with_tests(first=["passes"])
+    project.write(dict([stack.broken_file]))
+
+    answer = project.mouse("run", "--all", "--json", f"--retries={int(stack.is_compiled)}")
+
+    report, broken = answer.report, stack.broken_file[0]
+    assert (answer.exit_code, report["status"]) == (1, "fail")
+    [suite] = report["suites"]
+    if stack.is_compiled:
+        assert (suite["build_status"], suite["retry_count"]) == ("fail", 0)
+        error = report["errors"][0]
+        assert (error["type"], error["file"], error["line"]) == ("build_failure", broken, 1)
+    else:
+        assert [failure["test_id"] for failure in report["failures"]] == [broken]
+        assert counts(report) == (1, 1, 0)
+
+
+def test_no_tests_is_an_error(with_tests: Make) -> None:
+    answer = with_tests().mouse("run", "--all", "--json")
+
+    assert (answer.exit_code, answer.report["status"]) == (2, "error")
+    assert "no test" in answer.report["errors"][0]["message"]
+
+
+def test_a_missing_tool_is_named(stack: Stack, with_tests: Make) -> None:
+    project = with_tests(first=["passes"])
+    words = stack.remove_tool(project)
+
+    answer = project.mouse("run", "--all", "--json")
+
+    [error] = answer.report["errors"]
+    assert (answer.exit_code, error["type"]) == (2, "command_not_found")
+    assert words in error["message"]
+
+
+def test_a_crash_is_a_failure_and_the_other_tests_still_run(with_tests: Make) -> None:
+    project = with_tests(first=["crashes", "passes"], second=["passes"])
+
+    report = project.run("--all", "--retries=0")
+
+    assert (report["status"], counts(report)) == ("fail", (2, 1, 0))
+    assert failure_of(report, "crashes")["classification"] == "real_failure"
+
+
+def test_a_hang_is_named_and_stopped(stack: Stack, with_tests: Make) -> None:
+    project = with_tests(first=["hangs"])
+
+    report = project.run("--all", "--retries=0", f"--timeout={stack.startup_s}")
+
+    assert report["status"] == "fail"
+    assert failure_of(report, "hangs")["category"] == "timeout"
+    assert [error["type"] for error in report["errors"]] == ["timeout"]
+
+
+def test_a_timeout_that_does_not_repeat_is_flaky(stack: Stack, with_tests: Make) -> None:
+    project = with_tests(first=["tardy"])
+
+    report = project.run("--all", "--retries=1", f"--timeout={stack.startup_s}")
+
+    assert failure_of(report, "tardy")["classification"] == "flaky_candidate"
+    assert [each["pattern"] for each in report["flaky_candidates"]] == ["timeout"]
+    assert (report["status"], report["errors"]) == ("pass", [])
