@@ -1,12 +1,14 @@
 """Follows one runner process from its job to its end, whatever end that is."""
 
 import asyncio
+import math
 import signal
 from collections.abc import Callable
 from contextlib import suppress
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Observations, Outcome, Target, Usage
+from mouse.model.report import RunError
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener
 
@@ -27,10 +29,12 @@ class Attempt:
         self.outcomes: list[Outcome] = []
         self.running: dict[str, Target] = {}
         self.failing: dict[str, Outcome] = {}  # failed, and not yet torn down
-        self.loading: Target | None = None
-        self.expected: int | None = None
+        self.loading: dict[str, Target] = {}
+        self.expected: float | None = None  # infinite until a runner that cannot count has ended
         self.tests_finished = 0
         self.observations: Observations | None = None
+        self._used = Observations()  # said piecemeal, and void unless it is `observed` in the end
+        self.errors: list[RunError] = []
         self.saw_everything = True
         self.seed: int | None = None
         self.interruption: Fault | None = None  # where the running test was stopped
@@ -78,8 +82,9 @@ class Attempt:
         self._quiet_since = self._now()
         if "test_id" in message:
             message["test_id"] = self._mask(message["test_id"])
-        if "[" in message.get("key", ""):  # only such a key holds a parameter
-            message["key"] = self._mask(message["key"])
+        file, _, name = message.get("key", "").partition("::")
+        if "[" in name or (name and not file.endswith(".py")):  # only such a key holds a parameter
+            message["key"] = f"{file}::{self._mask(name)}"
         match message.pop("kind"):
             case "wrote":
                 self._listener.wrote(message["path"])
@@ -89,6 +94,11 @@ class Attempt:
                 self._observe(message)
             case "done":
                 self.done, self.exit_code = True, message["exit_code"]
+                if message.get("complete") and not (self._stopping or self.running or self.loading):
+                    self.expected = self.tests_finished
+            case "used":
+                self._used.outside.update(message.pop("outside", ()))
+                self._used.add(Observations(usage={message.pop("owner"): Usage(**message)}))
             case _ if self._stopping:
                 pass  # what a test makes of being interrupted is no result
             case "started":
@@ -101,11 +111,18 @@ class Attempt:
             case "finished":
                 self._finish(self._outcome(message))
             case "loading":
-                self.loading = Target(message["test_id"], message["file"])
+                self.loading[message["file"]] = Target(message["test_id"], message["file"])
+            case "loaded" if "file" in message:
+                self.loading.pop(message["file"], None)
             case "loaded":
-                self.loading = None
+                self.loading.clear()
+            case "error":
+                said = {name: self._mask(text) for name, text in message.items()}
+                self.errors.append(
+                    RunError(type="crash", message=said["message"], context=said["context"])
+                )
             case "collected":
-                self.expected = message["count"]
+                self.expected = message.get("count", math.inf)
             case "blind":
                 self.saw_everything = False
             case "refused" | "missing":
@@ -126,7 +143,7 @@ class Attempt:
     def _observe(self, message: Message) -> None:
         usage = dict.fromkeys(message["collected"], Usage())
         usage |= {owner: Usage(**used) for owner, used in message["usage"].items()}
-        self.observations = self.observations or Observations()
+        self.observations = self.observations or self._used
         self.observations.add(
             Observations(
                 usage=usage,

@@ -56,7 +56,9 @@ async def supervise(
             _fail(result, attempt, "timeout", f"stopped after {attempt.timed_out_after_s:g} s")
         elif finished_all and attempt.done:
             result.complete = True
-            if attempt.exit_code not in orderly_exits and not _any_failed(outcomes):
+            if attempt.exit_code not in orderly_exits and not (
+                attempt.errors or _any_failed(outcomes)
+            ):
                 _fail(result, attempt, "crash", f"no test failed, but {_ending(attempt)}")
         elif new and (casualties or attempt.tests_finished):
             job = remainder(replace(job, seed=result.seed or job.seed), new)
@@ -64,8 +66,10 @@ async def supervise(
         elif not (attempt.saw_everything or retreat):
             retreat = {"serial": True}  # a worker died while loading, and cannot say on which file
             continue
-        elif not (attempt.done and _any_failed(outcomes)):
+        elif not (attempt.done and (attempt.errors or _any_failed(outcomes))):
             _fail(result, attempt, "crash", f"{_ending(attempt)} before it ran the tests")
+        if attempt.errors:
+            result.errors[:0], result.raw_output = attempt.errors, attempt.output()
         result.outcomes = list(outcomes.values())
         result.duration_ms = (loop.time() - started) * 1000
         return result
@@ -85,9 +89,7 @@ def _any_failed(outcomes: dict[str, Outcome]) -> bool:
 
 def _casualties(attempt: Attempt) -> list[Outcome]:
     """The tests, or the file, that the process was busy with when it ended."""
-    busy: list[Target] = list(attempt.running.values())
-    if not busy and attempt.loading:
-        busy = [attempt.loading]
+    busy: list[Target] = list((attempt.running or attempt.loading).values())
     if not busy:
         return []
     where = attempt.interruption or Fault(message="")

@@ -1,0 +1,110 @@
+// Notes the files that tests read, list and write, and the processes that they start.
+"use strict";
+const childProcess = require("node:child_process");
+const fs = require("node:fs");
+const Module = require("node:module");
+const workerThreads = require("node:worker_threads");
+const { send } = require("./channel.cjs");
+const { absolute, fromRoot, inProject, isForeign } = require("./places.cjs");
+
+const SESSION = "";
+const READS = "readFile createReadStream stat lstat access exists openAsBlob copyFile cp";
+const LISTS = "readdir opendir cp";
+const WRITES = "writeFile appendFile createWriteStream truncate unlink rm rename";
+const WRITES_SECOND = "copyFile cp rename symlink link";
+const SPAWNS = "spawn exec execFile fork";
+const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR;
+
+let owner = null;
+let runnersOwn = null;
+const said = new Set();
+
+function tell(kind, fields) {
+  const fact = `${owner}\0${kind}\0${Object.entries(fields)}`;
+  if (said.has(fact)) return;
+  said.add(fact);
+  send(kind, fields);
+}
+
+/** The file of the nearest caller that is not plumbing. */
+function caller() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 12 });
+  const sites = new Error().stack;
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  const files = Array.isArray(sites) ? sites.map((site) => site.getFileName() ?? "") : [];
+  const isPlumbing = /^$|^node:(internal\/)?(fs|util|child_process)|\/graceful-fs\//;
+  return files.find((file) => file !== __filename && !isPlumbing.test(file)) ?? "";
+}
+
+function isByTests() {
+  const file = caller();
+  return !/^node:internal\/(modules|source_map)/.test(file) && !runnersOwn?.test(file);
+}
+
+function touched(field, name) {
+  const file = typeof name === "string" || name?.href || Buffer.isBuffer(name) ? inProject(name) : null;
+  if (!file || !isByTests()) return;
+  if (field === "wrote") send("wrote", { path: file });
+  else tell("used", { owner, [field]: [file] });
+}
+
+function spawned() {
+  if (isByTests()) tell("used", { owner, spawns: true });
+}
+
+/** A proxy keeps the function's name, length and properties. */
+function wrap(target, names, note) {
+  const noted = (args) => {
+    try {
+      if (owner !== null) note(...args);
+    } catch {
+      // Bad arguments are for the real function to refuse.
+    }
+    return args;
+  };
+  const handler = {
+    apply: (real, self, args) => Reflect.apply(real, self, noted(args)),
+    construct: (real, args, kind) => Reflect.construct(real, noted(args), kind),
+  };
+  for (const name of names.split(" ").flatMap((each) => [each, `${each}Sync`])) {
+    if (typeof target[name] === "function") target[name] = new Proxy(target[name], handler);
+  }
+}
+
+/** Once, in the process that runs tests. Calls from files that match `runner` are not the tests'. */
+function install(runner) {
+  if (runnersOwn) return;
+  runnersOwn = runner;
+  for (const api of [fs, fs.promises]) {
+    wrap(api, READS, (name) => touched("reads", name));
+    wrap(api, LISTS, (name) => touched("listed", name));
+    wrap(api, "glob", () => touched("listed", "."));
+    wrap(api, WRITES, (name) => touched("wrote", name));
+    wrap(api, WRITES_SECOND, (_, name) => touched("wrote", name));
+    wrap(api, "open", (name, flags) => {
+      const writes = typeof flags === "string" ? /[wa+]/.test(flags) : flags & WRITING;
+      touched(writes ? "wrote" : "reads", name);
+    });
+  }
+  wrap(childProcess, SPAWNS, spawned);
+  // A promisified `exec` goes round the functions above.
+  wrap(childProcess.ChildProcess.prototype, "spawn", spawned);
+  wrap(workerThreads, "Worker", spawned);
+  Module.syncBuiltinESMExports();
+}
+
+/** What is used from now on is this test file's; SESSION for all of them; null for nobody's. */
+function attribute(path) {
+  owner = path ? fromRoot(path) : path;
+  said.clear();
+}
+
+/** These modules were loaded for this test file, or for SESSION. */
+function loaded(path, modules) {
+  const files = [...new Set(modules)].filter((name) => /^(\/|file:)/.test(name)).map(absolute);
+  const outside = files.filter((file) => !inProject(file) && !isForeign(file) && fs.existsSync(file));
+  send("used", { owner: path && fromRoot(path), modules: files.map(inProject).filter(Boolean), outside });
+}
+
+module.exports = { SESSION, attribute, install, loaded };

@@ -1,0 +1,108 @@
+// What a runner's reporter tells Mouse: a Run in the main process, and a TestFile wherever it runs.
+"use strict";
+const { readJob, relay, send } = require("./channel.cjs");
+const { MAX_TEXT, faultOf } = require("./faults.cjs");
+const { fromRoot } = require("./places.cjs");
+
+class Run {
+  constructor() {
+    this.job = readJob();
+    this.only = this.job.files && new Set(this.job.files);
+    this.files = new Set();
+    relay();
+    send("collected");
+  }
+
+  /** Ask this of every file that the project's own command collects, and run those that it takes. */
+  takes(path) {
+    const file = fromRoot(path);
+    const isWanted = (!this.only || this.only.has(file)) && !this.job.skipFiles.includes(file);
+    if (isWanted) this.files.add(file);
+    return isWanted;
+  }
+
+  /** A fault that belongs to no test file. */
+  error(thrown) {
+    const { message, stack_trace } = faultOf([thrown], "");
+    send("error", { message, context: stack_trace });
+  }
+
+  /**
+   * A test or file that is still open counts as having crashed, and the rest then run again.
+   * `patterns` are globs from the root. Give `exitCode` 0 where the only fault is "no tests".
+   */
+  end({ exitCode, patterns = [], complete = true }) {
+    const nothing = { usage: {}, spawning_modules: [], outside: [], written: [] };
+    send("observed", { ...nothing, collected: [...this.files], patterns, seed: this.seed });
+    send("done", { exit_code: exitCode, complete });
+  }
+}
+
+class TestFile {
+  /** `idOf(file, titles)` is a test's id in the runner's own style. */
+  constructor(path, idOf = (file, titles) => [file, ...titles].join(" > ")) {
+    const job = readJob();
+    this.file = fromRoot(path);
+    this.idOf = idOf;
+    this.counts = new Map();
+    this.only = job.tests && !job.tests.includes(this.file) ? new Set(job.tests) : null;
+    this.skipped = new Set(job.skipTests);
+    this.filter = job.filter?.toLowerCase();
+  }
+
+  /** Until `close`, a crash or hang outside any test is this file's failure. */
+  open() {
+    send("loading", { test_id: this.file, file: this.file });
+  }
+
+  close() {
+    send("loaded", { file: this.file });
+  }
+
+  /**
+   * Call this for every test in the order of declaration, wanted or not, to number namesakes.
+   * `variant` tells apart the runs of one file in several projects.
+   */
+  declare(titles, { line = null, variant = "" } = {}) {
+    const name = titles.join(" ");
+    const count = this.counts.get(name) ?? 0;
+    this.counts.set(name, count + 1);
+    const suffix = (count ? ` #${count + 1}` : "") + (variant && ` [${variant}]`);
+    const test_id = this.idOf(this.file, titles) + suffix;
+    const key = `${this.file}::${name}#${count}${variant && `@${variant.replaceAll("#", "")}`}`;
+    const isAskedFor = !this.only || this.only.has(key);
+    const isAllowed =
+      !this.skipped.has(key) &&
+      (!this.filter || [test_id, name].some((text) => text.toLowerCase().includes(this.filter)));
+    const wanted = isAskedFor && isAllowed;
+    return { test_id, key, name: titles.at(-1), line, isAllowed, wanted, output: "" };
+  }
+
+  started(test) {
+    if (test.wanted) send("started", { test_id: test.test_id, key: test.key });
+  }
+
+  printed(test, text) {
+    if (test.output.length < MAX_TEXT) test.output += text;
+  }
+
+  /** `state` is "passed", "failed" or "skipped". A pass with `errors` got past them by a retry. */
+  finished(test, state, { errors = [], durationMs = 0, phase = "call" } = {}) {
+    if (!test.wanted) return;
+    const { test_id, key, name, line, output } = test;
+    const outcome = { test_id, key, file: this.file, name, line, duration_ms: durationMs, [state]: 1 };
+    const fault = () => faultOf(errors, this.file, { phase, output, line });
+    if (state === "failed") send("failed", Object.assign(outcome, { fault: fault() }));
+    if (state === "passed" && errors.length) outcome.hidden_fault = fault();
+    send("finished", outcome);
+  }
+
+  /** The file itself: it did not load, or something failed outside its tests. */
+  failed(errors, { phase = "collect", output = "", line = null } = {}) {
+    const { file } = this;
+    const whole = { test_id: file, key: file, name: file, line, output, wanted: true };
+    this.finished(whole, "failed", { errors, phase });
+  }
+}
+
+module.exports = { Run, TestFile };

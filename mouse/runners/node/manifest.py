@@ -1,0 +1,80 @@
+"""What package.json, lock files and node_modules say about a package."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mouse.model.errors import MouseError
+from mouse.project.text import read_settings_text
+
+LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+_EXECUTORS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
+# Each package manager rewrites its own whenever it installs.
+_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
+
+
+class Manifest:
+    """One that is missing or malformed is empty: the runner will say what is wrong with it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            fields = json.loads(read_settings_text(folder / "package.json") or "{}")
+        except (MouseError, ValueError):
+            fields = {}
+        self.fields: dict[str, Any] = fields if isinstance(fields, dict) else {}
+
+    def table(self, name: str) -> dict[str, str]:
+        table = self.fields.get(name)
+        entries = table.items() if isinstance(table, dict) else ()
+        return {key: value for key, value in entries if isinstance(value, str)}
+
+    @property
+    def dependencies(self) -> dict[str, str]:
+        return self.table("dependencies") | self.table("devDependencies")
+
+    @property
+    def version(self) -> str:
+        return str(self.fields.get("version", ""))
+
+    def program(self, name: str) -> Path:
+        return self.folder / (self.table("bin").get(name) or str(self.fields.get("bin")))
+
+
+def upwards(folder: Path) -> list[Path]:
+    return [folder, *folder.parents]
+
+
+def installed(folder: Path, package: str) -> Manifest | None:
+    """The package that code in this folder would import."""
+    places = (home / "node_modules" / package for home in upwards(folder))
+    return next((Manifest(p.resolve()) for p in places if (p / "package.json").is_file()), None)
+
+
+def package_manager(folder: Path) -> str:
+    for home in upwards(folder):
+        named = str(Manifest(home).fields.get("packageManager")).partition("@")[0]
+        locked = (manager for lock, manager in LOCK_FILES.items() if (home / lock).is_file())
+        if found := named if named in _EXECUTORS else next(locked, None):
+            return found
+    return "npm"
+
+
+def executor(folder: Path) -> list[str]:
+    """What a person types before the name of an installed program."""
+    return _EXECUTORS[package_manager(folder)].split()
+
+
+def witnesses(root: Path, folder: Path) -> list[str]:
+    """Not node_modules itself, where tools keep their caches."""
+    homes = [h for h in upwards(folder) if h.is_relative_to(root) or (h / "node_modules").is_dir()]
+    packages = (f"{name}/package.json" for name in Manifest(folder).dependencies)
+    names = [*_INSTALL_RECORDS, *packages]
+    return [f"{home}/node_modules/{name}" for home in homes for name in names]

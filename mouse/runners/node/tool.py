@@ -1,0 +1,113 @@
+"""A Node runner's conventions, and the packages of a project that use it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from mouse.model.sources import Snapshot
+from mouse.project.paths import folder_of, is_under
+from mouse.runners.node.manifest import Manifest
+from mouse.runners.node.scripts import Invocation, invocations
+from mouse.runners.protocol import Runner, RunnerKind, Setting
+
+_NO_SUITE = re.compile(
+    r"(^|/)_*(node_modules|(test-?)?fixtures?|examples?|templates?|testdata|vendor)_*/", re.I
+)
+_LIKE_A_TEST = re.compile(r"(?i:test|spec|e2e).*\.([cm]?[jt]sx?|coffee)$")
+_NARROWS = re.compile(r"\b(include|dir|root|roots|rootDir|testMatch|testRegex|testDir)\W*:")
+_GATHERS = re.compile(r"\b(projects|workspace|defineWorkspace)\b")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    name: str  # as in `Invocation.runner`
+    package: str | None  # None if it comes with node
+    program: str
+    config: str  # matches the names of its config files
+    patterns: tuple[str, ...]  # its default globs, from the suite's folder; `!` excludes
+    manifest_key: str | None = None  # of its settings in package.json
+    searches_subfolders: bool = True  # so that it finds the tests of packages below it
+
+    def kind(self, make: Callable[[Setting], Runner]) -> RunnerKind:
+        return RunnerKind(
+            name=self.name,
+            language="javascript",
+            detect=self.detect,
+            recognises=lambda command: any(i.runner == self.name for i in invocations(command, {})),
+            looks_for=f"{self.name} in package.json",
+            make=make,
+        )
+
+    def scripted(self, manifest: Manifest) -> Invocation | None:
+        """How the `test` script starts it, or else the plainest other `test…` script."""
+        found = _scripted(manifest)
+        ours = [(name, each) for name, each in found if each.runner == self.name]
+        ours.sort(key=lambda pair: 0 if pair[0] == "test" else 1 + len(pair[1].words))
+        return ours[0][1] if ours else None
+
+    def detect(self, root: Path, files: Snapshot) -> list[str]:
+        paths = [path for path in files if not _NO_SUITE.search(path)]
+        packages = {folder_of(p) for p in paths if p.rpartition("/")[2] == "package.json"}
+        if not packages:
+            return []
+        tests = list(filter(_LIKE_A_TEST.search, paths))
+        configs = [p for p in paths if re.fullmatch(self.config, p.rpartition("/")[2])]
+        declared: dict[str, str] = {}  # with the text of their settings
+        implied = []
+        for folder in sorted(packages, key=lambda folder: (folder != ".", folder)):
+            manifest = Manifest(root / folder)
+            own = [root / path for path in configs if folder_of(path) == folder]
+            inside = [path for path in tests if is_under(path, folder)]
+            script, inline = self.scripted(manifest), manifest.fields.get(self.manifest_key or "")
+            if inside and (script or own or inline):
+                said = [*map(_text, own), str(inline or ""), *(script.words if script else ())]
+                if not any(self._covers(*above, folder) for above in declared.items()):
+                    declared[folder] = " ".join(said)
+            elif self.package in manifest.dependencies and not _scripted(manifest):
+                implied.append(folder)
+        suites = list(declared)
+        for folder in implied:
+            matches = matcher(self.patterns_in(folder))
+            free = (p for p in tests if not any(is_under(p, suite) for suite in suites))
+            if any(map(matches, free)):
+                below = [s for s in suites if self.searches_subfolders and is_under(s, folder)]
+                suites = [folder, *(suite for suite in suites if suite not in below)]
+        return sorted(suites)
+
+    def patterns_in(self, folder: str) -> tuple[str, ...]:
+        prefix = "" if folder == "." else re.sub(r"([^\w/. -])", r"\\\1", folder) + "/"
+        return tuple(f"!{prefix}{p[1:]}" if p[0] == "!" else prefix + p for p in self.patterns)
+
+    def _covers(self, above: str, settings: str, folder: str) -> bool:
+        """Whether the suite above runs this package's tests, as far as its settings' text shows."""
+        if not is_under(folder, above):
+            return False
+        top = re.escape(folder.removeprefix(f"{above}/").partition("/")[0])
+        settings = re.sub(r"\b(coverage|\w*[eE]xclude|\w+IgnorePatterns)\W*:[^\]}]*", "", settings)
+        if re.search(rf"""(^|[\s'"/])({top}[/'"]|\*\*?/)""", settings.replace("/**/", "/")):
+            return True
+        is_narrowed = _NARROWS.search(settings) or _GATHERS.search(settings)
+        return self.searches_subfolders and not is_narrowed
+
+
+@lru_cache(maxsize=64)
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.DOTGLOB | glob.NEGATE
+    return glob.compile(patterns, flags=flags).match
+
+
+def _scripted(manifest: Manifest) -> list[tuple[str, Invocation]]:
+    scripts = manifest.table("scripts")
+    names = [name for name in scripts if re.match(r"test|e2e|unit", name)]
+    return [(name, each) for name in names for each in invocations(scripts[name], scripts)]
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace")
+    except OSError:
+        return ""
