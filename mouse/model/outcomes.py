@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from mouse.model.report import RunError
+from mouse.model.report import BuildStatus, RunError
 
 SESSION = ""  # the owner of whatever is used outside any one test file
+# The key of a command that Mouse cannot see into. It passes or fails, but is no test to count.
+WHOLE_COMMAND = "::command"
 
 
 class Target(NamedTuple):
@@ -110,7 +112,9 @@ class RunResult:
     exit_code: int | None = None
     duration_ms: float = 0
     errors: list[RunError] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
+    build_status: BuildStatus = "skipped"
     observations: Observations = field(default_factory=Observations)
     seed: int | None = None  # of a plug-in that shuffles tests and seeds `random`
 
@@ -124,6 +128,8 @@ class RunResult:
             exit_code=1 if self.exit_code == 1 and later.exit_code in (0, 5) else later.exit_code,
             duration_ms=self.duration_ms + later.duration_ms,
             errors=self.errors + later.errors,
+            warnings=list(dict.fromkeys(self.warnings + later.warnings)),
+            build_status="fail" if later.build_status == "fail" else self.build_status,
             raw_output=later.raw_output or self.raw_output,
             observations=self.observations,
             seed=self.seed or later.seed,

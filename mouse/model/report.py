@@ -21,6 +21,7 @@ Pattern = Literal[
     "intermittent",
 ]
 ExperimentKind = Literal["alone", "same_order", "same_seed", "runner"]
+BuildStatus = Literal["pass", "fail", "skipped"]
 ErrorType = Literal["validation", "build_failure", "command_not_found", "timeout", "crash", "parse"]
 
 
@@ -96,6 +97,8 @@ class RunError(Shape):
     type: ErrorType
     message: str
     context: str = ""
+    file: str | None = None
+    line: int | None = None
 
     @classmethod
     def of(cls, error: MouseError) -> Self:
@@ -109,7 +112,7 @@ class SuiteReport(Shape):
     runner: str
     test_command: str
     build_command: str | None = None
-    build_status: Literal["pass", "fail", "skipped"] = "skipped"
+    build_status: BuildStatus = "skipped"
     status: Status
     exit_code: int | None
     retry_count: int

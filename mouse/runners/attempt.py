@@ -9,7 +9,7 @@ from contextlib import suppress
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Observations, Outcome, Target, Usage
 from mouse.model.report import RunError
-from mouse.runners.process import Child, Message
+from mouse.runners.group import Group, Message
 from mouse.runners.protocol import Listener
 
 TEARDOWN_GRACE_S = 5.0
@@ -18,7 +18,7 @@ _EXIT_GRACE_S = 2.0
 
 class Attempt:
     def __init__(
-        self, child: Child, job: Job, listener: Listener, mask: Callable[[str], str]
+        self, child: Group, job: Job, listener: Listener, mask: Callable[[str], str]
     ) -> None:
         self._child = child
         self._job = job

@@ -97,3 +97,5 @@ class RunnerKind(NamedTuple):
     looks_for: str  # in words, for when nothing is found
     make: Callable[[Setting], Runner]
     suite_type: Literal["unit", "e2e"] = "unit"  # of a suite that is detected
+    suffixes: tuple[str, ...] = ()  # of its sources, in a language that the graph cannot read
+    runs_whole: bool = False  # it cannot be asked for some of its tests

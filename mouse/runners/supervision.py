@@ -10,10 +10,10 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Fault, Outcome, RunResult, Target, Usage
 from mouse.model.report import RunError
 from mouse.runners.attempt import Attempt
-from mouse.runners.process import Child, Message
+from mouse.runners.group import Group, Message
 from mouse.runners.protocol import Listener
 
-Launch = Callable[[Job], tuple[Child, Message]]
+Launch = Callable[[Job], tuple[Group, Message]]
 
 
 class RefusedError(Exception):

@@ -1,12 +1,10 @@
 """Starts pytest with the probe in it, and keeps what it writes out of the project."""
 
-import os
-from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
+from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.pytest.command import Command
@@ -24,12 +22,11 @@ _PASSED, _NO_TESTS = 0, 5
 class Launcher:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self._bytecode = setting.state / "bytecode"
         self._variables = {
             "HYPOTHESIS_STORAGE_DIRECTORY": str(setting.scratch / "hypothesis"),
             "COVERAGE_FILE": str(setting.scratch / "coverage"),
             **setting.variables,
-            "PYTHONPYCACHEPREFIX": str(self._bytecode),
+            "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting)),
             "PYTHONBREAKPOINT": "0",
         }
         # With bytecode redirected, this would have every run compile all of its packages.
@@ -57,21 +54,6 @@ class Launcher:
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
         mask = self.setting.mask
         return await supervise(launch, job, listener, mask, orderly_exits=(_PASSED, _NO_TESTS))
-
-    def forget_bytecode(self, paths: Iterable[str]) -> None:
-        """Python trusts bytecode after an edit of the same size within the same second."""
-        stems: dict[str, set[str]] = {}
-        for path in paths:
-            if path.endswith(".py"):
-                file = f"{self.setting.root}/{path}"
-                for folder, name in map(os.path.split, {file, os.path.realpath(file)}):
-                    stems.setdefault(f"{self._bytecode}{folder}", set()).add(name.partition(".")[0])
-        for folder, names in stems.items():
-            with suppress(OSError):
-                for name in os.listdir(folder):
-                    if name.partition(".")[0] in names:
-                        with suppress(OSError):
-                            os.unlink(f"{folder}/{name}")
 
 
 def request_for(job: Job) -> Message:

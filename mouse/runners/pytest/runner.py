@@ -8,6 +8,7 @@ from pathlib import Path
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
+from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.command import Command
@@ -39,7 +40,7 @@ class PytestRunner(PytestLayout):
         )
 
     def forget(self, paths: Iterable[str]) -> None:
-        self._launcher.forget_bytecode(paths)
+        forget_bytecode(self._setting, paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         try:

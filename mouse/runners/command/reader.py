@@ -1,0 +1,111 @@
+"""Finds a command's results: in the XML that it wrote, in its TAP, or in its exit code."""
+
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from mouse.model.errors import MouseError
+from mouse.model.outcomes import WHOLE_COMMAND, Fault, Outcome, Target
+from mouse.model.report import RunError
+from mouse.project.digests import stamp_of
+from mouse.project.ignore import NEVER_TRACKED
+from mouse.runners.formats import junit
+from mouse.runners.formats.places import Places
+from mouse.runners.formats.results import Outcomes, Result
+from mouse.runners.formats.tap import Tap
+from mouse.runners.transcript import MAX_TEST_OUTPUT, Reader
+
+_NOT_FOUND = (126, 127)
+_LINES_KEPT = 200
+_LONGEST_LINE = 2000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class CommandReader(Reader):
+    def __init__(self, command: str, root: Path, folder: Path) -> None:
+        super().__init__()
+        self._command = command
+        self._folder = folder
+        self._outcomes = Outcomes(Places(root, folder))
+        self._stale_reports = set(self._xml_files())
+        self._tap = Tap(self._take)
+        self._unconfirmed: list[Result] = []  # it may yet turn out not to be TAP
+        self._has_results = False
+        self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
+        self._began = time.monotonic()
+        self.start(Target(command, WHOLE_COMMAND))
+
+    def read(self, line: str) -> None:
+        line = _COLOUR.sub("", line[:_LONGEST_LINE])
+        self._lines.append(line)
+        self._tap.read(line)
+
+    def end(self, exit_code: int) -> None:
+        cut_short = self._tap.end()
+        if self._tap.was_spoken:
+            self._report(self._unconfirmed)
+        has_reports = self._tap.was_spoken or self._read_reports()
+        whole = Outcome(
+            test_id=self._command,
+            key=WHOLE_COMMAND,
+            file="",
+            name=self._command,
+            duration_ms=(time.monotonic() - self._began) * 1000,
+        )
+        output = "\n".join(self._lines)[-MAX_TEST_OUTPUT:]
+        last_words = output.strip().rpartition("\n")[2]
+        if exit_code in _NOT_FOUND and not self._has_results:
+            missing = f"`{self._command}` could not run ({last_words}); install what it needs"
+            self.errors.append(RunError(type="command_not_found", message=missing, context=output))
+        elif cut_short:
+            message = f"the command stopped early: {cut_short}"
+            whole.failed, whole.fault = 1, Fault(message=message, output=output, ending="crashed")
+        elif not (has_reports or self.errors):
+            self.warnings.append(
+                f"`{self._command}` gave no TAP and wrote no JUnit XML, so only its exit code is"
+                " known and no test is counted."
+            )
+            whole.passed, whole.failed = int(exit_code == 0), int(exit_code != 0)
+            message = f"the command exited with code {exit_code}\n" + "\n".join(
+                [*self._lines][-10:]
+            )
+            whole.fault = Fault(message=message, output=output) if exit_code else None
+            self.raw_output = output
+        self.report(whole)
+        self.conclude(exit_code)
+
+    def _take(self, result: Result) -> None:
+        self._unconfirmed.append(result)
+        if self._tap.was_spoken:
+            self._report(self._unconfirmed)
+            self._unconfirmed = []
+
+    def _report(self, results: list[Result]) -> None:
+        for result in results:
+            self._has_results = True
+            self.report(self._outcomes.of(result))
+
+    def _read_reports(self) -> bool:
+        has_any = False
+        for file, _ in sorted(set(self._xml_files()) - self._stale_reports):
+            try:
+                with suppress(OSError):
+                    if junit.is_report(file):
+                        has_any = True
+                        self._report(junit.results_in(file))
+            except MouseError as error:
+                self.errors.append(RunError.of(error))
+        return has_any
+
+    def _xml_files(self) -> Iterator[tuple[Path, str]]:
+        """Reports are usually ignored files, so the project's file list will not do."""
+        for folder, folders, names in os.walk(self._folder):
+            folders[:] = (name for name in folders if name not in NEVER_TRACKED)
+            for file in (Path(folder, name) for name in names if name.lower().endswith(".xml")):
+                with suppress(OSError):
+                    if file.is_file():
+                        yield file, stamp_of(file.stat())

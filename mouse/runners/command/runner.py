@@ -1,0 +1,53 @@
+"""Hands the suite's own command to the shell."""
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Target
+from mouse.runners.bytecode import bytecode_folder, forget_bytecode
+from mouse.runners.command.reader import CommandReader
+from mouse.runners.protocol import Environment
+from mouse.runners.tool import Invocation, ToolRunner
+
+
+class CommandRunner(ToolRunner):
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        return False
+
+    def is_config(self, path: str) -> bool:
+        return False
+
+    def environment(self) -> Environment:
+        program = self._command.split()[0]
+        folders = os.get_exec_path(self.setting.variables)
+        found = shutil.which(program, path=os.pathsep.join(folders))
+        places = [found] if found else [os.path.join(folder, program) for folder in folders]
+        witnesses = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
+        return Environment(self._command, witnesses, {})
+
+    def invocation(self, job: Job) -> Invocation:
+        if job.filter:
+            raise MouseError(
+                f"Mouse cannot filter the tests of `{self._command}`",
+                hint="leave the filter out, or put it in the command",
+            )
+        setting = self.setting
+        # Read-only, as far as that can be had from outside.
+        redirected = {"PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))}
+        reader = CommandReader(self._command, setting.root, self.folder)
+        return Invocation(["/bin/sh", "-c", self._command], reader, redirected)
+
+    def forget(self, paths: Iterable[str]) -> None:
+        forget_bytecode(self.setting, paths)
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        return self.setting.mask(self.from_the_root(self._command))
+
+    @property
+    def _command(self) -> str:
+        if not self.setting.suite.command:
+            raise MouseError("the runner `command` has nothing to run", hint="set `command`")
+        return self.setting.suite.command

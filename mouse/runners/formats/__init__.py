@@ -1,0 +1,1 @@
+"""Output that many tools share: TAP, JUnit XML, stack traces and compilers' errors."""

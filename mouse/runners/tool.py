@@ -1,0 +1,101 @@
+"""What runners share that Mouse drives by their command line and reads by their output."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.runners.group import Group, Message
+from mouse.runners.protocol import Listener, Setting
+from mouse.runners.supervision import supervise
+from mouse.runners.transcript import Reader, Transcript
+
+_QUESTION_TIMEOUT_S = 120
+
+
+class Invocation(NamedTuple):
+    arguments: Sequence[str]
+    reader: Reader
+    variables: Mapping[str, str] = {}  # on top of the suite's
+
+
+class ToolRunner(ABC):
+    warm = None
+    isolates_files = False
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.folder = setting.root / setting.suite.directory
+
+    @abstractmethod
+    def invocation(self, job: Job) -> Invocation:
+        """Asked again after a crash, for a job that skips what has an outcome."""
+
+    def setup_scope(self, path: str) -> str | None:
+        return None
+
+    def forget(self, paths: Iterable[str]) -> None:  # noqa: B027 - most tools go by content
+        pass
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        readers: list[Reader] = []
+        mask = self.setting.mask
+
+        def launch(job: Job) -> tuple[Group, Message]:
+            arguments, reader, variables = self.invocation(job)
+            readers.append(reader)
+            return Transcript(
+                arguments,
+                reader,
+                cwd=self.folder,
+                variables={**self.setting.variables, **variables, "MOUSE_WORKER": str(job.worker)},
+                low_priority=job.low_priority,
+            ), {}
+
+        result = await supervise(launch, job, listener, mask, orderly_exits=(0,))
+        result.warnings = list(dict.fromkeys(mask(w) for r in readers for w in r.warnings))
+        result.raw_output = result.raw_output or mask(readers[-1].raw_output)
+        if errors := {e.message: e for reader in readers for e in reader.errors}:
+            result.errors = [error for error in result.errors if error.type == "timeout"] + [
+                error.model_copy(update={"message": mask(message), "context": mask(error.context)})
+                for message, error in errors.items()
+            ]
+        return result
+
+    def program(self, name: str, *, hint: str) -> str:
+        """Its absolute path; a name with a slash is from the suite's folder."""
+        named = os.path.join(self.folder, name) if "/" in name else name
+        if found := shutil.which(named, path=self.setting.variables.get("PATH", os.defpath)):
+            return os.path.abspath(found)
+        raise MouseError(f"{name} is not installed", hint=hint, code="command_not_found")
+
+    def ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """Put a quick question to a tool."""
+        try:
+            return subprocess.run(
+                arguments,
+                cwd=self.folder,
+                env=self.setting.variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_QUESTION_TIMEOUT_S,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise MouseError(
+                f"`{shlex.join(arguments)}` did not answer ({error})",
+                hint="check that it runs by hand",
+                code="command_not_found",
+            ) from None
+
+    def from_the_root(self, command: str) -> str:
+        """A command for the suite's folder, as a person at the project's root would type it."""
+        directory = self.setting.suite.directory
+        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
