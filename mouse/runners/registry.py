@@ -7,10 +7,17 @@ from mouse.model.errors import MouseError
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.project.settings import Settings, SuiteSettings
+from mouse.runners.node.jest import JEST
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
 
-KINDS: dict[str, RunnerKind] = {kind.name: kind for kind in (PYTEST,)}
+KINDS: dict[str, RunnerKind] = {
+    kind.name: kind
+    for kind in (
+        PYTEST,
+        JEST,
+    )
+}
 
 
 def find_suites(root: Path, settings: Settings, files: Snapshot) -> list[Suite]:

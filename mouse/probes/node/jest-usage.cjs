@@ -1,0 +1,108 @@
+// Says whose each module and file is: a test file's, the session's, or Jest's own business.
+"use strict";
+const wave = require("./jest-wave.cjs");
+const observer = require("./observer.cjs");
+const { globFromRoot } = require("./places.cjs");
+
+const { SESSION } = observer;
+// Not jest-snapshot, nor plug-ins with names like these: what they read is the test's data.
+const JEST =
+  /\/node_modules\/(jest-(cli|config|haste-map|message-util|resolve|runner|runtime|util)|@jest\/(core|source-map|test-sequencer|transform)|source-map-support|resolve)\//;
+// These read the whole project to compile a set-up file. A test that calls them means to.
+const COMPILERS =
+  /\/node_modules\/(@babel|@swc|babel-jest|browserslist|esbuild|ts-jest|ts-node|typescript)\//;
+const HOOKS = "globalSetup globalTeardown testEnvironment resolver runner testRunner".split(" ");
+
+let isInSandbox = false;
+let modules = new Set();
+const compiledCaches = new Set();
+
+function install() {
+  observer.install({ test: (file) => JEST.test(file) || (!isInSandbox && COMPILERS.test(file)) });
+}
+
+function attribute(owner) {
+  isInSandbox = false;
+  observer.attribute(owner);
+}
+
+/** Every module passes through the transformer, cached or not, and whatever mapped its name. */
+function watchTransformer(transformer, testPath) {
+  isInSandbox = true;
+  compiledCaches.add(transformer._cache?.transformedFiles);
+  for (const method of ["transform", "transformAsync", "transformJson"]) {
+    const real = transformer[method];
+    transformer[method] = (file, ...rest) => {
+      // What comes before the test file is its set-up.
+      if (file === testPath && !modules.has(file)) noteLoaded(SESSION, modules);
+      modules.add(file);
+      isInSandbox = false;
+      try {
+        return real.call(transformer, file, ...rest);
+      } finally {
+        isInSandbox = true;
+      }
+    };
+  }
+}
+
+/** Jest knows compiled code by its source's time, which a move or a quick save leaves the same. */
+function forgetCompiled(files) {
+  for (const cache of compiledCaches) {
+    for (const key of cache?.keys() ?? []) {
+      if (files.some((file) => key.startsWith(file))) cache.delete(key);
+    }
+  }
+}
+
+function noteLoaded(owner, files) {
+  if (!wave.isWarm) observer.loaded(owner, files);
+}
+
+function noteModules(testPath) {
+  attribute(null);
+  noteLoaded(testPath, modules);
+  modules = new Set();
+}
+
+/** The config, global set-up and what they import. Only a debugger can list ES modules. */
+function noteSetUp() {
+  attribute(null);
+  if (wave.isWarm || !process.features.inspector) return;
+  const session = new (require("node:inspector").Session)();
+  const urls = [];
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
+  session.post("Debugger.enable");
+  session.disconnect();
+  noteLoaded(SESSION, urls);
+}
+
+/** What Jest loaded for itself: transformers, environments and the like. */
+function noteSession() {
+  attribute(null);
+  const named = wave.configs.flatMap((config) => [
+    ...HOOKS.map((name) => config[name] ?? ""),
+    ...config.transform.map(([, transformer]) => transformer),
+  ]);
+  noteLoaded(SESSION, [...named, ...Object.keys(require.cache)]);
+}
+
+/** A `testRegex` has no such form, and a new file that only it matches runs the whole suite. */
+function patterns() {
+  return wave.configs.flatMap(({ roots, testMatch }) => {
+    const globs = testMatch.map((glob) => glob.replace(/(?<![?*+@!\\])\(/g, "@("));
+    return roots.flatMap((root) => globs.map((glob) => globFromRoot(root, glob)));
+  });
+}
+
+module.exports = {
+  attribute,
+  forgetCompiled,
+  install,
+  noteModules,
+  noteSession,
+  noteSetUp,
+  patterns,
+  watchTransformer,
+};
