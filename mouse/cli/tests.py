@@ -109,6 +109,7 @@ def run(
         suites=suites,
         timeout_s=timeout,
         backoff_s=backoff,
+        builds=everything or None,
     )
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)

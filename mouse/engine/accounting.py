@@ -11,6 +11,7 @@ from mouse.engine.reports import SuiteRun
 from mouse.engine.workspace import Workspace
 from mouse.model.history import SuiteHistory
 from mouse.model.jobs import Selection
+from mouse.model.outcomes import RunResult
 from mouse.model.records import Record
 from mouse.project.witnesses import stamps_of
 
@@ -25,7 +26,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         if provisional and provisional.failed and not record.failed:
             bench.stale_traces.add(record.key)
     bench.provisional = {}
-    warnings = [*run.warnings, *lessons.slowdowns(bench, run.records)]
+    warnings = [*run.warnings, *result.warnings, *lessons.slowdowns(bench, run.records)]
     with workspace.ledger.atomically():
         if not was_disturbed:
             warnings += lessons.recoveries(workspace, bench, run.findings.evidence, result.outcomes)
@@ -38,6 +39,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
             account.replace_records([r for r in run.records if _may_stand(run, r)], ())
         else:
             _enter_whole_files(run)
+        account.state.needs_build |= run.needed_a_build
         bench.learn_again()
         if run.records and not was_disturbed:
             _remember(workspace, run, run_id)
@@ -47,8 +49,10 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         records=run.records,
         errors=result.errors,
         warnings=warnings,
-        raw_output=result.raw_output if result.errors else "",
+        raw_output=_unparsed(result),
         exit_code=result.exit_code,
+        build_status=result.build_status,
+        artifacts=run.artifacts,
         retry_count=run.retry_count,
         duration_ms=result.duration_ms,
         files=run.files,
@@ -103,8 +107,13 @@ def _enter_whole_files(run: ColdRun) -> None:
     if covers_all_owed:
         state.attempted_at = run.tick
     if covers_all_owed or result.errors:  # or the error that left the rest owed still stands
-        state.errors, state.raw_output = result.errors, result.raw_output if result.errors else ""
+        state.errors, state.raw_output = result.errors, _unparsed(result)
         state.exit_code, state.retry_count = result.exit_code, run.retry_count
+        state.build_status, state.artifacts = result.build_status, run.artifacts
+
+
+def _unparsed(result: RunResult) -> str:
+    return result.raw_output if result.errors or result.warnings else ""
 
 
 def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:

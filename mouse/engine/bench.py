@@ -38,7 +38,8 @@ class Bench:
     ) -> None:
         self.setting = setting
         self.suite = setting.suite
-        self.runner = KINDS[self.suite.runner].make(setting)
+        self.kind = KINDS[self.suite.runner]
+        self.runner = self.kind.make(setting)
         self.account = account
         self.provisional: dict[str, Record] = {}  # the latest likely wave's results
         self.stale_traces: set[str] = set()
@@ -174,8 +175,16 @@ class Bench:
         )
 
     def speaks(self, path: str) -> bool:
+        """Whether it is a source file in the suite's language."""
         language = language_of(path)
-        return language is not None and language.name == KINDS[self.suite.runner].language
+        return (
+            language.name == self.kind.language if language else path.endswith(self.kind.suffixes)
+        )
+
+    @property
+    def builds_on_save(self) -> bool:
+        suite = self.suite
+        return bool(suite.build_command) and (suite.always_builds or self.account.state.needs_build)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from functools import cache, partial
 
 from mouse.engine.bench import Bench
+from mouse.engine.choosing import settling
 from mouse.engine.workspace import Workspace
 from mouse.impact.lines import ChangedLine, changed_lines
-from mouse.impact.reach import is_felt, reach
+from mouse.impact.reach import is_felt
 from mouse.model.edits import Depth, Edit
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
@@ -126,7 +127,7 @@ class Blame:
         return {file: tick for tick, file in passes}
 
     def _selection_since(self, tick: int) -> Selection:
-        return reach(self.edits_since(tick), self._workspace.graph, self._bench.knowledge)
+        return settling(self._workspace, self._bench, self.edits_since(tick))
 
     def _edits_since(self, tick: int | None) -> list[Edit]:
         """The latest first."""

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from mouse.engine.bench import Bench
+from mouse.engine.choosing import settling
 from mouse.engine.workspace import Workspace
 from mouse.impact.library import unseen_edit
-from mouse.impact.reach import is_felt, reach
+from mouse.impact.reach import is_felt
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.sources import Snapshot, differences
@@ -42,11 +43,9 @@ def book(
         if examine or not bench.account.state.identity or bench.environment_moved():
             selection.add(bench.examine_environment())
         if not (selection.whole or bench.account.owed.whole):
-            selection.add(reach(edits, workspace.graph, bench.knowledge))
+            selection.add(settling(workspace, bench, edits))
             selection.add(_failures_that_moved(bench, edits))
-        elif any(is_felt(edit, bench.knowledge) for edit in edits):
-            selection.whole = selection.whole or bench.account.owed.whole
-        if any(is_felt(edit, bench.knowledge) for edit in edits) or selection:
+        if selection or any(is_felt(edit, bench.knowledge) for edit in edits):
             selection.add(_unfinished_business(bench))
         owed.append((bench, selection))
 

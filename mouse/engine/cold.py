@@ -3,10 +3,12 @@
 import asyncio
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from mouse.engine import polluters
 from mouse.engine.bench import Bench
+from mouse.engine.building import Builds
 from mouse.engine.findings import Findings
 from mouse.engine.likely import hang_limit_s
 from mouse.engine.sharding import run_split
@@ -15,9 +17,9 @@ from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
 from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
-from mouse.model.outcomes import RunResult, Target
-from mouse.model.records import Record
-from mouse.model.report import RunError
+from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
+from mouse.model.records import Finding, Record
+from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
 from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
@@ -37,6 +39,7 @@ class Plan:
     low_priority: bool = False
     is_a_guest: bool = False  # the standing results are those of a daemon
     is_audit: bool = False  # nothing is owed, so a new failure is a miss
+    builds: bool | None = None  # None is to build only if the tests need it
 
     @property
     def files(self) -> list[str] | None:
@@ -44,7 +47,8 @@ class Plan:
 
 
 class ColdRun:
-    def __init__(self, workspace: Workspace, bench: Bench, plan: Plan) -> None:
+    def __init__(self, workspace: Workspace, bench: Bench, plan: Plan, run_id: str) -> None:
+        self._kept = workspace.folders.of(run_id) / bench.setting.scratch.name
         self._workspace = workspace
         self.bench = bench
         self.plan = plan
@@ -56,26 +60,49 @@ class ColdRun:
         self.result = RunResult()
         self.records: list[Record] = []
         self.retry_count = 0
+        self.needed_a_build = False
+        self.artifacts: list[str] = []
         self.warnings: list[str] = []
         self.findings = Findings(workspace, bench, is_audit=plan.is_audit)
 
-    async def run(self, listener: Listener) -> None:
+    async def run(self, listener: Listener, builds: Builds) -> None:
+        bench, wanted = self.bench, self.plan.builds
         try:
-            job = self._job()
-            if job.files == ():  # only deleted test files were owed
+            if self._job().files == ():  # only deleted test files were owed
                 self.result = RunResult(complete=True)
                 return
             _ = self.findings.evidence.tree  # as it is before the tests write to it
-            self.result = await self._to_the_end(job, listener)
-            while self._widen():
-                job = self._job()
-                self.result = await self._to_the_end(job, listener)
-            await self._triage(job, Listener(wrote=listener.wrote, started=listener.started))
+            may_build = bool(bench.suite.build_command) and wanted is not False
+            builds_first = may_build and (wanted or bench.builds_on_save)
+            await (self._build_and_test(listener, builds) if builds_first else self._test(listener))
+            self.needed_a_build = may_build and builds.were_needed(self.result, listener)
+            if self.needed_a_build and not builds_first:
+                await self._build_and_test(listener, builds)
+                builds.were_needed(self.result, listener)
+            await self._triage(
+                self._job(), Listener(wrote=listener.wrote, started=listener.started)
+            )
         except MouseError as error:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
         result = self.result
-        if not (result.outcomes or result.errors) and (self.files is None or self.plan.filter):
+        has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
+        if not (has_tests or result.errors) and (self.files is None or self.plan.filter):
             result.errors.append(RunError.of(self._no_tests()))
+        self.artifacts = sorted(str(path) for path in self._kept.rglob("*") if path.is_file())
+
+    async def _build_and_test(self, listener: Listener, builds: Builds) -> None:
+        self.result = await builds.make(self.bench, self._job(), listener)
+        if not self.result.errors:
+            await self._test(listener)
+            if self.result.build_status == "skipped":
+                self.result.build_status = "pass"
+
+    async def _test(self, listener: Listener) -> None:
+        self.result = await self._to_the_end(replace(self._job(), artifacts=self._kept), listener)
+        while self._widen():
+            self.result = await self._to_the_end(
+                replace(self._job(), artifacts=self._kept), listener
+            )
 
     async def _triage(self, job: Job, listener: Listener) -> None:
         plan, result, retries = self.plan, self.result, self._workspace.settings.retries
@@ -90,12 +117,14 @@ class ColdRun:
             laboratory, self.findings, result, retries=retries, afresh=not plan.in_background
         )
         self.records = [self.findings.record(o, found.get(o.key)) for o in result.outcomes]
-        alone = (
-            [r.experiment for r in f.failure.retry_results].count("alone") for f in found.values()
+        kind: ExperimentKind = "same_order" if self.bench.kind.runs_whole else "alone"
+        tries = (
+            [r.experiment for r in f.failure.retry_results].count(kind) for f in found.values()
         )
-        self.retry_count = max([self.retry_count, *alone])
+        self.retry_count = max([self.retry_count, *tries])
         timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
-        if result.complete and all(found[key].tolerated for key in timed_out):
+        is_over = result.complete or self._passed_later(found)
+        if is_over and all(found[key].tolerated for key in timed_out):
             result.errors = [error for error in result.errors if error.type != "timeout"]
         if plan.in_background:
             return
@@ -108,6 +137,10 @@ class ColdRun:
                 f"The search for a polluting test stopped at its budget of {polluters.BUDGET_S} s."
                 " The daemon finishes it when it is idle."
             )
+
+    def _passed_later(self, found: Mapping[str, Finding]) -> bool:
+        whole = found.get(WHOLE_COMMAND)
+        return bool(whole and whole.tolerated)
 
     def entries(self) -> dict[str, Entry]:
         workers = {outcome.key: outcome.worker for outcome in self.result.outcomes}
@@ -145,6 +178,8 @@ class ColdRun:
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
         result = await run_split(self.bench, job, listener)
+        if self.bench.kind.runs_whole:
+            return result  # it has no rest to run, and triage tries it again
         while not result.complete and self.retry_count < self._workspace.settings.retries:
             if not any(error.type == "timeout" for error in result.errors[-1:]):
                 break

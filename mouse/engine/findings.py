@@ -60,6 +60,7 @@ class Findings:
                 related_changes=related,
                 is_new=self._is_new(outcome, with_history=with_blame),
                 suggestion=suggestion,
+                artifacts=outcome.artifacts,
             ),
             signature=case.signature,
             manner=case.manner,

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from mouse.engine.bench import Bench
+from mouse.engine.choosing import aim
 from mouse.engine.findings import Findings
 from mouse.engine.reports import SuiteRun
 from mouse.engine.workspace import Workspace
-from mouse.impact.aim import Aim
-from mouse.impact.reach import is_felt
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job, job_for
@@ -21,21 +20,12 @@ _SHORTEST_HANG_S = 5.0
 _TIMES_USUAL = 10
 _HANG_OF_A_NEW_TEST_S = 30.0
 _FAILURES_TRIED_AGAIN = 50
-_EDITS_AIMED_AT = 30
 
 
 def hang_limit_s(record: Record | None) -> float:
     if record is None:
         return _HANG_OF_A_NEW_TEST_S
     return max(_SHORTEST_HANG_S, _TIMES_USUAL * record.duration_ms / 1000)
-
-
-def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
-    felt = [edit for edit in edits if is_felt(edit, bench.knowledge)][:_EDITS_AIMED_AT]
-    # What imports a file does not depend on its latest save, so the graph need not wait for that.
-    return Aim(
-        bench.traces, bench.account.records, lambda: workspace.unsynced_graph, bench.knowledge
-    ).at(felt)
 
 
 class LikelyRun:
@@ -72,6 +62,7 @@ class LikelyRun:
             errors=[error for error in result.errors if error.type != "timeout"],
             raw_output=result.raw_output,
             exit_code=result.exit_code,
+            build_status=result.build_status,
             duration_ms=result.duration_ms,
             files=sorted({record.file for record in records}),
         )
@@ -94,6 +85,8 @@ async def _run_warm(workspace: Workspace, bench: Bench, job: Job, listener: List
 
 def untraced(bench: Bench) -> list[Target]:
     traces = bench.traces
+    if not bench.kind.traces:
+        return []
     return [
         record.target
         for key, record in bench.account.records.items()

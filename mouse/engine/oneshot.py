@@ -8,13 +8,12 @@ from mouse.engine import standing
 from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, failing_now
+from mouse.engine.choosing import aim, settling
 from mouse.engine.cold import Plan
-from mouse.engine.likely import aim
 from mouse.engine.waves import Waves
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.impact.library import unseen_edit
-from mouse.impact.reach import reach
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
@@ -40,6 +39,7 @@ class Order:
     suites: tuple[str, ...] = ()
     timeout_s: float | None = None
     backoff_s: tuple[float, ...] = ()
+    builds: bool | None = None  # None is to build only where the tests need it
 
 
 def last_known_status(workspace: Workspace) -> StatusReport:
@@ -90,8 +90,7 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
     if plans:
         workspace.runs.add(report, one_line(report))
-        workspace.runs.prune()
-        workspace.history.prune()
+        workspace.prune()
     return report
 
 
@@ -194,7 +193,7 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
         if all(r.finding and r.finding.fails_alone and r.key != r.file for r in failing):
             tests = tuple(record.target for record in failing)
     else:
-        selection = reach(edits, workspace.graph, bench.knowledge)
+        selection = settling(workspace, bench, edits)
         if selection:
             selection.add(failing_now(bench))
             selection.add(_changed_since_observed(workspace, bench))
@@ -208,6 +207,7 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
         filter=order.filter,
         timeout_s=order.timeout_s,
         backoff_s=order.backoff_s,
+        builds=order.builds,
     )
 
 
@@ -223,7 +223,7 @@ def _describe(
     reasons = {f: r for f, r in sorted(selection.files.items()) if f in workspace.files.digests}
     if selection.whole:
         reasons = dict.fromkeys(sorted(bench.knowledge.test_files), selection.whole) | reasons
-    count, estimate_ms = bench.estimate(reasons)
+    count, estimate_ms = bench.estimate(None if selection.whole else reasons)
     scans = workspace.graph().scans
     count += sum(
         scans[f].test_count for f in reasons if f in scans and f not in bench.account.usage

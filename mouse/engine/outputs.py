@@ -125,7 +125,7 @@ class Outputs:
 
     def _is_code(self, path: str) -> bool:
         return bool(language_of(path) or path in SETTINGS_FILES) or any(
-            bench.runner.is_config(path) for bench in self._workspace.benches
+            bench.speaks(path) or bench.runner.is_config(path) for bench in self._workspace.benches
         )
 
     def _is_read(self, path: str) -> bool:

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from mouse.engine.bench import Bench
 from mouse.engine.workspace import Workspace
+from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.records import Record
-from mouse.model.report import Report, RunError, Status, SuiteReport, Summary
+from mouse.model.report import BuildStatus, Report, RunError, Status, SuiteReport, Summary
 from mouse.present.commentary import commentary
 from mouse.present.phrases import counted
 
@@ -27,6 +28,8 @@ class SuiteRun:
     warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
     exit_code: int | None = None
+    build_status: BuildStatus = "skipped"
+    artifacts: list[str] = field(default_factory=list)
     retry_count: int = 0
     duration_ms: float = 0
     files: list[str] | None = None  # None for all
@@ -35,6 +38,8 @@ class SuiteRun:
     def status(self, fail_on_flaky: bool) -> Status:
         if not self.is_known:
             return "unknown"
+        if self.build_status == "fail":
+            return "fail"
         for record in self.records:
             tolerated = record.finding and record.finding.tolerated
             if fail_on_flaky if tolerated else record.failed:
@@ -91,16 +96,20 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
-    suite = run.bench.suite
-    passed = sum(record.passed for record in run.records)
-    failed = sum(record.failed for record in run.records)
-    skipped = sum(record.skipped for record in run.records)
+    suite, mask = run.bench.suite, run.bench.setting.mask
+    tests = [record for record in run.records if record.key != WHOLE_COMMAND]
+    passed = sum(record.passed for record in tests)
+    failed = sum(record.failed for record in tests)
+    skipped = sum(record.skipped for record in tests)
     return SuiteReport(
         name=suite.name,
         type=suite.type,
         language=suite.language,
         runner=suite.runner,
-        test_command=run.bench.setting.mask(run.bench.account.state.command),
+        test_command=mask(run.bench.account.state.command),
+        build_command=suite.build_command and mask(suite.build_command),
+        build_status=run.build_status,
+        artifacts=run.artifacts,
         status=run.status(fail_on_flaky),
         exit_code=run.exit_code,
         retry_count=run.retry_count,

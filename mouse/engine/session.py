@@ -199,8 +199,7 @@ class Session:
 
     def tidy(self) -> None:
         workspace = self.workspace
-        workspace.runs.prune()
-        workspace.history.prune()
+        workspace.prune()
         tests = {bench.suite.name: bench.account.records for bench in workspace.benches}
         workspace.cache.prune(workspace.files.digests, tests)
 

@@ -94,6 +94,8 @@ def _part(bench: Bench, verified: Verified) -> SuiteRun:
         errors=account.state.errors or _want_of_tests(bench),
         raw_output=account.state.raw_output,
         exit_code=account.state.exit_code,
+        build_status=account.state.build_status,
+        artifacts=account.state.artifacts,
         retry_count=account.state.retry_count,
         duration_ms=sum(record.duration_ms for record in records.values()),
         is_known=verified != "none",

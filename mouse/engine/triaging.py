@@ -88,6 +88,7 @@ async def triage(
         retries=retries,
         seed=result.seed,
         witness=evidence,
+        runs_whole=laboratory.bench.kind.runs_whole,
     )
     await laboratory.conduct(investigate(cases, facts))
     return found | {case.outcome.key: findings.of(case) for case in cases}

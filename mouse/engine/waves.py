@@ -12,6 +12,7 @@ from mouse.engine.accounting import enter
 from mouse.engine.audience import Audience, new_run_id
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, save_states
+from mouse.engine.building import Builds
 from mouse.engine.cold import ColdRun, Plan
 from mouse.engine.findings import Findings
 from mouse.engine.likely import LikelyRun, hang_limit_s
@@ -79,20 +80,22 @@ class Waves:
         """The caller holds the suites, and has booked the tree as it is."""
         workspace = self._workspace
         began, run_id = time.monotonic(), new_run_id()
-        runs = {bench: ColdRun(workspace, bench, plan) for bench, plan in plans.items()}
+        runs = {bench: ColdRun(workspace, bench, plan, run_id) for bench, plan in plans.items()}
         if not runs:
             return self._wave(run_id, changed, [], began, [])
         estimates = [bench.estimate(plan.files) for bench, plan in plans.items()]
         count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
         self._announce(run_id, "settled", changed, count, estimate_ms)
-        began_at = time.time()
+        began_at, builds = time.time(), Builds(workspace)
         is_audit = all(
             plan.in_background and not bench.account.is_due for bench, plan in plans.items()
         )
         async with self.observed("audit" if is_audit else "verdict") as changed_under:
             await _side_by_side(
                 {
-                    bench: partial(run.run, self._listener(bench, run.findings, run_id, "settled"))
+                    bench: partial(
+                        run.run, self._listener(bench, run.findings, run_id, "settled"), builds
+                    )
                     for bench, run in runs.items()
                 }
             )
@@ -190,7 +193,7 @@ class Waves:
         is_whole = bool(parts) and all(part.files is None for part in parts)
         if is_whole and len(parts) == len(self._workspace.benches):
             return Wave(report, ["*"], is_whole)
-        files = {record.file for part in parts for record in part.records}
+        files = {record.file for part in parts for record in part.records if record.file}
         return Wave(report, sorted(files), is_whole)
 
 

@@ -9,20 +9,21 @@ from pathlib import Path
 from blackboard.location import state_dir
 from mouse.engine.bench import Bench
 from mouse.engine.files import Files, States
+from mouse.engine.neighbours import is_anothers
 from mouse.impact.graph import ImportGraph
 from mouse.impact.library import Library
 from mouse.model.errors import MouseError
 from mouse.model.suite import Suite
 from mouse.project.digests import digest_of
-from mouse.project.paths import is_under
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings, load_settings
 from mouse.project.tree import Tree
 from mouse.project.variables import variables_for_tests
+from mouse.runners.detection import find_suites
 from mouse.runners.protocol import Setting
-from mouse.runners.registry import find_suites
 from mouse.store.account import Account
 from mouse.store.cache import Cache
+from mouse.store.folders import RunFolders
 from mouse.store.history import History
 from mouse.store.ledger import Ledger, open_state
 from mouse.store.runs import Runs
@@ -42,6 +43,7 @@ class Workspace:
         self._db = open_state(self.state)
         self.ledger = Ledger(self._db)
         self.runs = Runs(self._db)
+        self.folders = RunFolders(self.state)
         self.history = History(self._db)
         self.cache = Cache(self.state)
         self.library = Library(root, self.cache)
@@ -56,6 +58,10 @@ class Workspace:
             bench.cool_down()
         self.cache.close()
         self._db.close()
+
+    def prune(self) -> None:
+        for store in (self.runs, self.history, self.folders):
+            store.prune()
 
     @cached_property
     def unsynced_graph(self) -> ImportGraph:
@@ -137,10 +143,4 @@ class Workspace:
         )
 
     def _is_anothers(self, bench: Bench, path: str) -> bool:
-        """Whether a file is part of another suite's package, from which this one uses nothing."""
-        if is_under(path, bench.suite.directory) or bench.speaks(path):
-            return False
-        folders = [other.suite.directory for other in self.benches]
-        homes = [folder for folder in folders if is_under(path, folder)]
-        used = [*bench.knowledge.loaders, *bench.knowledge.readers]
-        return bool(homes) and not any(is_under(file, max(homes, key=len)) for file in used)
+        return is_anothers(bench, path, self.benches)

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from mouse.model.history import Entry, Result
 from mouse.model.outcomes import Outcome, Target
-from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RunError
+from mouse.model.report import BuildStatus, EnvironmentIssue, Failure, FlakyCandidate, RunError
 
 
 class Finding(BaseModel):
@@ -84,6 +84,9 @@ class SuiteState(BaseModel):
     raw_output: str = ""
     exit_code: int | None = None
     retry_count: int = 0
+    build_status: BuildStatus = "skipped"
+    needs_build: bool = False  # its tests were seen to use what the build makes
+    artifacts: list[str] = []
     patterns: list[str] = []
     spawning_modules: set[str] = set()
     outside: set[str] = set()

@@ -73,6 +73,7 @@ class Failure(Shape):
     is_new: bool | None = None  # with this change; None if there was no earlier verdict
     overridden: bool = False
     suggestion: str
+    artifacts: list[str] = []
     route: str | None = None
     diagnosis: None = None
 

@@ -12,6 +12,8 @@ class Suite:
     type: str = "unit"
     directory: str = "."
     command: str | None = None
+    build_command: str | None = None
+    always_builds: bool = False  # the user set it, so it does not wait to be needed
     env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
     workers: int = 1

@@ -17,6 +17,8 @@ def _commentary(report: Report) -> str:
     if report.environment_issues:
         issue = report.environment_issues[0]
         return f"Ooh, this one's the machine! {issue.issue}, so {issue.impact}. {issue.suggestion}"
+    if any(error.type == "build_failure" for error in report.errors):
+        return "Oh! It doesn't build, so I never got to the tests. The error says where."
     if report.errors:
         return "I tried, I really did, but I couldn't finish! The error says what I need."
     if report.flaky_candidates:
@@ -24,6 +26,8 @@ def _commentary(report: Report) -> str:
         if flaky.polluter:
             return f"Got it! {flaky.test_name} only fails after {flaky.polluter}, so look there."
         return f"Curious! {flaky.test_name} can both pass and fail. `mouse flaky` has my notes."
+    if report.suites and not report.summary.total:
+        return "I couldn't count the tests, but nothing failed!"
     if not report.summary.total:
         return "I sniffed all around, and no test can feel that change!"
     tests = counted(report.summary.passed, "test")
@@ -38,4 +42,4 @@ def _lead(failure: Failure) -> str:
     if failure.related_changes:
         place = failure.related_changes[0].place
         return f"{failure.test_name} runs right through the change at {place}; start there."
-    return f"Start with {failure.test_name}, in {failure.file}."
+    return f"Start with {failure.test_name}, in {failure.file or 'its output'}."

@@ -28,13 +28,16 @@ def listed(names: list[str], most: int = 3) -> str:
 
 def tallies(summary: Summary) -> str:
     counts = {"failed": summary.failed, "passed": summary.passed, "skipped": summary.skipped}
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no tests"
+    return (
+        ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        or "no tests counted"
+    )
 
 
 def one_line(report: Report) -> str:
     if report.errors and not report.failures:
         line = report.errors[0].message
-    elif not report.summary.total:
+    elif not (report.summary.total or report.suites):
         line = "no test is affected"
     elif report.failures:
         first = report.failures[0]

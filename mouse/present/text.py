@@ -49,7 +49,10 @@ def _report_lines(report: Report) -> Iterator[str]:
             yield f"flaky: {flaky.test_id}: {flaky.evidence}"
     for issue in report.environment_issues:
         yield f"environment: {issue.issue} ({issue.impact}). {issue.suggestion}"
-    yield from (f"error: {error.message}" for error in report.errors)
+    for error in report.errors:
+        yield f"error: {error.message}"
+        if error.type == "build_failure" and error.context:
+            yield textwrap.indent(error.context, "    ")
     yield from (f"warning: {warning}" for warning in report.warnings)
     if len(report.suites) > 1:
         for suite in report.suites:
@@ -58,7 +61,7 @@ def _report_lines(report: Report) -> Iterator[str]:
             yield f"  {suite.name}: {standing}"
     if isinstance(report, StatusReport):
         yield from _status_lines(report)
-    elif report.summary.total:
+    elif report.summary.total or (report.suites and report.status != "error"):
         took = duration(report.summary.duration_ms)
         yield f"{report.status.upper()}  {tallies(report.summary)} in {took}"
     elif not report.errors:
@@ -68,7 +71,8 @@ def _report_lines(report: Report) -> Iterator[str]:
 def _failure_lines(failure: Failure) -> Iterator[str]:
     yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
     age = {True: " (new)", False: " (it was failing before)", None: ""}[failure.is_new]
-    yield f"  {place_of(failure)}{age}"
+    if place := f"{place_of(failure)}{age}".strip():
+        yield f"  {place}"
     lines = failure.error_message.splitlines()
     yield from (f"    {line[:200]}".rstrip() for line in lines[:_MESSAGE_LINES])
     if len(lines) > _MESSAGE_LINES:

@@ -65,6 +65,7 @@ class SuiteSettings(_Table):
     runner: _Word | None = None
     directory: str = "."
     command: _Text | None = None
+    build_command: _Text | None = None
     env: dict[str, Annotated[str, BeforeValidator(_as_variable)]] = Field(default_factory=dict)
     timeout: Annotated[float, Field(gt=0), _Number] | None = None
     workers: _Workers = 1

@@ -99,3 +99,4 @@ class RunnerKind(NamedTuple):
     suite_type: Literal["unit", "e2e"] = "unit"  # of a suite that is detected
     suffixes: tuple[str, ...] = ()  # of its sources, in a language that the graph cannot read
     runs_whole: bool = False  # it cannot be asked for some of its tests
+    traces: bool = False  # its warm path can say which functions a test calls

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
+from mouse.model.units import Compiler
 from mouse.runners.group import Group, Message
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.supervision import supervise
@@ -66,6 +67,10 @@ class ToolRunner(ABC):
                 error.model_copy(update={"message": mask(message), "context": mask(error.context)})
                 for message, error in errors.items()
             ]
+        if any(error.type == "build_failure" for error in result.errors):
+            result.build_status = "fail"
+        elif result.complete and isinstance(self, Compiler):
+            result.build_status = "pass"
         return result
 
     def program(self, name: str, *, hint: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections import deque
@@ -13,7 +14,14 @@ from mouse.model.report import RunError
 from mouse.runners.group import OUTPUT_KEPT_BYTES, Group, Message
 
 MAX_TEST_OUTPUT = 64 * 1024
+NOT_FOUND = (126, 127)  # a shell's exit codes
 _MAX_LINE_BYTES = 1 << 20
+_LONGEST_PLAIN_LINE = 2000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def without_colour(line: str) -> str:
+    return _COLOUR.sub("", line[:_LONGEST_PLAIN_LINE])
 
 
 class Reader(ABC):

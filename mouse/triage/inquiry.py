@@ -20,6 +20,7 @@ class Circumstances:
     retries: int
     seed: int | None
     witness: Witness
+    runs_whole: bool = False  # no test can be run alone
 
 
 def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
@@ -29,7 +30,9 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
         case.verdict = first_impression(case, facts.witness)
         if case.verdict.is_worth_retrying:
             groups[case.verdict.issue or case.signature].append(case)
-    if facts.retries and groups:
+    if facts.runs_whole:
+        yield from _all_again([case for group in groups.values() for case in group], facts)
+    elif facts.retries and groups:
         yield from _alone(sorted(groups.values(), key=len, reverse=True), facts)
         yield from _in_the_same_order([case for group in groups.values() for case in group], facts)
     for case in cases:
@@ -39,6 +42,17 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
         for case in group:
             if model and not case.attempts:
                 case.verdict = like(case, model)
+
+
+def _all_again(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
+    retries = min(facts.retries, 1) if len(cases) > MAX_EXPERIMENTED else facts.retries
+    for attempt in range(1, retries + 1):
+        if open_cases := [case for case in cases if not case.passed("same_order")]:
+            is_slow = any(case.fault.ending == "timed_out" for case in open_cases)
+            factor = MORE_TIME**attempt if is_slow else 1
+            trial = yield Experiment([], "same", time_factor=factor, backoff=attempt)
+            for case in open_cases:
+                case.note(trial, "same_order")
 
 
 def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:

@@ -39,6 +39,10 @@ def judge(case: Case, witness: Witness, seed: int | None) -> Verdict:
     if failures := case.failures("alone"):
         times = "again" if failures == 1 else f"{failures} more times"
         first = _real(case, f"It failed {times}, alone in a fresh process.", 0.95, fails_alone=True)
+    elif case.failures("same_order"):
+        first = _real(
+            case, "It failed again when the command was run again.", 0.9, fails_alone=True
+        )
     return _in_the_light_of(past, case, witness, first)
 
 
@@ -139,7 +143,7 @@ def _flaky(case: Case, witness: Witness, proof: str, *, tolerated: bool = False)
 
 def _real(case: Case, reason: str, confidence: float, *, fails_alone: bool = False) -> Verdict:
     fault = case.fault
-    place = fault.frames[-1] if fault.frames else case.outcome.file
+    place = fault.frames[-1] if fault.frames else case.outcome.file or "its output"
     advice = {
         "timed_out": f"Find what it waits for, at {place}.",
         "crashed": "Run it alone to see what ends its process.",

@@ -32,6 +32,7 @@ class Stack:
     # Makes the runner unavailable, and returns words that the error must contain.
     remove_tool: Callable[[Project], str]
     is_compiled: bool = False  # a broken file fails the build, rather than itself
+    is_opaque: bool = False  # a crash or a hang is the whole command's
     build_output: tuple[str, ...] = ()  # folders that the build tool itself makes in the project
     startup_s: float = 4  # ample time for a run of quick tests, on a busy machine
     variables: Mapping[str, str] = field(default_factory=dict)

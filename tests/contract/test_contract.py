@@ -35,7 +35,12 @@ def with_tests(stack: Stack, project: Project) -> Make:
 
 
 def failure_of(report: dict, behaviour: Behaviour) -> dict:
-    [failure] = (each for each in report["failures"] if behaviour in each["test_name"].lower())
+    """A command that Mouse cannot see into takes the blame for its tests' hangs and crashes."""
+    [failure] = (
+        each
+        for each in report["failures"]
+        if behaviour in each["test_name"].lower() or each["test_id"] == "make test"
+    )
     return failure
 
 
@@ -80,6 +85,8 @@ def test_a_file_that_cannot_be_loaded_or_compiled_is_red(stack: Stack, with_test
         assert (suite["build_status"], suite["retry_count"]) == ("fail", 0)
         error = report["errors"][0]
         assert (error["type"], error["file"], error["line"]) == ("build_failure", broken, 1)
+    elif stack.is_opaque:
+        assert broken in report["failures"][0]["output"]
     else:
         assert [failure["test_id"] for failure in report["failures"]] == [broken]
         assert counts(report) == (1, 1, 0)
@@ -103,12 +110,13 @@ def test_a_missing_tool_is_named(stack: Stack, with_tests: Make) -> None:
     assert words in error["message"]
 
 
-def test_a_crash_is_a_failure_and_the_other_tests_still_run(with_tests: Make) -> None:
+def test_a_crash_is_a_failure_and_the_other_tests_still_run(stack: Stack, with_tests: Make) -> None:
     project = with_tests(first=["crashes", "passes"], second=["passes"])
 
     report = project.run("--all", "--retries=0")
 
-    assert (report["status"], counts(report)) == ("fail", (2, 1, 0))
+    assert report["status"] == "fail"
+    assert counts(report) == ((0, 0, 0) if stack.is_opaque else (2, 1, 0))
     assert failure_of(report, "crashes")["classification"] == "real_failure"
 
 

@@ -1,7 +1,6 @@
 """Finds a command's results: in the XML that it wrote, in its TAP, or in its exit code."""
 
 import os
-import re
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -17,12 +16,9 @@ from mouse.runners.formats import junit
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.results import Outcomes, Result
 from mouse.runners.formats.tap import Tap
-from mouse.runners.transcript import MAX_TEST_OUTPUT, Reader
+from mouse.runners.transcript import MAX_TEST_OUTPUT, NOT_FOUND, Reader, without_colour
 
-_NOT_FOUND = (126, 127)
 _LINES_KEPT = 200
-_LONGEST_LINE = 2000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class CommandReader(Reader):
@@ -34,13 +30,13 @@ class CommandReader(Reader):
         self._stale_reports = set(self._xml_files())
         self._tap = Tap(self._take)
         self._unconfirmed: list[Result] = []  # it may yet turn out not to be TAP
-        self._has_results = False
+        self._has_results = self._has_failures = False
         self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._began = time.monotonic()
         self.start(Target(command, WHOLE_COMMAND))
 
     def read(self, line: str) -> None:
-        line = _COLOUR.sub("", line[:_LONGEST_LINE])
+        line = without_colour(line)
         self._lines.append(line)
         self._tap.read(line)
 
@@ -58,7 +54,7 @@ class CommandReader(Reader):
         )
         output = "\n".join(self._lines)[-MAX_TEST_OUTPUT:]
         last_words = output.strip().rpartition("\n")[2]
-        if exit_code in _NOT_FOUND and not self._has_results:
+        if exit_code in NOT_FOUND and not self._has_results:
             missing = f"`{self._command}` could not run ({last_words}); install what it needs"
             self.errors.append(RunError(type="command_not_found", message=missing, context=output))
         elif cut_short:
@@ -75,6 +71,8 @@ class CommandReader(Reader):
             )
             whole.fault = Fault(message=message, output=output) if exit_code else None
             self.raw_output = output
+        elif self._has_results:
+            whole.passed = int(exit_code == 0 and not self._has_failures)
         self.report(whole)
         self.conclude(exit_code)
 
@@ -87,6 +85,7 @@ class CommandReader(Reader):
     def _report(self, results: list[Result]) -> None:
         for result in results:
             self._has_results = True
+            self._has_failures |= result.verdict == "failed"
             self.report(self._outcomes.of(result))
 
     def _read_reports(self) -> bool:

@@ -11,4 +11,5 @@ PYTEST = RunnerKind(
     recognises=command.recognises,
     looks_for="test_*.py, *_test.py and pytest's settings",
     make=PytestRunner,
+    traces=True,
 )

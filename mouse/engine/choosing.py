@@ -1,0 +1,57 @@
+"""Which of a suite's tests a change calls for, by whatever means its runner allows."""
+
+from mouse.engine.bench import Bench
+from mouse.engine.workspace import Workspace
+from mouse.impact.aim import Aim
+from mouse.impact.prose import is_prose
+from mouse.impact.reach import is_felt, reach
+from mouse.impact.units import aim_units, reach_units
+from mouse.model.edits import Depth, Edit
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Selection
+from mouse.model.outcomes import Target
+from mouse.model.units import Compiler
+
+_EDITS_AIMED_AT = 30
+
+
+def settling(workspace: Workspace, bench: Bench, edits: list[Edit]) -> Selection:
+    """Every test file that the edits can reach."""
+    known = bench.knowledge
+    felt = [edit for edit in edits if is_felt(edit, known)]
+    if felt and bench.kind.runs_whole:
+        return Selection(whole="Mouse cannot see into its command")
+    if bench.builds_on_save and (built := [e for e in felt if not known.is_test_file(e.path)]):
+        return Selection(whole=f"{built[0].path} may change what its build makes")
+    if isinstance(bench.runner, Compiler):
+        selection = _by_units(bench, bench.runner, felt)
+    else:
+        selection = reach(edits, workspace.graph, known)
+    if any(edit.depth is not Depth.LAYOUT and not is_prose(edit.path) for edit in edits):
+        # Even another suite's code can be at the far end of a subprocess.
+        for file in known.spawners:
+            selection.files.setdefault(file, "it starts a subprocess")
+    return selection
+
+
+def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
+    """The tests likeliest to fail, each with its reason."""
+    known = bench.knowledge
+    if bench.kind.runs_whole or bench.builds_on_save:
+        return {}
+    felt = [edit for edit in edits if is_felt(edit, known)][:_EDITS_AIMED_AT]
+    if isinstance(bench.runner, Compiler):
+        return aim_units([edit for edit in felt if bench.speaks(edit.path)], known)
+    # What imports a file does not depend on its latest save, so the graph need not wait for that.
+    return Aim(bench.traces, bench.account.records, lambda: workspace.unsynced_graph, known).at(
+        felt
+    )
+
+
+def _by_units(bench: Bench, compiler: Compiler, felt: list[Edit]) -> Selection:
+    if not felt:
+        return Selection()
+    try:
+        return reach_units(felt, compiler.units(), bench.knowledge, bench.speaks)
+    except MouseError:
+        return Selection(whole="its build tool could not be asked")  # the run will say why

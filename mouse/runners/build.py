@@ -1,0 +1,63 @@
+"""Runs a suite's build command."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.model.report import RunError
+from mouse.runners.formats.places import Places
+from mouse.runners.group import Group, Message
+from mouse.runners.protocol import Listener, Setting
+from mouse.runners.supervision import supervise
+from mouse.runners.transcript import NOT_FOUND, Reader, Transcript, without_colour
+
+_LINES_KEPT = 500
+
+
+async def build(setting: Setting, command: str, job: Job) -> RunResult:
+    """It has errors if the tests must not follow."""
+    folder = setting.root / setting.suite.directory
+    reader = _Output()
+
+    def launch(job: Job) -> tuple[Group, Message]:
+        return Transcript(
+            ["/bin/sh", "-c", command],
+            reader,
+            cwd=folder,
+            variables=setting.variables,
+            low_priority=job.low_priority,
+        ), {}
+
+    result = await supervise(launch, job, Listener(), setting.mask, orderly_exits=(0,))
+    if result.errors:
+        named, output = setting.mask(command), setting.mask("\n".join(reader.lines))
+        result.complete, result.build_status = False, "fail"
+        result.errors = list(_errors(result, named, output, Places(setting.root, folder)))
+        if result.errors[0].type == "command_not_found":
+            result.build_status = "skipped"
+    return result
+
+
+def _errors(result: RunResult, command: str, output: str, places: Places) -> Sequence[RunError]:
+    if result.errors[0].type == "timeout":
+        message = f"the build `{command}` ran out of time; mend it, or raise the suite's `timeout`"
+        return [RunError(type="timeout", message=message)]
+    if result.exit_code in NOT_FOUND:
+        last_words = output.strip().rpartition("\n")[2]
+        message = f"the build `{command}` could not run ({last_words}); install what it needs"
+        return [RunError(type="command_not_found", message=message, context=output[-2000:])]
+    ending = f"the build `{command}` exited with code {result.exit_code}"
+    return places.build_errors(output, otherwise=ending)
+
+
+class _Output(Reader):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: deque[str] = deque(maxlen=_LINES_KEPT)
+
+    def read(self, line: str) -> None:
+        self.lines.append(without_colour(line))
+
+    def end(self, exit_code: int) -> None:
+        self.conclude(exit_code)
