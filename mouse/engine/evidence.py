@@ -114,6 +114,10 @@ class Evidence:
         """The project has it, or once had."""
         workspace = self._workspace
         paths = [*workspace.files.digests, *workspace.booked, *workspace.ledger.changes_after(0)]
+        if self._bench.kind.language != "python":
+            # An alias or a load path can give any file or folder a package's name.
+            own = re.compile(rf"(^|/){re.escape(name.rpartition('/')[2])}[./]")
+            return name in self._bench.environment.facts or any(map(own.search, paths))
         return self._has_module(name, paths) or self._has_module(
             name, git.past_paths(workspace.root, name)
         )

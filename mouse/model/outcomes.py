@@ -35,7 +35,8 @@ class Cause(BaseModel):
     message: str
     errno: int | None = None
     subject: str | None = None  # the module or file that it is about
-    raised_in: str = ""
+    raised_in: str = ""  # "subprocess" if a program could not be started
+    install: str | None = None  # the command that would bring the missing package `subject`
     staged: bool = False  # raised by a mock or a `raise` in the project, not by the system
 
 

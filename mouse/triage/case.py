@@ -104,6 +104,7 @@ class Case:
         statements = [
             line for line in self.fault.stack_trace.splitlines() if line.startswith("    ")
         ]
+        statements = [line for line in statements if not line.startswith("    at ")]
         kind = self.fault.causes[0].types[0] if self.fault.causes else self.fault.ending
         quoted = [line for line in statements if line not in self.fault.message]
         return f"{kind} {quoted[-1].strip() if quoted and self.fault.causes else ''}"

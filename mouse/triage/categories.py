@@ -7,15 +7,23 @@ from mouse.model.report import Category
 
 _BY_TYPE: list[tuple[Category, re.Pattern[str]]] = [
     ("timeout", re.compile(r"Timeout|Timedout|DeadlineExceeded")),
-    ("assertion", re.compile(r"Assertion|Expectation|\.Failed$")),
-    ("connection", re.compile(r"Connect|gaierror|URLError|BrokenPipe")),
-    ("auth", re.compile(r"Permission|Auth|Forbidden")),
-    ("data", re.compile(r"KeyError|IndexError|Decode|Validation|Integrity|FileNotFound")),
+    ("assertion", re.compile(r"Assertion|Expectation|ComparisonFailure|\.Failed$")),
+    ("connection", re.compile(r"Connect|gaierror|URLError|BrokenPipe|ECONN|ENOTFOUND|UnknownHost")),
+    ("auth", re.compile(r"Permission|Auth|Forbidden|EACCES|AccessDenied")),
+    (
+        "data",
+        re.compile(r"(Key|Index)Error|Decode|Validation|Integrity|FileNotFound|ENOENT"),
+    ),
 ]
+# A runner's own limit, which has no type of error to itself.
+_OWN_TIMEOUT = re.compile(
+    r"^Failed: Timeout|^(Error: )?(thrown: .Exceeded timeout of|(Test|Hook) timed out in"
+    r"|Timeout of \d+ms exceeded|test timed out after|Test timeout of \d+ms exceeded)"
+)
 
 
 def category_of(fault: Fault) -> Category:
-    if fault.ending == "timed_out" or fault.message.startswith("Failed: Timeout"):
+    if fault.ending == "timed_out" or _OWN_TIMEOUT.search(fault.message[:200]):
         return "timeout"
     types = fault.causes[0].types if fault.causes else []
     for category, pattern in _BY_TYPE:

@@ -3,53 +3,26 @@
 import errno
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mouse.model.outcomes import Cause, Fault
 from mouse.triage.case import Verdict
-
-
-class Issue(NamedTuple):
-    """`what` is the same for all tests that it stops."""
-
-    what: str
-    suggestion: str
-    may_pass: bool = False  # if it is tried again, or without the tests before it
-    program: str | None = None
-
-
-_REFUSED = Issue(
-    "A service refuses connections",
-    "Start the database or service that these tests use, or correct its address.",
-    may_pass=True,
+from mouse.triage.issues import (
+    BY_ERRNO,
+    DISK_FULL,
+    NO_MEMORY,
+    REFUSED,
+    UNREACHABLE,
+    Issue,
+    missing_package,
+    missing_program,
 )
-_UNREACHABLE = Issue(
-    "A host cannot be reached", "Check the network and the host's name.", may_pass=True
-)
-_PORT_IN_USE = Issue(
-    "A port is already in use",
-    "Stop what holds it (`ss -ltnp` shows that), or let the test bind port 0.",
-    may_pass=True,
-)
-_DISK_FULL = Issue("The disk is full", "Free some space; `df -h` shows where.")
-_NO_MEMORY = Issue("The tests ran out of memory", "Free some memory, or run fewer tests at once.")
-_BY_ERRNO = {
-    errno.ECONNREFUSED: _REFUSED,
-    errno.ENETUNREACH: _UNREACHABLE,
-    errno.EHOSTUNREACH: _UNREACHABLE,
-    errno.EADDRINUSE: _PORT_IN_USE,
-    errno.ENOSPC: _DISK_FULL,
-    errno.EDQUOT: _DISK_FULL,
-    errno.ENOMEM: _NO_MEMORY,
-    errno.EROFS: Issue("A file system is read-only", "Mount it writable, or write elsewhere."),
-    errno.EMFILE: Issue("Too many files are open", "Raise `ulimit -n`, or look for a leak.", True),
-}
+
 # Drivers that are written in C pass the system's error on as text alone.
 _DRIVER_ERROR = re.compile(r"(Operational|Interface|Connection|ServerSelectionTimeout)Error$")
 _BY_WORDS = (
-    (re.compile(r"connection refused|could not connect|can't connect", re.I), _REFUSED),
-    (re.compile(r"could not translate host|unknown (mysql )?server host", re.I), _UNREACHABLE),
-    (re.compile(r"disk is full|no space left", re.I), _DISK_FULL),
+    (re.compile(r"connection refused|could not connect|can't connect", re.I), REFUSED),
+    (re.compile(r"could not translate host|unknown (mysql )?server host", re.I), UNREACHABLE),
+    (re.compile(r"disk is full|no space left", re.I), DISK_FULL),
 )
 _PACKAGES = {
     "yaml": "PyYAML",
@@ -71,19 +44,22 @@ _PLUGIN_FIXTURES = {
 # One of these that comes on top of a system's error is a fault in the code that handles it.
 _PROGRAMMING_ERRORS = {
     f"builtins.{name}Error" for name in ("Assertion", "Name", "Type", "Attribute", "Lookup")
-}
+} | {"AssertionError", "ReferenceError", "java.lang.AssertionError", "NameError"}
+_NODE_PACKAGE = re.compile(r"(@[a-z\d][\w.-]*/)?[a-z\d][\w.-]*")
+_NO_BROWSER = re.compile(r"browserType\.launch\w*: .*([Ee]xecutable doesn't exist|is not found at)")
 
 
 def diagnose(fault: Fault, is_own_module: Callable[[str], bool]) -> Verdict | None:
     if fault.ending == "crashed" and "signal 9 " in fault.message:
         reason = "Its process got SIGKILL, which is how the kernel ends one when memory runs out."
-        return _verdict(_NO_MEMORY, reason, 0.7)
+        return _verdict(NO_MEMORY, reason, 0.7)
+    if fault.ending == "crashed" and "JavaScript heap out of memory" in fault.output:
+        return _verdict(NO_MEMORY, "Node ended its process for want of memory.", 0.7)
     if (fixture := re.match(r"fixture '(\w+)' not found", fault.message)) and (
         plugin := _PLUGIN_FIXTURES.get(fixture[1])
     ):
-        return _verdict(
-            _missing(plugin, plugin), f"The fixture {fixture[1]} comes from {plugin}.", 0.85
-        )
+        reason = f"The fixture {fixture[1]} comes from {plugin}."
+        return _verdict(missing_package(plugin, f"pip install {plugin}"), reason, 0.85)
     for cause in fault.causes:
         if not cause.staged and (issue := _issue(cause, is_own_module)):
             said = cause.message.partition("\n")[0][:200]
@@ -107,41 +83,35 @@ def _verdict(issue: Issue, reason: str, confidence: float) -> Verdict:
     )
 
 
-def _missing(name: str, package: str) -> Issue:
-    advice = f"Install the project's dependencies, or just this one: `pip install {package}`."
-    return Issue(f"{name} is not installed", advice)
-
-
-def _missing_program(name: str) -> Issue:
-    return Issue(
-        f"The program {name} is not installed", f"Install {name}, or put it on PATH.", program=name
-    )
-
-
 def _issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
     types, subject = cause.types, cause.subject or ""
     if "builtins.ModuleNotFoundError" in types:
         # Where the package is there and its module is not, the import is what is wrong.
         if not subject or "." in subject or is_own_module(subject):
             return None
-        return _missing(f"The module {subject}", _PACKAGES.get(subject, subject))
+        package = _PACKAGES.get(subject, subject)
+        return missing_package(f"The module {subject}", f"pip install {package}")
+    if cause.install:
+        return None if is_own_module(subject) else missing_package(subject, cause.install)
+    if issue := _node_issue(cause, is_own_module):
+        return issue
     if library := re.match(r"(\S+): cannot open shared object file", cause.message):
         return Issue(
             f"The library {library[1]} is missing", "Install the system package that has it."
         )
-    if "builtins.FileNotFoundError" in types and cause.raised_in == "subprocess":
-        return None if "/" in subject or not subject else _missing_program(subject)
+    if cause.errno == errno.ENOENT and cause.raised_in == "subprocess":
+        return None if "/" in subject or not subject else missing_program(subject)
     if "subprocess.CalledProcessError" in types and cause.message.endswith("exit status 127."):
         command = re.match(r"Command '\[?'?([^\s']+)", cause.message)
-        return _missing_program(command[1]) if command else None
+        return missing_program(command[1]) if command else None
     if "builtins.KeyError" in types and cause.raised_in == "os":
         return Issue(
             f"The variable {cause.message} is not set", "Set it, for instance in .env.test.", True
         )
     if "builtins.MemoryError" in types:
-        return _NO_MEMORY
+        return NO_MEMORY
     if "socket.gaierror" in types:
-        return _UNREACHABLE
+        return UNREACHABLE
     number = cause.errno
     if number in (errno.EACCES, errno.EPERM):
         place = f" for {subject.rpartition('/')[0] or subject}" if subject else ""
@@ -150,4 +120,17 @@ def _issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
         )
     if _DRIVER_ERROR.search(types[0]) and number is None:
         return next((issue for words, issue in _BY_WORDS if words.search(cause.message)), None)
-    return _BY_ERRNO.get(number or 0)
+    return BY_ERRNO.get(number or 0)
+
+
+def _node_issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
+    types, subject = cause.types, cause.subject or ""
+    if any(name.endswith("MODULE_NOT_FOUND") for name in types):
+        package = _NODE_PACKAGE.match(subject)
+        if package and not is_own_module(package[0]) and ":" not in subject:
+            return missing_package(f"The package {package[0]}", f"npm install -D {package[0]}")
+    if _NO_BROWSER.match(cause.message):
+        return Issue("Playwright's browser is not installed", "Run `npx playwright install`.")
+    if cause.message.startswith("page.goto: net::ERR_CONNECTION_REFUSED"):
+        return REFUSED
+    return UNREACHABLE if {"ENOTFOUND", "EAI_AGAIN"} & set(types) else None
