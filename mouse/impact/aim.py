@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from mouse.impact.graph import ImportGraph, chain
+from mouse.impact.javascript.names import owner_of_snapshot
 from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
 from mouse.model.knowledge import Knowledge
@@ -50,7 +51,7 @@ class Aim:
     def _direct(self, edit: Edit) -> Aimed:
         path = edit.path
         is_test = self._known.is_test_file(path) and edit.kind != "deleted"
-        for function in edit.functions:
+        for function in edit.functions if path.endswith(".py") else ():  # its tests are functions
             if is_test and function.rpartition(".")[2].startswith("test"):
                 yield Target.named(f"{path}::{function.replace('.', '::')}"), "it was edited"
         for functions in (edit.functions, edit.users):
@@ -70,6 +71,8 @@ class Aim:
         if self._known.is_test_file(path) and edit.kind != "deleted":
             yield Target.named(path), f"it was {edit.kind}"
             return
+        if (owner := owner_of_snapshot(path)) and owner in self._known.test_files:
+            yield Target.named(owner), f"{path} holds its snapshots"
         users = self._ranked(self._traces.touching_file(path), path)
         yield from ((test, f"it uses {path}") for test in users)
         for file in sorted(self._known.readers.get(path, set()) - {SESSION}):
@@ -91,8 +94,11 @@ class Aim:
                         reasons.setdefault(test, (distance[file] + 1, file))
             if len(reasons) > 50 * _NEAREST_FILES:
                 break
-        for owner in self._known.loaders.get(path, set()) & self._known.test_files:
+        loaders = self._known.loaders.get(path, set()) & self._known.test_files
+        for owner in loaders:
             reasons.setdefault(owner, (1, path))
+        if self._known.layout.isolates_files and loaders:  # the others only seem to import it
+            reasons = {owner: reasons[owner] for owner in loaders}
         words = _words(path.rpartition("/")[2])
         for file in sorted(reasons, key=lambda f: (-len(words & _words(f)), reasons[f][0], f)):
             route = dict.fromkeys([file, *chain(routes, reasons[file][1])])

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
+from mouse.impact.language import Language, Links, Resolver, Tie
 from mouse.impact.languages import language_of
 from mouse.impact.library import Library
 from mouse.model.sources import Scan, Snapshot, differences
@@ -24,7 +25,10 @@ class ImportGraph:
         self._providers: defaultdict[str, list[str]] = defaultdict(list)
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
         self._is_renaming = False  # an update that changes names has not run to its end
+        self._resolvers: dict[Language, Resolver] = {}
+        self._unlinked: set[str] = set()  # files whose imports may lead elsewhere by now
         self.scans: dict[str, Scan] = {}
+        self.links: dict[str, Links] = {}
 
     def update(self, files: Snapshot) -> None:
         for _ in self.updating(files):
@@ -39,11 +43,13 @@ class ImportGraph:
         if self._is_renaming:
             for path in self._names:
                 self._provide(path, files)
+        self._follow(files)
         for path in changed:
             digest = files.get(path)
             if self._files.get(path) == digest:  # another update has overtaken this one
                 continue
-            self._forget_imports(path)
+            self._unlink(path)
+            self.scans.pop(path, None)
             scanned = self._scan(path, digest) if digest else None
             if scanned:
                 digest = scanned[0]
@@ -57,10 +63,15 @@ class ImportGraph:
             else:
                 self._files.pop(path, None)
             yield
+        while self._unlinked:
+            self._link(self._unlinked.pop(), files)
+            yield
         self._cached = {}
         self._is_renaming = False
 
-    def dependents(self, paths: Iterable[str], *, widen: bool = False) -> Routes:
+    def dependents(
+        self, paths: Iterable[str], *, widen: bool = False, weakest: Tie = Tie.POSSIBLE
+    ) -> Routes:
         """These files and all that import them, nearest first.
 
         `widen` adds the files that could import anything.
@@ -68,14 +79,17 @@ class ImportGraph:
         routes: Routes = dict.fromkeys(paths)
         waiting = deque(routes)
         if widen and routes:
-            for path, scan in self.scans.items():
-                if scan.imports_anything and path not in routes:
-                    routes[path] = waiting[0]
+            first = {language_of(path): path for path in reversed(routes)}
+            for path, links in self.links.items():
+                if not links.imports_anything or path in routes:
+                    continue
+                if source := first.get(language_of(path)) or first.get(None):
+                    routes[path] = source
                     waiting.append(path)
         while waiting:
             path = waiting.popleft()
             for importer in self._importers_of(path):
-                if importer not in routes:
+                if importer not in routes and self._is_tied(importer, path, weakest):
                     routes[importer] = path
                     waiting.append(importer)
         return routes
@@ -87,16 +101,49 @@ class ImportGraph:
         while waiting:
             path = waiting.popleft()
             for imported in self._graph.successors(path):
-                if imported not in routes:
+                if imported not in routes and self._is_tied(path, imported, Tie.POSSIBLE):
                     routes[imported] = path
                     waiting.append(imported)
         return routes
 
+    def certain_imports(self, path: str) -> list[str]:
+        imported = self._graph.successors(path) if path in self._graph else ()
+        return [file for file in imported if self._is_tied(path, file, Tie.CERTAIN)]
+
+    def replaced_by(self, paths: Iterable[str]) -> set[str]:
+        """The files for which these put mocks of their own."""
+        names = (name for path in paths if path in self.links for name in self.links[path].replaced)
+        return {file for name in names for file in self._providers.get(name, ())}
+
+    def checks_types(self, path: str) -> bool:
+        language = language_of(path)
+        resolver = language and self._resolvers.get(language)
+        return bool(resolver and resolver.checks_types(path))
+
+    def describe(self, routes: Routes, path: str) -> str:
+        """The chain of imports from a file that was reached, and any step that is a guess."""
+        files = chain(routes, path)
+        route = " -> ".join(files)
+        unresolved = self.links[files[-2]].unresolved if len(files) > 1 else ""
+        if unresolved and files[-2] not in self._importers_of(files[-1]):
+            return f"{route} (perhaps: Mouse cannot resolve {unresolved} in {files[-2]})"
+        return route
+
+    def _is_tied(self, importer: str, path: str, weakest: Tie) -> bool:
+        links = self.links[importer]
+        return not links.weak or any(
+            name in links.names and links.weak.get(name, Tie.CERTAIN) >= weakest
+            for name in self._names.get(path) or self._names_of_absent(path)
+        )
+
+    def _names_of_absent(self, path: str) -> list[str]:
+        """Data, or a deleted file, is still reached by its names."""
+        return [name for each in self._resolvers for name in each.provides(path, self._files)]
+
     def _importers_of(self, path: str) -> Iterable[str]:
         if path in self._graph:
             return self._graph.predecessors(path)
-        language = language_of(path)  # a deleted file is still reached by its names
-        names = language.provides(path, self._files) if language else ()
+        names = self._names_of_absent(path)
         return sorted({file for name in names for file in self._importers.get(name, ())})
 
     def _scan(self, path: str, digest: str) -> tuple[str, Scan] | None:
@@ -118,11 +165,27 @@ class ImportGraph:
         if path not in self._names:
             self._graph.add_node(path)
             self._provide(path, files)
-        for name in scan.imports:
-            self._importers[name].add(path)
-        self._graph.add_edges_from(
-            (path, provider) for name in scan.imports for provider in self._providers.get(name, ())
-        )
+        self._link(path, files)
+
+    def _follow(self, files: Snapshot) -> None:
+        for language, resolver in self._resolvers.items():
+            names = resolver.follow(files)
+            if names is None:
+                self._unlinked.update(p for p in self.links if language_of(p) is language)
+            else:
+                self._unlinked.update(p for name in names for p in self._importers.get(name, ()))
+
+    def _link(self, path: str, files: Snapshot) -> None:
+        self._unlink(path)
+        if language := language_of(path):
+            if language not in self._resolvers:
+                self._resolvers[language] = language.resolver(self._library.root, files)
+            links = self.links[path] = self._resolvers[language].links(path, self.scans[path])
+            for name in links.names:
+                self._importers[name].add(path)
+            self._graph.add_edges_from(
+                (path, file) for name in links.names for file in self._providers.get(name, ())
+            )
 
     def _provide(self, path: str, files: Snapshot) -> None:
         language = language_of(path)
@@ -143,9 +206,10 @@ class ImportGraph:
                 self._providers[name].remove(path)
             self._graph.remove_edges_from(list(self._graph.in_edges(path)))
 
-    def _forget_imports(self, path: str) -> None:
-        if scan := self.scans.pop(path, None):
-            for name in scan.imports:
+    def _unlink(self, path: str) -> None:
+        self._unlinked.discard(path)
+        if links := self.links.pop(path, None):
+            for name in links.names:
                 self._importers[name].discard(path)
             self._graph.remove_edges_from(list(self._graph.out_edges(path)))
 

@@ -1,9 +1,10 @@
 """The languages that Mouse can see into."""
 
+from mouse.impact.javascript import JavaScript
 from mouse.impact.language import Language
 from mouse.impact.python import Python
 
-LANGUAGES: tuple[Language, ...] = (Python(),)
+LANGUAGES: tuple[Language, ...] = (Python(), JavaScript())
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 

@@ -15,7 +15,7 @@ MAX_COMPARED_FILES = 200
 
 class Library:
     def __init__(self, root: Path, cache: SourceCache) -> None:
-        self._root = root
+        self.root = root
         self.cache = cache
         self._modified = lru_cache(maxsize=MAX_COMPARED_FILES)(self._compare)
 
@@ -24,7 +24,7 @@ class Library:
         if not language_of(path):
             return None
         try:
-            with (self._root / path).open("rb") as stream:
+            with (self.root / path).open("rb") as stream:
                 content = stream.read(MAX_SOURCE_BYTES + 1)
         except OSError:
             return None

@@ -21,7 +21,7 @@ class ChangedLine(NamedTuple):
 
 def spans_in(path: str, content: bytes) -> list[Span]:
     language = language_of(path)
-    return language.spans(content) if language else []
+    return language.spans(path, content) if language else []
 
 
 def changed_lines(path: str, old: bytes, new: bytes) -> list[ChangedLine]:

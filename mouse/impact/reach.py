@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from mouse.impact.graph import ImportGraph, Routes, chain
+from mouse.impact.isolated import reach_isolated
+from mouse.impact.language import Tie
 from mouse.impact.languages import language_of
 from mouse.impact.prose import is_prose
 from mouse.model.edits import Depth, Edit
@@ -28,7 +30,9 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
     selection = Selection()
     # Even a comment, if it is felt: `inspect` opens a module's source for the first asker only.
     sources = [edit.path for edit in felt if language_of(edit.path)]
-    if sources:
+    if felt and known.layout.isolates_files:
+        selection = reach_isolated(felt, graph(), known)
+    elif sources:
         selection = _through_imports(sources, graph(), known)
     for edit in felt:
         selection.add(_directly(edit, known))
@@ -53,6 +57,8 @@ def is_felt(edit: Edit, known: Knowledge) -> bool:
     if known.is_test_file(path) or known.layout.is_config(path) or path in known.loaders:
         return True
     if is_prose(path):
+        if edit.kind == "added" and known.layout.isolates_files:  # a glob may import it
+            return not known.belongs_elsewhere(path)
         # Whether a file exists can be asked without opening it, which no audit event shows.
         return edit.kind == "deleted" or (edit.kind == "added" and bool(known.listers_of(path)))
     return not known.belongs_elsewhere(path)
@@ -64,6 +70,8 @@ def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
         return f"{path} configures the runner or the environment"
     if SESSION in known.readers.get(path, ()):
         return f"{path} is read when the session starts"
+    if known.layout.isolates_files:
+        return None
     # The graph knows the hooks that a file has now, but not one that was just removed.
     if known.layout.setup_scope(path) and any(f.startswith("pytest_") for f in edit.functions):
         return f"a hook in {path} changed, which can affect any test"
@@ -71,9 +79,14 @@ def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
         return None
     if edit.kind != "modified":
         return f"{path} was {edit.kind}, which can change what any import or listing finds"
-    if edit.depth is Depth.DATA:
+    if edit.depth is Depth.DATA or (path in known.readers and _is_foreign(path, known)):
         return f"{path} is data, which a cache can carry to any test"
     return None
+
+
+def _is_foreign(path: str, known: Knowledge) -> bool:
+    """Whether it is in a language that none of the tests is, and so is data to them."""
+    return language_of(path) not in map(language_of, known.test_files)
 
 
 def _declares_classes(edit: Edit, graph: Callable[[], ImportGraph]) -> bool:
@@ -89,6 +102,7 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
             files[victim] = f"an audit found that {path} can break it"
     if edit.kind != "modified":
         files |= dict.fromkeys(known.listers_of(path), f"it lists {path}")
+    if edit.kind != "modified" and not known.layout.isolates_files:
         # Outside packages, two test files of one name collide only when both are collected.
         name = "/" + path.rpartition("/")[2]
         twins = (file for file in known.test_files if f"/{file}".endswith(name))
@@ -102,10 +116,11 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
 
 def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -> Selection:
     modules = [path for path in sources if not known.is_named_as_test(path)]
-    routes = graph.dependents(sources)
+    weakest = Tie.TYPES if any(map(graph.checks_types, known.test_files)) else Tie.POSSIBLE
+    routes = graph.dependents(sources, weakest=weakest)
     if modules:
-        routes = graph.dependents(modules, widen=True) | routes
-    files = dict(_tests_on(routes, known))
+        routes = graph.dependents(modules, widen=True, weakest=weakest) | routes
+    files = dict(_tests_on(routes, graph, known))
     for path in routes:
         if power := _power_of_setup_file(path, graph, known):
             return Selection(files=files, whole=f"{_describe(routes, path)}, which {power}")
@@ -130,17 +145,17 @@ def _power_of_setup_file(path: str, graph: ImportGraph, known: Knowledge) -> str
     return None
 
 
-def _tests_on(routes: Routes, known: Knowledge) -> Iterator[tuple[str, str]]:
+def _tests_on(routes: Routes, graph: ImportGraph, known: Knowledge) -> Iterator[tuple[str, str]]:
     """A later reason for a file replaces an earlier one."""
     for path in routes:
         if scope := known.layout.setup_scope(path):
-            reason = " -> ".join(chain(routes, path))
+            reason = graph.describe(routes, path)
             for file in known.test_files:
                 if is_under(file, scope):
                     yield file, f"{file} -> {reason}"
     for path, through in routes.items():
         if path in known.test_files:
-            yield path, " -> ".join(chain(routes, path)) if through else "it was modified"
+            yield path, graph.describe(routes, path) if through else "it was modified"
 
 
 def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: Knowledge) -> str | None:
@@ -168,7 +183,7 @@ def _unpredictable(graph: Callable[[], ImportGraph], known: Knowledge) -> Iterat
     if known.spawning_modules:
         routes = graph().dependents(known.spawning_modules)
         reason = "a module that it imports starts a subprocess"
-        files = dict(_tests_on(routes, known))
+        files = dict(_tests_on(routes, graph(), known))
         everything = _loaded_dynamically(routes, graph(), known)
         yield from ((file, reason) for file in (known.test_files if everything else files))
 

@@ -37,6 +37,7 @@ class Knowledge:
     links: set[tuple[str, str]]  # a file, and a test file that an audit found it to break
     belongs_elsewhere: Callable[[str], bool]  # to another suite
     files: Collection[str] = ()  # all of the project's
+    outdated: Collection[str] = ()  # test files that may use more by now than they were seen to
 
     def is_test_file(self, path: str) -> bool:
         return path in self.test_files or self.layout.is_test_file(path, self.patterns)

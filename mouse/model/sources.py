@@ -7,7 +7,7 @@ Snapshot = Mapping[str, str]  # path to digest
 
 
 class Scan(NamedTuple):
-    imports: list[str]  # names, which a language's files provide
+    imports: list[str]  # as the language's resolver takes them
     imports_anything: bool = False  # by a name that it computes
     has_global_hooks: bool = False  # it can change how any test runs
     has_subclasses: bool = False

@@ -1,10 +1,25 @@
 """Python: its imports, and what an edit changed."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
+from mouse.impact.language import Links
 from mouse.impact.python import compare, imports, outline
 from mouse.model.edits import Edit
 from mouse.model.sources import Scan, Snapshot, Span
+
+
+class _Resolver:
+    """A scan holds names already, whatever else is in the project."""
+
+    def links(self, path: str, scan: Scan) -> Links:
+        return Links(scan.imports, imports_anything=scan.imports_anything)
+
+    def follow(self, files: Snapshot) -> tuple[()]:
+        return ()
+
+    def checks_types(self, path: str) -> bool:
+        return False
 
 
 class Python:
@@ -14,14 +29,17 @@ class Python:
     def scan(self, path: str, content: bytes) -> Scan:
         return imports.scan(path, content)
 
+    def resolver(self, root: Path, files: Snapshot) -> _Resolver:
+        return _Resolver()
+
     def outline(self, content: bytes) -> str:
         return outline.dumps(outline.functions_in(content))
 
-    def spans(self, content: bytes) -> list[Span]:
+    def spans(self, path: str, content: bytes) -> list[Span]:
         return [Span(f.name, f.first, f.last) for f in outline.functions_in(content) or ()]
 
     def provides(self, path: str, files: Snapshot) -> Iterable[str]:
-        return imports.names_of(path, files)
+        return imports.names_of(path, files) if path.endswith(self.suffixes) else ()
 
     def renames_others(self, path: str) -> bool:
         return path.endswith("__init__.py")

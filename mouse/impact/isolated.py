@@ -1,0 +1,129 @@
+"""What a change reaches where each test file loads its modules afresh.
+
+Such a file runs again whenever something that it was seen to use changes, so what was seen stays
+complete. The graph adds what cannot have been seen: new files, types, and what is loaded past the
+runner. It stands in for observations that are missing or out of date.
+"""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from mouse.impact.graph import ImportGraph, Routes
+from mouse.impact.javascript.names import MOCKS_FOLDER, owner_of_snapshot
+from mouse.impact.language import Tie
+from mouse.impact.languages import language_of
+from mouse.impact.prose import is_prose
+from mouse.model.edits import Edit
+from mouse.model.jobs import Selection
+from mouse.model.knowledge import Knowledge
+from mouse.model.outcomes import SESSION
+
+
+def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
+    selection = Selection()
+    for edit in edits:
+        if (owner := owner_of_snapshot(edit.path)) and owner in known.test_files:
+            selection.files[owner] = f"{edit.path} holds its snapshots"
+        elif reason := _settles_everything(edit, graph, known):
+            return Selection(whole=reason)
+    for owner, reason in _Search(edits, graph, known).reached():
+        if owner == SESSION:
+            return Selection(whole=f"the runner's settings or set-up files use it: {reason}")
+        selection.files.setdefault(owner, reason)
+    return selection
+
+
+def _settles_everything(edit: Edit, graph: ImportGraph, known: Knowledge) -> str | None:
+    path = edit.path
+    if edit.kind != "modified" and MOCKS_FOLDER in path.split("/"):
+        return f"{path} was {edit.kind}, and may stand in for a module that any package imports"
+    if language_of(path) or known.is_test_file(path):
+        return None
+    if edit.kind != "modified":
+        if edit.kind == "added" and is_prose(path):
+            return None
+        return f"{path} was {edit.kind}, which can change what any import or listing finds"
+    is_used = path in known.loaders or path in known.readers or len(graph.dependents([path])) > 1
+    if not is_used or path.rpartition("/")[2].startswith("."):
+        return f"{path} is data that the runner or a compiler may read"
+    return None
+
+
+class _Search:
+    def __init__(self, edits: list[Edit], graph: ImportGraph, known: Knowledge) -> None:
+        self._graph = graph
+        self._known = known
+        self._paths = [edit.path for edit in edits]
+        self._modules = [path for path in self._paths if not known.is_named_as_test(path)]
+        self._added = [edit.path for edit in edits if edit.kind == "added"]
+        self._come_or_gone = [edit.path for edit in edits if edit.kind != "modified"]
+        self._routes = graph.dependents(self._paths)
+        self._widened = graph.dependents(self._modules, widen=True) | self._routes
+        self._certain = cache(graph.certain_imports)
+
+    def reached(self) -> Iterator[tuple[str, str]]:
+        for owner in (SESSION, *sorted(self._known.test_files)):
+            if reason := self._reason(owner):
+                yield owner, reason
+
+    def _reason(self, owner: str) -> str | None:
+        graph, known = self._graph, self._known
+        seen = known.usage[owner].modules if owner in known.usage else set()
+        if owner == SESSION:
+            loaded = seen | set(filter(known.layout.is_config, self._widened))
+        else:
+            loaded = seen | {owner}
+        if not loaded.isdisjoint(self._paths):
+            return self._explain(owner, loaded, self._routes)
+        if not loaded.isdisjoint(self._newly_reached):
+            return self._explain(owner, loaded, self._newly_reached)
+        if checkers := loaded & self._checkers:
+            return (
+                f"{min(checkers)} asks whether files exist, and {self._come_or_gone[0]} may be one"
+            )
+        # Set-up files are loaded by every test file, and so are seen in any run.
+        routes = self._routes if owner == SESSION else self._widened
+        is_current = owner == SESSION or (owner in known.usage and owner not in known.outdated)
+        is_linked = not loaded.isdisjoint(routes)
+        if is_linked and (not is_current or self._leads_unseen(loaded, routes)):
+            return self._explain(owner, loaded, routes)
+        checked = loaded if owner == SESSION else [owner]
+        if any(map(graph.checks_types, checked)) and not loaded.isdisjoint(self._by_types):
+            return f"{self._explain(owner, loaded, self._by_types)}, and types are checked"
+        return None
+
+    def _leads_unseen(self, loaded: set[str], routes: Routes) -> bool:
+        """Whether an import that must have run leads towards the change, and was not seen."""
+        if not loaded.isdisjoint(self._importers_of_data):
+            return True
+        imported = {file for path in routes.keys() & loaded for file in self._certain(path)}
+        unseen = (routes.keys() & imported) - loaded
+        session = self._known.usage[SESSION].modules if SESSION in self._known.usage else set()
+        return bool(unseen and unseen - self._graph.replaced_by(loaded | session))
+
+    @cached_property
+    def _importers_of_data(self) -> set[str]:
+        """Data and deleted files are no nodes of the graph, so no edge leads to them."""
+        absent = [path for path in self._paths if path not in self._graph.scans]
+        routes = self._graph.dependents(absent, weakest=Tie.CERTAIN)
+        return {path for path, through in routes.items() if through in absent}
+
+    @cached_property
+    def _newly_reached(self) -> Routes:
+        modules = [path for path in self._added if path in self._modules]
+        return self._graph.dependents(modules, widen=True) | self._graph.dependents(self._added)
+
+    @cached_property
+    def _checkers(self) -> set[str]:
+        links = self._graph.links if self._come_or_gone else {}
+        return {path for path, each in links.items() if each.checks_files}
+
+    @cached_property
+    def _by_types(self) -> Routes:
+        return self._graph.dependents(self._paths, weakest=Tie.TYPES)
+
+    def _explain(self, owner: str, loaded: set[str], routes: Routes) -> str:
+        if owner in routes:
+            return self._graph.describe(routes, owner) if routes[owner] else "it was modified"
+        route = self._graph.describe(routes, next(path for path in routes if path in loaded))
+        return route if owner == SESSION else f"it was seen to load {route}"

@@ -1,0 +1,136 @@
+"""What is selected in a JavaScript suite, given what its test files were seen to use."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from mouse.impact.aim import Aim
+from mouse.impact.library import unseen_edit
+from mouse.impact.reach import reach
+from mouse.impact.traces import Traces
+from mouse.model.jobs import Selection
+from mouse.model.knowledge import Knowledge
+from mouse.model.outcomes import SESSION, Usage
+from tests.impact.test_javascript import Contents, graph_of
+
+PROJECT = {
+    "package.json": {"devDependencies": {"vitest": "4"}},
+    "vitest.config.ts": "import './plugin'",
+    "plugin.ts": "",
+    "setup.ts": "",
+    "cart.ts": "import './tax'; import type { T } from './types'; export const f = () => import('./lazy')",
+    "tax.ts": "import './rates.json'",
+    "types.ts": "",
+    "lazy.ts": "",
+    "rates.json": "{}",
+    "unknown.yaml": "",
+    "aliased.ts": "require('./native')",
+    "native.js": "import('./deep')",
+    "deep.js": "",
+    "cart.test.ts": "import './cart'",
+    "mocking.test.ts": "import './cart'; vi.mock('./tax', () => ({}))",
+    "alias.test.ts": "import '$lib/aliased'",
+    "reading.test.ts": "existsSync('lazy.ts')",
+    "__snapshots__/cart.test.ts.snap": "",
+}
+USAGE = {
+    SESSION: Usage(modules={"vitest.config.ts", "setup.ts"}),
+    "cart.test.ts": Usage(modules={"cart.ts", "tax.ts", "rates.json"}),
+    "mocking.test.ts": Usage(modules={"cart.ts"}),
+    "alias.test.ts": Usage(modules={"aliased.ts"}),
+    "reading.test.ts": Usage(reads={"rates.json"}),
+}
+WHOLE = "*"
+
+
+@dataclass
+class Layout:
+    isolates_files: bool = True
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        return path.endswith(".test.ts")
+
+    def is_config(self, path: str) -> bool:
+        return path in ("package.json", "vitest.config.ts")
+
+    def setup_scope(self, path: str) -> None:
+        return None
+
+
+def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> Knowledge:
+    return Knowledge(
+        layout=Layout(isolates),
+        directory=".",
+        patterns=[],
+        test_files=USAGE.keys() - {SESSION},
+        unobserved=set(),
+        usage=USAGE if isolates else {},
+        spawning_modules=set(),
+        links=set(),
+        belongs_elsewhere=lambda path: False,
+        outdated=outdated,
+    )
+
+
+def selected(change: str, known: Knowledge, project: Contents = PROJECT) -> Selection:
+    """`+path` is added, `-path` deleted, and a bare path modified."""
+    path = change.lstrip("+-")
+    with graph_of(project) as (graph, tree):
+        before = dict(tree.digests)
+        tree.put(path, None if change[0] == "-" else f"{project.get(path, '')}\n")
+        graph.update(tree.digests)
+        return reach([unseen_edit(path, before, tree.digests)], lambda: graph, known)
+
+
+def names(selection: Selection) -> str:
+    return WHOLE if selection.whole else " ".join(f.split(".")[0] for f in sorted(selection.files))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("cart.ts", "cart mocking"),
+        ("cart.test.ts", "cart"),
+        ("tax.ts", "cart"),
+        ("types.ts", ""),
+        ("lazy.ts", ""),
+        ("aliased.ts", "alias"),
+        ("deep.js", "alias"),
+        ("rates.json", "cart reading"),
+        ("__snapshots__/cart.test.ts.snap", "cart"),
+        ("-__snapshots__/cart.test.ts.snap", "cart reading"),
+        ("-tax.ts", "cart mocking reading"),
+        ("+tax.js", "alias cart mocking reading"),
+        ("+post.md", "alias reading"),
+        ("+new.test.ts", "new reading"),
+        ("+__mocks__/fs.js", WHOLE),
+        ("+new.json", WHOLE),
+        ("unknown.yaml", WHOLE),
+        ("setup.ts", WHOLE),
+        ("plugin.ts", WHOLE),
+    ],
+)
+def test_a_change_selects_what_can_feel_it(change: str, expected: str) -> None:
+    assert names(selected(change, knowing())) == expected
+
+
+@pytest.mark.parametrize("known", [knowing(outdated=(*USAGE,)), knowing(isolates=False)])
+def test_without_current_observations_every_possible_import_counts(known: Knowledge) -> None:
+    selection = selected("lazy.ts", known)
+    assert names(selection) == "alias cart mocking"
+    assert "cannot resolve '$lib/aliased'" in selection.files["alias.test.ts"]
+
+
+def test_types_count_where_they_are_checked() -> None:
+    project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "env.d.ts": ""}
+    assert names(selected("types.ts", knowing(), project)) == "cart mocking"
+    assert names(selected("types.ts", knowing(isolates=False), project)) == "alias cart mocking"
+    assert names(selected("env.d.ts", knowing(), project)) == WHOLE
+
+
+def test_a_likely_wave_aims_at_loaders_with_no_traces() -> None:
+    with graph_of(PROJECT) as (graph, tree):
+        aim = Aim(Traces(), {}, lambda: graph, knowing())
+        for path, file in {"tax.ts": "cart.test.ts", "aliased.ts": "alias.test.ts"}.items():
+            aimed = aim.at([unseen_edit(path, tree.digests, tree.digests)])
+            assert [target.file for target in aimed] == [file]
