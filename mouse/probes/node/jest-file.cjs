@@ -51,6 +51,7 @@ class JestFile {
   handle(event, state) {
     this.state = state;
     const test = this.tests.get(event.test);
+    if (event.name === "setup") this.expect = event.runtimeGlobals.expect;
     if (event.name === "run_start") this.declare(state.rootDescribeBlock);
     if (event.name === "hook_failure") this.blame(event);
     if (!test) return;
@@ -64,6 +65,8 @@ class JestFile {
   }
 
   declare(root) {
+    // Even with --ci, Jest rewrites a file that has a snapshot which no test checked.
+    this.expect.getState().snapshotState.save = () => ({ deleted: false, saved: false });
     for (const [own, titles] of testsIn(root)) {
       const test = this.report.declare(titles, { variant: this.variant });
       if (!test.wanted) own.mode = "skip";
