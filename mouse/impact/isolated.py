@@ -56,7 +56,6 @@ class _Search:
         self._paths = [edit.path for edit in edits]
         self._modules = [path for path in self._paths if not known.is_named_as_test(path)]
         self._added = [edit.path for edit in edits if edit.kind == "added"]
-        self._come_or_gone = [edit.path for edit in edits if edit.kind != "modified"]
         self._routes = graph.dependents(self._paths)
         self._widened = graph.dependents(self._modules, widen=True) | self._routes
         self._certain = cache(graph.certain_imports)
@@ -77,10 +76,6 @@ class _Search:
             return self._explain(owner, loaded, self._routes)
         if not loaded.isdisjoint(self._newly_reached):
             return self._explain(owner, loaded, self._newly_reached)
-        if checkers := loaded & self._checkers:
-            return (
-                f"{min(checkers)} asks whether files exist, and {self._come_or_gone[0]} may be one"
-            )
         # Set-up files are loaded by every test file, and so are seen in any run.
         routes = self._routes if owner == SESSION else self._widened
         is_current = owner == SESSION or (owner in known.usage and owner not in known.outdated)
@@ -112,11 +107,6 @@ class _Search:
     def _newly_reached(self) -> Routes:
         modules = [path for path in self._added if path in self._modules]
         return self._graph.dependents(modules, widen=True) | self._graph.dependents(self._added)
-
-    @cached_property
-    def _checkers(self) -> set[str]:
-        links = self._graph.links if self._come_or_gone else {}
-        return {path for path, each in links.items() if each.checks_files}
 
     @cached_property
     def _by_types(self) -> Routes:

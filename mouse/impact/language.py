@@ -26,7 +26,6 @@ class Links(NamedTuple):
     replaced: Collection[str] = ()  # by mocks, for whoever loads this file
     imports_anything: bool = False
     unresolved: str = ""  # the imports that make it so, as they are written
-    checks_files: bool = False  # it asks whether files exist, which no run shows
 
 
 class Resolver(Protocol):

@@ -29,7 +29,6 @@ class Way(StrEnum):
     MOCKS = auto()  # with the module's stand-in in `__mocks__`, or else by its shape
     REPLACES = auto()  # with a factory
     COMPUTES = auto()  # what follows is the call, and no specifier
-    CHECKS_FILES = auto()
 
 
 Import = tuple[Way, str]
@@ -50,7 +49,6 @@ _LONGEST_QUOTE = 60
 _LONGEST_CALLEE = 2000
 
 _MAY_IMPORT = re.compile(rb"import|require|from|mock|reference|rewire", re.I)
-_FILE_CHECK = re.compile(rb"\b(existsSync|l?statSync|accessSync|pathExists\w*|l?stat|access)\(")
 _TEST = re.compile(rb"(?<![\w.$])(?:it|test)(?:\.\w+)*\s*[(`]")
 _OWN_REQUIRE = re.compile(rb"([\w$]+)\s*=\s*(?:\w+\.)?createRequire\(")
 _REFERENCE = re.compile(rb"""///\s*<reference\s+path=["']([^"'\n]+)""")
@@ -72,8 +70,6 @@ def scan(path: str, content: bytes) -> Scan:
         found.update((Way.LOADS, name) for name in _matches(_BLOCK_SOURCE, content))
     if path.endswith(".vue"):  # its compiler makes props of imported types
         found = {(Way.LOADS if way is Way.TYPES else way, name) for way, name in found}
-    if _FILE_CHECK.search(content):
-        found.add((Way.CHECKS_FILES, ""))
     return Scan(
         imports=sorted(f"{way} {name}" for way, name in found),
         test_count=len(_TEST.findall(content)),

@@ -59,11 +59,8 @@ class Resolver:
         ties = {names.AMBIENT_TYPES: Tie.TYPES} if path.endswith(TYPED_SUFFIXES) else {}
         replaced: set[str] = set()
         unresolved: list[str] = []
-        checks_files = False
         for way, specifier in imports_in(scan):
-            if way is Way.CHECKS_FILES:
-                checks_files = True
-            elif way is Way.COMPUTES:
+            if way is Way.COMPUTES:
                 unresolved.append(specifier)
             elif way is Way.LOCATES:
                 ties.setdefault(names.exactly(joined(folder, unquote(specifier))), Tie.POSSIBLE)
@@ -83,7 +80,6 @@ class Resolver:
             replaced=replaced,
             imports_anything=scan.imports_anything or bool(unresolved),
             unresolved=", ".join(unresolved[:3]),
-            checks_files=checks_files,
         )
 
     def _resolve(self, folder: str, specifier: str) -> tuple[list[str], list[str], bool]:
