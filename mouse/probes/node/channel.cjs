@@ -52,7 +52,7 @@ function send(kind, fields = {}) {
 
 /** In the main process: pass on what workers say. */
 function relay() {
-  if (relayed !== null) return;
+  if (relayed !== null || !isMain) return;
   relayed = 0;
   setInterval(drain, POLL_MS).unref();
   process.on("exit", drain);

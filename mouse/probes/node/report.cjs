@@ -87,10 +87,11 @@ class TestFile {
   }
 
   /** `state` is "passed", "failed" or "skipped". A pass with `errors` got past them by a retry. */
-  finished(test, state, { errors = [], durationMs = 0, phase = "call" } = {}) {
+  finished(test, state, { errors = [], durationMs = 0, phase = "call", extra = {} } = {}) {
     if (!test.wanted) return;
     const { test_id, key, name, line, output } = test;
     const outcome = { test_id, key, file: this.file, name, line, duration_ms: durationMs, [state]: 1 };
+    Object.assign(outcome, extra); // other fields of an Outcome
     const fault = () => faultOf(errors, this.file, { phase, output, line });
     if (state === "failed") send("failed", Object.assign(outcome, { fault: fault() }));
     if (state === "passed" && errors.length) outcome.hidden_fault = fault();
