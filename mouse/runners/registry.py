@@ -2,6 +2,9 @@
 
 from mouse.runners.command import COMMAND
 from mouse.runners.node.jest import JEST
+from mouse.runners.node.mocha import MOCHA
+from mouse.runners.node.node_test import NODE_TEST
+from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
 
@@ -10,6 +13,9 @@ KINDS: dict[str, RunnerKind] = {
     for kind in (
         PYTEST,
         JEST,
+        MOCHA,
+        NODE_TEST,
+        PLAYWRIGHT,
         COMMAND,  # last, since it recognises every command
     )
 }

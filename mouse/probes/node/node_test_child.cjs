@@ -1,0 +1,138 @@
+// Preloaded into the process of one node:test file.
+// A reporter would hear of a test too late to name one that spins or exits, and could not leave
+// one out. So this wraps three methods of Node's own Test class, which Node 20 to 24 share.
+"use strict";
+if (!require("node:worker_threads").isMainThread) return;
+
+const { createHook } = require("node:async_hooks");
+const { writeFileSync } = require("node:fs");
+const { readJob } = require("./channel.cjs");
+const observer = require("./observer.cjs");
+const { watchModules, watchOutput } = require("./plain.cjs");
+const { TestFile } = require("./report.cjs");
+
+const { stringify } = JSON;
+const path = process.argv[1];
+const summaryFile = process.env.MOUSE_SUMMARY;
+const askedFor = readJob().tests ?? [];
+const file = new TestFile(path);
+const declared = new Map();
+const running = new Set();
+const ended = new Set();
+const excused = new Set(); // suites whose failure is told by a test of theirs
+const summary = { isEmpty: true, hasFailures: false, hasFailedItself: false, error: null };
+
+const isSuite = (test) => test.reportedType === "suite";
+const lineage = (test) => (test.parent ? [...lineage(test.parent), test] : []);
+const unwrapped = (error) => (error?.code === "ERR_TEST_FAILURE" && error.cause) || error;
+
+/** Which of several namesakes a subtest is under must not depend on which of them run. */
+function titleAsParent(test) {
+  const count = Number(declared.get(test)?.key.split("#").at(-1) ?? 0);
+  return count ? `${test.name} #${count + 1}` : test.name;
+}
+
+function declare(test) {
+  const line = test.loc?.file === path ? test.loc.line : null;
+  return file.declare([...lineage(test.parent).map(titleAsParent), test.name], { line });
+}
+
+function created(test) {
+  summary.isEmpty = false;
+  if (isSuite(test)) return;
+  declared.set(test, declare(test));
+  // A subtest may need its elder siblings, so the test that makes it runs whole.
+  const isSubtest = !lineage(test.parent).every(isSuite);
+  const prefix = `${file.file}::${lineage(test).map(titleAsParent).join(" ")} `;
+  const { wanted, isAllowed } = declared.get(test);
+  if (wanted || isSubtest || (isAllowed && askedFor.some((key) => key.startsWith(prefix)))) return;
+  Object.assign(test, { fn() {}, skipped: true, expectedAssertions: undefined });
+}
+
+function started(test) {
+  if (!declared.has(test)) return; // the root, or a hook
+  running.add(test);
+  file.started(declared.get(test));
+}
+
+function finished(test) {
+  if (ended.has(test)) return;
+  ended.add(test);
+  running.delete(test);
+  if (test.filtered) return;
+  const state = test.skipped || test.isTodo ? "skipped" : test.passed ? "passed" : "failed";
+  const reason = test.error?.failureType;
+  // Node counts no suite, but fails the run for one whose hook or body throws.
+  if (isSuite(test) && (state !== "failed" || excused.has(test) || reason === "subtestsFailed")) return;
+  const family = lineage(test).reverse();
+  const blamed = family.find((each) => each.error && each.error.failureType !== "cancelledByParent");
+  const errors = state === "failed" ? [unwrapped((blamed ?? test).error)] : [];
+  if (state === "failed") {
+    summary.hasFailures = true;
+    for (const each of family) excused.add(each);
+  }
+  const hook = /running (before|after)/.exec(blamed?.error.message)?.[1];
+  const phase = { before: "setup", after: "teardown" }[hook];
+  const durationMs = Number(test.endTime - test.startTime) / 1e6;
+  file.finished(declared.get(test) ?? declare(test), state, { errors, phase, durationMs });
+}
+
+function noteError(thrown) {
+  const { name, message = String(thrown), stack, code, errno, syscall, path, hostname } = Object(thrown);
+  summary.error = { name, message, stack, code, errno, syscall, path, hostname };
+}
+
+/** In place of the events meant for `node --test`; a few tell of faults outside any test. */
+function overhear(item) {
+  if (item.type === "test:diagnostic" && /^(Error|Warning): /.test(item.data.message)) {
+    summary.error ??= { message: item.data.message };
+  } else if (item.type === "test:fail" && item.data.name === item.data.file) {
+    summary.hasFailedItself = true;
+    noteError(unwrapped(item.data.details.error));
+  }
+  return true;
+}
+
+function wrap(methods) {
+  const { createSubtest, run, addReadySubtest } = methods;
+  methods.createSubtest = function (...args) {
+    const { reporter } = this.root;
+    if (!Object.hasOwn(reporter, "push")) {
+      const push = reporter.push.bind(reporter);
+      reporter.push = (item) => (item === null ? push(item) : overhear(item));
+    }
+    const test = createSubtest.apply(this, args);
+    created(test);
+    return test;
+  };
+  methods.run = function (...args) {
+    started(this);
+    return run.apply(this, args);
+  };
+  methods.addReadySubtest = function (test) {
+    finished(test);
+    return addReadySubtest.call(this, test);
+  };
+}
+
+const finder = createHook({
+  init(_id, type, _trigger, resource) {
+    if (type !== "Test" || !resource.createSubtest) return;
+    finder.disable();
+    wrap(Object.getPrototypeOf(resource)); // the root comes first
+  },
+}).enable();
+
+process.execArgv.shift(); // or a test's forks would load this too
+const newModules = watchModules();
+watchOutput((text) => running.forEach((test) => file.printed(declared.get(test), text)));
+observer.install(/^node:internal\/test_runner\/(?!snapshot)/);
+observer.attribute(path);
+process.on("uncaughtExceptionMonitor", (error) => running.size || noteError(error));
+process.on("exit", () => {
+  observer.attribute(null);
+  observer.loaded(path, newModules());
+  const isInTest = [...running].some((test) => declared.get(test).wanted);
+  const isCutShort = [...declared.keys()].some((test) => !lineage(test).some((each) => ended.has(each)));
+  writeFileSync(summaryFile, stringify({ ...summary, isInTest, isCutShort, hasRunTests: ended.size > 0 }));
+});

@@ -1,0 +1,29 @@
+"""Tells the options on a runner's command line from the paths."""
+
+from typing import NamedTuple
+
+
+class Arguments(NamedTuple):
+    options: list[str]  # each with its value after `=`, if it is a long one
+    paths: list[str]
+
+    @classmethod
+    def of(cls, words: list[str], *, valued: str, listed: str = "") -> "Arguments":
+        """A `valued` option takes the next word, and a `listed` one all up to the next option."""
+        options: list[str] = []
+        paths: list[str] = []
+        waiting = None
+        for word in words:
+            if waiting and (waiting in valued.split() or not word.startswith("-")):
+                options += [f"{waiting}={word}"] if waiting.startswith("--") else [waiting, word]
+                waiting = waiting if waiting in listed.split() else None
+            elif word in (*valued.split(), *listed.split()):
+                waiting = word
+            elif word != "--":
+                (options if word.startswith("-") else paths).append(word)
+                waiting = None
+        return cls(options, paths)
+
+    def value(self, name: str) -> str | None:
+        found = (option.partition("=") for option in reversed(self.options))
+        return next((value for key, _, value in found if key == name), None)

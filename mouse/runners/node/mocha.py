@@ -1,0 +1,61 @@
+"""The Mocha adapter."""
+
+from pathlib import Path
+
+from mouse.model.jobs import Job
+from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.scripts import without_options
+from mouse.runners.node.tool import Tool
+
+_VALUED = """
+    --config --exclude --extension -f --fgrep --file -g --global --globals --grep --ignore
+    --import -j --jobs --loader --experimental-loader -n --node-option -O --package -R -r
+    --reporter --reporter-option --reporter-options --require --retries -s --slow --spec -t
+    --timeout --timeouts -u --ui --watch-files --watch-ignore
+"""
+_MODES = "-b --bail -p --parallel -w --watch --exit --no-exit --inspect --inspect-brk"
+_REPORTING = "-R --reporter -O --reporter-option --reporter-options"
+
+
+class MochaRunner(NodeRunner):
+    isolates_files = False
+    tool = Tool(
+        name="mocha",
+        package="mocha",
+        program="mocha",
+        config=r"\.mocharc\.\w+",
+        patterns=("test/*.{js,cjs,mjs}",),
+        manifest_key="mocha",
+        searches_subfolders=False,
+    )
+
+    def arguments(self, job: Job, scratch: Path) -> list[str]:
+        """The probe picks the job's files: any that were named here would merge with `spec`."""
+        return [
+            str(NODE_PROBES / "mocha_launch.cjs"),
+            self.program(),
+            f"--require={NODE_PROBES / 'mocha.cjs'}",
+            *self._kept(),
+            *("--reporter=dot", "--no-bail", "--no-parallel", "--no-watch", "--exit"),
+        ]
+
+    def extra_variables(self, scratch: Path) -> dict[str, str]:
+        package = self.package()
+        return {
+            "MOUSE_MOCHA": str(package.folder / package.fields.get("main", "index.js")),
+            "MOUSE_MOCHA_MEMO": str(self.setting.scratch / "standalone-files.json"),
+        }
+
+    def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
+        options = Arguments.of(self._kept(), valued=_VALUED).options
+        if not names:
+            return [*options, *files]
+        options = without_options(options, flags="-i --invert", valued="-f --fgrep -g --grep")
+        return [*options, *files, "--grep", name_pattern(names)]
+
+    def _kept(self) -> list[str]:
+        return without_options(self.own_arguments(), flags=_MODES, valued=_REPORTING)
+
+
+MOCHA = MochaRunner.tool.kind(MochaRunner)
