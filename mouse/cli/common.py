@@ -9,14 +9,22 @@ from typing import TYPE_CHECKING
 
 import click
 
+from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.model.errors import MouseError
+from mouse.present.formats import FORMATS
 
 if TYPE_CHECKING:
     from mouse.engine.workspace import Workspace
     from mouse.model.report import Report
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="Of the report.",
+)
 
 
 def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
@@ -37,25 +45,33 @@ def open_workspace(root: Path, **flags: object) -> "closing[Workspace]":
     return closing(Workspace(root, os.environ, given))
 
 
-def show(report: "Report", *, as_json: bool) -> int:
+def show(report: "Report", format_name: str) -> int:
     """Print a report, and return its exit code."""
     from mouse.engine.standing import exit_code
-    from mouse.present.text import rendered
+    from mouse.present.formats import formatted
 
-    click.echo(rendered(report, as_json=as_json))
+    click.echo(formatted(report, format_name))
     return exit_code(report)
 
 
 @contextmanager
-def errors_as_report(root: Path, *, as_json: bool, is_status: bool = False) -> Iterator[None]:
-    """A program that asked for JSON gets JSON, also when it is an error."""
+def errors_as_report(root: Path, format_name: str, *, is_status: bool = False) -> Iterator[None]:
+    """A program that asked for a format gets that format, also when it is an error."""
     try:
         yield
-    except MouseError as error:
-        if as_json:
+    except (MouseError, BlackboardError) as error:
+        if format_name != "text":
             from mouse.model.report import Report, RunError, StatusReport
+            from mouse.present.formats import formatted
 
+            errors = [RunError(type=getattr(error, "code", "crash"), message=str(error))]
             shape = StatusReport if is_status else Report
-            report = shape(run_id=None, root=str(root), status="error", errors=[RunError.of(error)])
-            click.echo(report.model_dump_json(indent=2))
+            report = shape(run_id=None, root=str(root), status="error", errors=errors)
+            click.echo(formatted(report, format_name))
         raise
+
+
+def chosen_format(format_name: str | None, *, as_json: bool, default: str = "text") -> str:
+    if as_json and format_name not in (None, "json"):
+        raise click.UsageError("give --json or --format, not both")
+    return "json" if as_json else format_name or default

@@ -1,20 +1,50 @@
 """The questions of `mouse run --confirm`. Nothing else in Mouse ever prompts."""
 
+import posixpath
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
+from mouse.engine.oneshot import Order
 from mouse.model.report import Affected, Report
-from mouse.present.phrases import counted
+from mouse.present.phrases import counted, printable
 from mouse.present.text import affected_text, report_text
+from mouse.project.paths import is_under
+
+_RUN, _NARROW, _CANCEL = ("run", "r", "yes", "y"), ("narrow",), ("cancel", "c", "no", "n")
 
 
-def approves(plan: Affected) -> bool:
-    click.echo(affected_text(plan), err=True)
-    if not (plan.test_suites and sys.stdin.isatty()):
-        return True
-    return click.confirm("Run them?", default=True, err=True)
+def approved(order: Order, plan_of: Callable[[Order], Affected]) -> Order | None:
+    """The order as the person has narrowed it. None if they cancel."""
+    while True:
+        plan = plan_of(order)
+        click.echo(affected_text(plan), err=True)
+        if not (plan.test_suites and sys.stdin.isatty()):
+            return order
+        choice = click.prompt(
+            "Run, narrow or cancel?",
+            type=click.Choice([*_RUN, *_NARROW, *_CANCEL], case_sensitive=False),
+            default="run",
+            prompt_suffix=" ",
+            show_choices=False,
+            err=True,
+        )
+        if choice not in _NARROW:
+            return order if choice in _RUN else None
+        wanted = click.prompt("To which suite, folder, test file or test name", err=True)
+        order = _narrowed(order, plan, wanted.strip())
+
+
+def _narrowed(order: Order, plan: Affected, wanted: str) -> Order:
+    path = posixpath.normpath(wanted)
+    if any(wanted in (suite.name, suite.type) for suite in plan.test_suites):
+        return replace(order, suites=(wanted,))
+    if any(is_under(file, path) for suite in plan.test_suites for file in suite.files):
+        return replace(order, within=(path,))
+    click.echo(printable(f"Of these, only tests named like {wanted!r} will run."), err=True)
+    return replace(order, filter=wanted)
 
 
 def with_last_word(report: Report, retry: Callable[[], Report]) -> Report | None:

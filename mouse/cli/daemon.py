@@ -85,7 +85,7 @@ def status(as_json: bool) -> int:
     """Say where the whole project stands."""
     root = project_root()
     answer = memo.ready_status(root, as_json=as_json)
-    with errors_as_report(root, as_json=as_json, is_status=True):
+    with errors_as_report(root, "json" if as_json else "text", is_status=True):
         return _print(answer or _last_known(root, as_json=as_json))
 
 
@@ -113,7 +113,7 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
         left = timeout and max(0, began + timeout - time.monotonic())
         return client.ask("wait", depth=depth, timeout=left, json=as_json)
 
-    with errors_as_report(root, as_json=as_json, is_status=True):
+    with errors_as_report(root, "json" if as_json else "text", is_status=True):
         if client.pid is None:
             client.start(["--leave-when-idle"])
         elif (client.ask("ping") or {}).get("is_paused"):

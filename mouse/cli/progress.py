@@ -4,6 +4,7 @@ import click
 
 from mouse.model.events import FailureSeen, WaveStarted
 from mouse.present.phrases import counted, duration, printable
+from mouse.present.text import HOW_TO_NARROW, MANY_TESTS
 
 
 class Progress:
@@ -11,6 +12,8 @@ class Progress:
         if wave.test_count:
             about = f"{counted(wave.test_count, 'test')}, about {duration(wave.estimated_time_ms)}"
             click.echo(f"running {about}", err=True)
+        if wave.test_count > MANY_TESTS:
+            click.echo(HOW_TO_NARROW, err=True)
 
     def failed(self, failure: FailureSeen) -> None:
         click.echo(printable(f"failed {failure.failure.test_id}"), err=True)

@@ -1,22 +1,19 @@
 """Commands that choose or run tests with no daemon."""
 
 import re
-from typing import TYPE_CHECKING
 
 import click
 
 from mouse.cli.common import (
+    chosen_format,
     errors_as_report,
     finite,
+    format_option,
     json_option,
     open_workspace,
     project_root,
     show,
 )
-from mouse.daemon.client import Client
-
-if TYPE_CHECKING:
-    from mouse.model.report import Report
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
 _since = click.option("--since", metavar="REF", help="For all that has changed since a git ref.")
@@ -73,6 +70,10 @@ def affected(
     help="Seconds to wait before each retry; `500ms` works too.",
 )
 @click.option("--confirm", is_flag=True, help="Show the plan, and on a terminal ask.")
+@click.option(
+    "--request", "request_file", metavar="FILE", help="YAML or JSON; - is standard input."
+)
+@format_option
 @json_option
 def run(
     paths: tuple[str, ...],
@@ -85,21 +86,23 @@ def run(
     timeout: float | None,
     backoff: tuple[float, ...],
     confirm: bool,
+    request_file: str | None,
+    format_name: str | None,
     as_json: bool,
 ) -> int:
     """Run the tests that the paths, or git's uncommitted changes, can reach."""
-    import asyncio
-    import signal
-    from dataclasses import replace
-
-    from mouse.cli.confirm import approves, with_last_word
-    from mouse.cli.progress import Progress
-    from mouse.engine import oneshot
+    from mouse.cli.running import carry_out, requested
+    from mouse.engine.oneshot import Order
 
     if everything + only_failed + bool(paths or since) > 1:
         raise click.UsageError("give one of --all, --only-failed, or paths and --since")
+    if request_file and (only_failed or paths or since or suites):
+        raise click.UsageError("a request runs whole suites, and says itself which")
+    format_name = chosen_format(
+        format_name, as_json=as_json, default="json" if request_file else "text"
+    )
     root = project_root()
-    order = oneshot.Order(
+    order = Order(
         paths=paths,
         since=since,
         # A filter alone says which tests are wanted, whatever has changed.
@@ -107,27 +110,17 @@ def run(
         only_failed=only_failed,
         filter=name_filter,
         suites=suites,
+        retries=retries,
         timeout_s=timeout,
         backoff_s=backoff,
         builds=everything or None,
     )
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    with (
-        errors_as_report(root, as_json=as_json),
-        open_workspace(root, retries=retries) as workspace,
-    ):
-
-        def carry_out(order: oneshot.Order) -> "Report":
-            is_alone = Client(root).pid is None
-            return asyncio.run(oneshot.run(workspace, order, Progress(), is_alone=is_alone))
-
-        if confirm and not approves(oneshot.affected(workspace, order)):
-            return 3
-        report = carry_out(order)
-        failed_ones = replace(order, paths=(), since=None, everything=False, only_failed=True)
-        decided = with_last_word(report, lambda: carry_out(failed_ones)) if confirm else report
-    return show(decided, as_json=as_json) if decided else 1
+    if request_file:
+        with errors_as_report(root, format_name):
+            root, order = requested(request_file, order)
+    with errors_as_report(root, format_name):
+        report = carry_out(root, order, confirm=confirm)
+    return report if isinstance(report, int) else show(report, format_name)
 
 
 COMMANDS = (affected, run)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mouse.engine import standing
 from mouse.engine.audience import Audience
@@ -23,6 +24,9 @@ from mouse.present.phrases import counted, listed, one_line
 from mouse.project import git
 from mouse.project.paths import is_under, project_path
 
+if TYPE_CHECKING:
+    from mouse.project.requests import Request
+
 _LIKELY_TESTS_SHOWN = 50
 _MAX_COMPARED_WITH_GIT = 100
 
@@ -37,9 +41,12 @@ class Order:
     only_failed: bool = False
     filter: str | None = None
     suites: tuple[str, ...] = ()
+    retries: int | None = None
     timeout_s: float | None = None
     backoff_s: tuple[float, ...] = ()
     builds: bool | None = None  # None is to build only where the tests need it
+    within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
+    request: "Request | None" = None
 
 
 def last_known_status(workspace: Workspace) -> StatusReport:
@@ -73,9 +80,12 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
     benches = _chosen(workspace, order)
     edits = _edits(workspace, order)
     waves = Waves(workspace, audience)
-    async with waves.holding(benches):
+    # A request's own command still shares the databases and ports of the project's suites.
+    async with waves.holding(workspace.benches if order.request else benches):
         workspace.rescan()
-        is_whole = order.everything and not order.filter and benches == workspace.benches
+        is_whole = (
+            order.everything and not (order.filter or order.within) and benches == workspace.benches
+        )
         book(workspace, examine=is_alone, whole="a full run was asked for" if is_whole else None)
         plans = {
             bench: plan for bench in benches if (plan := _plan(workspace, bench, order, edits))
@@ -83,8 +93,9 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         if not is_alone:
             plans = {b: replace(p, is_a_guest=b.suite.when != "manual") for b, p in plans.items()}
         report = (await waves.cold(plans, [edit.path for edit in edits])).report
-    if deferred := [bench.suite.name for bench in workspace.benches if bench not in benches]:
-        report.warnings += [] if order.suites else [f"Not run without --suite: {listed(deferred)}."]
+    deferred = [bench.suite.name for bench in workspace.benches if bench not in benches]
+    if deferred and not (order.suites or order.request):
+        report.warnings.append(f"Not run without --suite: {listed(deferred)}.")
     failing = sum(len(bench.account.failing) for bench in benches if bench not in plans)
     if failing:
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
@@ -98,16 +109,15 @@ def affected(workspace: Workspace, order: Order) -> Affected:
     _look_around(workspace)
     benches = _chosen(workspace, order)
     edits = _edits(workspace, order)
-    suites, total = [], 0
-    for bench in benches:
-        if plan := _plan(workspace, bench, order, edits):
-            suite, count = _describe(workspace, bench, plan.selection, edits)
-            suites.append(suite)
-            total += count
+    suites = [
+        _describe(workspace, bench, plan.selection, edits)
+        for bench in benches
+        if (plan := _plan(workspace, bench, order, edits))
+    ]
     return Affected(
         changed_files=[edit.path for edit in edits],
         test_suites=suites,
-        total_tests=total,
+        total_tests=sum(suite.test_count for suite in suites),
         estimated_total_time_ms=sum(suite.estimated_time_ms for suite in suites),
         deferred_suites=[bench.suite.name for bench in workspace.benches if bench not in benches],
     )
@@ -119,6 +129,10 @@ def _look_around(workspace: Workspace) -> None:
 
 
 def _chosen(workspace: Workspace, order: Order) -> list[Bench]:
+    if order.request:
+        from mouse.engine.requesting import benches_for
+
+        return benches_for(workspace, order.request)
     if workspace.problem:
         raise workspace.problem
     known = {label for b in workspace.benches for label in (b.suite.name, b.suite.type)}
@@ -197,6 +211,10 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
         if selection:
             selection.add(failing_now(bench))
             selection.add(_changed_since_observed(workspace, bench))
+    if order.within:
+        files = bench.knowledge.test_files if selection.whole else selection.files
+        kept = (file for file in files if any(is_under(file, path) for path in order.within))
+        selection, tests = Selection(files=dict.fromkeys(kept, "it was chosen")), None
     if not selection:
         return None
     if selection.files.keys() >= bench.knowledge.test_files and bench.account.state.whole_at < 0:
@@ -219,7 +237,7 @@ def _changed_since_observed(workspace: Workspace, bench: Bench) -> Selection:
 
 def _describe(
     workspace: Workspace, bench: Bench, selection: Selection, edits: list[Edit]
-) -> tuple[AffectedSuite, int]:
+) -> AffectedSuite:
     reasons = {f: r for f, r in sorted(selection.files.items()) if f in workspace.files.digests}
     if selection.whole:
         reasons = dict.fromkeys(sorted(bench.knowledge.test_files), selection.whole) | reasons
@@ -230,14 +248,14 @@ def _describe(
     )
     likely = list(aim(workspace, bench, edits).items())[:_LIKELY_TESTS_SHOWN]
     reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))
-    suite = AffectedSuite(
+    return AffectedSuite(
         name=bench.suite.name,
         type=bench.suite.type,
         framework=bench.suite.runner,
         files=list(reasons),
+        test_count=count,
         estimated_time_ms=round(estimate_ms),
         reasoning=f"the whole suite, because {reasoning}" if selection.whole else reasoning,
         reasons=reasons,
         likely_tests={test.test_id: reason for test, reason in likely},
     )
-    return suite, count

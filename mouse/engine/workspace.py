@@ -108,12 +108,19 @@ class Workspace:
             if suite.name in earlier and earlier[suite.name].setting == setting:
                 self.benches.append(earlier.pop(suite.name))
             else:
-                account = Account(self._db, suite.name)
-                self.benches.append(
-                    Bench(setting, account, self.cache, self.files, self._is_anothers)
-                )
+                self.benches.append(self._bench(setting))
         for bench in earlier.values():
             bench.cool_down()
+
+    def admit(self, suite: Suite) -> Bench:
+        """A suite that is not the project's own, for this process alone."""
+        if known := [bench for bench in self.benches if bench.suite == suite]:
+            return known[0]
+        variables = variables_for_tests(self.root, self._environ)
+        # The settings were read at the start, so only detection can have failed.
+        self.problem = None
+        self.benches.append(self._bench(self._setting(suite, variables)))
+        return self.benches[-1]
 
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
@@ -126,6 +133,10 @@ class Workspace:
 
     def _read_settings(self) -> Settings:
         return load_settings(self.root, self._environ).model_copy(update=self._flags)
+
+    def _bench(self, setting: Setting) -> Bench:
+        account = Account(self._db, setting.suite.name)
+        return Bench(setting, account, self.cache, self.files, self._is_anothers)
 
     def _setting(self, suite: Suite, variables: Mapping[str, str]) -> Setting:
         name = re.sub(r"\W", "_", suite.name)[:20]

@@ -157,6 +157,7 @@ class AffectedSuite(Shape):
     type: str
     framework: str
     files: list[str]
+    test_count: int
     estimated_time_ms: int
     reasoning: str
     reasons: dict[str, str]  # by file

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from mouse.model.report import Affected, Failure, Report, StatusReport
 from mouse.present.phrases import counted, duration, listed, printable, tallies
 
+MANY_TESTS = 500
+HOW_TO_NARROW = "To run fewer, name a path, or give --suite or --filter."
+
 _FAILURES_IN_FULL = 5
 _FAILURES_NAMED = 25
 _MESSAGE_LINES = 12
@@ -108,9 +111,12 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
 
 def _affected_lines(affected: Affected) -> Iterator[str]:
     for suite in affected.test_suites:
-        yield f"{suite.name}: {suite.reasoning}"
+        size = f"{counted(len(suite.files), 'file')}, {counted(suite.test_count, 'test')}"
+        yield f"{suite.name} ({size}): {suite.reasoning}"
         for file, reason in suite.reasons.items():
-            if reason != suite.reasoning:
+            if reason in suite.reasoning and not reason.startswith(f"{file} ->"):
+                yield f"  {file}"
+            else:
                 yield f"  {reason}" if reason.startswith(f"{file} ->") else f"  {file}: {reason}"
         if suite.likely_tests:
             yield "  first, on a save:"
@@ -120,3 +126,5 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
     yield counted(affected.total_tests, "test") + (
         f", about {duration(estimate)}" if estimate else ""
     )
+    if affected.total_tests > MANY_TESTS:
+        yield ("" if estimate else "They have not been timed yet. ") + HOW_TO_NARROW

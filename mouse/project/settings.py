@@ -4,7 +4,6 @@ import difflib
 import graphlib
 import posixpath
 import re
-import shlex
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +14,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    StringConstraints,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -23,6 +21,7 @@ from pydantic import (
 )
 
 from mouse.model.errors import MouseError
+from mouse.project.fields import AnyCase, Command, Number, Text, Word, fold_case
 from mouse.project.text import read_settings_text
 
 SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
@@ -30,26 +29,12 @@ SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
 _MENTIONS_MOUSE = re.compile(r"""tool["']?\s*\.\s*["']?mouse(?![\w-])""")
 
 
-def _fold_case(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _as_variable(value: object) -> object:
     """TOML lets people write `PORT = 8000` and `DEBUG = true`."""
     return str(value).lower() if isinstance(value, int | float) else value
 
 
-def _refuse_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
-
-
-_AnyCase = BeforeValidator(_fold_case)
-_Number = BeforeValidator(_refuse_boolean)
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Word = Annotated[_Text, _AnyCase]
-_Workers = Annotated[int, Field(ge=1), _Number]
+_Workers = Annotated[int, Field(ge=1), Number]
 
 
 class _Table(BaseModel):
@@ -59,23 +44,23 @@ class _Table(BaseModel):
 class SuiteSettings(_Table):
     """One `[[suite]]` table. What is None is left to detection."""
 
-    name: _Text | None = None
-    type: Annotated[Literal["unit", "integration", "e2e"], _AnyCase] = "unit"
-    language: _Word | None = None
-    runner: _Word | None = None
+    name: Text | None = None
+    type: Annotated[Literal["unit", "integration", "e2e"], AnyCase] = "unit"
+    language: Word | None = None
+    runner: Word | None = None
     directory: str = "."
-    command: _Text | None = None
-    build_command: _Text | None = None
+    command: Command | None = None
+    build_command: Command | None = None
     env: dict[str, Annotated[str, BeforeValidator(_as_variable)]] = Field(default_factory=dict)
-    timeout: Annotated[float, Field(gt=0), _Number] | None = None
+    timeout: Annotated[float, Field(gt=0), Number] | None = None
     workers: _Workers = 1
-    after: tuple[_Text, ...] = ()
-    when: Annotated[Literal["save", "idle", "manual"], _AnyCase] = "save"
+    after: tuple[Text, ...] = ()
+    when: Annotated[Literal["save", "idle", "manual"], AnyCase] = "save"
 
     @model_validator(mode="before")
     @classmethod
     def _end_to_end_is_manual(cls, table: object) -> object:
-        if isinstance(table, dict) and _fold_case(table.get("type")) == "e2e":
+        if isinstance(table, dict) and fold_case(table.get("type")) == "e2e":
             return {"when": "manual", **table}
         return table
 
@@ -86,12 +71,6 @@ class SuiteSettings(_Table):
         if posixpath.isabs(normal) or normal.split("/")[0] == ".." or "\0" in normal:
             raise ValueError("it should be a relative path inside the project")
         return normal
-
-    @field_validator("command")
-    @classmethod
-    def _splits_into_arguments(cls, command: str | None) -> str | None:
-        shlex.split(command or "")
-        return command
 
     @field_validator("env")
     @classmethod
@@ -105,11 +84,11 @@ class SuiteSettings(_Table):
 class Settings(_Table):
     """Everything that a project can override."""
 
-    python: _Text | None = None
+    python: Text | None = None
     ignore: tuple[str, ...] = ()
-    retries: Annotated[int, Field(ge=0, le=10), _Number] = 2
+    retries: Annotated[int, Field(ge=0, le=10), Number] = 2
     fail_on_flaky: bool = False
-    full_interval: Annotated[float, Field(ge=0), _Number] = 60
+    full_interval: Annotated[float, Field(ge=0), Number] = 60
     workers: _Workers = 1
     suite: tuple[SuiteSettings, ...] = ()
 
