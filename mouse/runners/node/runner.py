@@ -19,8 +19,9 @@ from mouse.runners.node.layout import NodeLayout
 from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.scripts import Invocation, invocations
 from mouse.runners.node.tool import Tool
+from mouse.runners.node.warm import WarmProcess
 from mouse.runners.process import Child, Message
-from mouse.runners.protocol import Environment, Listener, Setting, WarmPath
+from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.reaper import PROBES
 from mouse.runners.supervision import supervise
 
@@ -35,7 +36,7 @@ class NodeRunner(NodeLayout, ABC):
         super().__init__(self.tool, setting.suite.directory)
         self.setting = setting
         self.folder = setting.root / setting.suite.directory
-        self.warm: WarmPath | None = None
+        self.warm: WarmProcess | None = None
 
     @abstractmethod
     def arguments(self, job: Job, scratch: Path) -> list[str]:
@@ -107,7 +108,9 @@ class NodeRunner(NodeLayout, ABC):
         )
 
     def forget(self, paths: Iterable[str]) -> None:
-        """Node's runners key their caches by content."""
+        """On disk, Node's runners key their caches by content."""
+        if self.warm:
+            self.warm.forget(paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         with self.new_scratch() as scratch:
