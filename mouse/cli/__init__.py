@@ -1,11 +1,14 @@
 """The commands. Each imports what it needs when it runs, so that `mouse status` is instant."""
 
+import gc
 import sys
 from contextlib import suppress
 
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.cli.memo import ready_status
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make that many, and next to no garbage
 
 
 def main() -> None:
@@ -16,9 +19,13 @@ def main() -> None:
         case ["status", *flags] if flags in ([], ["--json"]):
             _status_if_ready(None, as_json=bool(flags))
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from mouse.cli.group import run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # or the exit would search all that was imported for garbage
 
 
 def _status_if_ready(directory: str | None, *, as_json: bool) -> None:

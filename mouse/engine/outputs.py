@@ -4,16 +4,12 @@ import posixpath
 from collections import Counter
 from typing import Literal
 
-import structlog
-
 from mouse.engine.booking import save_states
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.project.digests import FileState
 from mouse.project.paths import folder_of
 from mouse.project.settings import SETTINGS_FILES
-
-log = structlog.get_logger()
 
 # A subprocess writes unobserved. What changes under so many runs in a row is taken for its work.
 # A file that tests read needs more: its last runs follow a pause, in which a person's saves show.
@@ -89,7 +85,7 @@ class Outputs:
                 streaks |= Counter(dict.fromkeys(names, streak))
                 if is_output := streak >= needed:
                     self._guessed.update(names)
-                    log.info("taking a file for the tests' own output", file=path)
+                    _log_output(path)
             (written if is_output else changed).append(path)
         # Any other run may have left the writer out, so only a verdict breaks a streak.
         self._streaks = streaks if ending else self._streaks | streaks
@@ -139,3 +135,9 @@ def _kind_of(path: str) -> str:
 
 def _same(one: FileState | None, other: FileState | None) -> bool:
     return (one and one.digest) == (other and other.digest)
+
+
+def _log_output(path: str) -> None:
+    import structlog  # only here, since it would be a sixth of the start of every `mouse run`
+
+    structlog.get_logger().info("taking a file for the tests' own output", file=path)
