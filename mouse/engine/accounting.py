@@ -90,6 +90,8 @@ def _enter_whole_files(run: ColdRun) -> None:
     account.replace_records(run.records, files)
     if result.complete:
         account.replace_usage(seen.usage, files, run.digests)
+        state.cut_short -= state.cut_short if files is None else files
+        state.cut_short |= {record.file for record in run.records if record.failed}
         account.pay(files, run.tick)
         state.whole_at = run.tick if files is None else state.whole_at
         state.spawning_modules = seen.spawning_modules | (

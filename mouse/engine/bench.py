@@ -160,7 +160,8 @@ class Bench:
         if account.state.whole_at < 0:  # the runner has not yet said what it collects
             patterns = account.state.patterns
             test_files |= {path for path in digests if self.runner.is_test_file(path, patterns)}
-        test_files |= account.owed.files.keys() & digests.keys()
+        owed = account.owed
+        test_files |= owed.files.keys() & digests.keys()
         return Knowledge(
             layout=self.runner,
             directory=self.suite.directory,
@@ -172,6 +173,7 @@ class Bench:
             links=account.links,
             belongs_elsewhere=lambda path: self._is_anothers(self, path),
             files=digests,
+            outdated=test_files if owed.whole else owed.files.keys() | account.state.cut_short,
         )
 
     def speaks(self, path: str) -> bool:

@@ -26,7 +26,8 @@ def settling(workspace: Workspace, bench: Bench, edits: list[Edit]) -> Selection
     if isinstance(bench.runner, Compiler):
         selection = _by_units(bench, bench.runner, felt)
     else:
-        selection = reach(edits, workspace.graph, known)
+        unbooked = _unbooked(workspace, edits) if felt and known.layout.isolates_files else ()
+        selection = reach(edits, workspace.graph, known.after(unbooked))
     if any(edit.depth is not Depth.LAYOUT and not is_prose(edit.path) for edit in edits):
         # Even another suite's code can be at the far end of a subprocess.
         for file in known.spawners:
@@ -46,6 +47,13 @@ def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, s
     return Aim(bench.traces, bench.account.records, lambda: workspace.unsynced_graph, known).at(
         felt
     )
+
+
+def _unbooked(workspace: Workspace, edits: list[Edit]) -> set[str]:
+    """Other changes since the last booking, of which `mouse affected` makes none."""
+    digests, booked = workspace.files.digests, workspace.booked
+    changed = {path for path, state in booked.items() if digests.get(path) != state.digest}
+    return changed - {edit.path for edit in edits}
 
 
 def _by_units(bench: Bench, compiler: Compiler, felt: list[Edit]) -> Selection:

@@ -10,10 +10,11 @@ from functools import cache, cached_property
 
 from mouse.impact.graph import ImportGraph, Routes
 from mouse.impact.javascript.names import MOCKS_FOLDER, owner_of_snapshot
+from mouse.impact.javascript.syntax import SUFFIXES
 from mouse.impact.language import Tie
 from mouse.impact.languages import language_of
 from mouse.impact.prose import is_prose
-from mouse.model.edits import Edit
+from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
@@ -21,16 +22,33 @@ from mouse.model.outcomes import SESSION
 
 def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
     selection = Selection()
+    others = []
     for edit in edits:
         if (owner := owner_of_snapshot(edit.path)) and owner in known.test_files:
             selection.files[owner] = f"{edit.path} holds its snapshots"
         elif reason := _settles_everything(edit, graph, known):
             return Selection(whole=reason)
-    for owner, reason in _Search(edits, graph, known).reached():
+        else:
+            others.append(edit)
+    for owner, reason in _Search(others, graph, known).reached():
         if owner == SESSION:
             return Selection(whole=f"the runner's settings or set-up files use it: {reason}")
         selection.files.setdefault(owner, reason)
+    for file, reason in _unforeseen(others, known):
+        selection.files.setdefault(file, reason)
     return selection
+
+
+def _unforeseen(edits: list[Edit], known: Knowledge) -> Iterator[tuple[str, str]]:
+    """What neither the graph nor an observation can rule out."""
+    for edit in edits:
+        if edit.depth is Depth.DATA:
+            for file in known.test_files.intersection(known.outdated):
+                yield file, f"it may read {edit.path} by now"
+    added = [edit.path for edit in edits if edit.kind == "added" and edit.path.endswith(SUFFIXES)]
+    # Jest's `testRegex` is no glob. The runner leaves out a file that it would not collect.
+    if added and not (known.patterns and all(map(known.is_named_as_test, known.test_files))):
+        yield from ((path, "it was added, and may hold tests") for path in added)
 
 
 def _settles_everything(edit: Edit, graph: ImportGraph, known: Knowledge) -> str | None:
@@ -55,7 +73,8 @@ class _Search:
         self._known = known
         self._paths = [edit.path for edit in edits]
         self._modules = [path for path in self._paths if not known.is_named_as_test(path)]
-        self._added = [edit.path for edit in edits if edit.kind == "added"]
+        self._come_or_gone = [edit.path for edit in edits if edit.kind != "modified"]
+        self._retyped = [edit.path for edit in edits if not edit.keeps_types]
         self._routes = graph.dependents(self._paths)
         self._widened = graph.dependents(self._modules, widen=True) | self._routes
         self._certain = cache(graph.certain_imports)
@@ -74,8 +93,8 @@ class _Search:
             loaded = seen | {owner}
         if not loaded.isdisjoint(self._paths):
             return self._explain(owner, loaded, self._routes)
-        if not loaded.isdisjoint(self._newly_reached):
-            return self._explain(owner, loaded, self._newly_reached)
+        if not loaded.isdisjoint(self._by_presence):
+            return self._explain(owner, loaded, self._by_presence)
         # Set-up files are loaded by every test file, and so are seen in any run.
         routes = self._routes if owner == SESSION else self._widened
         is_current = owner == SESSION or (owner in known.usage and owner not in known.outdated)
@@ -98,19 +117,21 @@ class _Search:
 
     @cached_property
     def _importers_of_data(self) -> set[str]:
-        """Data and deleted files are no nodes of the graph, so no edge leads to them."""
+        """Data is no node of the graph, so no edge leads to it."""
         absent = [path for path in self._paths if path not in self._graph.scans]
         routes = self._graph.dependents(absent, weakest=Tie.CERTAIN)
         return {path for path, through in routes.items() if through in absent}
 
     @cached_property
-    def _newly_reached(self) -> Routes:
-        modules = [path for path in self._added if path in self._modules]
-        return self._graph.dependents(modules, widen=True) | self._graph.dependents(self._added)
+    def _by_presence(self) -> Routes:
+        """A glob, a mock or an import that never runs can still tell whether a file is there."""
+        paths = self._come_or_gone
+        modules = [path for path in paths if path in self._modules]
+        return self._graph.dependents(modules, widen=True) | self._graph.dependents(paths)
 
     @cached_property
     def _by_types(self) -> Routes:
-        return self._graph.dependents(self._paths, weakest=Tie.TYPES)
+        return self._graph.dependents(self._retyped, weakest=Tie.TYPES)
 
     def _explain(self, owner: str, loaded: set[str], routes: Routes) -> str:
         if owner in routes:

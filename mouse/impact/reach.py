@@ -5,6 +5,8 @@ from functools import cache
 
 from mouse.impact.graph import ImportGraph, Routes, chain
 from mouse.impact.isolated import reach_isolated
+from mouse.impact.javascript.manifests import is_manifest
+from mouse.impact.javascript.syntax import SUFFIXES
 from mouse.impact.language import Tie
 from mouse.impact.languages import language_of
 from mouse.impact.prose import is_prose
@@ -54,7 +56,7 @@ def is_felt(edit: Edit, known: Knowledge) -> bool:
         return True
     if edit.depth is Depth.LAYOUT:
         return False
-    if known.is_test_file(path) or known.layout.is_config(path) or path in known.loaders:
+    if known.is_test_file(path) or _is_config(path, known) or path in known.loaders:
         return True
     if is_prose(path):
         if edit.kind == "added" and known.layout.isolates_files:  # a glob may import it
@@ -64,9 +66,16 @@ def is_felt(edit: Edit, known: Knowledge) -> bool:
     return not known.belongs_elsewhere(path)
 
 
+def _is_config(path: str, known: Knowledge) -> bool:
+    """Even another package's manifest says how its modules are found and compiled."""
+    return known.layout.is_config(path) or (
+        is_manifest(path) and any(file.endswith(SUFFIXES) for file in known.test_files)
+    )
+
+
 def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
     path = edit.path
-    if known.layout.is_config(path):
+    if _is_config(path, known):
         return f"{path} configures the runner or the environment"
     if SESSION in known.readers.get(path, ()):
         return f"{path} is read when the session starts"

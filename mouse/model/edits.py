@@ -40,4 +40,5 @@ class Edit:
     functions: tuple[str, ...] = ()  # changed or added, by dotted name
     users: tuple[str, ...] = ()  # this file's functions that use a changed constant or class
     changes_subclasses: bool = False  # one was added, removed or renamed
+    keeps_types: bool = False  # those that other files can see
     patch: Patch | None = None

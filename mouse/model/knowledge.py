@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -38,6 +38,15 @@ class Knowledge:
     belongs_elsewhere: Callable[[str], bool]  # to another suite
     files: Collection[str] = ()  # all of the project's
     outdated: Collection[str] = ()  # test files that may use more by now than they were seen to
+
+    def after(self, changed: Collection[str]) -> "Knowledge":
+        """With changes that are not booked, and so have left nothing owed."""
+        owners = set(changed)
+        for path in changed:
+            owners.update(self.loaders.get(path, ()), self.readers.get(path, ()))
+        if SESSION in owners or any(map(self.layout.is_config, changed)):
+            owners = self.test_files
+        return replace(self, outdated={*self.outdated, *owners}) if changed else self
 
     def is_test_file(self, path: str) -> bool:
         return path in self.test_files or self.layout.is_test_file(path, self.patterns)

@@ -89,5 +89,6 @@ class SuiteState(BaseModel):
     artifacts: list[str] = []
     patterns: list[str] = []
     spawning_modules: set[str] = set()
+    cut_short: set[str] = set()  # test files that failed while they were last observed
     outside: set[str] = set()
     unsteady: set[str] = set()  # witnesses that changed under the latest run

@@ -1,10 +1,11 @@
 """What is selected in a JavaScript suite, given what its test files were seen to use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
 from mouse.impact.aim import Aim
+from mouse.impact.javascript import JavaScript
 from mouse.impact.library import unseen_edit
 from mouse.impact.reach import reach
 from mouse.impact.traces import Traces
@@ -61,7 +62,7 @@ def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> Knowled
     return Knowledge(
         layout=Layout(isolates),
         directory=".",
-        patterns=[],
+        patterns=["*.test.ts"],
         test_files=USAGE.keys() - {SESSION},
         unobserved=set(),
         usage=USAGE if isolates else {},
@@ -99,7 +100,8 @@ def names(selection: Selection) -> str:
         ("rates.json", "cart reading"),
         ("__snapshots__/cart.test.ts.snap", "cart"),
         ("-__snapshots__/cart.test.ts.snap", "cart"),
-        ("-tax.ts", "cart mocking"),
+        ("-tax.ts", "alias cart mocking"),
+        ("-lazy.ts", "alias cart mocking"),
         ("+tax.js", "alias cart mocking"),
         ("+post.md", "alias"),
         ("+new.test.ts", "new"),
@@ -119,6 +121,38 @@ def test_without_current_observations_every_possible_import_counts(known: Knowle
     selection = selected("lazy.ts", known)
     assert names(selection) == "alias cart mocking"
     assert "cannot resolve '$lib/aliased'" in selection.files["alias.test.ts"]
+
+
+def test_data_selects_the_files_whose_reads_are_out_of_date() -> None:
+    assert "mocking" in names(selected("rates.json", knowing(outdated=("mocking.test.ts",))))
+
+
+def test_a_manifest_in_another_suites_package_settles_everything() -> None:
+    known = replace(knowing(), belongs_elsewhere=lambda path: True)
+    project = {**PROJECT, "lib/package.json": "{}", "lib/tsconfig.json": "{}", "lib/a.json": "{}"}
+    found = [names(selected(path, known, project)) for path in project if path.startswith("lib/")]
+    assert found == [WHOLE, WHOLE, ""]
+
+
+def test_a_new_file_may_hold_tests_where_the_runner_has_no_globs() -> None:
+    assert names(selected("+check.ts", knowing())) == "alias"
+    assert names(selected("+check.ts", replace(knowing(), patterns=[]))) == "alias check"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [("1", "2", ""), ("3", "'3'", "cart"), ("number", "string", "cart"), ("1 }", "1", "cart")],
+)
+def test_a_body_with_a_written_type_is_hidden_from_type_checks(
+    old: str, new: str, expected: str
+) -> None:
+    text = "export function f(): number { return 1 }\nexport const g = () => 3"
+    project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "types.ts": text}
+    project |= {"mocking.test.ts": "", "alias.test.ts": ""}
+    known = replace(knowing(), usage={**USAGE, "mocking.test.ts": Usage()})
+    edit = JavaScript().compare("types.ts", text.encode(), "", text.replace(old, new).encode())
+    with graph_of(project) as (graph, _):
+        assert names(reach([edit], lambda: graph, known)) == expected
 
 
 def test_types_count_where_they_are_checked() -> None:

@@ -88,17 +88,23 @@ def test_each_way_to_import_has_its_tie() -> None:
 
 PROJECT = {
     "package.json": {"dependencies": {"react": "1"}},
-    "tsconfig.base.json": """\ufeff{ // shared
+    "tsconfig.base.json": """\ufeff{ // shared\r
         "compilerOptions": { /* "paths": {} */ "paths": {"~shared/*": ["shared/*",],},},}""",
     "shared/é [x].ts": "",
     "app/package.json": {
         "name": "app",
-        "imports": {"#db/*": {"node": "./src/db/*.js"}},
-        "dependencies": {"renamed": "file:../old"},
+        "imports": {"#db/*": {"node": "./src/db/*.js"}, "#lib": "@x/lib", "#ui": "react"},
+        "dependencies": {
+            "renamed": "file:../old",
+            "by-path": "workspace:../old",
+            "by-name": "workspace:@x/lib@*",
+        },
     },
-    "app/tsconfig.json": {"extends": ["../tsconfig.base"]},
+    "app/tsconfig.json": {"extends": ["../tsconfig.base"], "references": [{"path": "./settings"}]},
+    "app/settings/tsconfig.json": {"extends": "@x/config/strict"},
+    "config/more/strict.json": {"compilerOptions": {"paths": {"~old": ["../../old/start"]}}},
     "app/tsconfig.app.json": {"extends": "@x/config/web.json"},
-    "config/package.json": {"name": "@x/config"},
+    "config/package.json": {"name": "@x/config", "exports": {"./strict": "./more/strict.json"}},
     "config/web.json": {
         "compilerOptions": {"baseUrl": "${configDir}/src", "paths": {"@/*": ["./*"]}}
     },
@@ -135,6 +141,11 @@ MEANINGS = {
     "@x/lib/parts/one": {"lib/src/parts/one.ts"},
     "bundle": {"bundle/src/main.ts"},
     "renamed": {"old/start.js"},
+    "by-path": {"old/start.js"},
+    "by-name": {"lib/src/index.ts"},
+    "#lib": {"lib/src/index.ts"},
+    "#ui": set(),
+    "~old": {"old/start.js"},
     "../../old/": {"old/start.js"},
     "node:fs": set(),
     "fs/promises": set(),

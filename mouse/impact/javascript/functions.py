@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mouse.impact.javascript.syntax import parse, text
+from mouse.impact.javascript.syntax import TYPED_SUFFIXES, parse, text
 from mouse.model.edits import Depth, Edit
 from mouse.model.sources import Span
 
@@ -42,7 +42,25 @@ def compare(path: str, old: bytes, new: bytes) -> Edit:
     )
     changed = set(before) ^ set(after)
     names = dict.fromkeys(name for name, source in after + before if (name, source) in changed)
-    return Edit(path=path, kind="modified", depth=Depth.CODE, functions=(*names,))
+    return Edit(
+        path=path,
+        kind="modified",
+        depth=Depth.CODE,
+        functions=(*names,),
+        keeps_types=path.endswith(TYPED_SUFFIXES) and _surface(path, old) == _surface(path, new),
+    )
+
+
+def _surface(path: str, content: bytes) -> list[bytes]:
+    """All that another file's types can depend on: not a body whose return type is written."""
+    parsed = parse(path, content)
+    pieces, end = [], 0
+    for node in [] if parsed.root.has_error else parsed.all(*_FUNCTIONS):
+        body = node.child_by_field_name("body")
+        if body and node.child_by_field_name("return_type") and body.start_byte >= end:
+            pieces.append(content[end : body.start_byte])
+            end = body.end_byte
+    return [*pieces, content[end:]]
 
 
 def _outermost(path: str, content: bytes) -> Iterator[tuple[str, "Node"]]:

@@ -35,16 +35,17 @@ class Manifests:
         self._read: dict[str, dict[str, Any]] = {}
         self._aliases: defaultdict[str, list[Aliases]] = defaultdict(list)
         self.homes: defaultdict[str, list[str]] = defaultdict(list)  # folders, by package name
-        manifests = [path for path in files if path.endswith(".json") and _is_manifest(path)]
+        manifests = [path for path in files if path.endswith(".json") and is_manifest(path)]
         self._packages = {folder_of(p) for p in manifests if p.rpartition("/")[2] == PACKAGE}
         for folder in sorted(self._packages):
             self.homes[str(self.package(folder).get("name"))].append(folder)
         for path in sorted(manifests):
             if not path.endswith(PACKAGE):
-                self._aliases[folder_of(path)].append(self._aliases_in(path, set()))
+                for file in (path, *self._referenced(path)):
+                    self._aliases[folder_of(path)].append(self._aliases_in(file, set()))
 
     def depend_on(self, path: str) -> bool:
-        return path in self._read or _is_manifest(path) or path.endswith(_LOCKS)
+        return path in self._read or is_manifest(path) or path.endswith(_LOCKS)
 
     def package(self, folder: str) -> dict[str, Any]:
         return self._settings(joined(folder, PACKAGE)) if folder in self._packages else {}
@@ -104,17 +105,31 @@ class Manifests:
             found = found._replace(paths=_table(options["paths"]), home=folder)
         return found
 
+    def _referenced(self, path: str) -> Iterator[str]:
+        """Settings for parts of the same package. Another package's aliases are its own."""
+        folder, references = folder_of(path), self._settings(path).get("references")
+        for reference in strings_in(references):
+            base = joined(folder, reference)
+            file = base if base.endswith(".json") else joined(base, "tsconfig.json")
+            if self.packages_above(folder_of(file)) == self.packages_above(folder):
+                yield file
+
     def _extended(self, folder: str, specifier: str) -> Iterator[str]:
         name, subpath = split_package(specifier)
+        homes = self.homes.get(name, [])
+        bases = []
         if specifier.startswith("."):
-            bases = [joined(folder, specifier)]
-        elif name in self.homes:
-            bases = [joined(home, subpath) for home in self.homes[name]]
-        else:
-            place = self.installed(folder, name)
-            bases = [os.path.relpath(place / subpath, self._root)] if place else []
+            bases, homes = [joined(folder, specifier)], []
+        elif not homes and (place := self.installed(folder, name)):
+            homes = [os.path.relpath(place, self._root)]
+        for home in homes:
+            package = self._settings(joined(home, PACKAGE))
+            named = strings_in(package.get("tsconfig")) if subpath == "." else ()
+            targets = [subpath, *named, *exported(package, subpath)]
+            bases += [joined(home, target) for target in dict.fromkeys(targets)]
         for base in bases:
-            yield from (base, f"{base}.json", joined(base, "tsconfig.json"))
+            is_file = base.endswith(".json")
+            yield from [base] if is_file else (base, f"{base}.json", joined(base, "tsconfig.json"))
 
     def _settings(self, path: str) -> dict[str, Any]:
         if path not in self._read:
@@ -138,6 +153,12 @@ def split_package(specifier: str) -> tuple[str, str]:
     steps = specifier.split("/")
     length = 2 if specifier.startswith("@") else 1
     return "/".join(steps[:length]), "/".join([".", *steps[length:]])
+
+
+def exported(package: dict[str, Any], subpath: str) -> Iterator[str]:
+    exports = package.get("exports")
+    has_subpaths = any(key.startswith(".") for key in _table(exports))
+    return mapped(exports if has_subpaths else {".": exports}, subpath)
 
 
 def mapped(table: object, key: str) -> Iterator[str]:
@@ -168,6 +189,6 @@ def _table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _is_manifest(path: str) -> bool:
+def is_manifest(path: str) -> bool:
     name = path.rpartition("/")[2]
     return name == PACKAGE or bool(_COMPILER_SETTINGS.fullmatch(name))

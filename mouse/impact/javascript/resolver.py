@@ -8,7 +8,14 @@ from urllib.parse import unquote
 
 from mouse.impact.javascript import names
 from mouse.impact.javascript.imports import Way, imports_in
-from mouse.impact.javascript.manifests import Manifests, mapped, split_package, strings_in, upwards
+from mouse.impact.javascript.manifests import (
+    Manifests,
+    exported,
+    mapped,
+    split_package,
+    strings_in,
+    upwards,
+)
 from mouse.impact.javascript.names import joined
 from mouse.impact.javascript.syntax import TYPED_SUFFIXES
 from mouse.impact.language import Links, Tie
@@ -23,9 +30,11 @@ _BUILT_IN = re.compile(
     r"(/(promises|strict|posix|win32|web|consumers|types))?"
 )
 _QUERY = re.compile(r"(?<=.)[?#].*")
+_TYPE_TEST = re.compile(r"\.(test|spec)-d\.[cm]?tsx?$")
 _BUILT = re.compile(
     r"(?:dist|build|lib|out|esm?|cjs)/(?:(?:esm?|cjs|types|src)/)?(.*?)(?:\.d)?(?:\.\w+)?"
 )
+_BY_PATH = ("file", "link", "portal", "workspace")
 _ENTRY_FIELDS = ("main", "module", "source", "browser", "types")
 _TIES = {Way.TYPES: Tie.TYPES, Way.MAY_LOAD: Tie.POSSIBLE, Way.REPLACES: Tie.POSSIBLE}
 
@@ -52,7 +61,7 @@ class Resolver:
         return {name for path in come_or_gone for name in names.names_of(path)}
 
     def checks_types(self, path: str) -> bool:
-        return self._checks_types(folder_of(path))
+        return bool(_TYPE_TEST.search(path)) or self._checks_types(folder_of(path))
 
     def links(self, path: str, scan: Scan) -> Links:
         folder = folder_of(path)
@@ -102,19 +111,25 @@ class Resolver:
             if self._any_exists(bases):
                 break
         if specifier.startswith(("#", "/")):
+            packages = []
             for home in manifests.packages_above(folder)[:1]:
                 for to in mapped(manifests.package(home).get("imports"), specifier):
-                    bases += _with_sources(home, to)
+                    if to.startswith((".", "#", "/")):
+                        bases += _with_sources(home, to)
+                    else:
+                        packages.append(self._look_up(home, to, bases, sources))
                 bases.append(joined(home, specifier.lstrip("/")))  # as Vite reads `/src/cart`
-            return self._any_exists(bases)
+            return any(packages) or self._any_exists(bases)
         if _BUILT_IN.fullmatch(specifier):
             return True
         name, subpath = split_package(specifier)
         declarer, version = manifests.version_wanted(folder, name) or (".", None)
         homes = list(manifests.homes.get(name, ()))
         protocol, _, place = (version or "").partition(":")
-        if protocol in ("file", "link", "portal") and manifests.package(joined(declarer, place)):
+        if protocol in _BY_PATH and place and manifests.package(joined(declarer, place)):
             homes.append(joined(declarer, place))
+        elif protocol in ("workspace", "npm"):  # under another name, as in `workspace:cart@*`
+            homes += manifests.homes.get(place.rpartition("@")[0], ())
         for home in homes:
             entries = list(self._entries(home, subpath))
             bases += entries
@@ -134,10 +149,7 @@ class Resolver:
 
     def _entries(self, home: str, subpath: str) -> Iterator[str]:
         package = self._manifests.package(home)
-        exports = package.get("exports")
-        if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
-            exports = {".": exports}
-        targets = [*mapped(exports, subpath), subpath]
+        targets = [*exported(package, subpath), subpath]
         if subpath == ".":
             targets += strings_in([package.get(field) for field in _ENTRY_FIELDS])
         for target in targets:
