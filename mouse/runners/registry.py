@@ -5,6 +5,7 @@ from mouse.runners.node.jest import JEST
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
 from mouse.runners.node.playwright import PLAYWRIGHT
+from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
 
@@ -12,6 +13,7 @@ KINDS: dict[str, RunnerKind] = {
     kind.name: kind
     for kind in (
         PYTEST,
+        VITEST,
         JEST,
         MOCHA,
         NODE_TEST,

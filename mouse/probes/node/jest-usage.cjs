@@ -1,5 +1,6 @@
 // Says whose each module and file is: a test file's, the session's, or Jest's own business.
 "use strict";
+const fs = require("node:fs");
 const wave = require("./jest-wave.cjs");
 const observer = require("./observer.cjs");
 const { globFromRoot } = require("./places.cjs");
@@ -11,14 +12,26 @@ const JEST =
 // These read the whole project to compile a set-up file. A test that calls them means to.
 const COMPILERS =
   /\/node_modules\/(@babel|@swc|babel-jest|browserslist|esbuild|ts-jest|ts-node|typescript)\//;
+const SETTINGS = /^(?!.*\/node_modules\/).*(\.json[c5]?|\.ya?ml|\/\.[^/]+)$/;
 const HOOKS = "globalSetup globalTeardown testEnvironment resolver runner testRunner".split(" ");
 
 let isInSandbox = false;
 let modules = new Set();
-const compiledCaches = new Set();
+let hasListedScripts = false;
+const held = new Set(); // what a warm process has loaded for good
 
 function install() {
+  if (wave.isWarm) holdSettings();
   observer.install({ test: (file) => JEST.test(file) || (!isInSandbox && COMPILERS.test(file)) });
+}
+
+/** Jest and its compilers read theirs once, whatever they are called. */
+function holdSettings() {
+  const real = fs.readFileSync;
+  fs.readFileSync = function readFileSync(file, ...rest) {
+    if (!isInSandbox && typeof file === "string" && SETTINGS.test(file)) held.add(file);
+    return real(file, ...rest);
+  };
 }
 
 function attribute(owner) {
@@ -29,7 +42,6 @@ function attribute(owner) {
 /** Every module passes through the transformer, cached or not, and whatever mapped its name. */
 function watchTransformer(transformer, testPath) {
   isInSandbox = true;
-  compiledCaches.add(transformer._cache?.transformedFiles);
   for (const method of ["transform", "transformAsync", "transformJson"]) {
     const real = transformer[method];
     transformer[method] = (file, ...rest) => {
@@ -46,17 +58,15 @@ function watchTransformer(transformer, testPath) {
   }
 }
 
-/** Jest knows compiled code by its source's time, which a move or a quick save leaves the same. */
-function forgetCompiled(files) {
-  for (const cache of compiledCaches) {
-    for (const key of cache?.keys() ?? []) {
-      if (files.some((file) => key.startsWith(file))) cache.delete(key);
-    }
-  }
-}
-
 function noteLoaded(owner, files) {
   if (!wave.isWarm) observer.loaded(owner, files);
+}
+
+function noteLasting(files) {
+  noteLoaded(SESSION, files);
+  for (const file of files) {
+    if (/^(\/|file:)/.test(file) && !file.includes("/node_modules/")) held.add(file);
+  }
 }
 
 function noteModules(testPath) {
@@ -68,14 +78,7 @@ function noteModules(testPath) {
 /** The config, global set-up and what they import. Only a debugger can list ES modules. */
 function noteSetUp() {
   attribute(null);
-  if (wave.isWarm || !process.features.inspector) return;
-  const session = new (require("node:inspector").Session)();
-  const urls = [];
-  session.connect();
-  session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
-  session.post("Debugger.enable");
-  session.disconnect();
-  noteLoaded(SESSION, urls);
+  if (!wave.isWarm) observer.loaded(SESSION, observer.parsedScripts());
 }
 
 /** What Jest loaded for itself: transformers, environments and the like. */
@@ -85,7 +88,7 @@ function noteSession() {
     ...HOOKS.map((name) => config[name] ?? ""),
     ...config.transform.map(([, transformer]) => transformer),
   ]);
-  noteLoaded(SESSION, [...named, ...Object.keys(require.cache)]);
+  noteLasting([...named, ...Object.keys(require.cache)]);
 }
 
 /** A `testRegex` has no such form, and a new file that only it matches runs the whole suite. */
@@ -98,7 +101,7 @@ function patterns() {
 
 module.exports = {
   attribute,
-  forgetCompiled,
+  held,
   install,
   noteModules,
   noteSession,

@@ -17,12 +17,14 @@ const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR;
 
 let owner = null;
 let runnersOwn = null;
+let onUse = () => {};
 const said = new Set();
 
 function tell(kind, fields) {
   const fact = `${owner}\0${kind}\0${Object.entries(fields)}`;
   if (said.has(fact)) return;
   said.add(fact);
+  onUse(fields);
   send(kind, fields);
 }
 
@@ -95,7 +97,8 @@ function install(runner) {
 }
 
 /** What is used from now on is this test file's; SESSION for all of them; null for nobody's. */
-function attribute(path) {
+function attribute(path, listener = () => {}) {
+  onUse = listener;
   owner = path ? fromRoot(path) : path;
   said.clear();
 }
@@ -107,4 +110,18 @@ function loaded(path, modules) {
   send("used", { owner: path && fromRoot(path), modules: files.map(inProject).filter(Boolean), outside });
 }
 
-module.exports = { SESSION, attribute, install, loaded };
+/** All that Node has loaded in this thread so far. Only a debugger can list ES modules. */
+function parsedScripts() {
+  if (!process.features.inspector) return [];
+  const session = new (require("node:inspector").Session)();
+  const urls = [];
+  session.connect();
+  for (const event of ["Debugger.scriptParsed", "Debugger.scriptFailedToParse"]) {
+    session.on(event, ({ params }) => urls.push(params.url));
+  }
+  session.post("Debugger.enable");
+  session.disconnect();
+  return urls;
+}
+
+module.exports = { SESSION, attribute, install, loaded, parsedScripts };

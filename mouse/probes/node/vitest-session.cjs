@@ -1,0 +1,158 @@
+// Runs a job through Vitest's own API: once in a cold process, again and again in a warm one.
+"use strict";
+const usage = require("./vitest-usage.cjs");
+
+usage.install(); // before Vite takes its copy of `fs`
+
+const { fromRoot } = require("./places.cjs");
+const { TestFile } = require("./report.cjs");
+const { VitestFile, plan } = require("./vitest-file.cjs");
+const { isFollowed, start } = require("./vitest-install.cjs");
+
+/** Before Vitest 3 a specification is a list. */
+const partsOf = (spec) => ({
+  project: spec.project?.workspaceProject ?? spec[0] ?? spec.project,
+  path: spec.moduleId ?? spec[1],
+  pool: spec.pool ?? spec[2]?.pool,
+});
+
+class Session {
+  constructor({ isWarm = false } = {}) {
+    this.isWarm = isWarm;
+  }
+
+  async configure() {
+    if (this.vitest) return;
+    if (!this.isWarm) usage.watchSettings();
+    const { vitest, filters } = await start();
+    const { sequence, snapshotOptions } = vitest.config;
+    this.failsOnObsolete = snapshotOptions.updateSnapshot === "none";
+    snapshotOptions.updateSnapshot = "none";
+    sequence.sequencer = this.inOrderOfJob(sequence.sequencer);
+    await (vitest.standalone ?? vitest.init)?.call(vitest);
+    Object.assign(this, { vitest, filters });
+    process.removeAllListeners("SIGINT"); // Vitest's own exits before anything is torn down
+    process.on("SIGINT", () => this.stopGently());
+  }
+
+  /** Resolves to what `Run.end` takes. */
+  async run(run) {
+    try {
+      this.job = run.job;
+      this.isStopping = false;
+      await this.configure();
+      const collected = await this.collect();
+      const specs = collected.filter((spec) => run.takes(partsOf(spec).path));
+      this.announce(collected.map(partsOf));
+      this.reseed(run);
+      if (!this.isWarm) usage.watchGlobalSetUp();
+      if (specs.length) await this.execute(specs);
+      const ending = this.conclude(run, specs.map(partsOf));
+      return { ...ending, patterns: usage.patterns(this.vitest) };
+    } catch (error) {
+      run.error(error);
+      return { exitCode: 1, complete: false };
+    }
+  }
+
+  collect() {
+    const { vitest } = this;
+    const glob = vitest.globTestSpecifications ?? vitest.globTestSpecs ?? vitest.globTestFiles;
+    return glob.call(vitest, this.filters);
+  }
+
+  execute(specs) {
+    const { vitest } = this;
+    vitest.state.filesMap.clear();
+    vitest.state.idMap.clear();
+    return (vitest.runTestSpecifications ?? vitest.runFiles).call(vitest, specs, !this.job?.files);
+  }
+
+  announce(collected) {
+    const projects = new Map();
+    for (const { path, project } of collected) {
+      projects.set(path, (projects.get(path) ?? new Set()).add(project));
+    }
+    const inSeveralProjects = [...projects.keys()].filter((path) => projects.get(path).size > 1);
+    plan.write({ inSeveralProjects, failsOnObsolete: this.failsOnObsolete, isWarm: this.isWarm });
+  }
+
+  /** A shuffled run is repeated with its seed. */
+  reseed(run) {
+    const sequences = [this.vitest, ...this.vitest.projects].map(({ config }) => config.sequence);
+    const seed = sequences.find((sequence) => sequence.seed != null)?.seed;
+    if (seed == null) return;
+    run.seed = Number(run.job.seed ?? seed);
+    for (const sequence of sequences) sequence.seed = run.seed;
+  }
+
+  /** A job that names tests also gives their order, and a warm one has the likeliest first. */
+  inOrderOfJob(Sequencer) {
+    const session = this;
+    return class extends Sequencer {
+      async sort(specs) {
+        const { isWarm, job } = session;
+        if (!isWarm) usage.watchSettings(); // global set-up is over
+        const files = (isWarm || job.tests) && job?.files;
+        const places = new Map((files || []).map((file, place) => [file, place]));
+        const placeOf = (spec) => places.get(fromRoot(partsOf(spec).path)) ?? 0;
+        return [...(await super.sort(specs))].sort((one, other) => placeOf(one) - placeOf(other));
+      }
+    };
+  }
+
+  conclude(run, specs) {
+    const { config, state } = this.vitest;
+    let complete = true;
+    for (const { project, path, pool } of specs) {
+      const isTypes = pool === "typescript";
+      const isThisOne = (file) =>
+        (file.projectName || "") === (project.config.name || "") &&
+        Boolean(file.meta?.typecheck) === isTypes;
+      const file = state.getFiles([path]).find(isThisOne);
+      if (!file || !(file.result || file.tasks.length)) complete = false;
+      else if (!isFollowed(project, pool)) this.reportAfterwards(file, isTypes);
+    }
+    const errors = config.dangerouslyIgnoreUnhandledErrors && complete ? [] : state.getUnhandledErrors();
+    this.blame(run, errors);
+    if (!this.isWarm) usage.noteSession(this.vitest);
+    const failed = errors.length || state.getFiles().some((file) => file.result?.state === "fail");
+    return { exitCode: failed || !complete ? 1 : 0, complete };
+  }
+
+  /** A type checker, a browser or a project's own pool says nothing to Mouse by itself. */
+  reportAfterwards(task, isTypes) {
+    const file = new VitestFile(task.filepath, task.projectName, isTypes ? "types" : "");
+    file.declare(task);
+    file.close(task);
+    usage.noteUnseen(task.filepath);
+  }
+
+  /** An unhandled error fails the file that was running, so that it stands until that passes. */
+  blame(run, errors) {
+    const paths = new Set(errors.map((error) => error?.VITEST_TEST_PATH));
+    for (const path of paths) {
+      const own = errors.filter((error) => error?.VITEST_TEST_PATH === path);
+      if (path) new TestFile(path).failed(own, { phase: "teardown" });
+      else for (const error of own) run.error(error);
+    }
+  }
+
+  /** The tests that are running end, hooks tear down, and nothing else starts. */
+  stopGently() {
+    if (this.isStopping) return; // a second request would be a forceful one
+    this.isStopping = true;
+    this.vitest?.cancelCurrentRun("keyboard-input");
+  }
+
+  /** Vitest only prints what fails in a global teardown, and may set its exit code. */
+  async close(run) {
+    const limitMs = this.vitest?.config.teardownTimeout;
+    const givenUp = new Promise((resolve) => setTimeout(resolve, limitMs));
+    const before = process.exitCode;
+    await Promise.race([this.vitest?.close(), givenUp]).catch((error) => run?.error(error));
+    if (process.exitCode && !before) run?.error(new Error("Vitest's global teardown failed the run"));
+  }
+}
+
+module.exports = { Session, partsOf };

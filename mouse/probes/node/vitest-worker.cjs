@@ -1,0 +1,73 @@
+// Extends Vitest's test runner, in its workers. Reporters hear too late to name a test that hangs.
+"use strict";
+const { isMainThread } = require("node:worker_threads");
+const { VitestFile } = require("./vitest-file.cjs");
+const { Loads } = require("./vitest-loads.cjs");
+
+const tapped = new WeakSet();
+let hear = () => {};
+
+// The whole group is interrupted, and the main process then asks its workers to stop.
+if (isMainThread) process.on("SIGINT", () => {});
+
+function tapConsole({ _stdout, _stderr }) {
+  for (const stream of [_stdout, _stderr]) {
+    if (!stream || tapped.has(stream)) continue;
+    tapped.add(stream);
+    const { write } = stream;
+    stream.write = (text, ...rest) => (hear(String(text)), write.call(stream, text, ...rest));
+  }
+}
+
+/** Even when told to update nothing, Vitest rewrites a file that it would have laid out otherwise. */
+function keepSnapshots({ snapshotEnvironment }) {
+  const nothing = async () => {};
+  Object.assign(snapshotEnvironment, { saveSnapshotFile: nothing, removeSnapshotFile: nothing });
+}
+
+/** `realm` is the tests' global object, which in a VM pool is not this module's. */
+function followed(Runner, realm) {
+  let file, loads;
+  return class extends Runner {
+    async onBeforeCollect(paths) {
+      const state = realm.__vitest_worker__;
+      file = new VitestFile(paths[0], this.config.name);
+      loads = file.plan.isWarm ? null : Loads.of(state);
+      loads?.begin(file.path);
+      hear = (text) => file.printed(state.current, text);
+      tapConsole(realm.console);
+      keepSnapshots(state.config.snapshotOptions);
+      return super.onBeforeCollect?.(paths);
+    }
+
+    importFile(path, source) {
+      if (source === "collect") loads?.noteSetUp();
+      return super.importFile(path, source);
+    }
+
+    async onBeforeRunFiles(files) {
+      await super.onBeforeRunFiles?.(files);
+      file.declare(files[0]);
+      file.skipUnwanted(files[0]);
+    }
+
+    async onBeforeRunTask(task) {
+      await super.onBeforeRunTask?.(task);
+      file.finishSkipped();
+      file.start(task);
+    }
+
+    async onAfterRunTask(task) {
+      await super.onAfterRunTask?.(task);
+      file.finish(task);
+    }
+
+    async onAfterRunFiles(files) {
+      await super.onAfterRunFiles?.(files);
+      loads?.end();
+      file.close(files[0]);
+    }
+  };
+}
+
+module.exports = { followed };
