@@ -34,21 +34,25 @@ def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> S
         if owner == SESSION:
             return Selection(whole=f"the runner's settings or set-up files use it: {reason}")
         selection.files.setdefault(owner, reason)
-    for file, reason in _unforeseen(others, known):
+    for file, reason in _unforeseen(others, graph, known):
         selection.files.setdefault(file, reason)
     return selection
 
 
-def _unforeseen(edits: list[Edit], known: Knowledge) -> Iterator[tuple[str, str]]:
-    """What neither the graph nor an observation can rule out."""
+def _unforeseen(
+    edits: list[Edit], graph: ImportGraph, known: Knowledge
+) -> Iterator[tuple[str, str]]:
+    """What neither an import nor an observation shows. Runners skip what they would not collect."""
+    # Jest's `testRegex` is no glob.
+    names_tell = known.patterns and all(map(known.is_named_as_test, known.test_files))
     for edit in edits:
+        path, scan = edit.path, graph.scans.get(edit.path)
         if edit.depth is Depth.DATA:
             for file in known.test_files.intersection(known.outdated):
-                yield file, f"it may read {edit.path} by now"
-    added = [edit.path for edit in edits if edit.kind == "added" and edit.path.endswith(SUFFIXES)]
-    # Jest's `testRegex` is no glob. The runner leaves out a file that it would not collect.
-    if added and not (known.patterns and all(map(known.is_named_as_test, known.test_files))):
-        yield from ((path, "it was added, and may hold tests") for path in added)
+                yield file, f"it may read {path} by now"
+        is_new = edit.kind == "added" and path.endswith(SUFFIXES)
+        if (is_new and not names_tell) or (scan and scan.tests_itself):
+            yield path, f"it was {edit.kind}, and may hold tests"
 
 
 def _settles_everything(edit: Edit, graph: ImportGraph, known: Knowledge) -> str | None:

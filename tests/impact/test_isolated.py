@@ -155,6 +155,11 @@ def test_a_body_with_a_written_type_is_hidden_from_type_checks(
         assert names(reach([edit], lambda: graph, known)) == expected
 
 
+def test_a_module_that_gains_tests_of_its_own_is_selected() -> None:
+    project = {**PROJECT, "own.ts": "if (import.meta.vitest) {}"}
+    assert names(selected("own.ts", knowing(), project)) == "own"
+
+
 def test_types_count_where_they_are_checked() -> None:
     project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "env.d.ts": ""}
     assert names(selected("types.ts", knowing(), project)) == "cart mocking"

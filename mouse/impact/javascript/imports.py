@@ -73,6 +73,7 @@ def scan(path: str, content: bytes) -> Scan:
     return Scan(
         imports=sorted(f"{way} {name}" for way, name in found),
         test_count=len(_TEST.findall(content)),
+        tests_itself=b"import.meta.vitest" in content,
     )
 
 
