@@ -8,5 +8,10 @@ module.exports = {
   collected: null, // Jest's tests, one for each file in each project
   file: null, // the JestFile that is running
   isWarm: false,
+  rehearsesWith: null, // a test file to compile, while a warm process gets ready
   isStopping: false,
+
+  hasGlobalHooks() {
+    return this.configs.some((config) => config.globalSetup || config.globalTeardown);
+  },
 };

@@ -3,8 +3,10 @@
 const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
 const { link, send } = require("./channel.cjs");
+const { clean } = require("./faults.cjs");
 const { inProject } = require("./places.cjs");
 
+const MAX_REASON = 200;
 const exit = process.exit.bind(process);
 
 /**
@@ -14,7 +16,8 @@ const exit = process.exit.bind(process);
  *   no `prepare`, in a process that replaces a crashed one. It resolves to `{ spent: true }` if the
  *   process must not be kept.
  * - `stop()` cuts the current run short.
- * - `held()` lists the files that it cannot load again. A change to one starts a new process.
+ * - `held()` lists the files that it cannot load again. A change to one starts a new process, and
+ *   so does any added or deleted file if the list has the project's root.
  */
 function serve(runner) {
   let queue = Promise.resolve();
@@ -33,7 +36,8 @@ function serve(runner) {
   }
 
   function refuse(error) {
-    send("refused", { reason: String(error?.message ?? error).trim().split("\n")[0] });
+    const reason = clean(String(error?.message ?? error)).replace(/\s+/g, " ").trim();
+    send("refused", { reason: reason.slice(0, MAX_REASON) });
     exit(1);
   }
 

@@ -5,6 +5,8 @@ from pathlib import Path
 from mouse.model.jobs import Job
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
 from mouse.runners.node.tool import Tool
+from mouse.runners.node.warm import WarmProcess
+from mouse.runners.protocol import Setting
 
 # What a rerun by hand keeps of the project's arguments: each takes a value, and none chooses tests.
 _SETTINGS = {"-c", "--config", "--rootDir", "--env", "--testEnvironment", "--testTimeout"}
@@ -20,8 +22,12 @@ class JestRunner(NodeRunner):
         manifest_key="jest",
     )
 
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.warm = WarmProcess(self, lambda _: self._probe("jest-warm.cjs"))
+
     def arguments(self, job: Job, scratch: Path) -> list[str]:
-        return [str(NODE_PROBES / "jest.cjs"), *self._probe_arguments()]
+        return self._probe("jest.cjs")
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         own = self.own_arguments()
@@ -33,8 +39,9 @@ class JestRunner(NodeRunner):
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
         return [*settings, *named, "--runTestsByPath", *files]
 
-    def _probe_arguments(self) -> list[str]:
-        return [self.program(), str(self.setting.scratch / "cache"), *self.own_arguments()]
+    def _probe(self, name: str) -> list[str]:
+        cache = self.setting.scratch / "cache"
+        return [str(NODE_PROBES / name), self.program(), str(cache), *self.own_arguments()]
 
 
 JEST = JestRunner.tool.kind(JestRunner)

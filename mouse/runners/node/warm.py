@@ -59,11 +59,10 @@ class WarmProcess:
             resident = self._resident or self._start(sources)
         except MouseError as error:
             return self._give_up(str(error), sources)
-        await resident.ask("prepare", self._news(sources))
         self._hazard = None
-        if hazard := await until_prepared(resident, _START_PATIENCE_S):
-            self._give_up(hazard, sources)
-        return None
+        if not resident.requests:
+            await resident.ask("prepare", [])
+        return await self._hear_out(sources)
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
         def launch(job: Job) -> tuple[Turn, Message]:
@@ -73,6 +72,8 @@ class WarmProcess:
             self._runner.post(job, resident.folder)
             return Turn(resident, self._news(sources)), {}
 
+        self._retire_if_unfit(sources)
+        await self._hear_out(sources)
         if not self._hazard:
             try:
                 mask = self._runner.setting.mask
@@ -119,10 +120,22 @@ class WarmProcess:
             self._retire()
             if self._idle_deaths >= _MAX_IDLE_DEATHS:
                 self._give_up("it keeps ending by itself", sources)
-        elif any(path in resident.held or self._runner.is_config(path) for path in changed):
+        elif any(self._outdates(resident, path, sources) for path in changed):
             self._retire()
-        elif changed and not resident.has_answered:
-            self._retire()  # it has yet to say what it holds
+
+    def _outdates(self, resident: Resident, path: str, sources: Sources) -> bool:
+        is_reshaped = (
+            "." in resident.held and _kind(path, self._digests, sources.digests) != "modified"
+        )
+        return is_reshaped or path in resident.held or self._runner.is_config(path)
+
+    async def _hear_out(self, sources: Sources) -> None:
+        """Until a process is ready, it has not said which files it holds."""
+        resident = self._resident
+        if resident is None or resident.has_answered:
+            return
+        if hazard := await until_prepared(resident, _START_PATIENCE_S):
+            self._give_up(hazard, sources)
 
     def _give_up(self, hazard: str, sources: Sources) -> None:
         self._retire()
