@@ -101,4 +101,4 @@ async function start() {
   return { vitest, filters: [...filter] };
 }
 
-module.exports = { isFollowed, serverOf, shipped, start };
+module.exports = { isFollowed, major, serverOf, start };

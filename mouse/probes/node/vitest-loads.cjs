@@ -53,7 +53,7 @@ class Loads {
 
   loaded() {
     for (const [id, module] of this.cache) this.note(id, module);
-    const native = this.hasNativeModules ? observer.parsedScripts() : [];
+    const native = this.hasNativeModules ? observer.parsedScripts().map(fileOf) : [];
     return [...this.files, ...native, ...Object.keys(require.cache)];
   }
 

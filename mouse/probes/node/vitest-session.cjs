@@ -14,6 +14,7 @@ const partsOf = (spec) => ({
   project: spec.project?.workspaceProject ?? spec[0] ?? spec.project,
   path: spec.moduleId ?? spec[1],
   pool: spec.pool ?? spec[2]?.pool,
+  spec,
 });
 
 class Session {
@@ -23,7 +24,7 @@ class Session {
 
   async configure() {
     if (this.vitest) return;
-    if (!this.isWarm) usage.watchSettings();
+    usage.watchSettings();
     const { vitest, filters } = await start();
     const { sequence, snapshotOptions } = vitest.config;
     this.failsOnObsolete = snapshotOptions.updateSnapshot === "none";
@@ -39,15 +40,13 @@ class Session {
   async run(run) {
     try {
       this.job = run.job;
-      this.isStopping = false;
       await this.configure();
       const collected = await this.collect();
-      const specs = collected.filter((spec) => run.takes(partsOf(spec).path));
-      this.announce(collected.map(partsOf));
+      const specs = collected.filter(({ path }) => run.takes(path));
+      this.announce(collected);
       this.reseed(run);
-      if (!this.isWarm) usage.watchGlobalSetUp();
-      if (specs.length) await this.execute(specs);
-      const ending = this.conclude(run, specs.map(partsOf));
+      await this.execute(specs);
+      const ending = this.conclude(run, specs);
       return { ...ending, patterns: usage.patterns(this.vitest) };
     } catch (error) {
       run.error(error);
@@ -55,17 +54,30 @@ class Session {
     }
   }
 
-  collect() {
-    const { vitest } = this;
-    const glob = vitest.globTestSpecifications ?? vitest.globTestSpecs ?? vitest.globTestFiles;
-    return glob.call(vitest, this.filters);
+  /** Starts a worker for each project, and loads nothing in it. */
+  async rehearse() {
+    const byProject = new Map((await this.collect()).map((each) => [each.project, each]));
+    plan.write({ isRehearsal: true });
+    await this.execute([...byProject.values()]);
   }
 
-  execute(specs) {
+  /** A type checker has no warm start, so it is left to the cold run that follows. */
+  async collect() {
+    const { vitest } = this;
+    const glob = vitest.globTestSpecifications ?? vitest.globTestSpecs ?? vitest.globTestFiles;
+    const specs = (await glob.call(vitest, this.filters)).map(partsOf);
+    return specs.filter(({ pool }) => !(this.isWarm && pool === "typescript"));
+  }
+
+  async execute(specs) {
     const { vitest } = this;
     vitest.state.filesMap.clear();
     vitest.state.idMap.clear();
-    return (vitest.runTestSpecifications ?? vitest.runFiles).call(vitest, specs, !this.job?.files);
+    vitest.state.clearErrors();
+    if (this.isStopping || !specs.length) return;
+    if (!this.isWarm) usage.watchGlobalSetUp();
+    const runFiles = vitest.runTestSpecifications ?? vitest.runFiles;
+    await runFiles.call(vitest, specs.map(({ spec }) => spec), !this.job?.files);
   }
 
   announce(collected) {
@@ -155,4 +167,4 @@ class Session {
   }
 }
 
-module.exports = { Session, partsOf };
+module.exports = { Session };

@@ -1,9 +1,10 @@
 // What only Vitest's main process sees: the config, global set-up, and what plug-ins compile in.
 "use strict";
 const { existsSync, readFileSync } = require("node:fs");
+const { join } = require("node:path");
 const { send } = require("./channel.cjs");
 const observer = require("./observer.cjs");
-const { fromRoot, globFromRoot } = require("./places.cjs");
+const { fromRoot, globFromRoot, root } = require("./places.cjs");
 const { serverOf } = require("./vitest-install.cjs");
 const { LOADS_FILE } = require("./vitest-loads.cjs");
 
@@ -11,7 +12,9 @@ const { SESSION } = observer;
 const TOOLS =
   /\/node_modules\/(@?(vite|vitest|vitejs|esbuild|rolldown|rollup|babel|swc)|[\w-]*vite-[\w-]+|fdir|@nodelib|tsconfck)\//;
 
+const read = new Set();
 let ignored = /\/node_modules\//;
+let scripts;
 
 function install() {
   observer.install({ test: (file) => !file || file.startsWith(__dirname) || ignored.test(file) });
@@ -20,7 +23,7 @@ function install() {
 /** Installed plug-ins read the whole project, so only what its own code reads counts. */
 function watchSettings() {
   ignored = /\/node_modules\/|^node:/;
-  observer.attribute(SESSION);
+  observer.attribute(SESSION, (use) => use.reads?.forEach((file) => read.add(join(root, file))));
 }
 
 function watchGlobalSetUp() {
@@ -72,6 +75,12 @@ function noteSession(vitest) {
   observer.loaded(SESSION, [...settingsOf(vitest), ...observer.parsedScripts()]);
 }
 
+/** What a warm process has taken in for good. */
+function held(vitest) {
+  scripts ??= observer.parsedScripts();
+  return [...settingsOf(vitest), ...scripts, ...read].filter((name) => /^(\/|file:)/.test(name));
+}
+
 /** What it used is not known, so it may depend on anything. */
 function noteUnseen(path) {
   send("used", { owner: fromRoot(path), spawns: true });
@@ -87,12 +96,11 @@ function patterns(vitest) {
 
 module.exports = {
   graphsOf,
-  ingredientsOf,
+  held,
   install,
   noteSession,
   noteUnseen,
   patterns,
-  settingsOf,
   watchGlobalSetUp,
   watchSettings,
 };

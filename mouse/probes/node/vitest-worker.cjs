@@ -1,7 +1,7 @@
 // Extends Vitest's test runner, in its workers. Reporters hear too late to name a test that hangs.
 "use strict";
 const { isMainThread } = require("node:worker_threads");
-const { VitestFile } = require("./vitest-file.cjs");
+const { VitestFile, plan } = require("./vitest-file.cjs");
 const { Loads } = require("./vitest-loads.cjs");
 
 const tapped = new WeakSet();
@@ -25,8 +25,14 @@ function keepSnapshots({ snapshotEnvironment }) {
   Object.assign(snapshotEnvironment, { saveSnapshotFile: nothing, removeSnapshotFile: nothing });
 }
 
+const idle = (Runner) =>
+  class extends Runner {
+    importFile() {}
+  };
+
 /** `realm` is the tests' global object, which in a VM pool is not this module's. */
 function followed(Runner, realm) {
+  if (plan.read().isRehearsal) return idle(Runner);
   let file, loads;
   return class extends Runner {
     async onBeforeCollect(paths) {

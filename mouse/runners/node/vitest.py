@@ -8,6 +8,8 @@ from mouse.model.jobs import Job
 from mouse.runners.node.arguments import Arguments
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
 from mouse.runners.node.tool import Tool
+from mouse.runners.node.warm import WarmProcess
+from mouse.runners.protocol import Setting
 
 _OLDEST = (1, 6)
 # What a rerun by hand keeps of the project's arguments: none writes files or chooses tests.
@@ -24,8 +26,12 @@ class VitestRunner(NodeRunner):
         patterns=("**/*.@(spec|test).?([mc])[jt]s?(x)",),
     )
 
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.warm = WarmProcess(self, lambda _: self._probe("vitest-warm.cjs"))
+
     def arguments(self, job: Job, scratch: Path) -> list[str]:
-        return [str(NODE_PROBES / "vitest.cjs"), *self._probe_arguments()]
+        return self._probe("vitest.cjs")
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         options = Arguments.of(self.own_arguments(), valued=_SETTINGS).options
@@ -38,14 +44,15 @@ class VitestRunner(NodeRunner):
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
         return ["run", *files, *kept, *named]
 
-    def _probe_arguments(self) -> list[str]:
+    def _probe(self, name: str) -> list[str]:
         package = self.package()
         if tuple(map(int, re.findall(r"\d+", package.version)[:2])) < _OLDEST:
             raise MouseError(
                 f"Vitest {package.version} is too old for Mouse to follow",
                 hint='upgrade to 1.6 or later, or give the suite `runner = "command"`',
             )
-        return [str(package.folder), str(self.setting.scratch / "cache"), *self.own_arguments()]
+        cache = self.setting.scratch / "cache"
+        return [str(NODE_PROBES / name), str(package.folder), str(cache), *self.own_arguments()]
 
 
 VITEST = VitestRunner.tool.kind(VitestRunner)

@@ -1,0 +1,68 @@
+// Vitest, kept running. Workers are always new, so only what Vite has compiled can be out of date.
+"use strict";
+const { Session } = require("./vitest-session.cjs"); // first, to observe the rest
+const { scratch } = require("./channel.cjs");
+const { Run } = require("./report.cjs");
+const { serve } = require("./resident.cjs");
+const { Compiled } = require("./vitest-compiled.cjs");
+const { isFollowed } = require("./vitest-install.cjs");
+const { Spares } = require("./vitest-spares.cjs");
+const usage = require("./vitest-usage.cjs");
+
+const session = new Session({ isWarm: true });
+const spares = new Spares();
+let compiled;
+
+function refuseHazards({ config, projects }) {
+  const configs = [config, ...projects.map((project) => project.config)];
+  if (configs.some(({ globalSetup }) => [globalSetup ?? []].flat().length)) {
+    throw new Error("its globalSetup would hold what the other runs need");
+  }
+  if (!projects.every((project) => isFollowed(project))) {
+    throw new Error("it runs tests in a browser, or in a pool of the project's own");
+  }
+}
+
+/** Vitest chooses its temporary folders as it starts, and a killed process would leave them. */
+async function configure() {
+  const { TMPDIR } = process.env;
+  process.env.TMPDIR = scratch;
+  await session.configure();
+  if (TMPDIR === undefined) delete process.env.TMPDIR;
+  else process.env.TMPDIR = TMPDIR;
+  refuseHazards(session.vitest);
+  spares.serve(session.vitest);
+  compiled = new Compiled(session.vitest);
+}
+
+async function catchUp(changed) {
+  if (!compiled) await configure();
+  await compiled.forget(changed);
+}
+
+async function rest() {
+  await spares.renew();
+  compiled.fillInBackground(await session.collect());
+}
+
+serve({
+  async prepare(changed) {
+    const isNew = !compiled;
+    await catchUp(changed);
+    if (isNew) await session.rehearse();
+    await rest();
+  },
+
+  async run(changed) {
+    session.isStopping = false;
+    await catchUp(changed);
+    const run = new Run();
+    const ending = await session.run(run);
+    run.end(ending);
+    await rest();
+    return { spent: !ending.complete && !session.isStopping };
+  },
+
+  stop: () => session.stopGently(),
+  held: () => usage.held(session.vitest),
+});
