@@ -73,13 +73,18 @@ def family(language: str) -> str:
 
 def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettings]:
     found = [(kind, folder) for kind in KINDS.values() for folder in kind.detect(root, files)]
-    scripted = [folder for kind, folder in found if kind.language == "javascript"]
+    scripted = [(kind, folder) for kind, folder in found if kind.language == "javascript"]
     for folder in sorted({folder_of(p) for p in files if p.endswith("package.json")}, key=len):
+        own_kind = KINDS.get(runner_behind(root / folder, "npm test") or "", COMMAND)
         # A script that calls other packages' scripts would run their tests twice.
-        is_covered = any(is_under(folder, each) or is_under(each, folder) for each in scripted)
+        is_covered = any(
+            is_under(folder, each) or is_under(each, folder)
+            for kind, each in scripted
+            if kind is own_kind or kind.suite_type != "e2e" or each != folder
+        )
         if not (is_covered or _NOT_THE_PROJECTS_OWN.search(folder)) and _test_script(root / folder):
-            scripted.append(folder)
-            found.append((COMMAND, folder))
+            scripted.append((own_kind, folder))
+            found.append((own_kind, folder))
     if not found and _own_command(root):
         found.append((COMMAND, "."))
     # Python's suites are exempt: its own detection weighs such folders.

@@ -37,6 +37,19 @@ class Invocation:
     node_words: tuple[str, ...] = ()  # options for node itself
     assignments: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def needs_a_shell(self) -> bool:
+        """Whether another command's output is among its arguments."""
+        unquoted = (word for word in self.words if not word.startswith("'"))
+        return any(re.search(r"`|\$(\(|$)", word) for word in unquoted)
+
+    @property
+    def globs(self) -> list[str]:
+        """The words that the shell would expand."""
+        return [
+            word for word in self.words if re.search(r"[*?[]", word) and _value(word, {}) == word
+        ]
+
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         variables = dict(inherited)
         for name, word in self.assignments.items():
@@ -48,8 +61,7 @@ class Invocation:
         arguments = []
         for word in self.words:
             value = _value(word, variables)
-            is_glob = value == word and re.search(r"[*?[]", word)
-            matches = sorted(glob.glob(word, root_dir=folder)) if is_glob else []
+            matches = sorted(glob.glob(word, root_dir=folder)) if word in self.globs else []
             arguments += matches or ([value] if value or word[0] in "'\"" else [])
         return arguments
 
@@ -60,7 +72,7 @@ class Invocation:
 def runner_behind(folder: Path, command: str) -> str | None:
     """The runner that a command such as `npm test` starts in this folder."""
     found = invocations(command, Manifest(folder).table("scripts"))
-    return found[0].runner if found else None
+    return found[0].runner if found and not found[0].needs_a_shell else None
 
 
 def invocations(command: str, scripts: Mapping[str, str], depth: int = 0) -> list[Invocation]:

@@ -35,7 +35,9 @@ class Tool:
             name=self.name,
             language="javascript",
             detect=self.detect,
-            recognises=lambda command: any(i.runner == self.name for i in invocations(command, {})),
+            recognises=lambda command: any(
+                i.runner == self.name and not i.needs_a_shell for i in invocations(command, {})
+            ),
             looks_for=f"{self.name} in package.json",
             make=make,
         )
@@ -61,6 +63,8 @@ class Tool:
             own = [root / path for path in configs if folder_of(path) == folder]
             inside = [path for path in tests if is_under(path, folder)]
             script, inline = self.scripted(manifest), manifest.fields.get(self.manifest_key or "")
+            if script and script.needs_a_shell:
+                continue  # it is run whole, as a command
             if inside and (script or own or inline):
                 said = [*map(_text, own), str(inline or ""), *(script.words if script else ())]
                 if not any(self._covers(*above, folder) for above in declared.items()):
