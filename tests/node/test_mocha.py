@@ -1,11 +1,13 @@
 """Mocha's counts, places and observations, with plain Mocha as the judge."""
 
+import asyncio
 import json
 import subprocess
 
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import SESSION
 from mouse.runners.node.mocha import MOCHA
+from mouse.runners.protocol import Listener
 from tests.harness import Project
 from tests.node.plain import by_name, faults, install, run, runner_for, tallies
 
@@ -132,3 +134,43 @@ def test_what_only_kept_from_running_runs_once_it_is_removed(project: Project) -
     project.replace("test/a.js", "it.only", "it")
 
     assert project.run("test/a.js", "--retries=0")["status"] == "fail"
+
+
+def test_a_file_alone_has_what_others_set_up_and_the_tests_that_its_hooks_make(
+    project: Project,
+) -> None:
+    install(project, "mocha", "mocha")
+    project.write(
+        {
+            "test/a.js": "global.unit = 1; it('sets a global', () => {});",
+            "test/b.js": "require('tape').isExtended = true; it('extends a package', () => {});",
+            "test/c.js": """
+                describe("maker", () => {
+                  before(() => describe("made", () => {
+                    it("passes", () => void require("assert")(unit && require("tape").isExtended));
+                    it("fails", () => { throw new Error(); });
+                  }));
+                  it("holds the place", () => {});
+                });
+            """,
+            "test/d.js": "it('is loaded last', () => {});",
+        }
+    )
+    runner = runner_for(MOCHA, project)
+    assert tallies(run(runner, Job())) == (5, 1, 0)
+
+    alone = run(runner, Job(files=("test/c.js",)))
+
+    assert (tallies(alone), faults(alone)) == ((2, 1, 0), {"fails": ("call", 4)})
+    assert faults(run(runner, job_for([by_name(alone)["fails"].target]))) == faults(alone)
+
+
+def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
+    install(project, "mocha", "mocha")
+    project.write(
+        {"test/a.js": "it('leaves', () => void setTimeout(() => { throw 'late'; }, 200));"}
+    )
+
+    result = asyncio.run(runner_for(MOCHA, project).run(Job(), Listener()))
+
+    assert ["late" in error.message for error in result.errors] == [True]

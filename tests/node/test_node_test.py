@@ -98,9 +98,11 @@ def test_a_fault_outside_any_test_is_a_failure(project: Project) -> None:
         "forced": "test('fine', () => {}); after(() => process.exit(0));",
     }
     project.write({f"checks/{name}.js": _HEAD + body for name, body in bodies.items()})
+    runner = runner_for(NODE_TEST, project)
 
-    result = run(runner_for(NODE_TEST, project), Job())
+    result = run(runner, Job())
 
+    assert runner.is_test_file("checks/new.js", result.observations.patterns)
     failures = {each.name: each.fault.message for each in result.outcomes if each.fault}
     assert tallies(result) == (6, 5, 0)
     assert "signal 9 " in failures.pop("checks/killed.js > dies")

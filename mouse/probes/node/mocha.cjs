@@ -6,9 +6,11 @@ const { send } = require("./channel.cjs");
 const { Tally } = require("./mocha_tally.cjs");
 const observer = require("./observer.cjs");
 const { fromRoot, globFromRoot } = require("./places.cjs");
-const { watchModules } = require("./plain.cjs");
+const { watchModules, watchOutput } = require("./plain.cjs");
 const { Run, TestFile } = require("./report.cjs");
 
+const LINGER_MS = 1000;
+const { setTimeout } = globalThis; // taken now, because tests replace it
 const { SESSION } = observer;
 const { MOUSE_MOCHA, MOUSE_MOCHA_MEMO } = process.env;
 const exported = require(MOUSE_MOCHA);
@@ -23,7 +25,7 @@ function attribute(next) {
   observer.attribute((owner = next));
 }
 
-/** Whether each file was last seen to hold tests and no root hook, and so can be left unloaded. */
+/** Whether each file was last seen to do nothing for the others, and so can be left unloaded. */
 const recall = () => (existsSync(MOUSE_MOCHA_MEMO) ? JSON.parse(readFileSync(MOUSE_MOCHA_MEMO)) : {});
 
 function remember(standsAlone) {
@@ -44,6 +46,10 @@ function patternsOf({ spec = [], extension = [], ignore = [], recursive }) {
 const rootHooksOf = (root) =>
   ["beforeAll", "beforeEach", "afterEach", "afterAll"].flatMap((name) => root.getHooks(name)).length;
 
+/** What one file can set up for the others just by being loaded. */
+const commons = () =>
+  [globalThis, Object.prototype].map(Object.getOwnPropertyNames).concat(Object.entries(process.env)).join();
+
 /** One file at a time, so that one which throws does not stop the others. */
 async function load(mocha, run, tally) {
   const { files, options, suite: root } = mocha;
@@ -59,6 +65,8 @@ async function load(mocha, run, tally) {
     const lists = ["suites", "tests", "_onlySuites", "_onlyTests"];
     const before = lists.map((list) => [list, [...root[list]]]);
     const [tests, hooks] = [root.total(), rootHooksOf(root)];
+    let common;
+    root.once("pre-require", () => (common = commons())); // by when `describe` is among the globals
     const errors = [];
     attribute(isTaken ? path : SESSION);
     file.open();
@@ -66,10 +74,12 @@ async function load(mocha, run, tally) {
     await Mocha.prototype.loadFilesAsync.call(mocha).catch((error) => errors.push(error));
     file.close();
 
-    const isShared = given.has(path) || rootHooksOf(root) > hooks || root.total() === tests;
+    const isShared = given.has(path) || rootHooksOf(root) > hooks || root.total() === tests || commons() !== common;
+    const modules = newModules();
+    const bringsPackage = modules.some((each) => each.includes("/node_modules/")); // as for `chai.use`
     if (errors.length) mocha.ui(options.ui); // it may have stopped inside a `describe`
-    else standsAlone[name] = !isShared;
-    observer.loaded(isShared && !errors.length ? SESSION : path, [path, ...newModules()]);
+    else standsAlone[name] = !isShared && !bringsPackage;
+    observer.loaded(isShared && !errors.length ? SESSION : path, [path, ...modules]);
     if (errors.length && isTaken) file.failed(errors);
     if (errors.length || !isTaken) Object.assign(root, Object.fromEntries(before));
     else tally.include(path, file);
@@ -82,6 +92,16 @@ async function load(mocha, run, tally) {
   attribute(SESSION);
 }
 
+/** Without --exit, Mocha waits for what tests left running, and fails if that throws. */
+function linger(run, ending) {
+  process.once("exit", () => run.end(ending));
+  process.once("uncaughtExceptionMonitor", (error) => {
+    run.error(error);
+    process.exit(1);
+  });
+  setTimeout(() => process.exit(ending.exitCode), LINGER_MS).unref();
+}
+
 function takeOver(mocha) {
   const run = new Run();
   const tally = new Tally(mocha, run, attribute);
@@ -89,7 +109,12 @@ function takeOver(mocha) {
   const reads = [config, manifest].filter((file) => typeof file === "string").map(fromRoot);
   send("used", { owner: SESSION, reads });
   mocha.suite.setMaxListeners(0);
-  mocha.loadFilesAsync = () => load(mocha, run, tally);
+  let hasFiles = false;
+  mocha.loadFilesAsync = () => ((hasFiles = true), load(mocha, run, tally));
+  // With no files, Mocha says so and exits, as it does for any bad setting.
+  watchOutput((text) => {
+    if (!hasFiles && text.includes("No test files found")) run.end({ exitCode: 0 });
+  });
   mocha.options.failZero = false;
   return class Reporter {
     constructor(runner) {
@@ -98,7 +123,9 @@ function takeOver(mocha) {
 
     done(failures, exit) {
       attribute(null);
-      run.end({ exitCode: failures, patterns: patternsOf(mocha.options), complete: tally.isComplete });
+      const ending = { exitCode: failures, patterns: patternsOf(mocha.options), complete: tally.isComplete };
+      if (mocha.options.exit) run.end(ending);
+      else linger(run, ending);
       exit(failures);
     }
   };

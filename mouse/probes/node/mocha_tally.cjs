@@ -27,16 +27,23 @@ class Tally {
 
   /** Before `.only` drops any, so that namesakes keep their numbers. */
   declare() {
+    for (const test of testsOf(this.mocha.suite)) this.add(test, test.file);
+  }
+
+  add(test, path) {
     const { grep, invert } = this.mocha.options;
-    for (const test of testsOf(this.mocha.suite)) {
-      const file = this.files.get(test.file);
-      if (!file || this.entries.has(test)) continue;
-      const declared = file.declare(test.titlePath());
-      if (grep && test.fullTitle().search(grep) < 0 !== Boolean(invert)) declared.wanted = false;
-      const counts = { passed: 0, failed: 0, skipped: 0 };
-      if (declared.wanted) this.entries.set(test, { test, file, declared, counts, errors: [], retried: [] });
-      else this.entries.set(test, null);
-    }
+    const file = this.files.get(path);
+    if (!file || this.entries.has(test)) return;
+    const declared = file.declare(test.titlePath());
+    if (grep && test.fullTitle().search(grep) < 0 !== Boolean(invert)) declared.wanted = false;
+    const counts = { passed: 0, failed: 0, skipped: 0 };
+    this.entries.set(test, { test, path, file, declared, counts, errors: [], retried: [] });
+  }
+
+  /** The files with a wanted test that is not there yet: a hook of any other test may make it. */
+  filesWithTestsToCome() {
+    const keys = new Set([...this.entries.values()].map((entry) => entry.declared.key));
+    return new Set(this.run.job.tests?.filter((key) => !keys.has(key)).map((key) => key.split("::")[0]));
   }
 
   follow(runner) {
@@ -45,8 +52,9 @@ class Tally {
     runner.abort = () => ((isAborted = true), abort.call(runner));
     watchOutput((text) => this.current?.file.printed(this.current.declared, text));
     runner.on("start", () => {
+      runner.fullStackTrace = true; // or it makes the paths relative
       this.declare(); // with --delay, there are more by now
-      this.narrow(this.mocha.suite);
+      this.narrow(this.mocha.suite, this.filesWithTestsToCome());
     });
     runner.on("hook", (hook) => {
       if (hook.parent.getHooks("beforeAll").includes(hook)) this.enter(testsOf(hook.parent)[0]);
@@ -67,17 +75,21 @@ class Tally {
   /** Mocha does not know on which line a test is. A stack costs little until it is read. */
   noteSites(suite) {
     suite.on("suite", (inner) => this.noteSites(inner));
-    suite.on("test", (test) => this.sites.set(test, new Error()));
+    suite.on("test", (test) => {
+      this.sites.set(test, new Error());
+      if (this.current) this.add(test, this.current.path); // Mocha gives it to the file loaded last
+    });
   }
 
   /** Keeps the wanted tests, in the job's order as far as their nesting allows. */
-  narrow(suite) {
+  narrow(suite, wholeFiles) {
     const order = this.run.job.tests;
     const place = (test) => order.indexOf(this.entries.get(test).declared.key);
     const first = (inner) => Math.min(...testsOf(inner).map(place));
+    const runs = (entry) => entry && (entry.declared.wanted || wholeFiles.has(entry.file.file));
     suite.bail(false);
-    suite.tests = suite.tests.filter((test) => this.entries.get(test));
-    suite.suites = suite.suites.filter((inner) => testsOf(this.narrow(inner)).length);
+    suite.tests = suite.tests.filter((test) => runs(this.entries.get(test)));
+    suite.suites = suite.suites.filter((inner) => testsOf(this.narrow(inner, wholeFiles)).length);
     if (order) {
       suite.tests.sort((a, b) => place(a) - place(b));
       suite.suites.sort((a, b) => first(a) - first(b));
@@ -95,7 +107,7 @@ class Tally {
     if (entry && entry !== this.current) {
       this.report(this.current);
       this.current = Object.assign(entry, { began: now() });
-      this.attribute(entry.test.file);
+      this.attribute(entry.path);
       entry.file.started(entry.declared);
     }
     return entry;
@@ -130,7 +142,7 @@ class Tally {
 
   /** Another file's `.only` or root hook kept these from running: any edit may bring them back. */
   owePassedOver() {
-    const entries = [...this.entries.values()].filter(Boolean);
+    const entries = [...this.entries.values()].filter((entry) => entry.declared.wanted);
     const passedOver = new Set(entries.map((entry) => entry.file));
     for (const entry of entries) if (entry.began) passedOver.delete(entry.file);
     for (const { file } of passedOver) send("used", { owner: file, spawns: true });

@@ -10,10 +10,11 @@ const { scratch, send } = require("./channel.cjs");
 const { MAX_TEXT } = require("./faults.cjs");
 const { findTestFiles } = require("./node_test_files.cjs");
 const { SESSION, loaded } = require("./observer.cjs");
+const { globFromRoot } = require("./places.cjs");
 const { Run, TestFile } = require("./report.cjs");
 
 const LAST_OUTPUT_MS = 200;
-const { options, paths, concurrency, timeout, globalSetup, typeScript } = JSON.parse(
+const { options, paths, globs, concurrency, timeout, globalSetup, typeScript } = JSON.parse(
   readFileSync(join(scratch, "command.json"), "utf8"),
 );
 // Until Node 24, --test-timeout is for a whole file, and is enforced from outside it.
@@ -72,6 +73,7 @@ async function runFile(path, number) {
 
 async function main() {
   const { files, patterns } = findTestFiles(paths, typeScript ?? process.features.typescript);
+  patterns.push(...globs.map((glob) => globFromRoot(".", glob))); // `paths` lacks the files yet to be written
   const finished = new Set(existsSync(finishedList) ? readFileSync(finishedList, "utf8").split("\0") : []);
   const hooks = globalSetup ? await import(pathToFileURL(resolve(globalSetup))) : {};
   if (globalSetup) loaded(SESSION, [resolve(globalSetup)]);

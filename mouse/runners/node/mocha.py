@@ -14,7 +14,7 @@ _VALUED = """
     --reporter --reporter-option --reporter-options --require --retries -s --slow --spec -t
     --timeout --timeouts -u --ui --watch-files --watch-ignore
 """
-_MODES = "-b --bail -p --parallel -w --watch --exit --no-exit --inspect --inspect-brk"
+_MODES = "-b --bail -p --parallel -w --watch --inspect --inspect-brk"
 _REPORTING = "-R --reporter -O --reporter-option --reporter-options"
 
 
@@ -37,7 +37,7 @@ class MochaRunner(NodeRunner):
             self.program(),
             f"--require={NODE_PROBES / 'mocha.cjs'}",
             *self._kept(),
-            *("--reporter=dot", "--no-bail", "--no-parallel", "--no-watch", "--exit"),
+            *("--reporter=dot", "--no-bail", "--no-parallel", "--no-watch"),
         ]
 
     def extra_variables(self, scratch: Path) -> dict[str, str]:

@@ -56,6 +56,7 @@ class NodeTestRunner(NodeRunner):
         command = {
             "options": options,
             "paths": own.paths,
+            "globs": self.invocation().globs,
             "concurrency": own.value("--test-concurrency"),
             "timeout": own.value("--test-timeout"),
             "globalSetup": own.value("--test-global-setup"),
