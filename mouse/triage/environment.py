@@ -46,7 +46,12 @@ _PROGRAMMING_ERRORS = {
     f"builtins.{name}Error" for name in ("Assertion", "Name", "Type", "Attribute", "Lookup")
 } | {"AssertionError", "ReferenceError", "java.lang.AssertionError", "NameError"}
 _NODE_PACKAGE = re.compile(r"(@[a-z\d][\w.-]*/)?[a-z\d][\w.-]*")
-_NO_BROWSER = re.compile(r"browserType\.launch\w*: .*([Ee]xecutable doesn't exist|is not found at)")
+_NO_BROWSER = re.compile(
+    r"browser\w*\.\w+: [\W\d]*(Host system is missing|.*([Ee]xecutable doesn't exist|' is not found))"
+)
+_BROWSER_INSTALL = re.compile(
+    r"(sudo )?(npx|yarn|pnpm exec) playwright install[\w-]*( [a-z][\w-]*)?"
+)
 
 
 def diagnose(fault: Fault, is_own_module: Callable[[str], bool]) -> Verdict | None:
@@ -130,7 +135,11 @@ def _node_issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | N
         if package and not is_own_module(package[0]) and ":" not in subject:
             return missing_package(f"The package {package[0]}", f"npm install -D {package[0]}")
     if _NO_BROWSER.match(cause.message):
-        return Issue("Playwright's browser is not installed", "Run `npx playwright install`.")
+        named = _BROWSER_INSTALL.search(cause.message)
+        advice = f"Run `{named[0] if named else 'npx playwright install'}`"
+        if "because executable" in cause.message:
+            advice = "Correct `executablePath`, or remove it and run `npx playwright install`"
+        return Issue("Playwright's browser, or a part of it, is not installed", f"{advice}.")
     if cause.message.startswith("page.goto: net::ERR_CONNECTION_REFUSED"):
         return REFUSED
     return UNREACHABLE if {"ENOTFOUND", "EAI_AGAIN"} & set(types) else None

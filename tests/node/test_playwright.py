@@ -130,6 +130,24 @@ def test_a_browser_run_keeps_its_artifacts_and_stops_its_server(
     assert project.tree() == before
 
 
+def test_a_missing_browser_is_an_environment_issue_with_its_command(project: Project) -> None:
+    install(project, "playwright test", "@playwright/test")
+    project.environ["PLAYWRIGHT_BROWSERS_PATH"] = str(project.root.parent / "no-browsers")
+    tests = """
+        import { firefox, test } from "@playwright/test";
+        test("is given a page", ({ page }) => {});
+        test("starts its own", async () => { await firefox.launch(); });
+    """
+    project.write({"page.spec.ts": tests})
+
+    report = project.run("--all", "--retries=0")
+
+    assert [each["classification"] for each in report["failures"]] == ["environment_issue"] * 2
+    [issue] = report["environment_issues"]
+    assert (report["status"], issue["suggestion"]) == ("fail", "Run `npx playwright install`.")
+    assert report["suites"][0]["test_command"] == "npx playwright test"
+
+
 def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) -> None:
     port = serve(project)
     stuck = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)"

@@ -69,7 +69,7 @@ function causeOf(error) {
     errno: typeof error.code === "string" ? (ERRNO[error.code] ?? null) : null,
     subject: typeof subject === "string" ? subject : null,
     raised_in: isFromSystem && error.syscall.startsWith("spawn") ? "subprocess" : "",
-    staged: isMadeHere && !isFromSystem,
+    staged: isMadeHere && !isFromSystem && !error.isFromTool,
   };
 }
 

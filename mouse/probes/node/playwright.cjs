@@ -37,6 +37,7 @@ function revived(error) {
     name,
     message,
     stack: file && !/^\s+at /m.test(stack) ? `${stack}\n    at ${file}:${line}:${column}` : stack,
+    isFromTool: /^\w+\.\w+: /.test(message), // such as `page.goto: `, though its stack starts in the test
     cause: error.cause && revived(error.cause),
     matcherResult: /\bexpect(\.\w+)?\(/.test(message),
   };
@@ -77,7 +78,6 @@ module.exports = class Reporter {
     if (!path) return this.stopWatching();
     this.paths.add(path);
     this.loading.open();
-    send("used", { owner: this.loading.file, spawns: true }); // a page can depend on anything
   }
 
   declare(root) {
@@ -174,6 +174,7 @@ module.exports = class Reporter {
     const tests = this.suite.allTests();
     for (const test of tests) if (!this.entries.get(test).isTold) this.tell(test);
     const taken = [...this.paths].filter((path) => this.run.takes(path));
+    for (const owner of this.run.files) send("used", { owner, spawns: true }); // a page can depend on anything
     const broken = this.errors.length && !tests.length ? await blame(this.paths, this.errors) : new Map();
     for (const [path, errors] of broken) {
       const file = new TestFile(path);

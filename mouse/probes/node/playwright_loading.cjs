@@ -6,9 +6,14 @@ const { pathToFileURL } = require("node:url");
 function watchLoading(note) {
   Object.defineProperty(Object.prototype, "_requireFile", {
     configurable: true,
-    set(value) {
-      Object.defineProperty(this, "_requireFile", { value, writable: true, enumerable: true });
-      if (this.type === "file" && value) note(value);
+    set(initial) {
+      let path;
+      const set = (value) => {
+        path = value;
+        if (this.type === "file" && value) note(value);
+      };
+      Object.defineProperty(this, "_requireFile", { get: () => path, set, enumerable: true });
+      set(initial);
     },
   });
   return () => delete Object.prototype._requireFile;

@@ -27,6 +27,7 @@ _MODES = "--headed --last-failed --list --ui -x"
 
 class PlaywrightRunner(NodeRunner):
     isolates_files = False
+    subcommand = ("test",)
     tool = Tool(
         name="playwright",
         package="@playwright/test",
@@ -55,10 +56,10 @@ class PlaywrightRunner(NodeRunner):
         filters = [re.sub(r"[\\^$*+?()[\]{}|]", r"\\\g<0>", file) for file in files]
         options = self._own().options
         if not names:
-            return ["test", *filters, *options]
+            return [*filters, *options]
         # It matches the project, the file, the titles and the tags, with spaces between.
         pattern = f" {name_pattern(names)[1:-1]}( @|$)"
-        return ["test", *filters, *without_options(options, valued="-g --grep"), "-g", pattern]
+        return [*filters, *without_options(options, valued="-g --grep"), "-g", pattern]
 
     def _own(self) -> Arguments:
         words = without_options(self.own_arguments(), flags=_MODES, valued=_OVERRIDDEN)

@@ -31,6 +31,7 @@ _VERSION_TIMEOUT_S = 30
 
 class NodeRunner(NodeLayout, ABC):
     tool: ClassVar[Tool]
+    subcommand: ClassVar[tuple[str, ...]] = ()  # typed before any of its arguments
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(self.tool, setting.suite.directory)
@@ -166,9 +167,9 @@ class NodeRunner(NodeLayout, ABC):
         invocation = self.invocation()
         if invocation.node_words:
             options = invocation.node_options(self.setting.variables)
-            return ["node", *options, f"node_modules/.bin/{invocation.program}"]
+            return ["node", *options, f"node_modules/.bin/{invocation.program}", *self.subcommand]
         prefix = [] if invocation.program == "node" else manifest.executor(self.folder)
-        return [*prefix, invocation.program]
+        return [*prefix, invocation.program, *self.subcommand]
 
     def _node(self) -> str:
         if node := shutil.which("node", path=self.variables()["PATH"]):
