@@ -49,8 +49,9 @@ class Builds:
         ]
         for path in built:
             listener.wrote(path)
-        faults = (outcome.fault.message for outcome in result.outcomes if outcome.fault)
-        return bool(built) or any(map(_MISSING_OUTPUT.search, faults))
+        faults = [outcome.fault for outcome in result.outcomes if outcome.fault]
+        said = (fault.output if fault.ending == "crashed" else fault.message for fault in faults)
+        return bool(built) or any(map(_MISSING_OUTPUT.search, said))
 
     def _outputs(self, directory: str) -> list[str]:
         ignored = (path for path in self._workspace.ledger.inputs() if is_under(path, directory))

@@ -48,6 +48,10 @@ class Order:
     within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
     request: "Request | None" = None
 
+    @property
+    def names_only_suites(self) -> bool:
+        return bool(self.suites) and not (self.paths or self.since)
+
 
 def last_known_status(workspace: Workspace) -> StatusReport:
     _look_around(workspace)
@@ -151,6 +155,8 @@ def _edits(workspace: Workspace, order: Order) -> list[Edit]:
     if order.everything or order.only_failed:
         return []
     edits = {edit.path: edit for name in order.paths for edit in _named(workspace, name)}
+    if order.names_only_suites and not git.is_repository(workspace.root):
+        return _named(workspace, str(workspace.root))
     if order.since or not order.paths:
         edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
     return list(edits.values())
@@ -208,6 +214,8 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
             tests = tuple(record.target for record in failing)
     else:
         selection = settling(workspace, bench, edits)
+        if order.names_only_suites and standing.is_deferred(bench):
+            selection.add(bench.account.owed or Selection(whole="it has never run"))
         if selection:
             selection.add(failing_now(bench))
             selection.add(_changed_since_observed(workspace, bench))

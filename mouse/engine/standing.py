@@ -41,7 +41,7 @@ def status_report(
     warnings: Iterable[str] = (),
 ) -> StatusReport:
     parts = [_part(bench, verified) for bench in workspace.benches]
-    deferred = [part for part in parts if _is_deferred(part.bench)]
+    deferred = [part for part in parts if is_deferred(part.bench)]
     for part in deferred:
         part.is_known, part.records, part.errors = False, (), []
     counted = [part for part in parts if part not in deferred]
@@ -69,7 +69,7 @@ def exit_code(report: Report, *, depth: Verified = "settled") -> int:
     return {"pass": 0, "fail": 1, "error": 2, "unknown": 3}[report.status]
 
 
-def _is_deferred(bench: Bench) -> bool:
+def is_deferred(bench: Bench) -> bool:
     account = bench.account
     return bench.suite.when != "save" and (account.is_due or account.state.attempted_at < 0)
 

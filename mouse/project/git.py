@@ -12,6 +12,10 @@ Change = Literal["added", "modified", "deleted"]
 _COMMITS_SEARCHED = 50
 
 
+def is_repository(root: Path) -> bool:
+    return _git(root, "rev-parse", "--is-inside-work-tree").returncode == 0
+
+
 def uncommitted_changes(root: Path) -> dict[str, Change]:
     """Staged, unstaged and untracked changes. A rename is a deletion and an addition."""
     return _classify(root, _uncommitted(root))
