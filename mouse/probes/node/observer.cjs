@@ -46,7 +46,8 @@ function isByTests() {
 
 function touched(field, name) {
   const file = typeof name === "string" || name?.href || Buffer.isBuffer(name) ? inProject(name) : null;
-  if (!file || !isByTests()) return;
+  // What maps a stack trace looks for Node's own modules on disk.
+  if (!file || /(^|\/)node:/.test(file) || !isByTests()) return;
   if (field === "wrote") send("wrote", { path: file });
   else tell("used", { owner, [field]: [file] });
 }
