@@ -160,6 +160,12 @@ def test_a_module_that_gains_tests_of_its_own_is_selected() -> None:
     assert names(selected("own.ts", knowing(), project)) == "own"
 
 
+def test_a_module_behind_its_stand_in_is_not_loaded() -> None:
+    mocking = {"mocking.test.ts": "import './cart'; vi.mock('./tax')", "__mocks__/tax.ts": ""}
+    assert names(selected("tax.ts", knowing(), {**PROJECT, **mocking})) == "cart"
+    assert names(selected("__mocks__/tax.ts", knowing(), {**PROJECT, **mocking})) == "mocking"
+
+
 def test_types_count_where_they_are_checked() -> None:
     project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "env.d.ts": ""}
     assert names(selected("types.ts", knowing(), project)) == "cart mocking"

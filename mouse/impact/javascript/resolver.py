@@ -79,9 +79,9 @@ class Resolver:
                 mocked = tie if way is Way.MOCKS else min(tie, Tie.POSSIBLE)
                 for group, strength in ((modules, tie), (stand_ins, mocked)):
                     ties.update({name: max(strength, ties.get(name, strength)) for name in group})
-                if way is Way.REPLACES:
+                if way in (Way.MOCKS, Way.REPLACES):  # one that is mocked by its shape is seen
                     replaced.update(modules)
-                elif not is_found and way is not Way.TYPES:
+                if not is_found and way not in (Way.TYPES, Way.REPLACES):
                     unresolved.append(repr(specifier))
         return Links(
             names=ties.keys(),
