@@ -22,7 +22,8 @@ const held = new Set(); // what a warm process has loaded for good
 
 function install() {
   if (wave.isWarm) holdSettings();
-  observer.install({ test: (file) => JEST.test(file) || (!isInSandbox && COMPILERS.test(file)) });
+  const test = (file) => JEST.test(file) || (!isInSandbox && COMPILERS.test(file));
+  observer.install({ test }, { writesOnly: wave.isWarm });
 }
 
 /** Jest and its compilers read theirs once, whatever they are called. */

@@ -4,6 +4,7 @@ const fs = require("node:fs");
 const wave = require("./jest-wave.cjs");
 
 wave.isWarm = true;
+require("./jest-scripts.cjs").keepScripts();
 
 const { Session, stopGently } = require("./jest-session.cjs");
 const compiled = require("./jest-compiled.cjs");

@@ -17,6 +17,7 @@ const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR;
 
 let owner = null;
 let runnersOwn = null;
+let notesOnlyWrites = false; // a likely wave has no use for the rest
 let onUse = () => {};
 const said = new Set();
 
@@ -45,6 +46,7 @@ function isByTests() {
 }
 
 function touched(field, name) {
+  if (notesOnlyWrites && field !== "wrote") return;
   const file = typeof name === "string" || name?.href || Buffer.isBuffer(name) ? inProject(name) : null;
   // What maps a stack trace looks for Node's own modules on disk.
   if (!file || /(^|\/)node:/.test(file) || !isByTests()) return;
@@ -76,9 +78,10 @@ function wrap(target, names, note) {
 }
 
 /** Once, in the process that runs tests. Calls from files that match `runner` are not the tests'. */
-function install(runner) {
+function install(runner, { writesOnly = false } = {}) {
   if (runnersOwn) return;
   runnersOwn = runner;
+  notesOnlyWrites = writesOnly;
   for (const api of [fs, fs.promises]) {
     wrap(api, READS, (name) => touched("reads", name));
     wrap(api, LISTS, (name) => touched("listed", name));
