@@ -29,7 +29,7 @@ TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
 _NODE = "node"
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 jest@30.5.2 mocha@12.0.3 tape@5.11.0
-    vitest@4.1.12
+    ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
 """
 
 
