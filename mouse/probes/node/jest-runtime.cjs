@@ -11,11 +11,12 @@ const wave = require("./jest-wave.cjs");
 function rehearse(runtime, config, transformer) {
   const setUp = new Set([...config.setupFiles, ...config.setupFilesAfterEnv]);
   const load = runtime.requireModule.bind(runtime);
+  const supportsStaticESM = runtime.unstable_shouldLoadAsEsm(wave.rehearsesWith);
   runtime.unstable_shouldLoadAsEsm = () => false;
   runtime.requireModule = (file, ...rest) => (setUp.has(file) ? {} : load(file, ...rest));
   try {
     const text = `${readFileSync(wave.rehearsesWith, "utf8")}\n// ${Math.random()}`;
-    transformer.transformSource(wave.rehearsesWith, text, { instrument: false });
+    transformer.transformSource(wave.rehearsesWith, text, { instrument: false, supportsStaticESM });
   } catch {
     // A real run will report it.
   }

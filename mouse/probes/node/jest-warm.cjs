@@ -24,7 +24,7 @@ class WarmSession extends Session {
   async prepare() {
     wave.run = { job: {}, takes: () => false };
     await this.configure();
-    wave.rehearsesWith = REHEARSAL;
+    wave.rehearsesWith = REHEARSAL; // it has begun, though nothing is compiled yet
     await super.runCollected();
     const samples = new Map(wave.collected.map((test) => [test.context, test]));
     for (const { context, path } of samples.values()) {
@@ -62,6 +62,7 @@ class WarmSession extends Session {
   }
 
   async schedule(tests) {
+    fromCore("jest-resolve").default.clearDefaultResolverCache(); // ignored files come unannounced
     const scheduler = await fromCore("@jest/core").createTestScheduler(this.globalConfig, {}, {});
     const neverInterrupted = { isInterrupted: () => false, isWatchMode: () => false, on() {} };
     return scheduler.scheduleTests(tests, neverInterrupted);
