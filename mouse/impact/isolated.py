@@ -18,6 +18,7 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
+from mouse.project.paths import folder_of, is_under
 
 
 def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
@@ -92,7 +93,7 @@ class _Search:
         graph, known = self._graph, self._known
         seen = known.usage[owner].modules if owner in known.usage else set()
         if owner == SESSION:
-            loaded = seen | set(filter(known.layout.is_config, self._widened))
+            loaded = seen | set(filter(self._configures_tests, self._widened))
         else:
             loaded = seen | {owner}
         if not loaded.isdisjoint(self._paths):
@@ -109,6 +110,14 @@ class _Search:
         if any(map(graph.checks_types, checked)) and not loaded.isdisjoint(self._by_types):
             return f"{self._explain(owner, loaded, self._by_types)}, and types are checked"
         return None
+
+    def _configures_tests(self, path: str) -> bool:
+        """Not the settings of a demo or a site beside the tests, unless the runner loads them."""
+        known = self._known
+        return known.layout.is_config(path) and (
+            SESSION not in known.usage
+            or any(is_under(file, folder_of(path)) for file in known.test_files)
+        )
 
     def _leads_unseen(self, loaded: set[str], routes: Routes) -> bool:
         """Whether an import that must have run leads towards the change, and was not seen."""

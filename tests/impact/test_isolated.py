@@ -52,7 +52,7 @@ class Layout:
         return path.endswith(".test.ts")
 
     def is_config(self, path: str) -> bool:
-        return path in ("package.json", "vitest.config.ts")
+        return path in ("package.json", "vitest.config.ts", "demo/vite.config.ts")
 
     def setup_scope(self, path: str) -> None:
         return None
@@ -125,6 +125,13 @@ def test_without_current_observations_every_possible_import_counts(known: Knowle
 
 def test_data_selects_the_files_whose_reads_are_out_of_date() -> None:
     assert "mocking" in names(selected("rates.json", knowing(outdated=("mocking.test.ts",))))
+
+
+def test_the_config_of_a_demo_counts_only_if_the_runner_loads_it() -> None:
+    project = {**PROJECT, "demo/vite.config.ts": "import '../cart'"}
+    assert names(selected("cart.ts", knowing(), project)) == "cart mocking"
+    loading = replace(knowing(), usage=USAGE | {SESSION: Usage(modules={"demo/vite.config.ts"})})
+    assert names(selected("cart.ts", loading, project)) == WHOLE
 
 
 def test_a_manifest_in_another_suites_package_settles_everything() -> None:
