@@ -7,6 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.outcomes import Outcome, Target, Usage
@@ -27,6 +28,8 @@ def without_colour(line: str) -> str:
 class Reader(ABC):
     """Turns the lines of one process into the messages that a probe would send."""
 
+    poll_s: float | None = None  # how often `poll` is called, if at all
+
     def __init__(self) -> None:
         self.errors: list[RunError] = []  # they replace Mouse's guess at why it stopped early
         self.warnings: list[str] = []
@@ -41,6 +44,9 @@ class Reader(ABC):
     @abstractmethod
     def end(self, exit_code: int) -> None:
         """The process has gone. Tests that started and were not reported count as crashed."""
+
+    def poll(self) -> None:  # noqa: B027 - most tools print all that they have to say
+        """Look for what the process has said in files."""
 
     def progress(self) -> None:
         """Something is being built, so this is no stall."""
@@ -118,6 +124,9 @@ class Transcript(Group):
     async def _take_more(self) -> None:
         await asyncio.sleep(0)  # a flood of output must not keep every other task waiting
         had_exited = self._exit.done()
+        self._reader.poll()
+        if self._reader.messages:
+            return None
         try:
             chunk = os.read(self._pipe.fileno(), 1 << 16)
         except BlockingIOError:
@@ -144,7 +153,9 @@ class Transcript(Group):
         loop, descriptor = asyncio.get_running_loop(), self._pipe.fileno()
         loop.add_reader(descriptor, self._has_news.set)
         try:
-            await self._has_news.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._reader.poll_s):
+                    await self._has_news.wait()
         finally:
             self._has_news.clear()
             loop.remove_reader(descriptor)
