@@ -141,6 +141,7 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     assert (faults["each > victim"].phase, faults["each > victim"].line) == ("setup", 18)
     assert (faults[COUNTS].message, faults[COUNTS].phase) == ("no database", "setup")
     assert "timed out" in faults["slow"].message
+    assert "Mouse writes no snapshots" in faults["new snapshot"].message
     assert outcomes["second time"].passed
     assert outcomes["second time"].hidden_fault
     assert (faults["uses.test.js"].message, faults["uses.test.js"].line) == ("nobody listens", 12)

@@ -7,6 +7,8 @@ const { TestFile } = require("./report.cjs");
 
 const { parse, stringify } = JSON;
 const STATES = { pass: "passed", fail: "failed" };
+const PHASES = { beforeEach: "setup", afterEach: "teardown" };
+const MISMATCH = /^Snapshot .* mismatched$/s;
 const OBSOLETE = /^Obsolete snapshots found/;
 
 /** What the main process tells its workers before each run. */
@@ -24,7 +26,21 @@ function* tasksIn(suite, titles = []) {
   }
 }
 
-const hasFailedIn = (task, ...hooks) => hooks.some((hook) => task.result?.hooks?.[hook] === "run");
+const hasFailedIn = (task, hook) => task.result?.hooks?.[hook] === "run";
+
+/** A type error comes with its place, and with no stack trace. */
+function placed(error) {
+  if (error?.stack || !error?.stacks) return error;
+  const frames = error.stacks.map(({ file, line, column }) => `    at ${file}:${line}:${column}`);
+  return { ...error, stack: frames.join("\n") };
+}
+
+/** Vitest calls a snapshot that it was not allowed to write a mismatch. */
+function explained(error) {
+  const isMissing = MISMATCH.test(error?.message) && String(error.expected) === "undefined";
+  const advice = "there is none yet, and Mouse writes no snapshots: run `vitest run` once";
+  return isMissing ? { ...error, message: `${error.message}: ${advice}` } : error;
+}
 
 class VitestFile {
   constructor(path, projectName, kind = "") {
@@ -72,9 +88,11 @@ class VitestFile {
     test.isFinished = true;
     this.running.delete(task);
     const { state, errors, duration } = task.result ?? {};
-    const phase = hasFailedIn(task, "beforeEach") ? "setup" : hasFailedIn(task, "afterEach") ? "teardown" : "call";
-    const ending = STATES[state] ?? "skipped";
-    this.report.finished(test, ending, { errors: errors ?? [], durationMs: duration ?? 0, phase });
+    this.report.finished(test, STATES[state] ?? "skipped", {
+      errors: (errors ?? []).map(placed).map(explained),
+      durationMs: duration ?? 0,
+      phase: PHASES[Object.keys(PHASES).find((hook) => hasFailedIn(task, hook))],
+    });
   }
 
   /** Vitest has no event for a test that skips itself, but it has ended when another starts. */
@@ -86,7 +104,7 @@ class VitestFile {
     for (const task of this.tests.keys()) this.finish(task);
     const suites = [file, ...[...tasksIn(file)].map(([task]) => task).filter((task) => task.tasks)];
     const counts = (error) => this.plan.failsOnObsolete || !OBSOLETE.test(error.message);
-    const errors = suites.flatMap((suite) => suite.result?.errors ?? []).filter(counts);
+    const errors = suites.flatMap((suite) => suite.result?.errors ?? []).filter(counts).map(placed);
     if (errors.length) {
       const isEarly = suites.some((suite) => hasFailedIn(suite, "beforeAll"));
       const phase = !this.tests.size ? "collect" : isEarly ? "setup" : "teardown";
@@ -102,4 +120,4 @@ class VitestFile {
   }
 }
 
-module.exports = { VitestFile, plan };
+module.exports = { VitestFile, placed, plan };

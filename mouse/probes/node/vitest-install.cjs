@@ -21,7 +21,12 @@ const shipped = (name) => url.pathToFileURL(path.join(folder, "dist", name)).hre
 function divertBundledConfigs() {
   const diverted = (name) =>
     BUNDLED_CONFIG.test(name) ? path.join(scratch, path.basename(String(name))) : name;
-  const users = [[fs.promises, "writeFile"], [fs.promises, "unlink"], [fs, "unlink"], [url, "pathToFileURL"]];
+  const users = [
+    [fs.promises, "writeFile"],
+    [fs.promises, "unlink"],
+    [fs, "unlink"],
+    [url, "pathToFileURL"],
+  ];
   for (const [owner, method] of users) {
     const real = owner[method];
     owner[method] = (name, ...rest) => real(diverted(name), ...rest);
@@ -50,7 +55,6 @@ function optionsFrom(given) {
     includeTaskLocation: true,
     coverage: { enabled: false },
     experimental: { ...options.experimental, fsModuleCache: false },
-    reporter: [], // in place of the config's, which may write files
   });
 }
 
@@ -72,7 +76,9 @@ export default createRequire(${quoted(__filename)})("./vitest-worker.cjs").follo
 
 function instrument(project, place) {
   const { config } = project;
-  Object.assign(config, { bail: 0, includeTaskLocation: true });
+  const attachmentsDir = path.join(scratch, "attachments");
+  Object.assign(config, { attachmentsDir, bail: 0, includeTaskLocation: true });
+  if (config.browser) config.browser.screenshotFailures = false;
   if (!isFollowed(project)) return;
   // Vite must compile a project's own runner, and leaves an .mjs file to Node.
   const file = path.join(scratch, `runner-${place}.${config.runner ? "js" : "mjs"}`);
@@ -95,7 +101,7 @@ async function start() {
   const { createVitest, parseCLI } = await import(shipped("node.js"));
   const { filter, options } = parseCLI(["vitest", ...ownArguments]);
   const vitest = await createVitest("test", optionsFrom(options), { cacheDir: cache });
-  vitest.reporters = [];
+  vitest.reporters = []; // the config's may write files
   Object.assign(vitest.config, { shard: undefined, changed: false, related: undefined });
   vitest.projects.forEach(instrument);
   return { vitest, filters: [...filter] };

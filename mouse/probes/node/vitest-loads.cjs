@@ -14,7 +14,7 @@ const VITE = /\/node_modules\/(vite-node\/|vite\/dist\/node\/module-runner)/;
 const byCache = new WeakMap();
 
 /** From one of Vite's ids, which may have a query, and a prefix if it is mocked. */
-const fileOf = (id) => id.replace(/^mock:|^\/@fs(?=\/)/, "").replace(/\?.*$/s, "");
+const fileOf = (id) => id.replace(/^mock:|^\/@fs(?=\/)/, "").replace(/(\?|%3F).*$/s, "");
 
 class Loads {
   static of({ evaluatedModules, moduleCache }) {
@@ -34,7 +34,7 @@ class Loads {
 
   note(id, module) {
     const file = fileOf(id);
-    if (!file.startsWith("/")) return;
+    if (!file.startsWith("/") || file.startsWith("/@")) return; // built in, or virtual
     this.files.add(file);
     const isLeftToNode = module?.meta ? "externalize" in module.meta : module?.code === undefined;
     if (isLeftToNode && !isForeign(file)) this.hasNativeModules = true;

@@ -6,8 +6,10 @@ usage.install(); // before Vite takes its copy of `fs`
 
 const { fromRoot } = require("./places.cjs");
 const { TestFile } = require("./report.cjs");
-const { VitestFile, plan } = require("./vitest-file.cjs");
+const { VitestFile, placed, plan } = require("./vitest-file.cjs");
 const { isFollowed, start } = require("./vitest-install.cjs");
+
+const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
 
 /** Before Vitest 3 a specification is a list. */
 const partsOf = (spec) => ({
@@ -126,7 +128,7 @@ class Session {
       else if (!isFollowed(project, pool)) this.reportAfterwards(file, isTypes);
     }
     const errors = config.dangerouslyIgnoreUnhandledErrors && complete ? [] : state.getUnhandledErrors();
-    this.blame(run, errors);
+    this.blame(run, errors, specs.find(({ pool }) => pool === "typescript")?.path);
     if (!this.isWarm) usage.noteSession(this.vitest);
     const failed = errors.length || state.getFiles().some((file) => file.result?.state === "fail");
     return { exitCode: failed || !complete ? 1 : 0, complete };
@@ -140,11 +142,14 @@ class Session {
     usage.noteUnseen(task.filepath);
   }
 
-  /** An unhandled error fails the file that was running, so that it stands until that passes. */
-  blame(run, errors) {
-    const paths = new Set(errors.map((error) => error?.VITEST_TEST_PATH));
-    for (const path of paths) {
-      const own = errors.filter((error) => error?.VITEST_TEST_PATH === path);
+  /**
+   * An unhandled error fails the file that was running, so that it stands until that passes.
+   * A type error in a source fails a file of type tests, which any change runs again.
+   */
+  blame(run, errors, typeTests) {
+    const pathOf = (error) => (TYPE_ERRORS.includes(error?.type) ? typeTests : error?.VITEST_TEST_PATH);
+    for (const path of new Set(errors.map(pathOf))) {
+      const own = errors.filter((error) => pathOf(error) === path).map(placed);
       if (path) new TestFile(path).failed(own, { phase: "teardown" });
       else for (const error of own) run.error(error);
     }
