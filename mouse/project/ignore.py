@@ -29,6 +29,15 @@ _CLUTTER_FILE = re.compile(
     """,
     re.VERBOSE,
 )
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+# Folders that a build tool fills, by what lies beside them.
+_BUILD_OUTPUT = {
+    "target": ("pom.xml",),
+    # A module may have no build file of its own.
+    "build": (*_GRADLE_FILES, "../settings.gradle", "../settings.gradle.kts"),
+    ".gradle": _GRADLE_FILES,
+    ".kotlin": _GRADLE_FILES,
+}
 _MOST_REMEMBERED = 500_000
 
 
@@ -106,6 +115,8 @@ class Rules:
         clutter = _CLUTTER_FOLDER if is_folder else _CLUTTER_FILE
         if name in NEVER_TRACKED or clutter.fullmatch(name):
             return True
+        if is_folder and name in _BUILD_OUTPUT and _is_build_output(absolute, name):
+            return True
         verdict = self._setting.verdict(path, is_folder)
         return self.git_ignores(absolute, is_folder) if verdict is None else verdict
 
@@ -146,6 +157,12 @@ class IgnoreFiles:
         if rules is None or rules.text != text or rules.outer is not outer:
             rules = self._rules[file] = Rules(text, folder, outer, self._setting)
         return rules
+
+
+def _is_build_output(folder: str, name: str) -> bool:
+    parent = os.path.dirname(folder)
+    has_manifest = any(os.path.isfile(f"{parent}/{file}") for file in _BUILD_OUTPUT[name])
+    return has_manifest and not os.path.isdir(f"{folder}/src")  # or it is a module of that name
 
 
 def _git_folder(top: Path) -> Path:
