@@ -74,6 +74,7 @@ async def _run_warm(workspace: Workspace, bench: Bench, job: Job, listener: List
         job,
         hang_limit_s=lambda key: hang_limit_s(records.get(key)),
         stall_s=_HANG_OF_A_NEW_TEST_S,
+        is_likely=True,
     )
     try:
         if warm:

@@ -23,6 +23,7 @@ class Job:
     stall_s: float | None = None  # for any one step
     hang_limit_s: Callable[[str], float] | None = None  # for a test, by key, in place of that
     low_priority: bool = False
+    is_likely: bool = False  # its results are provisional, so speed counts for more than rigour
     trace: bool = False  # a warm path may trace unasked
     worker: int = 0  # among those that run one suite at once
     artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run

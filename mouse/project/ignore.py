@@ -10,7 +10,8 @@ from typing import NamedTuple
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 IGNORE_FILE = ".gitignore"
-ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+# A folder that holds one is installed or built: the last two mark Cargo's `target`.
+ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".rustc_info.json"})
 # Out even when a test reads from them.
 NEVER_TRACKED = frozenset({".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__"})
 

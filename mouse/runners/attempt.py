@@ -103,6 +103,8 @@ class Attempt:
                 pass  # what a test makes of being interrupted is no result
             case "started":
                 self._start(Target(**message))
+            case "withdrawn":
+                self.running.pop(message["test_id"], None)
             case "failed" | "finished" if message["key"] in self._job.skip_tests:
                 pass  # a file that had failed to load before the runner was started again
             case "failed":

@@ -1,7 +1,8 @@
 """The suites that a project has: those that its settings describe, or else those that are found."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.project.paths import folder_of, is_under
 from mouse.project.settings import Settings, SuiteSettings
+from mouse.runners.behave.detection import step_files
 from mouse.runners.command import COMMAND
 from mouse.runners.node import runner_behind
 from mouse.runners.node.manifest import Manifest, package_manager
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.registry import KINDS
+from mouse.runners.unittest.detection import replaces_pytest
 
 _DIALECTS = {"js": "javascript", "ts": "javascript", "typescript": "javascript"}
 _MAKE_TARGET = re.compile(rb"^(test|check)[ \t]*:(?!=)", re.MULTILINE)
@@ -23,10 +26,20 @@ _NOT_THE_PROJECTS_OWN = re.compile(
 )
 
 
-def find_suites(root: Path, settings: Settings, files: Snapshot) -> list[Suite]:
+def find_suites(
+    root: Path, settings: Settings, files: Snapshot, variables: Mapping[str, str] = os.environ
+) -> list[Suite]:
     suites: dict[str, Suite] = {}
     for table in settings.suite or _detected(root, files, settings.workers):
         suite = suite_of(table, root, files, taken=set(suites))
+        is_a_guess = suite.runner == "pytest" and not (
+            (settings.suite and table.runner) or table.command
+        )
+        if is_a_guess and replaces_pytest(
+            root, files, suite.directory, settings.python, {**variables, **suite.env}
+        ):
+            table = table.model_copy(update={"runner": "unittest"})
+            suite = suite_of(table, root, files, taken=set(suites))
         suites[suite.name] = suite
     if not suites:
         sought = "; ".join(kind.looks_for for kind in KINDS.values())
@@ -54,13 +67,18 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
         language=language,
         type=table.type if is_typed else kind.suite_type,
         directory=table.directory,
-        command=table.command or (_own_command(folder) if kind is COMMAND else None),
+        command=table.command
+        or (
+            _own_command(folder)
+            if kind is COMMAND
+            else kind.usual_command(root, files, table.directory)
+        ),
         build_command=table.build_command
         or (f"{package_manager(folder)} run build" if has_script else None),
         always_builds=bool(table.build_command),
         env=table.env,
         timeout=table.timeout,
-        workers=1 if kind.runs_whole else table.workers,
+        workers=1 if kind.runs_whole or not kind.shards else table.workers,
         after=table.after,
         when="manual" if is_manual else table.when,
     )
@@ -72,7 +90,13 @@ def family(language: str) -> str:
 
 
 def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettings]:
-    found = [(kind, folder) for kind in KINDS.values() for folder in kind.detect(root, files)]
+    steps = step_files(root, files)
+    others = {path: files[path] for path in files if path not in steps} if steps else files
+    found = [
+        (kind, folder)
+        for kind in KINDS.values()
+        for folder in kind.detect(root, files if kind.name == "behave" else others)
+    ]
     scripted = [(kind, folder) for kind, folder in found if kind.language == "javascript"]
     for folder in sorted({folder_of(p) for p in files if p.endswith("package.json")}, key=len):
         own_kind = KINDS.get(runner_behind(root / folder, "npm test") or "", COMMAND)

@@ -99,4 +99,7 @@ class RunnerKind(NamedTuple):
     suite_type: Literal["unit", "e2e"] = "unit"  # of a suite that is detected
     suffixes: tuple[str, ...] = ()  # of its sources, in a language that the graph cannot read
     runs_whole: bool = False  # it cannot be asked for some of its tests
+    shards: bool = True  # False if its tool already spreads the tests over the cores
     traces: bool = False  # its warm path can say which functions a test calls
+    # For a folder whose suite has no command, where the runner's bare one would not do.
+    usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None

@@ -57,20 +57,34 @@ class Reader(ABC):
             self._started.add(test.test_id)
             self.messages.append({"kind": "started", **test._asdict()})
 
+    def withdraw(self, test: Target) -> None:
+        """It started, but is not to blame for a hang or a crash: it waits, or will run again."""
+        self._started.discard(test.test_id)
+        self.messages.append({"kind": "withdrawn", "test_id": test.test_id})
+
     def report(self, outcome: Outcome) -> None:
         self.start(outcome.target)
         self._started.remove(outcome.test_id)
         kinds = ("failed", "finished") if outcome.failed else ("finished",)
         self.messages += ({"kind": kind, **outcome.model_dump()} for kind in kinds)
 
-    def observe(self, files: Iterable[str], usage: Mapping[str, Usage] | None = None) -> None:
+    def observe(
+        self,
+        files: Iterable[str],
+        usage: Mapping[str, Usage] | None = None,
+        *,
+        outside: Iterable[str] = (),
+        seed: int | None = None,
+    ) -> None:
         """These are test files of the run, with what they are known to use."""
         self.messages.append(
             {
                 "kind": "observed",
                 "collected": list(files),
                 "usage": {file: used.model_dump() for file, used in (usage or {}).items()},
-                **dict.fromkeys(("spawning_modules", "outside", "patterns", "written"), ()),
+                "outside": list(outside),
+                "seed": seed,
+                **dict.fromkeys(("spawning_modules", "patterns", "written"), ()),
             }
         )
 
