@@ -1,6 +1,9 @@
 """The runners that Mouse knows."""
 
+from mouse.runners.behave import BEHAVE
 from mouse.runners.command import COMMAND
+from mouse.runners.jvm import GRADLE, MAVEN
+from mouse.runners.go import GO
 from mouse.runners.node.jest import JEST
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
@@ -8,16 +11,22 @@ from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
+from mouse.runners.unittest import UNITTEST
 
 KINDS: dict[str, RunnerKind] = {
     kind.name: kind
     for kind in (
         PYTEST,
+        UNITTEST,
+        BEHAVE,
         VITEST,
         JEST,
         MOCHA,
         NODE_TEST,
         PLAYWRIGHT,
+        MAVEN,
+        GRADLE,
+        GO,
         COMMAND,  # last, since it recognises every command
     )
 }

@@ -1,0 +1,37 @@
+"""`go test`, one suite a module."""
+
+from pathlib import Path
+
+from mouse.model.sources import Snapshot
+from mouse.project.paths import folder_of, is_under
+from mouse.runners.go.command import GoCommand
+from mouse.runners.protocol import Runner, RunnerKind, Setting
+
+
+def _detect(root: Path, files: Snapshot) -> list[str]:
+    """`./...` stops at a nested module, in a workspace too, so each is a suite."""
+    modules = [folder_of(path) for path in files if path == "go.mod" or path.endswith("/go.mod")]
+    if not modules:
+        return []
+    modules.sort(key=lambda folder: -len(folder.removeprefix(".")))
+    tests = {folder_of(path) for path in files if path.endswith("_test.go")}
+    tested = {next((each for each in modules if is_under(test, each)), "") for test in tests}
+    return sorted(tested - {""})
+
+
+def _make(setting: Setting) -> Runner:
+    from mouse.runners.go.runner import GoRunner
+
+    return GoRunner(setting)
+
+
+GO = RunnerKind(
+    name="go",
+    language="go",
+    detect=_detect,
+    recognises=lambda command: GoCommand.of(command) is not None,
+    looks_for="go.mod with *_test.go",
+    make=_make,
+    suffixes=(".go",),
+    shards=False,
+)

@@ -1,0 +1,43 @@
+"""What a Go test's output says about its failure."""
+
+import re
+import textwrap
+
+from mouse.model.outcomes import Fault
+from mouse.runners.formats.places import Places
+from mouse.runners.formats.system_errors import causes_of
+from mouse.runners.transcript import MAX_TEST_OUTPUT
+
+_FRAMING = re.compile(r"^(=== (RUN|PAUSE|CONT|NAME) | *--- (FAIL|PASS|SKIP): ).*\n?", re.M)
+_ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
+DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
+_RACE = "WARNING: DATA RACE"
+_LONGEST_MESSAGE = 4000
+
+
+def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault:
+    """Go does not mark which entries are failures, so the last is taken to be the one."""
+    output = _FRAMING.sub("", output)
+    entries = list(_ENTRY.finditer(output))
+    trace, kind = "", "AssertionError"
+    if death := DEATH.search(output):
+        message, trace, kind = death[0].partition(" [recovered")[0], output[death.start() :], "Panic"
+    elif _RACE in output:
+        message, trace, kind = "a data race was detected", output[output.index(_RACE) :], "DataRace"
+    elif entries:
+        first, _, rest = output[entries[-1].end() :].partition("\n")
+        message = f"{first.strip()}\n{textwrap.dedent(rest)}"
+    else:
+        message = output
+    message = message.strip()[:_LONGEST_MESSAGE] or otherwise
+    frames = places.in_text(trace or "\n".join(each[0] for each in reversed(entries[-20:])))
+    is_timeout = message.startswith("panic: test timed out after")
+    return Fault(
+        message=message,
+        stack_trace=trace[:MAX_TEST_OUTPUT],
+        output=output[-MAX_TEST_OUTPUT:],
+        line=next((line for path, line in frames if path == file), None),
+        frames=[f"{path}:{line}" for path, line in reversed(frames)],
+        ending="timed_out" if is_timeout else "raised",
+        causes=causes_of(message, otherwise=kind),
+    )

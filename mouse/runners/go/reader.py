@@ -1,0 +1,221 @@
+"""Reads the events of `go test -json`."""
+
+import json
+import re
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Fault, Outcome, Target, Usage
+from mouse.model.report import RunError
+from mouse.runners.formats.places import Places
+from mouse.runners.go.faults import DEATH, fault_in
+from mouse.runners.go.packages import Declaration, Package
+from mouse.runners.go.plan import Share, usage_in
+from mouse.runners.transcript import Reader
+
+_LINES_KEPT = 5000
+_ENDINGS = ("pass", "fail", "skip")
+_MISSING = {
+    re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
+    re.compile(r"missing go\.sum entry|updates to go\.mod needed"): "go mod tidy",
+    re.compile(r"module lookup disabled by GOPROXY=off"): "go mod download",
+    re.compile(r"inconsistent vendoring"): "go mod vendor",
+}
+
+
+@dataclass
+class _Test:
+    name: str
+    target: Target
+    place: Declaration
+    output: deque[str] = field(default_factory=lambda: deque(maxlen=_LINES_KEPT))
+    is_paused: bool = False
+    fault_below: Fault | None = None
+
+
+@dataclass
+class _Progress:
+    package: Package
+    running: dict[str, _Test] = field(default_factory=dict)
+    starts: Counter[str] = field(default_factory=Counter)
+    output: deque[str] = field(default_factory=lambda: deque(maxlen=_LINES_KEPT))
+    # A subtest's panic is printed under its top-level test, so their reports wait for that.
+    unexplained: list[tuple[_Test, float]] = field(default_factory=list)
+    has_failure: bool = False
+    has_died: bool = False
+    is_over: bool = False
+
+
+class GoReader(Reader):
+    def __init__(
+        self, job: Job, shares: Sequence[Share], root: Path, folder: Path, logs: Path
+    ) -> None:
+        super().__init__()
+        self._job, self._root, self._logs = job, root, logs
+        self._places = Places(root, folder)
+        self._packages = {share.package.name: _Progress(share.package) for share in shares}
+        self._said: deque[str] = deque(maxlen=_LINES_KEPT)  # by go itself, and its compiler
+        self._build_failed = False
+        self._began = time.time()
+
+    def read(self, line: str) -> None:
+        try:
+            event = json.loads(line) if line.startswith('{"') else {}
+        except ValueError:
+            event = {}
+        action = event.get("Action")
+        if not action or action == "build-output":
+            self._said.append(event.get("Output", line).rstrip("\n"))
+            self._build_failed |= line.endswith(("[build failed]", "[setup failed]"))
+        elif action == "build-fail":
+            self._build_failed = True
+        elif progress := self._packages.get(event.get("Package", "")):
+            self._take(progress, action, event)
+
+    def end(self, exit_code: int) -> None:
+        packages = self._packages.values()
+        unheard = not any(progress.is_over or progress.starts for progress in packages)
+        if self._build_failed or (exit_code > 0 and unheard and self._said):
+            self.errors += errors_in("\n".join(self._said), self._places)
+        usage: dict[str, Usage] = {}
+        for number, progress in enumerate(packages):
+            used = usage_in(self._logs / str(number), progress.package, since=self._began)
+            usage |= dict.fromkeys(progress.package.test_files, used)
+        self.observe(usage, usage, seed=self._job.seed)
+        is_over = exit_code == 0 or self.errors or all(progress.is_over for progress in packages)
+        if is_over and not any(progress.has_died for progress in packages):
+            self.conclude(exit_code)
+
+    def _take(self, progress: _Progress, action: str, event: dict[str, Any]) -> None:
+        name, output = event.get("Test", ""), event.get("Output", "")
+        test = progress.running.get(name)
+        if action == "output":
+            (test.output if test else progress.output).append(output)
+            if not name and output.endswith(("[build failed]\n", "[setup failed]\n")):
+                self._build_failed = progress.has_failure = True
+        elif action == "run" and not name.startswith("Benchmark"):
+            self._begin(progress, name)
+        elif test and action in ("pause", "cont"):
+            test.is_paused = action == "pause"
+            (self.withdraw if test.is_paused else self.start)(test.target)
+        elif test and action in _ENDINGS:
+            self._finish(progress, test, action, event.get("Elapsed", 0) * 1000)
+        elif not name and action in _ENDINGS:
+            self._close(progress, has_failed=action == "fail" and "FailedBuild" not in event)
+        else:
+            self.progress()
+
+    def _begin(self, progress: _Progress, name: str) -> None:
+        package, top = progress.package, name.partition("/")[0]
+        progress.starts[name] += 1
+        places = package.tests.get(top) or [Declaration(package.main_file, None)]
+        place = places[(progress.starts[top] - 1) % len(places)]
+        key = f"{place.file}::{name}"
+        progress.starts[key] += 1
+        key += f" ({progress.starts[key]})" if progress.starts[key] > 1 else ""
+        progress.running[name] = _Test(name, Target(key, key), place)
+        self.start(Target(key, key))
+
+    def _finish(self, progress: _Progress, test: _Test, action: str, elapsed_ms: float) -> None:
+        del progress.running[test.name]
+        if action != "fail":
+            return self._report(test, action, elapsed_ms)
+        progress.has_failure = True
+        output = "".join(test.output)
+        is_silent = all(line.lstrip().startswith(("===", "---")) for line in test.output)
+        top = test.name.partition("/")[0]
+        if is_silent and not test.fault_below and top in progress.running:
+            self.withdraw(test.target)
+            return progress.unexplained.append((test, elapsed_ms))
+        fault = self._fault(progress, test.place.file, output, f"{test.name} failed")
+        progress.has_died |= bool(DEATH.search(output))
+        if top == test.name:
+            self._explain(progress, top, fault if DEATH.search(output) else None)
+        if is_silent:
+            fault = test.fault_below or fault
+        for name, above in progress.running.items():
+            if test.name.startswith(f"{name}/"):
+                above.fault_below = above.fault_below or fault
+        return self._report(test, action, elapsed_ms, fault)
+
+    def _explain(self, progress: _Progress, top: str, fault: Fault | None) -> None:
+        for entry in [e for e in progress.unexplained if f"{e[0].name}/".startswith(top)]:
+            progress.unexplained.remove(entry)
+            test, elapsed_ms = entry
+            self._report(test, "fail", elapsed_ms, fault or Fault(message=f"{test.name} failed"))
+
+    def _close(self, progress: _Progress, *, has_failed: bool) -> None:
+        progress.is_over = True
+        self._explain(progress, "", None)
+        # A package that only printed a panic still ends with go's own summary.
+        ended_well = not {"FAIL\n", "PASS\n"}.isdisjoint(progress.output)
+        active = [test for test in progress.running.values() if not test.is_paused]
+        output = "".join([*(line for test in active for line in test.output), *progress.output])
+        output = re.sub(r"^(FAIL|PASS)(\t.*)?\n", "", output, flags=re.M)
+        culprits = [] if progress.has_died and not ended_well else _culprits(active, output)
+        progress.has_died = bool(culprits) or (progress.has_died and not ended_well)
+        for test in progress.running.values():
+            if test in culprits:
+                fault = self._fault(progress, test.place.file, output, "")
+                if not DEATH.search(output):
+                    fault.message = f"the test ended its process\n{fault.message}".strip()
+                fault.ending = "crashed" if fault.ending == "raised" else fault.ending
+                self._report(test, "fail", 0, fault)
+            else:
+                self.withdraw(test.target)
+        if has_failed and not (progress.has_failure or culprits) and progress.package.test_files:
+            file = progress.package.main_file
+            fault = self._fault(progress, file, output, "the package failed outside any test")
+            fault.phase = "teardown" if progress.starts else "collect"
+            whole = _Test(progress.package.name, Target.named(file), Declaration(file, None))
+            self._report(whole, "fail", 0, fault)
+
+    def _fault(self, progress: _Progress, file: str, output: str, otherwise: str) -> Fault:
+        places = Places(self._root, self._root / progress.package.folder)
+        return fault_in(output, file, places, otherwise=otherwise)
+
+    def _report(self, test: _Test, action: str, took_ms: float, fault: Fault | None = None) -> None:
+        if test.target.key in self._job.skip_tests:
+            return self.withdraw(test.target)
+        if fault:
+            fault = fault.model_copy(update={"line": fault.line or test.place.line})
+        return self.report(
+            Outcome(
+                **test.target._asdict(),
+                **test.place._asdict(),
+                name=test.name,
+                passed=action == "pass",
+                failed=action == "fail",
+                skipped=action == "skip",
+                duration_ms=took_ms,
+                fault=fault,
+            )
+        )
+
+
+def errors_in(output: str, places: Places) -> list[RunError]:
+    """Why go could not list or build the packages."""
+    for words, command in _MISSING.items():
+        if found := words.search(output):
+            advice = command.format(*found.groups())
+            message = f"a dependency is not installed ({found[0]}); run `{advice}`"
+            file, line = next(iter(places.in_text(output)), (None, None))
+            return [
+                RunError(
+                    type="build_failure", message=message, context=output, file=file, line=line
+                )
+            ]
+    said = [line for line in output.splitlines() if line.strip() and not line.startswith("#")]
+    return places.build_errors(output, otherwise=" ".join(said[:2]) or "go could not build it")
+
+
+def _culprits(active: list[_Test], output: str) -> list[_Test]:
+    """Of tests that ran side by side, those in the stack of the goroutine that ended them all."""
+    stack = output.partition("\ngoroutine ")[2].partition("\n\n")[0]
+    named = [t for t in active if re.search(rf"\.{t.name.partition('/')[0]}\b", stack)]
+    return named or active
