@@ -16,7 +16,7 @@ PACKAGES = {
     "jest": {"jest": "30.5.2", "@babel/core": "7.28.4", "@babel/preset-env": "7.28.3"},
 }
 _AREAS = ("money", "stock", "catalogue", "cart", "orders", "shipping")
-_MODULES_AN_AREA = 8
+_MODULES_AN_AREA = 4
 _MODULE = Template("""$imports
 export function fee()<: number> {
   return $fee;
