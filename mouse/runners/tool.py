@@ -26,13 +26,49 @@ class Invocation(NamedTuple):
     variables: Mapping[str, str] = {}  # on top of the suite's
 
 
-class ToolRunner(ABC):
-    warm = None
-    isolates_files = False
+class Toolbox:
+    """The programs that a suite can call."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.folder = setting.root / setting.suite.directory
+
+    def program(self, name: str, *, hint: str) -> str:
+        """Its absolute path; a name with a slash is from the suite's folder."""
+        named = os.path.join(self.folder, name) if "/" in name else name
+        if found := shutil.which(named, path=self.setting.variables.get("PATH", os.defpath)):
+            return os.path.abspath(found)
+        raise MouseError(f"{name} is not installed", hint=hint, code="command_not_found")
+
+    def ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """Put a quick question to a tool."""
+        try:
+            return subprocess.run(
+                arguments,
+                cwd=self.folder,
+                env=self.setting.variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_QUESTION_TIMEOUT_S,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise MouseError(
+                f"`{shlex.join(arguments)}` did not answer ({error})",
+                hint="check that it runs by hand",
+                code="command_not_found",
+            ) from None
+
+    def from_the_root(self, command: str) -> str:
+        """A command for the suite's folder, as a person at the project's root would type it."""
+        directory = self.setting.suite.directory
+        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
+
+
+class ToolRunner(Toolbox, ABC):
+    warm = None
+    isolates_files = False
 
     @abstractmethod
     def invocation(self, job: Job) -> Invocation:
@@ -72,35 +108,3 @@ class ToolRunner(ABC):
         elif result.complete and isinstance(self, Compiler):
             result.build_status = "pass"
         return result
-
-    def program(self, name: str, *, hint: str) -> str:
-        """Its absolute path; a name with a slash is from the suite's folder."""
-        named = os.path.join(self.folder, name) if "/" in name else name
-        if found := shutil.which(named, path=self.setting.variables.get("PATH", os.defpath)):
-            return os.path.abspath(found)
-        raise MouseError(f"{name} is not installed", hint=hint, code="command_not_found")
-
-    def ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        """Put a quick question to a tool."""
-        try:
-            return subprocess.run(
-                arguments,
-                cwd=self.folder,
-                env=self.setting.variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_QUESTION_TIMEOUT_S,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise MouseError(
-                f"`{shlex.join(arguments)}` did not answer ({error})",
-                hint="check that it runs by hand",
-                code="command_not_found",
-            ) from None
-
-    def from_the_root(self, command: str) -> str:
-        """A command for the suite's folder, as a person at the project's root would type it."""
-        directory = self.setting.suite.directory
-        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
