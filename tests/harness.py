@@ -14,6 +14,7 @@ import pytest
 
 from blackboard import Blackboard, Event
 from mouse.daemon.client import Client
+from tests.forked import run_mouse
 
 Value = TypeVar("Value")
 
@@ -74,17 +75,10 @@ class Project:
         return [sys.executable, "-P", "-m", "mouse", "-C", str(self.root), *arguments]
 
     def mouse(self, *arguments: str) -> Answer:
-        done = subprocess.run(
-            self.command(*arguments),
-            env=self.environ,
-            cwd=self.root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE_S * 2,
-        )
-        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-        return Answer(done.returncode, done.stdout, done.stderr)
+        arguments = ("-C", str(self.root), *arguments)
+        answer = Answer(*run_mouse(arguments, self.environ, self.root, PATIENCE_S * 2))
+        assert "Traceback (most recent call last)" not in answer.err, answer.err
+        return answer
 
     def run(self, *arguments: str) -> dict[str, Any]:
         return self.mouse("run", "--json", *arguments).report
