@@ -14,6 +14,7 @@ from mouse.model.outcomes import SESSION, Outcome, RunResult
 from mouse.model.sources import Snapshot
 from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import Listener, Runner
+from tests.daemon.support import processes_of
 from tests.harness import Project
 from tests.node import plain
 
@@ -233,6 +234,7 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
         "price.test.js": """
             import { expect, test } from "vitest";
             import price from "./price";
+            require("fs").writeFileSync("../worker", String(process.pid));
             test("price", () => expect(price, `in ${process.ppid}.`).toBe(WANTED));
         """,
     }
@@ -249,7 +251,9 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
     async def edit() -> None:
         await warm.prepare(tree)
         assert (warm.is_ready(tree, exactly=True), warm.note) == (True, None)
+        waiting = processes_of(project)
         assert await after({}) == ("", "")
+        assert int((project.root.parent / "worker").read_text()) in waiting
         process, found = await after({"price/base.ts": "export default 3;"})
         assert found == "expected 3 to be 2"
         assert await after({"price.ts": "export default 4;"}) == (process, "expected 4 to be 2")
