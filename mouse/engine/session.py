@@ -236,6 +236,11 @@ class Session:
         old, new = booked_digests(workspace), workspace.files.digests
         changed = {*differences(old, new), *self.changed_files}
         is_reshaped = any((path in old) != (path in new) for path in changed)
+        # Installing pytest owes the whole suite, and makes it pytest's.
+        is_reshaped |= any(
+            bench.suite.runner == "unittest" and bench.account.owed.whole
+            for bench in workspace.benches
+        )
         if workspace.problem or is_reshaped or not SETTINGS_FILES.isdisjoint(changed):
             before = list(workspace.benches)
             workspace.configure()

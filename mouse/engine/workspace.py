@@ -97,7 +97,7 @@ class Workspace:
                 self.rescan()
             self.settings = settings
             variables = variables_for_tests(self.root, self._environ)
-            suites = find_suites(self.root, settings, self.files.digests)
+            suites = find_suites(self.root, settings, self.files.digests, variables)
         except MouseError as error:
             self.problem = error
             return

@@ -21,22 +21,30 @@ started: tuple[Observer, Channel, dict[str, Any]] | None = None
 senders: list[Callable[..., None]] = []
 
 
-def main(descriptor: int) -> None:
-    global started
+def begin(descriptor: int, runner: str) -> tuple[Observer, Channel, dict[str, Any]] | None:
+    """Take the job and start observing, as for any runner. None if that is not installed."""
     channel = Channel(descriptor)
-    senders.append(channel.send)
     job = channel.receive()
     # A shell's background jobs inherit SIGINT ignored, and it is how Mouse cancels.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if job["import_from_cwd"]:
         sys.path.insert(0, os.getcwd())
-    if not find_spec("pytest"):
+    if not find_spec(runner):
         channel.send("missing")
-        return
-    os.environ[ROOT_VARIABLE] = job["root"]
+        return None
     observer = Observer(Places(job["root"]))
     observer.install()
-    started = observer, channel, job
+    return observer, channel, job
+
+
+def main(descriptor: int) -> None:
+    global started
+    started = begin(descriptor, "pytest")
+    if not started:
+        return
+    _, channel, job = started
+    senders.append(channel.send)
+    os.environ[ROOT_VARIABLE] = job["root"]
     sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["arguments"]]
     pid = os.getpid()
     try:

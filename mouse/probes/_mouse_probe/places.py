@@ -12,6 +12,7 @@ _INSTALLED = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/.git/")
 class Places:
     def __init__(self, root: str) -> None:
         self.root = root.rstrip("/") + "/"
+        self.runner: str | None = None  # the folder of its package, where that is not pytest
         # Bound now, because tests mock `os.path`.
         self._normalise = posixpath.normpath
         self._cwd = posix.getcwd
@@ -46,4 +47,4 @@ class Places:
     def is_runner(self, path: str) -> bool:
         if "/_pytest/" in path or "/pluggy/" in path:
             return not self.in_project(path)  # a project's own folder can have such a name
-        return path.startswith(self._probe)
+        return path.startswith((self._probe, self.runner or self._probe))

@@ -10,8 +10,8 @@ from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Sources
-from mouse.runners.pytest.launcher import Launcher, request_for
 from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.python.launcher import Launcher, request_for
 from mouse.runners.supervision import RefusedError, remainder
 
 _BUILD_PATIENCE_S = 300

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.python.sources import content_of
 
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
 _OWN_SETTINGS = {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
@@ -68,11 +69,16 @@ def detect(root: Path, files: Snapshot) -> list[str]:
     return ["."] if "." in owners or (owners and "conftest.py" in files) else sorted(owners)
 
 
+def is_configured(root: Path, files: Snapshot, directory: str) -> bool:
+    """In this folder or one above it."""
+    paths = (f"{directory}/{name}".removeprefix("./") for name in _OWN_SETTINGS | _SHARED_SETTINGS)
+    return any(path in files and _configures_pytest(root, path) for path in paths) or (
+        directory != "." and is_configured(root, files, folder_of(directory))
+    )
+
+
 def _configures_pytest(root: Path, path: str) -> bool:
     name = path.rpartition("/")[2]
     if name not in _SHARED_SETTINGS:
         return name in _OWN_SETTINGS
-    try:
-        return bool(re.search(rb"\[(tool[.:])?pytest[.\]]", (root / path).read_bytes()))
-    except OSError:
-        return False
+    return bool(re.search(rb"\[(tool[.:])?pytest[.\]]", content_of(root / path)))

@@ -1,5 +1,6 @@
-"""Starts pytest with the probe in it, and keeps what it writes out of the project."""
+"""Starts a runner with the probe in it, and keeps what it writes out of the project."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from mouse.model.jobs import Job
@@ -7,21 +8,24 @@ from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Setting
-from mouse.runners.pytest.command import Command
+from mouse.runners.python.command import Command, Tool
 from mouse.runners.reaper import PROBES
 from mouse.runners.supervision import Launch, supervise
 
 # The folder stays on the path, last, because xdist's workers inherit that to find the plug-in.
 _BOOTSTRAP = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + [sys.argv[1]]; "
-    "from _mouse_probe.launch import main; main(int(sys.argv[2]))"
+    "from _mouse_probe.{probe} import main; main(int(sys.argv[2]))"
 )
 _PASSED, _NO_TESTS = 0, 5
 
 
 class Launcher:
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, tool: Tool, options: Sequence[str] = ()) -> None:
+        """`options` go before the command's own."""
         self.setting = setting
+        self._tool = tool
+        self._options = options
         self._variables = {
             "HYPOTHESIS_STORAGE_DIRECTORY": str(setting.scratch / "hypothesis"),
             "COVERAGE_FILE": str(setting.scratch / "coverage"),
@@ -34,20 +38,20 @@ class Launcher:
 
     @cached_property
     def command(self) -> Command:
-        return Command.of(self.setting)
+        return Command.of(self.setting, self._tool)
 
     def cold(self, job: Job) -> tuple[Child, Message]:
-        command = self.command
+        command, bootstrap = self.command, _BOOTSTRAP.format(probe=self._tool.probe)
         child = Child.spawn(
-            lambda link: [str(command.interpreter), "-c", _BOOTSTRAP, str(PROBES), str(link)],
+            lambda link: [str(command.interpreter), "-c", bootstrap, str(PROBES), str(link)],
             cwd=self.setting.root / self.setting.suite.directory,
             variables={**self._variables, "MOUSE_WORKER": str(job.worker)},
             low_priority=job.low_priority,
         )
-        cache = f"cache_dir={self.setting.scratch / 'pytest-cache'}"
         return child, request_for(job) | {
             "root": str(self.setting.root),
-            "arguments": ["-o", cache, *command.arguments],
+            "arguments": [*self._options, *command.arguments],
+            "has_command": bool(self.setting.suite.command),
             "import_from_cwd": command.imports_from_cwd,
         }
 

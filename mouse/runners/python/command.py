@@ -7,23 +7,33 @@ import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mouse.model.errors import MouseError
 from mouse.project.interpreter import find_interpreter
 from mouse.runners.protocol import Setting
 
-_COMMAND = re.compile(
-    r"\s*(?:(?:uv|poetry|pdm|pipenv) run\s+)?"
-    r"(?:(?P<python>\S*python[\d.]*)\s+-m\s+pytest|(?P<folder>\S*/)?(?:pytest|py\.test))"
-    r"(?P<arguments>\s[^;&|<>$`]*)?"
-)
 _DESCRIBE = "import json, sys; print(json.dumps([sys.version_info[:3], sys.path[1:]]))"
 _OLDEST_PYTHON = [3, 9]
 _DESCRIBE_TIMEOUT_S = 30
 
 
-def recognises(command: str) -> bool:
-    return bool(_COMMAND.fullmatch(command))
+class Tool(NamedTuple):
+    name: str  # as in `python -m NAME`
+    probe: str  # the module of `_mouse_probe` that starts it
+    programs: tuple[str, ...] = ()
+
+    def match(self, command: str) -> re.Match[str] | None:
+        programs = "|".join(map(re.escape, self.programs)) or "(?!)"
+        return re.fullmatch(
+            r"\s*(?:(?:uv|poetry|pdm|pipenv) run\s+)?"
+            rf"(?:(?P<python>\S*python[\d.]*)\s+-m\s+{self.name}|(?P<folder>\S*/)?(?:{programs}))"
+            r"(?P<arguments>\s[^;&|<>$`]*)?",
+            command,
+        )
+
+    def recognises(self, command: str) -> bool:
+        return bool(self.match(command))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,17 +43,18 @@ class Command:
     imports_from_cwd: bool  # as `python -m pytest` does, and `pytest` does not
 
     @classmethod
-    def of(cls, setting: Setting) -> "Command":
+    def of(cls, setting: Setting, tool: Tool) -> "Command":
         suite = setting.suite
-        match = _COMMAND.fullmatch(suite.command or "python -m pytest")
+        match = tool.match(suite.command or f"python -m {tool.name}")
         try:
             arguments = shlex.split(match["arguments"] or "") if match else None
         except ValueError:
             arguments = None
         if match is None or arguments is None:
+            program = tool.programs[0] if tool.programs else f"python -m {tool.name}"
             raise MouseError(
-                f"{suite.command!r} is not a plain pytest command",
-                hint="write it as `pytest ARGUMENTS`, with variables under `env`",
+                f"{suite.command!r} is not a plain {tool.name} command",
+                hint=f"write it as `{program} ARGUMENTS`, with variables under `env`",
             )
         named = match["python"] or (match["folder"] and f"{match['folder']}python")
         if named and "/" in named:

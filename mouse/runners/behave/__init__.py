@@ -1,0 +1,16 @@
+"""behave, in the project's own interpreter."""
+
+from mouse.runners.behave.detection import detect, usual_command
+from mouse.runners.behave.runner import TOOL, BehaveRunner
+from mouse.runners.protocol import RunnerKind
+
+BEHAVE = RunnerKind(
+    name="behave",
+    language="python",
+    detect=detect,
+    recognises=TOOL.recognises,
+    looks_for="*.feature beside behave's steps",
+    make=BehaveRunner,
+    suffixes=(".feature",),
+    usual_command=usual_command,
+)

@@ -1,0 +1,53 @@
+"""The behave adapter."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from mouse.model.outcomes import Target
+from mouse.project.paths import is_under
+from mouse.runners.protocol import Setting
+from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.python.command import Tool
+from mouse.runners.python.runner import PythonRunner
+
+TOOL = Tool(name="behave", probe="for_behave.launch", programs=("behave",))
+# `--stage` puts its name before both.
+_SETUP_FILE = re.compile(r"(^|/)(\w+_)?(steps/.*|environment)\.py$")
+_NAMESAKES_NUMBER = re.compile(r" #\d+$")
+
+
+class BehaveRunner(PytestLayout, PythonRunner):
+    warm = None
+
+    def __init__(self, setting: Setting) -> None:
+        PytestLayout.__init__(self, setting.suite.directory)
+        PythonRunner.__init__(self, setting, TOOL)
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        return path.endswith(".feature") and is_under(path, self._directory)
+
+    def is_config(self, path: str) -> bool:
+        is_own = os.path.basename(path) in ("behave.ini", ".behaverc")
+        return is_under(path, self._directory) if is_own else super().is_config(path)
+
+    def setup_scope(self, path: str) -> str | None:
+        """Every step is loaded for every feature, and any of them may match its text."""
+        is_setup = _SETUP_FILE.search(path) and is_under(path, self._directory)
+        return self._directory if is_setup else None
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        """By name, since lines move, and in behave's order, which is the one that it ran in."""
+        options = []
+        if all(test.file.endswith(".feature") for test in tests):
+            files = dict.fromkeys(os.path.relpath(test.file, self._directory) for test in tests)
+            options.append(f"--include=(^|/)({'|'.join(map(re.escape, files))})$")
+        names = [test.test_id.partition("::")[2] for test in tests]
+        options += [f"--name={_pattern(name)}" for name in names if all(names)]
+        return self._from_the_root(self._typed(*self._launcher.command.arguments, *options))
+
+
+def _pattern(name: str) -> str:
+    plain = _NAMESAKES_NUMBER.sub("", name)
+    text = re.escape(plain).replace("\\ ", " ")
+    return f"^{text}$" if plain == name else f"^{text}( #[0-9]+)?$"

@@ -1,0 +1,58 @@
+"""A runner that Mouse starts in the project's interpreter."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.runners.bytecode import forget_bytecode
+from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.python.command import Command, Tool
+from mouse.runners.python.launcher import Launcher
+from mouse.runners.supervision import RefusedError
+
+
+class PythonRunner:
+    def __init__(self, setting: Setting, tool: Tool, options: Sequence[str] = ()) -> None:
+        self._setting = setting
+        self._tool = tool
+        self._launcher = Launcher(setting, tool, options)
+
+    def environment(self) -> Environment:
+        command = self._launcher.command = Command.of(self._setting, self._tool)
+        homes = {self._setting.root, self._setting.root / self._setting.suite.directory}
+        # An environment that is made later would be preferred to this interpreter.
+        rivals = [
+            f"{home}/{name}/bin/python" for home in sorted(homes) for name in (".venv", "venv")
+        ]
+        version, folders = command.installation(self._setting)
+        installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
+        return Environment(
+            command=self._typed(*command.arguments),
+            witnesses=[str(command.interpreter), *folders, *rivals],
+            facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
+        )
+
+    def forget(self, paths: Iterable[str]) -> None:
+        forget_bytecode(self._setting, paths)
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        try:
+            return await self._launcher.run(self._launcher.cold, job, listener)
+        except RefusedError:
+            name, python = self._tool.name, shlex.quote(str(self._launcher.command.interpreter))
+            raise MouseError(
+                f"{name} is not installed for {python}",
+                hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
+                code="command_not_found",
+            ) from None
+
+    def _typed(self, *arguments: str) -> str:
+        interpreter = str(self._launcher.command.interpreter)
+        return shlex.join([interpreter, "-m", self._tool.name, *arguments])
+
+    def _from_the_root(self, command: str) -> str:
+        directory = self._setting.suite.directory
+        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"

@@ -1,0 +1,14 @@
+"""unittest, for a project that does not use pytest."""
+
+from mouse.runners.protocol import RunnerKind
+from mouse.runners.unittest.detection import detect
+from mouse.runners.unittest.runner import TOOL, UnittestRunner
+
+UNITTEST = RunnerKind(
+    name="unittest",
+    language="python",
+    detect=detect,
+    recognises=TOOL.recognises,
+    looks_for="unittest's tests in test*.py",
+    make=UnittestRunner,
+)

@@ -1,0 +1,76 @@
+"""The unittest adapter."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from mouse.model.outcomes import Target
+from mouse.project.paths import folder_of
+from mouse.runners.protocol import Setting
+from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.python.command import Tool
+from mouse.runners.python.runner import PythonRunner
+
+TOOL = Tool(name="unittest", probe="for_unittest.launch")
+# Not all of `test*.py`: a change to `testing.py` must be followed as any module's is.
+_PATTERNS = ["test_*.py", "*_test.py", "tests.py", "test.py"]
+_METHOD = re.compile(r"::(\w+)::(\w+)( #\d+)?")
+
+
+class UnittestRunner(PytestLayout, PythonRunner):
+    warm = None
+
+    def __init__(self, setting: Setting) -> None:
+        PytestLayout.__init__(self, setting.suite.directory)
+        PythonRunner.__init__(self, setting, TOOL)
+        self._folder = setting.root / setting.suite.directory
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        return super().is_test_file(path, patterns or _PATTERNS)
+
+    def setup_scope(self, path: str) -> str | None:
+        """Discovery imports every package, which may choose its tests with `load_tests`."""
+        return folder_of(path) if path.rpartition("/")[2] == "__init__.py" else None
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        names = []
+        tops: dict[str, None] = {}
+        for test in tests:
+            file = self._setting.root / test.file
+            top = self._top_of(file)
+            tops[os.path.relpath(top, self._folder)] = None
+            module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
+            method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
+            names.append(".".join([*module.split("/"), *(method.group(1, 2) if method else ())]))
+        command = self._typed(*dict.fromkeys(names))
+        if path := ":".join(top for top in tops if top != "."):
+            command = f'PYTHONPATH={shlex.quote(path)}"${{PYTHONPATH:+:$PYTHONPATH}}" {command}'
+        return self._from_the_root(command)
+
+    def _top_of(self, file: Path) -> Path:
+        """The folder that the file was imported from."""
+        if self._setting.suite.command:
+            return self._folder / _named_top(self._launcher.command.arguments, self._folder)
+        top = file.parent
+        while top not in (self._folder, top.parent) and (top / "__init__.py").is_file():
+            top = top.parent
+        return top
+
+
+def _named_top(arguments: Sequence[str], folder: Path) -> str:
+    import argparse
+
+    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+    for flags in ("-s --start-directory", "-t --top-level-directory", "-p --pattern", "-k"):
+        parser.add_argument(*flags.split())
+    parser.add_argument("--durations")
+    if arguments and arguments[0] == "discover":
+        with suppress(argparse.ArgumentError):
+            named, others = parser.parse_known_args(arguments[1:])
+            start, _, top, *_ = [each for each in others if not each.startswith("-")] + [""] * 3
+            found: str = top or named.top_level_directory or start or named.start_directory or "."
+            return found if (folder / found).is_dir() else "."
+    return "."
