@@ -3,8 +3,9 @@
 from mouse.impact.javascript import JavaScript
 from mouse.impact.language import Language
 from mouse.impact.python import Python
+from mouse.impact.ruby import Ruby
 
-LANGUAGES: tuple[Language, ...] = (Python(), JavaScript())
+LANGUAGES: tuple[Language, ...] = (Python(), JavaScript(), Ruby())
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 

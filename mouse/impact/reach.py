@@ -10,6 +10,7 @@ from mouse.impact.javascript.syntax import SUFFIXES
 from mouse.impact.language import Tie
 from mouse.impact.languages import language_of
 from mouse.impact.prose import is_prose
+from mouse.impact.ruby.reach import reach_ruby
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
@@ -34,6 +35,8 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
     sources = [edit.path for edit in felt if language_of(edit.path)]
     if felt and known.layout.isolates_files:
         selection = reach_isolated(felt, graph(), known)
+    elif sources and any(file.endswith(".rb") for file in known.test_files):
+        selection = reach_ruby([e for e in felt if e.path in sources], graph(), known)
     elif sources:
         selection = _through_imports(sources, graph(), known)
     for edit in felt:
@@ -137,7 +140,9 @@ def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -
         return Selection(whole=f"{_describe(routes, loaded)}, which is loaded dynamically")
     if modules:
         for file in known.test_files:
-            if not (language_of(file) and known.is_named_as_test(file)):
+            # A feature imports nothing: its steps do, and they are set-up files.
+            is_legible = language_of(file) or file.endswith(".feature")
+            if not (is_legible and known.is_named_as_test(file)):
                 files.setdefault(file, "Mouse cannot see what its tests import")
     return Selection(files=files)
 

@@ -41,4 +41,5 @@ class Edit:
     users: tuple[str, ...] = ()  # this file's functions that use a changed constant or class
     changes_subclasses: bool = False  # one was added, removed or renamed
     keeps_types: bool = False  # those that other files can see
+    is_contained: bool = False  # it left alone what Ruby's files share: requires, names and hooks
     patch: Patch | None = None

@@ -1,9 +1,10 @@
 """The runners that Mouse knows."""
 
 from mouse.runners.behave import BEHAVE
+from mouse.runners.cargo import CARGO
 from mouse.runners.command import COMMAND
-from mouse.runners.jvm import GRADLE, MAVEN
 from mouse.runners.go import GO
+from mouse.runners.jvm import GRADLE, MAVEN
 from mouse.runners.node.jest import JEST
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
@@ -11,6 +12,8 @@ from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
+from mouse.runners.ruby.minitest import MINITEST
+from mouse.runners.ruby.rspec import RSPEC
 from mouse.runners.unittest import UNITTEST
 
 KINDS: dict[str, RunnerKind] = {
@@ -27,6 +30,9 @@ KINDS: dict[str, RunnerKind] = {
         MAVEN,
         GRADLE,
         GO,
+        CARGO,
+        RSPEC,
+        MINITEST,
         COMMAND,  # last, since it recognises every command
     )
 }

@@ -1,0 +1,96 @@
+"""The test files that edits to Ruby can reach.
+
+All test files share one process and one namespace, so `require` edges are not enough: a file
+also depends on every loaded file that defines a constant which it mentions.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Collection
+
+from mouse.impact.graph import ImportGraph, Routes, chain
+from mouse.impact.ruby import requires
+from mouse.impact.ruby.requires import AUTOLOADS, DEFINES, MENTIONS, REFLECTS, REQUIRES, entries_of
+from mouse.model.edits import Edit
+from mouse.model.jobs import Selection
+from mouse.model.knowledge import Knowledge
+from mouse.model.outcomes import SESSION
+
+
+def reach_ruby(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
+    new_tests = [edit.path for edit in edits if known.is_test_file(edit.path)]
+    tests = known.test_files.union(new_tests)
+    required = graph.dependencies([*tests, *_loaded_by_the_session(known)])
+    live = {path for path in (*required, *known.loaders, *tests) if path in graph.scans}
+    if sources := [edit.path for edit in edits if edit.path not in tests]:
+        for path in sorted(live):
+            if manner := _unseen_loading(path, graph, required):
+                return Selection(whole=f"{path} {manner}, so any test may use {sources[0]}")
+    edits = [edit for edit in edits if edit.path in live or edit.path in tests]
+    for edit in edits:
+        if not (edit.is_contained or _only_adds_tests(edit, graph, known)):
+            return Selection(whole=f"{edit.path} may have changed what all test files share")
+    routes = _users([edit.path for edit in edits], graph, live)
+    for path in routes:
+        if power := _power(path, graph, known):
+            source = chain(routes, path)[-1]
+            subject = path if source == path else f"{source} is used by {path}, which"
+            return Selection(whole=f"{subject} {power}")
+    return Selection(
+        files={
+            path: " -> ".join(chain(routes, path)) if through else "it was modified"
+            for path, through in routes.items()
+            if path in tests
+        }
+    )
+
+
+def _loaded_by_the_session(known: Knowledge) -> Collection[str]:
+    return known.usage[SESSION].modules if SESSION in known.usage else ()
+
+
+def _unseen_loading(path: str, graph: ImportGraph, required: Routes) -> str | None:
+    if AUTOLOADS in graph.scans[path].imports:
+        return "autoloads code"
+    if graph.scans[path].imports_anything:
+        return "requires files by a computed name"
+    return None if path in required else "is loaded where no `require` explains it"
+
+
+def _power(path: str, graph: ImportGraph, known: Knowledge) -> str | None:
+    if SESSION in known.loaders.get(path, ()):
+        return "is loaded before the tests, or reopens a class that is not the project's"
+    scan = graph.scans[path]
+    if scan.has_global_hooks or scan.imports_anything:
+        return "can affect any test by being loaded"
+    return None
+
+
+def _only_adds_tests(edit: Edit, graph: ImportGraph, known: Knowledge) -> bool:
+    """A new test file that requires nothing which the others did not."""
+    scan = graph.scans.get(edit.path)
+    if edit.kind != "added" or not scan or not requires.defines_only_tests(scan):
+        return False
+    observed = known.usage.keys() & known.test_files & graph.scans.keys() - {edit.path}
+    usual = (entries_of(graph.scans[path], REQUIRES) for path in observed)
+    return entries_of(scan, REQUIRES) <= set[str]().union(*usual)
+
+
+def _users(paths: list[str], graph: ImportGraph, live: set[str]) -> Routes:
+    """These files and all that require them or mention their constants, nearest first."""
+    users: defaultdict[str, list[str]] = defaultdict(list)
+    for path in sorted(live):
+        for entry in graph.scans[path].imports:
+            users[entry].append(path)
+    routes: Routes = dict.fromkeys(paths)
+    waiting = deque(routes)
+    while waiting:
+        path = waiting.popleft()
+        defined = sorted(entries_of(graph.scans[path], DEFINES))
+        entries = [*requires.names_of(path), *(MENTIONS + requires.plain(name) for name in defined)]
+        if not requires.defines_only_tests(graph.scans[path]):
+            entries.append(REFLECTS)
+        for user in (user for entry in entries for user in users.pop(entry, ())):
+            if user not in routes:
+                routes[user] = path
+                waiting.append(user)
+    return routes

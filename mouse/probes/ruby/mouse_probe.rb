@@ -1,0 +1,27 @@
+# frozen_string_literal: true
+
+# Named in RUBYOPT, so every Ruby process of a run loads it: Bundler, rake, the tests and theirs.
+# It requires no library, since that would activate a version before Bundler has chosen one.
+module MouseProbe
+  @awaited = {}
+  name_of = Module.instance_method(:name)
+  @watch = TracePoint.new(:end) do |point|
+    @awaited.delete(name_of.bind(point.self).call)&.call(point.self)
+  end
+
+  # The block gets the class or module as soon as its first definition ends.
+  def self.once_defined(name, &block)
+    @awaited[name] = block
+    @watch.enable unless @watch.enabled?
+  end
+end
+
+require_relative "mouse_probe/bundling"
+require_relative "mouse_probe/channel"
+
+if MouseProbe::Channel.open
+  require_relative "mouse_probe/run"
+  require_relative "mouse_probe/#{MouseProbe::Channel.job('runner').first}"
+  # Rake must outlive an interrupt, or its tests would be killed while they tear down.
+  MouseProbe.once_defined("Rake::Application") { trap("INT") {} unless MouseProbe::Run.current }
+end

@@ -1,0 +1,84 @@
+# frozen_string_literal: true
+
+require_relative "minitest_listener"
+
+module MouseProbe
+  # Where the listener is joined to minitest, and to whatever loads its test files.
+  module MinitestHooks
+    # Rake's loader, and the scripts that test tasks give to `ruby -e`, require each test file.
+    module Loader
+      private
+
+      def require(feature)
+        return super unless caller_locations(1, 1).first.path == $PROGRAM_NAME
+
+        file = File.file?(feature) && Places.own(feature)
+        listener = MinitestListener.current
+        return listener.load_test(file) { super } if file
+
+        Observer.owner = Observer::SESSION
+        super.tap { Observer.owner = nil }
+      end
+    end
+
+    module Start
+      def run(arguments = [])
+        listener = MinitestListener.current
+        return super if listener.begun?
+
+        listener.begin_tests
+        seed = listener.run.seed
+        passed = super(seed ? [*arguments, "--seed", seed.to_s] : arguments)
+        # After a failing exit rake would not go on to its other test tasks.
+        passed || (listener.run.complete && listener.run.failures.positive?)
+      end
+
+      def init_plugins(options)
+        super
+        listener = MinitestListener.current
+        listener.run.seed = options[:seed]
+        # First, since a reporter that fails fast keeps the result from those after it.
+        reporter.reporters.unshift(Class.new(::Minitest::AbstractReporter) do
+          attr_accessor :io
+
+          define_method(:prerecord) { |owner, name| listener.prerecord(owner, name) }
+          define_method(:record) { |result| listener.record(result) }
+        end.new)
+      end
+
+      # The second pair of names is minitest 6's.
+      { __run: :run, run_all_suites: :run_suite }.each do |run_all, run_one|
+        define_method(run_all) do |*arguments|
+          listener = MinitestListener.current
+          Observer.owner = Observer::SESSION
+          next super(*arguments).tap { listener.run.complete = true } unless listener.run.ordered?
+
+          listener.classes_in_order.each { |each| each.public_send(run_one, *arguments) }
+          listener.run.complete = true
+        end
+      end
+    end
+
+    module Choice
+      def runnable_methods
+        MinitestListener.current.choose(self, super)
+      end
+    end
+
+    # A plug-in that retries reports only the last attempt.
+    module Attempts
+      def run
+        super.tap do
+          test, attempts = Thread.current.thread_variable_get(:mouse_test)
+          attempts.concat(failures) if test&.name == name
+        end
+      end
+    end
+
+    at_exit { MinitestListener.current.finish if Run.current } # the first made is the last run
+    if $PROGRAM_NAME == "-e" || $PROGRAM_NAME.end_with?("/rake_test_loader.rb")
+      TOPLEVEL_BINDING.receiver.extend(Loader)
+    end
+    MouseProbe.once_defined("Minitest::Runnable") { ::Minitest.singleton_class.prepend(Start) }
+  end
+end

@@ -1,0 +1,127 @@
+"""The minitest adapter: through rake where there is a test task, and else by loading the files."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from mouse.model.outcomes import Target
+from mouse.model.sources import Snapshot
+from mouse.project.paths import is_under
+from mouse.runners.protocol import RunnerKind
+from mouse.runners.ruby.project import RAKEFILES, Command, tests_by_project, text_of
+from mouse.runners.ruby.runner import RubyRunner
+
+_TEST_FILE = re.compile(r"(^|/)((test|spec)_(?!helpers?\.rb)[^/]*|[^/]*_(test|spec))\.rb$")
+_FOLDERS = ("test", "tests", "spec")
+_MINITEST = re.compile(r"""^[^#\n]*(require\W+(m(ini|axi)test|rails/test_help)|Minitest::)""", re.M)
+_ANOTHER = re.compile(r"""^[^#\n]*(\bRSpec\.|Test::Unit::TestCase)""", re.M)
+_HELPERS = ("test_helper.rb", "helper.rb", "spec_helper.rb", "minitest_helper.rb")
+_FILES_READ = 5
+_TEST_TASK = re.compile(
+    r"""^[^#\n]*(TestTask\.(new|create)[ (]*($|do\b|\{|\)|[:"']test\b(?!:\w)|test:)
+        |\btask[ (]+([:"']test\b(?!:\w)|test:)|\bHoe\.spec|\bload_tasks\b)""",
+    re.M | re.X,
+)
+
+
+class MinitestRunner(RubyRunner):
+    name = "minitest"
+
+    def usual_words(self) -> list[str]:
+        if _has_test_task(self.folder):
+            return ["rake", "test"]
+        specs = [
+            str(file) for file in self.folder.glob("spec/**/*.rb") if _TEST_FILE.search(file.name)
+        ]
+        has_specs = bool(specs) and uses_minitest(self.folder, ".", specs)
+        folders = [f for f in _FOLDERS if (self.folder / f).is_dir() and (f != "spec" or has_specs)]
+        files = f"{{{','.join(folders or ['test'])}}}/**/{{test_*,spec_*,*_test,*_spec}}.rb"
+        script = (
+            f'require "minitest/autorun"; Dir["{files}"].sort.each {{ |f| require "./#{{f}}" }}'
+        )
+        return ["ruby", *(f"-I{folder}" for folder in ("lib", *folders)), "-e", script, "--"]
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        directory = self.setting.suite.directory
+        if not (is_under(path, directory) and _TEST_FILE.search(path)):
+            return False
+        top = os.path.relpath(path, directory).partition("/")[0]
+        return top in _FOLDERS and (top != "spec" or not (self.folder / ".rspec").exists())
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        """Every file is loaded, as in the run. Minitest takes no order but a seed's."""
+        command = self.command()
+        names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
+        arguments = command.arguments
+        if names and all(names) and command.program in ("rake", "ruby", "rails"):
+            option = f"--name=/^(?:{'|'.join(map(_escaped, dict.fromkeys(names)))})$/"
+            arguments = [
+                *arguments,
+                self._passed_on(option) if command.program == "rake" else option,
+            ]
+        return self.setting.mask(self.from_the_root(command.typed(arguments)))
+
+    def _passed_on(self, option: str) -> str:
+        """Rake's task hands its options to a shell; minitest's own splits them at spaces."""
+        if re.search(r"Minitest::TestTask|Hoe\.spec", _rake_tasks(self.folder)):
+            return f"A={option}"
+        return f"TESTOPTS={shlex.quote(option)}"
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"[^\w:#\x80-\U0010ffff]", lambda char: f"\\x{ord(char[0]):02x}", name)
+
+
+def _rake_tasks(folder: Path) -> str:
+    rakefiles = [folder / name for name in RAKEFILES if (folder / name).is_file()]
+    parts = (file for home in ("rakelib", "tasks") for file in folder.glob(f"{home}/*.rake"))
+    return "\n".join(map(text_of, [*rakefiles, *parts])) if rakefiles else ""
+
+
+def _has_test_task(folder: Path) -> bool:
+    """A task of that name beside RSpec's may be no more than another name for it."""
+    tasks = _rake_tasks(folder)
+    return bool(_TEST_TASK.search(tasks)) and ("RSpec" not in tasks or "TestTask" in tasks)
+
+
+def uses_minitest(root: Path, home: str, tests: list[str]) -> bool:
+    """By a few of these tests and their helpers: RSpec and test-unit name their files alike."""
+    tops = {os.path.relpath(root / path, root / home).partition("/")[0] for path in tests}
+    helpers = (root / home / top / name for top in sorted(tops) for name in _HELPERS)
+    texts = [*map(text_of, [*helpers, *(root / path for path in sorted(tests)[:_FILES_READ])])]
+    return any(map(_MINITEST.search, texts)) and not any(map(_ANOTHER.search, texts))
+
+
+def _detect(root: Path, files: Snapshot) -> list[str]:
+    homes = {
+        home
+        for folder in _FOLDERS
+        for home, tests in tests_by_project(files, (folder,), _is_test_or_helper).items()
+        if uses_minitest(root, home, tests)
+    }
+    return sorted(homes)
+
+
+def _is_test_or_helper(path: str) -> bool:
+    return bool(_TEST_FILE.search(path)) or path.endswith("/test_helper.rb")
+
+
+def _recognises(line: str) -> bool:
+    command = Command.of(line)
+    if command.program == "ruby":
+        return any("minitest" in word or _TEST_FILE.search(word) for word in command.arguments)
+    tasks = [word for word in command.arguments if not re.match(r"-|\w+=", word)]
+    is_testing = bool(tasks) and bool(re.fullmatch(r"test(:\w+)*", tasks[0]))
+    return command.program in ("rake", "rails") and is_testing
+
+
+MINITEST = RunnerKind(
+    name="minitest",
+    language="ruby",
+    detect=_detect,
+    recognises=_recognises,
+    looks_for="test/**/*_test.rb that uses minitest",
+    make=MinitestRunner,
+)

@@ -1,0 +1,74 @@
+"""The RSpec adapter."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from mouse.model.outcomes import Target
+from mouse.model.sources import Snapshot
+from mouse.project.paths import folder_of, is_under
+from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.scripts import without_options
+from mouse.runners.node.tool import matcher
+from mouse.runners.protocol import RunnerKind
+from mouse.runners.ruby.minitest import uses_minitest
+from mouse.runners.ruby.project import Command, tests_by_project
+from mouse.runners.ruby.runner import RubyRunner
+
+_VALUED = """
+    -I -r --require -O --options --order --seed -f --format -o --out --deprecation-out -P --pattern
+    --exclude-pattern -e --example -E --example-matches -t --tag --default-path
+    --failure-exit-code --error-exit-code
+"""
+_MODES = "--fail-fast --only-failures -n --next-failure --dry-run --bisect"
+_POSITION = re.compile(r"[\d:]+")
+
+
+class RSpecRunner(RubyRunner):
+    name = "rspec"
+
+    def usual_words(self) -> list[str]:
+        return ["rspec"]
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        if path.endswith("_spec.rb"):
+            return is_under(path, self.setting.suite.directory)
+        return bool(patterns) and path.endswith(".rb") and matcher(tuple(patterns))(path)
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        command = self.command()
+        if command.program != "rspec":
+            return self.setting.mask(self.from_the_root(command.typed(command.arguments)))
+        given = Arguments.of(command.arguments, valued=_VALUED).options
+        options = without_options(given, flags=_MODES, valued="--order --seed")
+        examples = []
+        for test in tests:
+            path = f"./{os.path.relpath(test.file, self.setting.suite.directory)}"
+            position = test.key.partition("::")[2]
+            examples.append(f"{path}[{position}]" if _POSITION.fullmatch(position) else path)
+        order = ["--order=defined"] if len(tests) > 1 else []
+        return self.setting.mask(self.from_the_root(command.typed([*options, *order, *examples])))
+
+
+def _detect(root: Path, files: Snapshot) -> set[str]:
+    found = tests_by_project(files, ("spec",), lambda path: path.endswith("_spec.rb"))
+    configured = {folder_of(path) for path in files if path.rpartition("/")[2] == ".rspec"}
+    has_specs = (home for home in configured if any(_is_spec(path, home) for path in files))
+    return {home for home in found if not uses_minitest(root, home, found[home])} | set(
+        has_specs if not found else configured & found.keys()
+    )
+
+
+def _is_spec(path: str, home: str) -> bool:
+    return path.endswith(("_spec.rb", "spec_helper.rb")) and is_under(path, home)
+
+
+RSPEC = RunnerKind(
+    name="rspec",
+    language="ruby",
+    detect=lambda root, files: sorted(_detect(root, files)),
+    recognises=lambda command: Command.of(command).program == "rspec",
+    looks_for="spec/**/*_spec.rb",
+    make=RSpecRunner,
+)

@@ -1,0 +1,167 @@
+"""What RSpec's and minitest's adapters do alike."""
+
+import os
+import re
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.project.paths import folder_of, is_under
+from mouse.runners.process import Message
+from mouse.runners.protocol import Environment, Listener
+from mouse.runners.reaper import PROBES
+from mouse.runners.ruby import project
+from mouse.runners.ruby.processes import Processes
+from mouse.runners.ruby.project import Command
+from mouse.runners.supervision import supervise
+from mouse.runners.tool import Toolbox
+
+_PROBE = PROBES / "ruby" / "mouse_probe.rb"
+_CONFIG = re.compile(
+    r"Gemfile.*|gems\.(rb|locked)|[Rr]akefile(\.rb)?|.*\.gemspec|\.rspec(-local)?|\.simplecov"
+    r"|\.ruby-version|\.tool-versions|\.env(\..+)?"
+)
+_NOT_INSTALLED = re.compile(
+    r"Could not find (gem '[^']+'|.+ in (any of the sources|locally installed gems)|'bundler' \S+)"
+    r"|The git source \S+ is not yet checked out"
+)
+_NOT_IN_THE_BUNDLE = re.compile(
+    r"bundler: command not found: (\S+)|(\S+) is not currently included in the bundle"
+)
+_STEADY = {
+    "BUNDLE_AUTO_INSTALL": "false",
+    "DISABLE_SPRING": "1",  # it would run the tests in a server that has old code
+    "PARALLEL_WORKERS": "1",  # Rails would run them in forks, which the probe cannot follow
+}
+
+
+class RubyRunner(Toolbox, ABC):
+    name: ClassVar[str]
+    warm = None
+    isolates_files = False
+
+    @abstractmethod
+    def usual_words(self) -> list[str]:
+        """The command for a suite that has none set, without Bundler."""
+
+    def is_config(self, path: str) -> bool:
+        directory = self.setting.suite.directory
+        related = is_under(path, directory) or is_under(directory, folder_of(path))
+        return related and bool(_CONFIG.fullmatch(path.rpartition("/")[2]))
+
+    def setup_scope(self, path: str) -> str | None:
+        return None  # helpers are required by name, or observed
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Ruby keeps no compiled code."""
+
+    def command(self) -> Command:
+        if not (line := self.setting.suite.command):
+            bundled = ["bundle", "exec"] if self._gemfile({}) else []
+            return Command({}, [*bundled, *self.usual_words()])
+        command = Command.of(line)
+        return command if command.words else Command({}, ["/bin/sh", "-c", line])
+
+    def environment(self) -> Environment:
+        """A program that is not installed is still watched for; `run` reports it."""
+        command, variables = self.command(), self.setting.variables
+        folders = os.get_exec_path(variables)
+        ruby = shutil.which("ruby", path=os.pathsep.join(folders))
+        witnesses = [f"{home}/{name}" for home in folders for name in ("ruby", command.words[0])]
+        witnesses += project.gem_lists(ruby, self.folder, variables) if ruby else ()
+        facts = {"Ruby": "".join(self.ask(ruby, "-v").stdout.split()[1:2])} if ruby else {}
+        if gemfile := self._gemfile(command.assignments):  # often ignored, and so not in the tree
+            witnesses += [str(project.lock_of(gemfile)), f"{gemfile.parent}/.bundle/config"]
+            facts |= project.locked_gems(gemfile)
+        typed = command.typed(command.arguments)
+        return Environment(typed, [*filter(os.path.isabs, witnesses)], facts)
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        command = self.command()
+        first, *rest = command.words
+        self.program("ruby", hint="install Ruby 2.7 or later")
+        gem = "bundler" if command.is_bundled else command.program
+        words = [self.program(first, hint=f"run `gem install {gem}`"), *rest]
+        started: list[Processes] = []
+        with tempfile.TemporaryDirectory(dir=self.setting.scratch) as scratch:
+            posted = Path(scratch, "job")
+
+            def launch(job: Job) -> tuple[Processes, Message]:
+                def with_link(link: int) -> list[str]:
+                    posted.write_bytes(b"\0".join(map(os.fsencode, self._described(job, link))))
+                    return words
+
+                variables = self._variables(command, job, posted)
+                child = Processes.spawn(
+                    with_link, cwd=self.folder, variables=variables, low_priority=job.low_priority
+                )
+                started.append(child)
+                return child, {}
+
+            result = await supervise(launch, job, listener, self.setting.mask, orderly_exits=(0,))
+        if not (result.complete or result.outcomes):
+            self._explain(result, command)
+        return result
+
+    def _explain(self, result: RunResult, command: Command) -> None:
+        """Raises MouseError if it is known why no test ran."""
+        if missing := _NOT_INSTALLED.search(result.raw_output):
+            raise MouseError(
+                f"the bundle is not installed ({missing[0]})",
+                hint=f"run `{self.from_the_root('bundle install')}`",
+                code="command_not_found",
+            )
+        if absent := _NOT_IN_THE_BUNDLE.search(result.raw_output):
+            gem = absent[1] or absent[2]
+            raise MouseError(
+                f"{gem} is not in the bundle",
+                hint=f"run `{self.from_the_root(f'bundle add {gem}')}`",
+                code="command_not_found",
+            )
+        if result.exit_code == 0 and all(error.type != "timeout" for error in result.errors):
+            raise MouseError(
+                f"`{self.setting.mask(command.typed(command.arguments))}` ran no tests of {self.name}",
+                hint='correct `command`, or set `runner = "command"` to run it as it is',
+            )
+
+    def _gemfile(self, assignments: dict[str, str]) -> Path | None:
+        variables = {**self.setting.variables, **assignments}
+        return project.gemfile_of(self.setting.root, self.folder, variables)
+
+    def _variables(self, command: Command, job: Job, posted: Path) -> dict[str, str]:
+        variables = {**self.setting.variables, **command.assignments, **_STEADY}
+        probe = str(_PROBE)
+        if len(probe.split()) > 1:  # RUBYOPT has no quoting
+            folders = [str(_PROBE.parent), variables.get("RUBYLIB")]
+            probe, variables["RUBYLIB"] = _PROBE.stem, os.pathsep.join(filter(None, folders))
+        if gemfile := self._gemfile(command.assignments):
+            variables["MOUSE_GEMFILE"] = str(gemfile)
+        return variables | {
+            "RUBYOPT": f"-r{probe} {variables.get('RUBYOPT', '')}".strip(),
+            "MOUSE_RUBY_JOB": str(posted),
+            "MOUSE_WORKER": str(job.worker),
+        }
+
+    def _described(self, job: Job, link: int) -> Iterator[str]:
+        """Names and values by turns: the probe cannot load a JSON library ahead of Bundler."""
+        fields: dict[str, Iterable[object]] = {
+            "runner": [self.name],
+            "root": [os.path.realpath(self.setting.root)],
+            "link": [link],
+            "inode": [os.fstat(link).st_ino],
+            "file": job.files or (),
+            "test": [test.key for test in job.tests or ()],
+            "skip_test": job.skip_tests,
+            "skip_file": job.skip_files,
+            "filter": [job.filter] if job.filter else (),
+            "seed": () if job.seed is None else [job.seed],
+        }
+        for name, values in fields.items():
+            for value in values:
+                yield from (name, str(value))
