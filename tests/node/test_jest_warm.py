@@ -137,13 +137,14 @@ def test_global_set_up_runs_for_each_job_and_is_never_stale(project: Project) ->
     shop.play(scenario)
 
 
-def test_it_outlives_a_cancellation_but_not_a_hang_or_a_leak(project: Project) -> None:
+def test_it_outlives_a_cancellation_but_not_a_hang_growth_or_a_leak(project: Project) -> None:
     files = {
         "gate.test.js": """
             afterAll(() => require("fs").writeFileSync("../torn-down", ""));
             test.each([...Array(600).keys()])("%i", () => new Promise((go) => setTimeout(go, 100)));
         """,
         "hang.test.js": "test('spins', () => { for (;;); });",
+        "hoard.test.js": "test('hoards', () => { require('os').hoard = Buffer.alloc(6e8, 1); });",
         "leak.test.js": """
             const server = require("net").createServer().unref();
             test("serves", (done) => void server.listen(0, "127.0.0.1", done));
@@ -166,9 +167,12 @@ def test_it_outlives_a_cancellation_but_not_a_hang_or_a_leak(project: Project) -
         assert "hung" in await shop.failures(job=hang)
         assert not await shop.failures()
         assert shop.pid != pid
-
-        assert not await shop.failures("leak.test.js")
+        assert shop.is_ready
+        assert not await shop.failures("hoard.test.js")
         assert not shop.is_ready
+
+        assert Path(f"/proc/{shop.pid}").exists()
+        assert not await shop.failures("leak.test.js")
         eventually(lambda: not Path(f"/proc/{shop.pid}").exists())
 
     shop.play(scenario)
