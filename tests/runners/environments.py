@@ -11,6 +11,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from tests.harness import need
+from tests.jvm import toolchains
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mouse/test-environments"
 _PLUGINS = """
@@ -20,12 +21,13 @@ _PLUGINS = """
 """
 _RECIPES = {
     "python3.9-pytest6": ("3.9", "pytest==6.2.5"),
-    "python3.9-pytest7": ("3.9", "pytest==7.0.1 pluggy==1.0.0"),
+    "python3.9-pytest7": ("3.9", "behave==1.3.3 pytest==7.0.1 pluggy==1.0.0"),
     "python3.11-pytest8": ("3.11", "pytest==8.4.2" + _PLUGINS),
     "python3.14-pytest9": ("3.14", "pytest==9.2.0" + _PLUGINS),
     "poetry": ("3.11", "poetry==2.5.3"),
 }
 TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
+MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 jest@30.5.2 mocha@12.0.3 tape@5.11.0
@@ -38,12 +40,24 @@ def program(environment: str, name: str = "python") -> str:
     return str(CACHE / environment / "bin" / name)
 
 
+def bare_python(environment: str = MIDDLE) -> str:
+    """The interpreter that an environment was made from, which has none of its packages."""
+    return os.path.realpath(program(environment))
+
+
 def node_modules() -> Path:
     need(_is_built(_NODE), "the Node packages (run `python -m tests.runners.environments`)")
     return CACHE / _NODE / "node_modules"
 
 
+def location(environment: str) -> Path:
+    need(_is_built(environment), f"{environment} (run `python -m tests.runners.environments`)")
+    return CACHE / environment
+
+
 def _recipe(environment: str) -> str:
+    if environment in _JVM_RECIPES:
+        return _JVM_RECIPES[environment]
     return _NODE_PACKAGES if environment == _NODE else repr(_RECIPES[environment])
 
 
@@ -75,6 +89,8 @@ def _build_node(environment: str) -> None:
 def main() -> None:
     """What needs a missing installer is left out, and its tests are then skipped."""
     builders = {_NODE: ("npm", _build_node)} | dict.fromkeys(_RECIPES, ("micromamba", _build))
+    builders[MAVEN] = ("mvn", lambda name: toolchains.build_maven(CACHE / name))
+    builders[GRADLE] = ("micromamba", lambda name: toolchains.build_gradle(CACHE / name))
     for environment, (installer, build) in builders.items():
         if shutil.which(installer) and not _is_built(environment):
             build(environment)

@@ -1,0 +1,105 @@
+"""Runs a build's test tasks through Gradle.
+
+Its daemon is used as the project's settings say, and is shared with the user's own builds. When
+the client is stopped, the daemon cancels the build and ends the tests' JVMs.
+"""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult, Target
+from mouse.model.units import Unit
+from mouse.project.paths import is_under
+from mouse.runners.jvm.gradle_reader import GradleReader
+from mouse.runners.jvm.runner import PROBES, BuildRunner, Narrowing, methods_of
+from mouse.runners.jvm.sources import Method
+from mouse.runners.protocol import Listener
+from mouse.runners.tool import Invocation
+
+_CONFIG = re.compile(
+    r"\.gradle(\.kts)?$|\.lockfile$|\.versions\.toml$"
+    r"|(^|/)(gradle\.properties$|gradlew$|lombok\.config$|buildSrc/|gradle/wrapper/)"
+)
+_OPTIONS = (
+    "--continue",
+    "--console=plain",
+    "-Dorg.gradle.configuration-cache=false",  # a stored configuration has no listeners
+)
+_TEST_TASK = re.compile(r"(.*:)?(test|[a-z]\w*Test)")
+
+
+class GradleRunner(BuildRunner):
+    tool, wrapper = "gradle", "gradlew"
+    hint = "install Gradle (`sdk install gradle`), or add its wrapper to the project"
+    user_settings = (".gradle/gradle.properties", ".gradle/init.gradle", ".gradle/init.d")
+    overridden = ("--fail-fast", "-t", "--continuous", "--configuration-cache", "--no-continue")
+
+    def is_config(self, path: str) -> bool:
+        return bool(_CONFIG.search(path))
+
+    def units(self) -> Sequence[Unit]:
+        """As of the last build. Whatever could change them is config, and runs everything."""
+        try:
+            modules = json.loads(self._modules.read_text())
+        except (OSError, ValueError):
+            return []
+        root, tests, units = os.path.realpath(self.setting.root), self.sources().tests, []
+        for module in modules:
+            home = os.path.realpath(f"{module['folder']}/src")
+            if not all(is_under(os.path.realpath(each), home) for each in module["sources"]):
+                return []
+            home = os.path.relpath(home, root)
+            own = [path for path in tests if is_under(path, home)]
+            units.append(
+                Unit(name=module["name"], folder=home, test_files=own, uses=module["uses"])
+            )
+        return units
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        # A daemon would keep a low priority for good, and for the user's own builds too.
+        return await super().run(replace(job, low_priority=False), listener)
+
+    def invocation(self, job: Job) -> Invocation:
+        launcher, sources = self.launcher(), self.sources()
+        narrowing, exchange = Narrowing.of(job, sources), self.exchange(job)
+        patterns = [_pattern(method) for method in narrowing.only]
+        if job.filter and not patterns:
+            patterns = [job.filter if "*" in job.filter else f"*{job.filter.replace('#', '.')}*"]
+        request = {
+            "events": str(exchange / "events"),
+            "excluded": narrowing.excluded,
+            "only": [method.owner.partition("$")[0] for method in narrowing.only],
+            "patterns": patterns,
+            "done": [_pattern(method) for method in narrowing.done],
+        }
+        (exchange / "job").write_text(json.dumps(request))
+        reader = GradleReader(job, sources, self.folder, exchange / "events", modules=self._modules)
+        command = [*launcher, *_OPTIONS, "-I", str(PROBES / "mouse.gradle"), *self.arguments]
+        return Invocation(command, reader, {"MOUSE_GRADLE_JOB": str(exchange / "job")})
+
+    def selecting(self, tests: Sequence[Target]) -> list[str]:
+        """A filter fails in a module where it matches nothing, so each module has its own."""
+        words = self.arguments
+        task = next((w for w in words if _TEST_TASK.fullmatch(w)), "test").rpartition(":")[2]
+        names = {unit.folder: unit.name for unit in self.units()}
+        filters: dict[str, list[str]] = {}
+        for test in tests:
+            module = names.get("".join(test.file.partition("src/")[:2]).rstrip("/"))
+            path = f"{module.rstrip(':')}:{task}" if module and len(names) > 1 else task
+            [method] = methods_of([test], self.sources())
+            filters.setdefault(path, []).extend(("--tests", _pattern(method)))
+        flags = [word for word in words if word.startswith(("-D", "-P", "--offline"))]
+        return [*flags, *(word for path, own in filters.items() for word in (path, *own))]
+
+    @property
+    def _modules(self) -> Path:
+        return self.setting.scratch / "modules.json"
+
+
+def _pattern(method: Method) -> str:
+    return ".".join(filter(None, method))

@@ -1,0 +1,122 @@
+"""Runs Surefire's tests through Maven."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Target
+from mouse.model.units import Unit
+from mouse.runners.jvm.junit_probe import compiled_probe
+from mouse.runners.jvm.poms import Pom, reactor, units_of
+from mouse.runners.jvm.runner import BuildRunner, Narrowing, methods_of
+from mouse.runners.jvm.sources import Method, Sources
+from mouse.runners.jvm.staleness import Compiled
+from mouse.runners.jvm.surefire import SurefireReader
+from mouse.runners.tool import Invocation
+
+_MAY_MATCH_NOTHING = ("-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
+_EVERY_TEST_ONCE = (
+    "-Dmaven.test.failure.ignore=true",  # or the modules after a failure would be left out
+    "-Dsurefire.skipAfterFailureCount=0",
+    "-Dsurefire.rerunFailingTestsCount=0",
+    "-Dmaven.build.cache.enabled=false",
+)
+_RECOMPILE = "-DlastModGranularityMs=-2000000000"
+_NESTED_CLASSES = "**/*$*"  # Surefire's default exclusion, which any other replaces
+_USUAL_NAMES = ("Test*", "*Test", "*Tests", "*TestCase")
+
+
+class MavenRunner(BuildRunner):
+    tool, wrapper = "mvn", "mvnw"
+    hint = "install Maven (`apt install maven`), or add its wrapper to the project"
+    user_settings = (".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc")
+    overridden = ("-q", "--quiet")
+
+    def is_config(self, path: str) -> bool:
+        return bool(re.search(r"(^|/)(pom\.xml$|mvnw$|\.mvn/|lombok\.config$)", path))
+
+    def units(self) -> Sequence[Unit]:
+        return units_of(self._poms(), self.sources())
+
+    def invocation(self, job: Job) -> Invocation:
+        launcher, sources, poms = self.launcher(), self.sources(), self._poms()
+        narrowing, exchange = Narrowing.of(job, sources), self.exchange(job)
+        options = ["-B", *_EVERY_TEST_ONCE, *_MAY_MATCH_NOTHING]
+        arguments = self.arguments
+        if narrowing.only:
+            arguments = self.selecting(job.tests or ())
+        elif job.filter:
+            options.append(f"-Dtest={_filter(job.filter, narrowing, sources)}")
+        elif narrowing.excluded:
+            paths = [re.escape(name.replace(".", "/")) for name in narrowing.excluded]
+            # Surefire puts `**/` before a plain pattern, which would take in longer packages too.
+            patterns = [rf"%regex[{path}(\$.*)?\.class]" for path in paths]
+            patterns += [] if any(pom.sets_excludes for pom in poms) else [_NESTED_CLASSES]
+            options.append(f"-Dsurefire.excludesFile={_listed(exchange / 'excluded', patterns)}")
+        if narrowing.done:
+            done = ["#".join(method) for method in narrowing.done]
+            options.append(f"-Dmouse.done={_listed(exchange / 'done', done)}")
+        is_taken = any("maven.test.additionalClasspath" in word for word in arguments)
+        if not is_taken and (probe := compiled_probe(self.setting.scratch, self._javac)):
+            options.append(f"-Dmaven.test.additionalClasspath={probe}")
+            options.append(f"-Dmouse.events={exchange / 'events'}")
+        compiled = Compiled(self.setting.scratch / "compiled.json", sources)
+        if compiled.would_miss_an_edit():
+            options.append(_RECOMPILE)
+        reader = SurefireReader(
+            job,
+            sources,
+            self.folder,
+            exchange / "events",
+            poms=poms,
+            on_compiled=(lambda: None) if narrowing.only else compiled.keep,
+        )
+        return Invocation([*launcher, *arguments, *options], reader)
+
+    def selecting(self, tests: Sequence[Target]) -> list[str]:
+        arguments = [word for word in self.arguments if not word.startswith("-Dtest=")]
+        methods = methods_of(tests, self.sources())
+        arguments.append(f"-Dtest={','.join(map(_selector, methods))}")
+        if len(poms := self._poms()) > 1:
+            arguments += _MAY_MATCH_NOTHING
+            folders = {f"{pom.folder}/src/".removeprefix("./"): pom.name for pom in poms}
+            homes = {folders.get("".join(test.file.partition("src/")[:2])) for test in tests}
+            is_narrowed = any(word.startswith(("-pl", "--projects")) for word in arguments)
+            if not is_narrowed and all(home and "$" not in home for home in homes):
+                arguments += ["-pl", ",".join(sorted(f":{home}" for home in homes)), "-am"]
+        return arguments
+
+    def _poms(self) -> list[Pom]:
+        return reactor(self.setting.root, self.setting.suite.directory)
+
+    def _javac(self, arguments: list[str]) -> bool:
+        home = self.setting.variables.get("JAVA_HOME")
+        with suppress(MouseError):  # Maven's own error will say more
+            javac = self.program(os.path.join(home, "bin/javac") if home else "javac", hint="")
+            return self.ask(javac, *arguments).returncode == 0
+        return False
+
+
+def _selector(method: Method) -> str:
+    name = re.sub(r"[,+!]", "?", method.name)
+    # JUnit 4 numbers the runs of a parameterised method in its name.
+    return f"{method.owner}#{name}+{name}[*]" if name else method.owner
+
+
+def _filter(text: str, narrowing: Narrowing, sources: Sources) -> str:
+    """Part of the name of a class or a method, or else a pattern of Surefire's own."""
+    if re.fullmatch(r"\w+", text):
+        patterns = [f"{name}#*{text}*" for name in _USUAL_NAMES]
+        patterns += (sources.class_in(p) for p in sources.tests if text in os.path.basename(p))
+    else:
+        patterns = [text]
+    return ",".join([*patterns, *(f"!{name}" for name in narrowing.excluded)])
+
+
+def _listed(file: Path, lines: list[str]) -> Path:
+    file.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return file

@@ -1,0 +1,123 @@
+"""What Maven and Gradle share: wrappers, and the classes that a job comes to."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult, Target
+from mouse.project.paths import is_under
+from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
+from mouse.runners.protocol import Environment, Listener
+from mouse.runners.tool import ToolRunner
+
+PROBES = Path(__file__).parents[2] / "probes/jvm"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Narrowing:
+    """Files are chosen by leaving others out: naming a class would override the project's excludes."""
+
+    excluded: list[str]  # classes
+    only: list[Method]  # tests that have run before; one with no name is a whole class
+    done: list[Method]
+
+    @classmethod
+    def of(cls, job: Job, sources: Sources) -> "Narrowing":
+        files = set(sources.tests if job.files is None else job.files) - job.skip_files
+        others = [path for path in sources.tests if path not in files]
+        kept = set(map(sources.class_in, files)) if others else set()
+        tests = job.tests or ()
+        has_run = all(Method.of(test.key) for test in tests)
+        done = {Method.of(key) for key in job.skip_tests if "::" in key}
+        return cls(
+            excluded=sorted(set(map(sources.class_in, others)) - kept),
+            only=methods_of(tests, sources) if has_run else [],
+            done=sorted(filter(None, done)),
+        )
+
+
+def methods_of(tests: Sequence[Target], sources: Sources) -> list[Method]:
+    return list(
+        dict.fromkeys(Method.of(t.key) or Method(sources.class_in(t.file), "") for t in tests)
+    )
+
+
+class BuildRunner(ToolRunner):
+    tool: str
+    wrapper: str
+    hint: str
+    user_settings: tuple[str, ...]  # from the home folder
+    overridden: tuple[str, ...]  # flags that stop early, watch, or hide what Mouse reads
+
+    @abstractmethod
+    def selecting(self, tests: Sequence[Target]) -> list[str]:
+        """The arguments of a command that runs just these."""
+
+    def is_test_file(self, path: str, patterns: list[str]) -> bool:
+        return is_under(path, self.setting.suite.directory) and is_named_as_test(path)
+
+    def environment(self) -> Environment:
+        variables = self.setting.variables
+        home = variables.get("JAVA_HOME")
+        java = f"{home}/bin/java" if home else shutil.which("java", path=variables.get("PATH"))
+        programs = [path for path in (self.launcher()[-1], java) if path]
+        settings = (f"{variables.get('HOME', '')}/{name}" for name in self.user_settings)
+        outside = [path for path in programs if not path.startswith(f"{self.setting.root}/")]
+        witnesses = [*outside, *map(os.path.realpath, outside), *settings]
+        return Environment(shlex.join(self.typed(self.arguments)), witnesses, {})
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        try:
+            return await super().run(job, listener)
+        finally:
+            shutil.rmtree(self._exchanges(job), ignore_errors=True)
+
+    def rerun_command(self, tests: Sequence[Target]) -> str:
+        arguments = self.selecting(tests)
+        return self.setting.mask(self.from_the_root(shlex.join(self.typed(arguments))))
+
+    def sources(self) -> Sources:
+        return Sources(self.setting.root, self.setting.suite.directory)
+
+    def exchange(self, job: Job) -> Path:
+        """A new folder for what passes between Mouse and one build, with an empty `events` file."""
+        self._exchanges(job).mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=self._exchanges(job)))
+        (folder / "events").touch()
+        return folder
+
+    @property
+    def arguments(self) -> list[str]:
+        words = shlex.split(self.setting.suite.command or "")[1:]
+        return [word for word in words if word not in self.overridden] or ["test"]
+
+    def typed(self, arguments: Sequence[str]) -> list[str]:
+        return [*self._shell, self._name, *arguments]
+
+    def launcher(self) -> list[str]:
+        return [
+            *self._shell,
+            self._name if self._shell else self.program(self._name, hint=self.hint),
+        ]
+
+    @property
+    def _name(self) -> str:
+        if command := self.setting.suite.command:
+            return shlex.split(command)[0]
+        return f"./{self.wrapper}" if (self.folder / self.wrapper).is_file() else self.tool
+
+    @property
+    def _shell(self) -> list[str]:
+        """A wrapper loses its mode in a zip file, or in a commit made on Windows."""
+        script = self.folder / self._name
+        is_inert = "/" in self._name and script.is_file() and not os.access(script, os.X_OK)
+        return ["sh"] if is_inert else []
+
+    def _exchanges(self, job: Job) -> Path:
+        return self.setting.scratch / f"worker-{job.worker}"
