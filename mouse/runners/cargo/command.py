@@ -1,0 +1,53 @@
+"""A `cargo test` command, taken apart."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from mouse.runners.plain_command import PlainCommand
+
+_NOISE = ("-q", "--quiet", "-v", "-vv", "--verbose", "--no-fail-fast", "--offline")
+_UNREADABLE = ("-q", "--quiet", "--nocapture", "--no-capture", "--fail-fast")
+_BUILD_SWITCHES = ("-r", "--release", "--all-features", "--no-default-features")
+_BUILD_OPTIONS = ("-F", "--features", "--profile", "--target", "--target-dir", "--config", "-Z")
+_OTHER_WORK = ("--no-run", "--list", "--manifest-path", "--help")
+
+
+class CargoCommand(NamedTuple):
+    plain: PlainCommand
+    toolchain: list[str]  # such as +nightly
+    options: list[str]
+    for_tests: list[str]  # what follows `--`
+
+    @classmethod
+    def of(cls, command: str) -> "CargoCommand | None":
+        plain = PlainCommand.of(command, program="cargo")
+        if not plain:
+            return None
+        toolchain = [word for word in plain.arguments[:1] if word.startswith("+")]
+        verb, *words = plain.arguments[len(toolchain) :] or [""]
+        if verb not in ("test", "t") or any(word.startswith(_OTHER_WORK) for word in words):
+            return None
+        end = words.index("--") if "--" in words else len(words)
+        options = _without(words[:end], _NOISE, ("--message-format", "--color"))
+        for_tests = _without(words[end + 1 :], _UNREADABLE, ("--format", "--color", "-Z"))
+        return cls(plain, toolchain, [*options], [*for_tests])
+
+    def build_options(self) -> Iterator[str]:
+        """Those that say how to build, and not which targets or tests."""
+        for before, word in zip(["", *self.options], self.options, strict=False):
+            is_option = word.partition("=")[0] in (*_BUILD_SWITCHES, *_BUILD_OPTIONS)
+            if is_option or before in _BUILD_OPTIONS:
+                yield word
+
+    def typed(self, options: list[str], for_tests: list[str]) -> str:
+        passed_on = ["--", *for_tests] if for_tests else []
+        return self.plain.typed(*self.toolchain, "test", *options, *passed_on)
+
+
+def _without(words: list[str], switches: Collection[str], valued: Collection[str]) -> Iterator[str]:
+    rest = iter(words)
+    for word in rest:
+        if word in valued:
+            next(rest, None)
+        elif word not in switches and word.partition("=")[0] not in valued:
+            yield word
