@@ -15,10 +15,10 @@ from mouse.runners.python.sources import content_of
 _TEST_FILE = re.compile(r"(^|/)(test\w*|\w*_test)\.py$")
 _UNITTESTS = re.compile(rb"^class \w+\([^)]*TestCase\b|^def load_tests\b", re.MULTILINE)
 _ONLY_PYTESTS = re.compile(
-    rb"^(\xef\xbb\xbf)?((import|from) pytest\b|(async )?def test_(?!(suite|main)\b)"
-    rb"|class Test\w*(\((object)?\))?:\s+(def|async|@))",
-    re.MULTILINE,
+    rb"^(\xef\xbb\xbf)?((import|from) pytest\b|(async )?def test_(?!(suite|main)\b))", re.MULTILINE
 )
+_PLAIN_CLASS = re.compile(rb"^class (Test\w*)(?:\((?:object)?\))?:(.*?)(?=^\w|\Z)", re.M | re.S)
+_TEST_METHOD = re.compile(rb"\bdef test")
 _HAS_PYTEST = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytest'))"
 _QUESTION_TIMEOUT_S = 30
 
@@ -64,7 +64,15 @@ def _suit_unittest(root: Path, files: Snapshot, directory: str, paths: Iterable[
     found, names = False, layout.PytestLayout(directory)
     for path in paths:
         content = content_of(root / path)
-        if names.is_test_file(path, []) and _ONLY_PYTESTS.search(content):
+        if names.is_test_file(path, []) and _needs_pytest(content):
             return False
         found = found or bool(_UNITTESTS.search(content))
     return found
+
+
+def _needs_pytest(content: bytes) -> bool:
+    """A plain class does not, if it has no tests or is mixed into another."""
+    return bool(_ONLY_PYTESTS.search(content)) or any(
+        _TEST_METHOD.search(body) and len(re.findall(rb"\b%b\b" % name, content)) == 1
+        for name, body in _PLAIN_CLASS.findall(content)
+    )

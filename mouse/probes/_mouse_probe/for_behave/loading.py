@@ -63,6 +63,7 @@ class Loading:
             if not recorder.choice.wants_file(file):
                 continue
             recorder.collected.add(file)
+            recorder.observer.owner = file  # so that its text is no input of the others
             try:
                 parsed = self._parse(list(own), **options)
             except Exception as error:
@@ -70,6 +71,7 @@ class Loading:
                 continue
             self._files.update({feature.filename: file for feature in parsed})
             features += filter(self._is_needed, parsed)
+        recorder.observer.owner = SESSION
         recorder.send("collected")
         return sorted(features, key=self._arrange) if recorder.choice.is_ordered else features
 

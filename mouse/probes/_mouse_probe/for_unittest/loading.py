@@ -7,7 +7,7 @@ import re
 import sys
 import unittest
 from collections.abc import Iterator
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Callable
 
 from ..observer import SESSION
@@ -71,7 +71,7 @@ class Loader(_loader.TestLoader):  # type: ignore[misc]
 
     def loadTestsFromModule(self, module: Any, *args: Any, **options: Any) -> Any:  # noqa: N802
         if self._finds_all and not hasattr(module, "load_tests"):
-            _refuse_functions(module)
+            _refuse_pytests_tests(module)
         return super().loadTestsFromModule(module, *args, **options)
 
     def _match_path(self, name: str, path: str, pattern: str) -> bool:
@@ -138,13 +138,21 @@ def _source_of(name: str) -> tuple[str, str] | None:
     return None
 
 
-def _refuse_functions(module: ModuleType) -> None:
+def _refuse_pytests_tests(module: ModuleType) -> None:
     if not _SURELY_A_TEST.fullmatch(os.path.basename(getattr(module, "__file__", None) or "")):
         return
     for name, value in vars(module).items():
-        is_function = _TEST_FUNCTION.match(name) and type(value) is type(tests_in)
-        if is_function and value.__module__ == module.__name__:
+        if _is_pytests(name, value) and value.__module__ == module.__name__:
             raise NeedsPytestError(
-                f"unittest does not run the function {name}: move it into a TestCase, or run"
-                f" `{sys.executable} -m pip install pytest`"
+                f"unittest does not run {name}, which is outside any TestCase: move it into one, or"
+                f" run `{sys.executable} -m pip install pytest`"
             )
+
+
+def _is_pytests(name: str, value: Any) -> bool:
+    if type(value) is FunctionType:
+        return bool(_TEST_FUNCTION.match(name))
+    is_plain = type(value) is type and not issubclass(value, unittest.TestCase)
+    if not (is_plain and name.startswith("Test")) or value.__subclasses__():
+        return False
+    return any(attribute.startswith("test") for attribute in vars(value))
