@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
-from mouse.model.outcomes import Target
+from mouse.model.outcomes import SESSION, Target
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
 
@@ -27,12 +27,18 @@ def reach_units(
             return Selection(whole=f"{path} lies in no part that the build tool knows")
         if not (is_source(path) or any(path in (*u.inputs, *u.private) for u in owners)):
             return Selection(whole=f"{path} is data, which any test may read")
-        for unit, route in _dependents(path, owners, units):
-            selection.add(Selection(files=dict.fromkeys(unit.test_files, route)))
-        if not any(unit.test_files for unit, _ in _dependents(path, owners, units)):
+        reached = _dependents(path, owners, units)
+        if not any(unit.test_files for unit, _ in reached):
             return Selection(whole=f"no test uses {path}, but it must still compile")
-        readers = known.readers.get(path, ())
-        selection.add(Selection(files=dict.fromkeys(readers, f"it reads {path}")))
+        for unit, route in reached:
+            selection.add(Selection(files=dict.fromkeys(unit.test_files, route)))
+        listers = known.listers_of(path) if edit.kind == "added" else ()
+        readers = {*known.readers.get(path, ()), *listers}
+        if SESSION in readers:
+            return Selection(whole=f"{path} was read, and not by any one test")
+        selection.add(Selection(files=dict.fromkeys(sorted(readers), f"it reads {path}")))
+        broken = sorted(test for source, test in known.links if source == path)
+        selection.add(Selection(files=dict.fromkeys(broken, f"{path} has broken it before")))
     selection.add(Selection(files=dict.fromkeys(known.spawners, "it starts a subprocess")))
     selection.add(Selection(files=dict.fromkeys(known.unobserved, "it has not yet run")))
     return selection
@@ -68,7 +74,11 @@ def _dependents(path: str, owners: list[Unit], units: Sequence[Unit]) -> list[tu
     for unit in units:
         for name in unit.uses:
             users[name].append(unit)
-    exposed = {unit.name: f"{unit.name} -> {path}" for unit in owners if path not in unit.private}
+    exposed = {
+        unit.name: f"{unit.name} -> {path}"
+        for unit in owners
+        if path in unit.inputs or path not in unit.private
+    }
     waiting = deque(exposed)
     while waiting:
         name = waiting.popleft()
@@ -78,6 +88,6 @@ def _dependents(path: str, owners: list[Unit], units: Sequence[Unit]) -> list[tu
                 waiting.append(user.name)
     routes = {unit.name: f"{unit.name} -> {path}" for unit in owners} | exposed
     for unit in units:
-        for name in exposed.keys() & unit.tests_use:
+        for name in sorted(exposed.keys() & unit.tests_use):
             routes.setdefault(unit.name, f"the tests of {unit.name} -> {exposed[name]}")
     return [(unit, routes[unit.name]) for unit in units if unit.name in routes]
