@@ -109,7 +109,9 @@ def units_of(crates: Sequence[Crate], uses: Mapping[str, set[str]], root: str) -
             Unit(
                 name=package,
                 folder=folder,
-                test_files=sorted(inside(root, {path for crate in core for path in crate.test_files})),
+                test_files=sorted(
+                    inside(root, {path for crate in core for path in crate.test_files})
+                ),
                 inputs=sorted(inside(root, {path for crate in core for path in crate.sources})),
                 uses=sorted(uses.get(package, uses)),
             )

@@ -1,9 +1,10 @@
-"""What a Go test's output says about its failure."""
+"""What go's output says about a failed test or build."""
 
 import re
 import textwrap
 
 from mouse.model.outcomes import Fault
+from mouse.model.report import RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of
 from mouse.runners.transcript import MAX_TEST_OUTPUT
@@ -13,6 +14,12 @@ _ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
 DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
 _RACE = "WARNING: DATA RACE"
 _LONGEST_MESSAGE = 4000
+_MISSING = {
+    re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
+    re.compile(r"missing go\.sum entry|updates to go\.mod needed"): "go mod tidy",
+    re.compile(r"module lookup disabled by GOPROXY=off"): "go mod download",
+    re.compile(r"inconsistent vendoring"): "go mod vendor",
+}
 
 
 def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault:
@@ -21,7 +28,11 @@ def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault
     entries = list(_ENTRY.finditer(output))
     trace, kind = "", "AssertionError"
     if death := DEATH.search(output):
-        message, trace, kind = death[0].partition(" [recovered")[0], output[death.start() :], "Panic"
+        message, trace, kind = (
+            death[0].partition(" [recovered")[0],
+            output[death.start() :],
+            "Panic",
+        )
     elif _RACE in output:
         message, trace, kind = "a data race was detected", output[output.index(_RACE) :], "DataRace"
     elif entries:
@@ -41,3 +52,19 @@ def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault
         ending="timed_out" if is_timeout else "raised",
         causes=causes_of(message, otherwise=kind),
     )
+
+
+def errors_in(output: str, places: Places) -> list[RunError]:
+    """Why go could not list or build the packages."""
+    for words, command in _MISSING.items():
+        if found := words.search(output):
+            advice = command.format(*found.groups())
+            message = f"a dependency is not installed ({found[0]}); run `{advice}`"
+            file, line = next(iter(places.in_text(output)), (None, None))
+            return [
+                RunError(
+                    type="build_failure", message=message, context=output, file=file, line=line
+                )
+            ]
+    said = [line for line in output.splitlines() if line.strip() and not line.startswith("#")]
+    return places.build_errors(output, otherwise=" ".join(said[:2]) or "go could not build it")

@@ -42,7 +42,9 @@ def shares_of(job: Job, packages: Iterable[Package], *, run: str, skip: str) -> 
     shares = []
     for package in packages:
         files = set(package.test_files)
-        if job.files is not None and files.isdisjoint(job.files):
+        # One with no tests must still compile, and costs little if it is unchanged.
+        is_only_built = not files and job.tests is None
+        if not (job.files is None or is_only_built) and files.isdisjoint(job.files or ()):
             continue
         declared = {name: places for name, places in package.tests.items() if name != "TestMain"}
         left_out = {

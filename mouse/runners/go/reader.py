@@ -11,21 +11,14 @@ from typing import Any
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Outcome, Target, Usage
-from mouse.model.report import RunError
 from mouse.runners.formats.places import Places
-from mouse.runners.go.faults import DEATH, fault_in
+from mouse.runners.go.faults import DEATH, errors_in, fault_in
 from mouse.runners.go.packages import Declaration, Package
 from mouse.runners.go.plan import Share, usage_in
 from mouse.runners.transcript import Reader
 
 _LINES_KEPT = 5000
 _ENDINGS = ("pass", "fail", "skip")
-_MISSING = {
-    re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
-    re.compile(r"missing go\.sum entry|updates to go\.mod needed"): "go mod tidy",
-    re.compile(r"module lookup disabled by GOPROXY=off"): "go mod download",
-    re.compile(r"inconsistent vendoring"): "go mod vendor",
-}
 
 
 @dataclass
@@ -48,6 +41,7 @@ class _Progress:
     unexplained: list[tuple[_Test, float]] = field(default_factory=list)
     has_failure: bool = False
     has_died: bool = False
+    is_unbuilt: bool = False
     is_over: bool = False
 
 
@@ -97,7 +91,7 @@ class GoReader(Reader):
         if action == "output":
             (test.output if test else progress.output).append(output)
             if not name and output.endswith(("[build failed]\n", "[setup failed]\n")):
-                self._build_failed = progress.has_failure = True
+                self._build_failed = progress.is_unbuilt = True
         elif action == "run" and not name.startswith("Benchmark"):
             self._begin(progress, name)
         elif test and action in ("pause", "cont"):
@@ -106,7 +100,7 @@ class GoReader(Reader):
         elif test and action in _ENDINGS:
             self._finish(progress, test, action, event.get("Elapsed", 0) * 1000)
         elif not name and action in _ENDINGS:
-            self._close(progress, has_failed=action == "fail" and "FailedBuild" not in event)
+            self._close(progress, has_failed=action == "fail" and not progress.is_unbuilt)
         else:
             self.progress()
 
@@ -144,7 +138,7 @@ class GoReader(Reader):
         return self._report(test, action, elapsed_ms, fault)
 
     def _explain(self, progress: _Progress, top: str, fault: Fault | None) -> None:
-        for entry in [e for e in progress.unexplained if f"{e[0].name}/".startswith(top)]:
+        for entry in [e for e in progress.unexplained if top in ("", e[0].name.partition("/")[0])]:
             progress.unexplained.remove(entry)
             test, elapsed_ms = entry
             self._report(test, "fail", elapsed_ms, fault or Fault(message=f"{test.name} failed"))
@@ -152,7 +146,7 @@ class GoReader(Reader):
     def _close(self, progress: _Progress, *, has_failed: bool) -> None:
         progress.is_over = True
         self._explain(progress, "", None)
-        # A package that only printed a panic still ends with go's own summary.
+        # A test may only have printed a panic: a process that died prints no last word.
         ended_well = not {"FAIL\n", "PASS\n"}.isdisjoint(progress.output)
         active = [test for test in progress.running.values() if not test.is_paused]
         output = "".join([*(line for test in active for line in test.output), *progress.output])
@@ -168,7 +162,8 @@ class GoReader(Reader):
                 self._report(test, "fail", 0, fault)
             else:
                 self.withdraw(test.target)
-        if has_failed and not (progress.has_failure or culprits) and progress.package.test_files:
+        is_explained = progress.has_died or (progress.has_failure and ended_well)
+        if has_failed and not is_explained and progress.package.test_files:
             file = progress.package.main_file
             fault = self._fault(progress, file, output, "the package failed outside any test")
             fault.phase = "teardown" if progress.starts else "collect"
@@ -196,22 +191,6 @@ class GoReader(Reader):
                 fault=fault,
             )
         )
-
-
-def errors_in(output: str, places: Places) -> list[RunError]:
-    """Why go could not list or build the packages."""
-    for words, command in _MISSING.items():
-        if found := words.search(output):
-            advice = command.format(*found.groups())
-            message = f"a dependency is not installed ({found[0]}); run `{advice}`"
-            file, line = next(iter(places.in_text(output)), (None, None))
-            return [
-                RunError(
-                    type="build_failure", message=message, context=output, file=file, line=line
-                )
-            ]
-    said = [line for line in output.splitlines() if line.strip() and not line.startswith("#")]
-    return places.build_errors(output, otherwise=" ".join(said[:2]) or "go could not build it")
 
 
 def _culprits(active: list[_Test], output: str) -> list[_Test]:

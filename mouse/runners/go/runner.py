@@ -20,9 +20,10 @@ from mouse.model.units import Unit
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.formats.places import Places
 from mouse.runners.go.command import GoCommand
+from mouse.runners.go.faults import errors_in
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, packages_in, units_of
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, wrapper
-from mouse.runners.go.reader import GoReader, errors_in
+from mouse.runners.go.reader import GoReader
 from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.tool import Invocation, ToolRunner
 
