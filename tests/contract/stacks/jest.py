@@ -22,7 +22,11 @@ _BODIES = {
 
 
 def _prepare(project: Project) -> None:
-    manifest = {"scripts": {"test": "jest"}, "devDependencies": {"jest": "*"}}
+    manifest = {
+        "scripts": {"test": "jest"},
+        "devDependencies": {"jest": "*"},
+        "jest": {"transform": {}},  # loading Babel would take most of each run
+    }
     project.write({"package.json": json.dumps(manifest)})
     (project.root / "node_modules").symlink_to(node_modules())
 
