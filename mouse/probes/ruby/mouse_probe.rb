@@ -11,6 +11,8 @@ module MouseProbe
 
   # The block gets the class or module as soon as its first definition ends.
   def self.once_defined(name, &block)
+    return yield Object.const_get(name) if Object.const_defined?(name) # by an earlier `-r`
+
     @awaited[name] = block
     @watch.enable unless @watch.enabled?
   end

@@ -10,14 +10,9 @@ module MouseProbe
       private
 
       def require(feature)
-        return super unless caller_locations(1, 1).first.path == $PROGRAM_NAME
-
-        file = File.file?(feature) && Places.own(feature)
-        listener = MinitestListener.current
-        return listener.load_test(file) { super } if file
-
-        Observer.owner = Observer::SESSION
-        super.tap { Observer.owner = nil }
+        by_the_script = caller_locations(1, 1)&.first&.path == $PROGRAM_NAME
+        file = by_the_script && File.file?(feature) && Places.own(feature)
+        file ? MinitestListener.current.load_test(file) { super } : super
       end
     end
 
@@ -28,7 +23,11 @@ module MouseProbe
 
         listener.begin_tests
         seed = listener.run.seed
-        passed = super(seed ? [*arguments, "--seed", seed.to_s] : arguments)
+        begin
+          passed = super(seed ? [*arguments, "--seed", seed.to_s] : arguments)
+        ensure
+          listener.run.finish
+        end
         # After a failing exit rake would not go on to its other test tasks.
         passed || (listener.run.complete && listener.run.failures.positive?)
       end
@@ -75,10 +74,11 @@ module MouseProbe
       end
     end
 
-    at_exit { MinitestListener.current.finish if Run.current } # the first made is the last run
-    if $PROGRAM_NAME == "-e" || $PROGRAM_NAME.end_with?("/rake_test_loader.rb")
-      TOPLEVEL_BINDING.receiver.extend(Loader)
-    end
+    is_rakes_loader = $PROGRAM_NAME.end_with?("/rake_test_loader.rb")
+    TOPLEVEL_BINDING.receiver.extend(Loader) if is_rakes_loader || $PROGRAM_NAME == "-e"
+    MinitestListener.current if is_rakes_loader
+    # The first of these to be made is the last to run.
+    at_exit { MinitestListener.current.finish_unbegun if Run.current } unless defined?(::Minitest)
     MouseProbe.once_defined("Minitest::Runnable") { ::Minitest.singleton_class.prepend(Start) }
   end
 end

@@ -40,8 +40,10 @@ module MouseProbe
     end
 
     # Without minitest, loading is all that there is to do only if nothing loaded.
-    def finish
-      run.complete = true unless begun? || run.files.value?(true) || $!
+    def finish_unbegun
+      return if begun?
+
+      run.complete = !(run.files.value?(true) || $!)
       run.finish
     end
 
