@@ -18,6 +18,7 @@ from mouse.model.errors import MouseError
 from mouse.model.events import ProjectCounts, WaveResult
 from mouse.model.report import DaemonState, Stage, StatusReport, Verified
 from mouse.present.phrases import one_line
+from mouse.runners.priority import priorities
 
 log = structlog.get_logger()
 
@@ -85,7 +86,8 @@ class Scheduler:
             self._answer_waiters(None)
             if not waiter.answer.done():
                 self._hurry_for(waiter)
-            return await waiter.answer
+            with priorities.awaited():
+                return await waiter.answer
         finally:
             self._waiters.remove(waiter)
             self.last_busy_at = time.monotonic()
@@ -194,9 +196,7 @@ class Scheduler:
                     self._publish(wave, "likely", running)
                     self._answer_waiters("likely")
             case Step.SETTLE | Step.FULL:
-                wave = await session.settle(
-                    full=running.step is Step.FULL, is_awaited=bool(self._waiters)
-                )
+                wave = await session.settle(full=running.step is Step.FULL)
                 self._conclude(wave, running)
             case Step.REWARM | Step.PREPARE:
                 await session.prepare(exactly=running.step is Step.PREPARE)

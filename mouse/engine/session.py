@@ -117,7 +117,7 @@ class Session:
         self._likely_for, self._likely_ran = generation, wave is not None
         return wave
 
-    async def settle(self, *, full: bool, is_awaited: bool) -> Wave:
+    async def settle(self, *, full: bool) -> Wave:
         workspace = self.workspace
         if self.changed_files:
             await self.index()  # or a branch switch would keep `mouse status` waiting
@@ -128,7 +128,7 @@ class Session:
             snapshot, changed = dict(workspace.files.digests), self.changed_files
             has_errors = any(bench.account.state.errors for bench in benches)
             book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
-            plans = {} if workspace.problem else self._plans(benches, full, is_awaited)
+            plans = {} if workspace.problem else self._plans(benches, full)
             self._settling = snapshot
             wave = await self.waves.cold(plans, changed)
         self._settled, self._changed = self._settling, None
@@ -250,9 +250,8 @@ class Session:
     def _unusable(self) -> str | None:
         return "files changed while the settings were at fault" if self.workspace.problem else None
 
-    def _plans(self, benches: list[Bench], full: bool, is_awaited: bool) -> dict[Bench, Plan]:
-        # On a busy machine, low priority would keep whoever waits waiting ten times as long.
-        plan = partial(Plan, in_background=True, low_priority=not is_awaited)
+    def _plans(self, benches: list[Bench], full: bool) -> dict[Bench, Plan]:
+        plan = partial(Plan, in_background=True, low_priority=True)
         plans = {}
         tick = self.workspace.ledger.tick
         for bench in benches:

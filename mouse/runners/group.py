@@ -13,11 +13,11 @@ from typing import IO, Any
 
 from mouse.model.errors import MouseError
 from mouse.runners import reaper
+from mouse.runners.priority import priorities
 
 Message = dict[str, Any]
 
 OUTPUT_KEPT_BYTES = 16 * 1024
-_LOW_PRIORITY = 10
 
 
 class Group(ABC):
@@ -45,6 +45,7 @@ class Group(ABC):
         self.signal(signal.SIGKILL)
         if self.pid:
             reaper.release(self.pid)
+            priorities.forget(self.pid)
             self.pid = None
 
     async def exit_code(self, patience_s: float) -> int | None:
@@ -83,10 +84,7 @@ class Group(ABC):
         self._adopt(process.pid)
         self._exited = _exit_of(process)
         if low_priority:
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PGRP, process.pid, _LOW_PRIORITY)
-                # With autogroups, as on most Linux desktops, only a whole session's priority counts.
-                Path(f"/proc/{process.pid}/autogroup").write_text(str(_LOW_PRIORITY))
+            priorities.lower(process.pid)
         assert process.stdout
         return process.stdout, self._exited
 
