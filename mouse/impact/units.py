@@ -34,9 +34,11 @@ def reach_units(
             selection.add(Selection(files=dict.fromkeys(unit.test_files, route)))
         listers = known.listers_of(path) if edit.kind == "added" else ()
         readers = {*known.readers.get(path, ()), *listers}
-        if SESSION in readers:
+        if SESSION in readers and not any(path in unit.inputs for unit in owners):
             return Selection(whole=f"{path} was read, and not by any one test")
-        selection.add(Selection(files=dict.fromkeys(sorted(readers), f"it reads {path}")))
+        selection.add(
+            Selection(files=dict.fromkeys(sorted(readers - {SESSION}), f"it reads {path}"))
+        )
         broken = sorted(test for source, test in known.links if source == path)
         selection.add(Selection(files=dict.fromkeys(broken, f"{path} has broken it before")))
     selection.add(Selection(files=dict.fromkeys(known.spawners, "it starts a subprocess")))
@@ -55,7 +57,7 @@ def aim_units(felt: list[Edit], known: Knowledge) -> dict[Target, str]:
         tests = [PurePosixPath(file) for file in sorted(known.test_files)]
         named = [test for test in tests if changed.stem.lower() in test.stem.lower()]
         beside = [test for test in tests if test.parent == changed.parent]
-        for test in [test for test in named if test in beside] or named or beside:
+        for test in [test for test in named if test in beside] or beside or named:
             aimed.setdefault(Target.named(str(test)), f"it is the nearest test to {edit.path}")
     return aimed
 

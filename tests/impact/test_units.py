@@ -140,6 +140,12 @@ def test_a_file_whose_reader_is_not_known_runs_everything() -> None:
     assert reach(edit("shop/a.go"), usage={SESSION: Usage(reads={"shop/a.go"})}).whole
 
 
+def test_a_file_that_the_build_reads_follows_the_graph() -> None:
+    usage = {SESSION: Usage(reads={"money/rates.csv"})}
+
+    assert folders(reach(edit("money/rates.csv"), usage=usage)) == USERS_OF_MONEY
+
+
 _NAMES = st.sampled_from(["a", "ab", "a/b", "a/b/c", ".a", "."])
 _EDGES = st.sets(st.tuples(_NAMES, _NAMES), max_size=10)
 

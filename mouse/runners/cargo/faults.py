@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mouse.model.outcomes import Fault
-from mouse.model.report import RunError
+from mouse.model.report import ErrorType, RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of, missing_program
 from mouse.runners.transcript import MAX_TEST_OUTPUT
@@ -67,12 +67,16 @@ def cargos_error(output: str, places: Places) -> RunError:
     """Cargo stopped, and not for a compile error."""
     said = output[found.start() :] if (found := re.search("^error", output, re.M)) else output
     message = " ".join(said.strip().splitlines()[:1]) or "cargo stopped before it built the tests"
+    kind: ErrorType = "build_failure"
     if _NOT_DOWNLOADED.search(said):
         name = package[1] if (package := _NO_PACKAGE.search(said)) else "a dependency"
         message = f"{name} is not installed; run `cargo fetch`"
+        kind = "command_not_found"
+    elif "toolchain" in message and "is not installed" in message:
+        message, kind = f"{message}; run `rustup toolchain install`", "command_not_found"
     file, line = next(iter(places.in_text(said)), (None, None))
     context = said[-_LONGEST_MESSAGE:]
-    return RunError(type="build_failure", message=message, context=context, file=file, line=line)
+    return RunError(type=kind, message=message, context=context, file=file, line=line)
 
 
 def _program_at(root: str, file: str, line: int) -> str | None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Usage
+from mouse.model.outcomes import SESSION, Usage
 from mouse.runners.cargo.crates import Crate, inside, note_artifact, watched_by_script
 from mouse.runners.cargo.faults import cargos_error, compile_error
 from mouse.runners.cargo.harness import Harness
 from mouse.runners.cargo.plan import Memory, Plan, Step
-from mouse.runners.cargo.usage import prose_among_tests, usage_of
+from mouse.runners.cargo.usage import usage_of
 from mouse.runners.formats.places import Places
 from mouse.runners.transcript import Reader, without_colour
 
@@ -66,7 +66,7 @@ class CargoReader(Reader):
         if self._is_built:
             self._memory.crates = self._crates
             self._observe()
-        else:
+        elif exit_code >= 0:
             self.errors = self.errors or [cargos_error("\n".join(self._said), self._places)]
         if self._has_crashed:
             self.messages.append({"kind": "blind"})  # start again, even if no test has finished
@@ -113,21 +113,20 @@ class CargoReader(Reader):
 
     def _observe(self) -> None:
         root, crates = self._root, self._crates.values()
-        # What is compiled in must be watched, though it be prose or ignored by git.
-        sources = {path for crate in crates for path in crate.sources}
-        data = {path for path in sources if not path.endswith(".rs")}
         usage: dict[str, Usage] = {}
         for crate in crates:
             if crate.root in self._ran:
-                own = {path for path in data if path.startswith(f"{crate.folder}/")}
-                near = Usage(reads=inside(root, own | prose_among_tests(crate.folder)))
                 files = inside(root, crate.test_files)
                 usage |= {file: usage.get(file, Usage()) for file in files}
                 if (top := os.path.relpath(crate.root, root)) in files:
-                    usage[top] |= usage_of(crate, root) | near
+                    usage[top] |= usage_of(crate, root)
+        # What is compiled in must be watched, though it be prose or ignored by git.
+        sources = {path for crate in crates for path in crate.sources}
+        modules = {path for path in sources if path.endswith(".rs")}
+        built = Usage(reads=inside(root, sources - modules), modules=inside(root, modules))
         manifests = {f"{crate.folder}/Cargo.toml" for crate in crates}
         outside = (path for path in sources | manifests if not path.startswith(f"{root}/"))
-        self.observe(usage, usage, outside=outside)
+        self.observe(usage, usage | {SESSION: built}, outside=outside)
 
 
 def _object(line: str) -> dict[str, Any]:

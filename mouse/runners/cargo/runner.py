@@ -38,9 +38,8 @@ class CargoRunner(ToolRunner):
         self._spare_lock = setting.scratch / "cargo/Cargo.lock"
         self._memory = Memory({})
         self._is_locked = True
-        self.setting = replace(
-            setting, variables={**setting.variables, **self._command.plain.variables}
-        )
+        variables = {**setting.variables, **self._command.plain.variables}
+        self.setting = replace(setting, variables=variables | {"RUSTUP_AUTO_INSTALL": "0"})
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         inside = is_under(path, self.setting.suite.directory)

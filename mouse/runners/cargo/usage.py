@@ -16,7 +16,7 @@ _DATA_FOLDERS = ("tests", "testdata", "test_data", "fixtures")
 
 
 def usage_of(crate: Crate, root: str) -> Usage:
-    reads = {path for path in crate.sources if not path.endswith(".rs")}
+    reads = _prose_among_tests(crate.folder)
     spawns = False
     for source in crate.test_files:
         with suppress(OSError):
@@ -28,7 +28,7 @@ def usage_of(crate: Crate, root: str) -> Usage:
     return Usage(reads=inside(root, reads), listed=inside(root, listed), spawns=spawns)
 
 
-def prose_among_tests(folder: str) -> set[str]:
+def _prose_among_tests(folder: str) -> set[str]:
     return {
         os.path.join(place, name)
         for data in _DATA_FOLDERS

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from mouse.model.outcomes import Fault
-from mouse.model.report import RunError
+from mouse.model.report import ErrorType, RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of
 from mouse.runners.transcript import MAX_TEST_OUTPUT
@@ -61,10 +61,8 @@ def errors_in(output: str, places: Places) -> list[RunError]:
             advice = command.format(*found.groups())
             message = f"a dependency is not installed ({found[0]}); run `{advice}`"
             file, line = next(iter(places.in_text(output)), (None, None))
-            return [
-                RunError(
-                    type="build_failure", message=message, context=output, file=file, line=line
-                )
-            ]
+            # Only what go.mod asks for is surely the machine's lack, and no slip in the code.
+            kind: ErrorType = "command_not_found" if "download" in advice else "build_failure"
+            return [RunError(type=kind, message=message, context=output, file=file, line=line)]
     said = [line for line in output.splitlines() if line.strip() and not line.startswith("#")]
     return places.build_errors(output, otherwise=" ".join(said[:2]) or "go could not build it")

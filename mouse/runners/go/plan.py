@@ -85,7 +85,7 @@ def wrapper(shares: Sequence[Share], logs: Path, restored: Mapping[str, str | No
 
 def usage_in(log: Path, package: Package, *, since: float) -> Usage:
     """From the list of opened files that a test binary writes for go's own cache of results."""
-    usage = Usage(reads=set(package.embedded))
+    usage = Usage()
     root = f"{os.path.realpath(package.root)}/"
     folder = package.listed["Dir"]
     entries = os.fsdecode(log.read_bytes()).splitlines() if log.exists() else []

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Fault, Outcome, Target, Usage
+from mouse.model.outcomes import SESSION, Fault, Outcome, Target, Usage
+from mouse.project.paths import folder_of
 from mouse.runners.formats.places import Places
 from mouse.runners.go.faults import DEATH, errors_in, fault_in
 from mouse.runners.go.packages import Declaration, Package
@@ -74,13 +75,21 @@ class GoReader(Reader):
     def end(self, exit_code: int) -> None:
         packages = self._packages.values()
         unheard = not any(progress.is_over or progress.starts for progress in packages)
-        if self._build_failed or (exit_code > 0 and unheard and self._said):
-            self.errors += errors_in("\n".join(self._said), self._places)
+        said = "\n".join(self._said)
+        was_stopped = exit_code < 0 or "signal: interrupt" in said
+        if not was_stopped and (self._build_failed or (exit_code and unheard and said)):
+            self.errors += errors_in(said, self._places)
         usage: dict[str, Usage] = {}
         for number, progress in enumerate(packages):
             used = usage_in(self._logs / str(number), progress.package, since=self._began)
             usage |= dict.fromkeys(progress.package.test_files, used)
-        self.observe(usage, usage, seed=self._job.seed)
+        # What is compiled in must be watched, though it be prose or ignored by git.
+        embedded = {file for progress in packages for file in progress.package.embedded}
+        sources = {file for progress in packages for file in progress.package.files("GoFiles")}
+        built = Usage(reads=embedded, listed=set(map(folder_of, embedded)), modules=sources)
+        self.observe(usage, usage | {SESSION: built}, seed=self._job.seed)
+        if any(error.type == "command_not_found" for error in self.errors):
+            return
         is_over = exit_code == 0 or self.errors or all(progress.is_over for progress in packages)
         if is_over and not any(progress.has_died for progress in packages):
             self.conclude(exit_code)

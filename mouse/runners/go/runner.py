@@ -80,7 +80,8 @@ class GoRunner(ToolRunner):
         )
         if complaint:
             errors = errors_in(self.setting.mask(complaint), Places(self.setting.root, self.folder))
-            return RunResult(errors=errors, build_status="fail", exit_code=1)
+            is_broken = errors[0].type == "build_failure"
+            return RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
         if self._command.flags.get("shuffle") == "on":
             job = replace(job, seed=job.seed or random.randrange(1, 1 << 31))
         return await super().run(job, listener)
