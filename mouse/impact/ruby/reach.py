@@ -52,7 +52,7 @@ def _unseen_loading(path: str, graph: ImportGraph, required: Routes) -> str | No
     if AUTOLOADS in graph.scans[path].imports:
         return "autoloads code"
     if graph.scans[path].imports_anything:
-        return "requires files by a computed name"
+        return "requires files by names that Mouse cannot read"
     return None if path in required else "is loaded where no `require` explains it"
 
 

@@ -34,7 +34,7 @@ _TEST = re.compile(rb"^\s*(def test_|(it|specify|test|scenario)\b)", re.M)
 def scan(content: bytes) -> Scan:
     root = parse(content)
     entries: set[str] = set()
-    is_computed = False
+    is_computed = root.has_error  # a `require` may be lost in what did not parse
     for node in walk(root):
         entries.update(_names(node))
         if node.type == "call" and (argument := _loaded_by(node)):

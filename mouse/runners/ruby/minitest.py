@@ -65,7 +65,8 @@ class MinitestRunner(RubyRunner):
 
     def _passed_on(self, option: str) -> str:
         """Rake's task hands its options to a shell; minitest's own splits them at spaces."""
-        if re.search(r"Minitest::TestTask|Hoe\.spec", _rake_tasks(self.folder)):
+        tasks = _rake_tasks(self.folder)
+        if re.search(r"Minitest::TestTask|Hoe\.spec", tasks) and "Rake::TestTask" not in tasks:
             return f"A={option}"
         return f"TESTOPTS={shlex.quote(option)}"
 

@@ -18,7 +18,7 @@ module MouseProbe
       def install
         $LOADED_FEATURES.each { |path| loaded(path, SESSION) if path.start_with?("/") }
         TracePoint.new(:script_compiled) do |point|
-          loaded(point.instruction_sequence.path, loading || current) unless point.eval_script
+          loaded(point.instruction_sequence.path, loading || current || SESSION) unless point.eval_script
         end.enable
         TracePoint.new(:class) { |point| opened(point.self, point.path) }.enable
         watch_files
