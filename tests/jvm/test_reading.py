@@ -1,13 +1,16 @@
 """What Mouse makes of a JVM project's files and output, with no JVM."""
 
+import os
 from pathlib import Path
 
 import pytest
 
+from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.runners.jvm import GRADLE, MAVEN
 from mouse.runners.jvm.poms import reactor, units_of
 from mouse.runners.jvm.sources import Sources
+from mouse.runners.jvm.staleness import Compiled
 from mouse.runners.jvm.surefire import SurefireReader
 from mouse.runners.jvm.traces import fault_in
 from mouse.triage.environment import diagnose
@@ -90,6 +93,20 @@ def test_modules_use_what_their_poms_name_unless_sources_lie_elsewhere(project: 
     assert uses() == {}
     project.write({"a/pom.xml": "<project"})
     assert uses() == {}
+
+
+def test_an_edit_that_maven_cannot_be_made_to_compile_is_an_error(project: Project) -> None:
+    source, record = "src/main/java/A.java", project.root.parent / "record"
+    project.write({source: "class A {}", "target/classes/A.class": ""})
+    os.utime(project.root / "target/classes/A.class", (1.5e9, 1.5e9))
+    Compiled(record, Sources(project.root, ".")).keep()
+    project.write({source: "class A { int b; }"})
+    assert Compiled(record, Sources(project.root, ".")).options() == []
+
+    os.utime(project.root / source, (1e9, 1e9))
+
+    with pytest.raises(MouseError, match="would not compile it"):
+        Compiled(record, Sources(project.root, ".")).options()
 
 
 def _read(folder: Path, output: str, exit_code: int) -> SurefireReader:

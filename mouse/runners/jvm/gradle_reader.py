@@ -32,6 +32,7 @@ class GradleReader(BuildReader):
         # When a JVM dies, Gradle calls its test skipped and its class finished. So these events
         # wait, by task and JVM, for a sign that it lives.
         self._doubtful: dict[tuple[str, str], list[Event]] = {}
+        self._vanished: set[str] = set()
         self._death = ""
         self._failures: list[str] = []  # of tasks, other than by failing tests
         self._diagnostics: list[str] = []
@@ -44,6 +45,8 @@ class GradleReader(BuildReader):
     def take(self, event: Event) -> None:
         if event["kind"] == "modules":
             self._modules.write_text(json.dumps(event["modules"]))
+        elif event["kind"] == "vanished":
+            self._vanished.add(event["worker"])
         elif event["kind"] == "task":
             self._task_ended(event["task"], event["failure"])
         else:
@@ -53,7 +56,7 @@ class GradleReader(BuildReader):
                 self._accept(waiting)
 
     def ended(self, exit_code: int) -> None:
-        if exit_code and self.is_in_a_test:
+        if (exit_code or self._death) and self.is_in_a_test:
             return self.crashed(self._death or f"Gradle exited with code {exit_code}")
         self.progress()
         output = "\n".join(self.lines)
@@ -76,8 +79,8 @@ class GradleReader(BuildReader):
         dead = dict(_WORKER_DIED.findall(failure))
         is_unnamed = not dead and bool(_LEFT_EARLY.search(failure))
         for (its_task, worker), waiting in self._doubtful.items():
-            if its_task == task and (worker in dead or is_unnamed):
-                code = f" with code {dead[worker]}" if dead else ""
+            if its_task == task and (worker in {*dead, *self._vanished} or is_unnamed):
+                code = f" with code {dead[worker]}" if worker in dead else ""
                 self._death = f"its JVM exited{code}"
             elif its_task == task and "cancelled" not in failure:
                 self._accept(waiting)

@@ -25,7 +25,6 @@ _EVERY_TEST_ONCE = (
     "-Dsurefire.rerunFailingTestsCount=0",
     "-Dmaven.build.cache.enabled=false",
 )
-_RECOMPILE = "-DlastModGranularityMs=-2000000000"
 _NESTED_CLASSES = "**/*$*"  # Surefire's default exclusion, which any other replaces
 _USUAL_NAMES = ("Test*", "*Test", "*Tests", "*TestCase")
 
@@ -65,8 +64,7 @@ class MavenRunner(BuildRunner):
             options.append(f"-Dmaven.test.additionalClasspath={probe}")
             options.append(f"-Dmouse.events={exchange / 'events'}")
         compiled = Compiled(self.setting.scratch / "compiled.json", sources)
-        if compiled.would_miss_an_edit():
-            options.append(_RECOMPILE)
+        options += compiled.options()
         reader = SurefireReader(
             job,
             sources,

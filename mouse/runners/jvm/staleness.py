@@ -5,10 +5,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from mouse.project.digests import stamp_of
+from mouse.model.errors import MouseError
+from mouse.project.digests import digest_of
 from mouse.runners.jvm.sources import Sources
 
 _USUAL_PLACE = re.compile(r"(?P<module>.*?)src/(?P<set>main|test)/java/(?P<name>.+)\.java")
+_LONGEST_LAG_S = 2_000_000  # in milliseconds, it must fit Java's `int`
 
 
 class Compiled:
@@ -20,23 +22,33 @@ class Compiled:
         self._now: dict[str, str] = {}
         for path in sources.files:
             with suppress(OSError):
-                self._now[path] = stamp_of((self._root / path).stat())
+                self._now[path] = digest_of((self._root / path).read_bytes())
 
-    def would_miss_an_edit(self) -> bool:
+    def options(self) -> list[str]:
+        """Those that make Maven compile what it would take to be up to date."""
         try:
             before = json.loads(self._record.read_text())
         except (OSError, ValueError):
             self.keep()
-            return False
-        return any(self._looks_built(p) for p, stamp in self._now.items() if before.get(p) != stamp)
+            return []
+        missed = [p for p, now in self._now.items() if before.get(p) != now and self._looks_built(p)]
+        return [f"-DlastModGranularityMs=-{_LONGEST_LAG_S}000"] if missed else []
 
     def keep(self) -> None:
         self._record.write_text(json.dumps(self._now))
 
     def _looks_built(self, path: str) -> bool:
-        if place := _USUAL_PLACE.fullmatch(path):
-            output = "classes" if place["set"] == "main" else "test-classes"
-            built = self._root / f"{place['module']}target/{output}/{place['name']}.class"
-            with suppress(OSError):
-                return built.stat().st_mtime >= (self._root / path).stat().st_mtime
-        return False
+        if not (place := _USUAL_PLACE.fullmatch(path)):
+            return False
+        output = "classes" if place["set"] == "main" else "test-classes"
+        try:
+            source = (self._root / path).stat()
+            built = (self._root / f"{place['module']}target/{output}/{place['name']}.class").stat()
+        except OSError:
+            return False
+        if source.st_mtime + _LONGEST_LAG_S <= built.st_mtime < source.st_ctime:
+            raise MouseError(
+                f"{path} has changed, but is dated so long ago that Maven would not compile it",
+                hint="`touch` it, or run `mvn clean`",
+            )
+        return built.st_mtime >= source.st_mtime
