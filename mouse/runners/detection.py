@@ -14,7 +14,7 @@ from mouse.project.settings import Settings, SuiteSettings
 from mouse.runners.behave.detection import step_files
 from mouse.runners.command import COMMAND
 from mouse.runners.node import runner_behind
-from mouse.runners.node.manifest import Manifest, package_manager
+from mouse.runners.node.manifest import Manifest, script_command
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.registry import KINDS
 from mouse.runners.unittest.detection import replaces_pytest
@@ -74,7 +74,7 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
             else kind.usual_command(root, files, table.directory)
         ),
         build_command=table.build_command
-        or (f"{package_manager(folder)} run build" if has_script else None),
+        or (script_command(folder, "build") if has_script else None),
         always_builds=bool(table.build_command),
         env=table.env,
         timeout=table.timeout,
@@ -124,7 +124,7 @@ def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettin
 def _test_script(folder: Path) -> str | None:
     script = Manifest(folder).table("scripts").get("test", "").strip()
     is_placeholder = not script or re.fullmatch(r"(echo\b[^;&|]*(&&|;)?\s*)?(exit \d)?", script)
-    return None if is_placeholder else f"{package_manager(folder)} run test"
+    return None if is_placeholder else script_command(folder, "test")
 
 
 def _own_command(folder: Path) -> str | None:

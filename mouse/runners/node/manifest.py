@@ -1,6 +1,7 @@
 """What package.json, lock files and node_modules say about a package."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,12 @@ def package_manager(folder: Path) -> str:
         if found := named if named in _EXECUTORS else next(locked, None):
             return found
     return "npm"
+
+
+def script_command(folder: Path, script: str) -> str:
+    """npm comes with Node, and can run the scripts of what another manager installed."""
+    manager = package_manager(folder)
+    return f"{manager if shutil.which(manager) else 'npm'} run {script}"
 
 
 def executor(folder: Path) -> list[str]:
