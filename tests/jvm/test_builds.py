@@ -156,6 +156,14 @@ def test_old_reports_are_no_results_and_a_junit_4_crash_spares_other_classes(
     assert (counts(report), failed_ids(report)) == ((1, 1, 0), {"src/test/java/DeadlyTest.java"})
 
 
+def test_a_test_that_exits_with_code_0_is_no_pass_under_gradle(project: Project) -> None:
+    projects.use_gradle(project)
+    test = "class ExitTest { @org.junit.jupiter.api.Test void leaves() { System.exit(0); } }"
+    project.write({"build.gradle": projects.gradle_build(), "src/test/java/ExitTest.java": test})
+
+    assert failed_ids(project.run("--all", "--retries=0")) == {"ExitTest#leaves"}
+
+
 def test_a_test_does_not_outlive_its_run_in_gradles_daemon(project: Project) -> None:
     projects.use_gradle(project)
     marker = project.root.parent / "pid"

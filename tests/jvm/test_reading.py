@@ -109,11 +109,14 @@ def test_an_edit_that_maven_cannot_be_made_to_compile_is_an_error(project: Proje
         Compiled(record, Sources(project.root, ".")).options()
 
 
-def _read(folder: Path, output: str, exit_code: int) -> SurefireReader:
+def _read(
+    folder: Path, output: str, exit_code: int, *, has_failures: bool = False
+) -> SurefireReader:
     (events := folder / "events").touch()
     reader = SurefireReader(
         Job(), Sources(folder, "."), folder, events, poms=[], on_compiled=lambda: None
     )
+    reader.has_failures = has_failures
     for line in output.splitlines():
         reader.read(line)
     reader.end(exit_code)
@@ -124,6 +127,15 @@ def test_a_failure_that_only_mavens_console_shows_is_no_pass(tmp_path: Path) -> 
     reader = _read(tmp_path, "[ERROR] Tests run: 3, Failures: 0, Errors: 1, Skipped: 0", 0)
 
     assert reader.messages[-1] == {"kind": "done", "exit_code": 1}
+
+
+def test_a_build_that_leaves_modules_out_is_not_complete(tmp_path: Path) -> None:
+    output = "[INFO] shop ....... SKIPPED\n[ERROR] Failed to execute goal: There are test failures."
+
+    reader = _read(tmp_path, output, 1, has_failures=True)
+
+    assert "left modules out" in reader.errors[0].message
+    assert all(message["kind"] != "done" for message in reader.messages)
 
 
 @pytest.mark.parametrize(

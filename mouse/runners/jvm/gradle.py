@@ -66,7 +66,7 @@ class GradleRunner(BuildRunner):
 
     def invocation(self, job: Job) -> Invocation:
         launcher, sources = self.launcher(), self.sources()
-        narrowing, exchange = Narrowing.of(job, sources), self.exchange(job)
+        narrowing, exchange = Narrowing.of(job, sources), self.exchange()
         patterns = [_pattern(method) for method in narrowing.only]
         if job.filter and not patterns:
             patterns = [job.filter if "*" in job.filter else f"*{job.filter.replace('#', '.')}*"]

@@ -43,7 +43,7 @@ class MavenRunner(BuildRunner):
 
     def invocation(self, job: Job) -> Invocation:
         launcher, sources, poms = self.launcher(), self.sources(), self._poms()
-        narrowing, exchange = Narrowing.of(job, sources), self.exchange(job)
+        narrowing, exchange = Narrowing.of(job, sources), self.exchange()
         options = ["-B", *_EVERY_TEST_ONCE, *_MAY_MATCH_NOTHING]
         arguments = self.arguments
         if narrowing.only:

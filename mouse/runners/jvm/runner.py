@@ -1,5 +1,6 @@
 """What Maven and Gradle share: wrappers, and the classes that a job comes to."""
 
+import asyncio
 import os
 import shlex
 import shutil
@@ -13,7 +14,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
 from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
-from mouse.runners.protocol import Environment, Listener
+from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.tool import ToolRunner
 
 PROBES = Path(__file__).parents[2] / "probes/jvm"
@@ -55,6 +56,11 @@ class BuildRunner(ToolRunner):
     user_settings: tuple[str, ...]  # from the home folder
     overridden: tuple[str, ...]  # flags that stop early, watch, or hide what Mouse reads
 
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self._one_build = asyncio.Lock()  # workers would share its output folders
+        self._exchanges = setting.scratch / "exchanges"
+
     @abstractmethod
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         """The arguments of a command that runs just these."""
@@ -73,10 +79,11 @@ class BuildRunner(ToolRunner):
         return Environment(shlex.join(self.typed(self.arguments)), witnesses, {})
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        try:
-            return await super().run(job, listener)
-        finally:
-            shutil.rmtree(self._exchanges(job), ignore_errors=True)
+        async with self._one_build:
+            try:
+                return await super().run(job, listener)
+            finally:
+                shutil.rmtree(self._exchanges, ignore_errors=True)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         arguments = self.selecting(tests)
@@ -85,10 +92,10 @@ class BuildRunner(ToolRunner):
     def sources(self) -> Sources:
         return Sources(self.setting.root, self.setting.suite.directory)
 
-    def exchange(self, job: Job) -> Path:
+    def exchange(self) -> Path:
         """A new folder for what passes between Mouse and one build, with an empty `events` file."""
-        self._exchanges(job).mkdir(exist_ok=True)
-        folder = Path(tempfile.mkdtemp(dir=self._exchanges(job)))
+        self._exchanges.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=self._exchanges))
         (folder / "events").touch()
         return folder
 
@@ -118,6 +125,3 @@ class BuildRunner(ToolRunner):
         script = self.folder / self._name
         is_inert = "/" in self._name and script.is_file() and not os.access(script, os.X_OK)
         return ["sh"] if is_inert else []
-
-    def _exchanges(self, job: Job) -> Path:
-        return self.setting.scratch / f"worker-{job.worker}"

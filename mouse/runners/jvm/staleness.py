@@ -31,7 +31,9 @@ class Compiled:
         except (OSError, ValueError):
             self.keep()
             return []
-        missed = [p for p, now in self._now.items() if before.get(p) != now and self._looks_built(p)]
+        missed = [
+            p for p, now in self._now.items() if before.get(p) != now and self._looks_built(p)
+        ]
         return [f"-DlastModGranularityMs=-{_LONGEST_LAG_S}000"] if missed else []
 
     def keep(self) -> None:

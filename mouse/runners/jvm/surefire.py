@@ -24,6 +24,7 @@ _FORK_DIED = re.compile(r"\[ERROR].*(forked VM terminated|(error|timeout).* in t
 _UNRESOLVED = re.compile(
     r"Could not resolve dependencies|could not be resolved|Non-resolvable|No plugin found for"
 )
+_LEFT_OUT = re.compile(r"\[INFO] .* SKIPPED")
 _COMPILER = re.compile(r"Failed to execute goal \S*(compile|Compile)|Compilation failure")
 
 
@@ -111,6 +112,11 @@ class SurefireReader(BuildReader):
         elif exit_code and "There are test failures" not in said:
             if said:  # another goal failed, so later modules have not run
                 self.errors += self.places.build_errors("", otherwise=self._reason(complaints))
+        elif exit_code and any(map(_LEFT_OUT.fullmatch, self.lines)):
+            message = (
+                "Maven left modules out after a failure; remove `testFailureIgnore` from the POM"
+            )
+            self.errors.append(RunError(type="crash", message=message))
         else:
             self._on_compiled()
             # Maven was told to go on past failures, so its own exit code says nothing of them.
