@@ -99,9 +99,9 @@ def usage_in(log: Path, package: Package, *, since: float) -> Usage:
             seen.add(os.path.join(folder, name))
     for path in map(os.path.realpath, seen):
         is_own, is_file = f"{path}/".startswith(root), os.path.isfile(path)
-        if is_file and os.access(path, os.X_OK):  # starting a program is logged as opening it
-            usage.spawns = True
-        elif is_own and os.path.isdir(path):
+        # Starting a program is logged as opening it.
+        usage.spawns |= is_file and os.access(path, os.X_OK)
+        if is_own and os.path.isdir(path):
             usage.listed.add(os.path.relpath(path, root))
         elif is_own and is_file and os.path.getmtime(path) < since:  # writes are logged alike
             usage.reads.add(path.removeprefix(root))
