@@ -57,18 +57,10 @@ class MinitestRunner(RubyRunner):
         arguments = command.arguments
         if names and all(names) and command.program in ("rake", "ruby", "rails"):
             option = f"--name=/^(?:{'|'.join(map(_escaped, dict.fromkeys(names)))})$/"
-            arguments = [
-                *arguments,
-                self._passed_on(option) if command.program == "rake" else option,
-            ]
+            # A test task hands its options to a shell.
+            passed_on = f"TESTOPTS={shlex.quote(option)}" if command.program == "rake" else option
+            arguments = [*arguments, passed_on]
         return self.setting.mask(self.from_the_root(command.typed(arguments)))
-
-    def _passed_on(self, option: str) -> str:
-        """Rake's task hands its options to a shell; minitest's own splits them at spaces."""
-        tasks = _rake_tasks(self.folder)
-        if re.search(r"Minitest::TestTask|Hoe\.spec", tasks) and "Rake::TestTask" not in tasks:
-            return f"A={option}"
-        return f"TESTOPTS={shlex.quote(option)}"
 
 
 def _escaped(name: str) -> str:

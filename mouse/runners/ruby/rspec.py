@@ -51,23 +51,22 @@ class RSpecRunner(RubyRunner):
         return self.setting.mask(self.from_the_root(command.typed([*options, *order, *examples])))
 
 
-def _detect(root: Path, files: Snapshot) -> set[str]:
-    found = tests_by_project(files, ("spec",), lambda path: path.endswith("_spec.rb"))
-    configured = {folder_of(path) for path in files if path.rpartition("/")[2] == ".rspec"}
-    has_specs = (home for home in configured if any(_is_spec(path, home) for path in files))
-    return {home for home in found if not uses_minitest(root, home, found[home])} | set(
-        has_specs if not found else configured & found.keys()
-    )
-
-
-def _is_spec(path: str, home: str) -> bool:
-    return path.endswith(("_spec.rb", "spec_helper.rb")) and is_under(path, home)
+def _detect(root: Path, files: Snapshot) -> list[str]:
+    """With a .rspec, specs may lie anywhere in its folder."""
+    specs = [path for path in files if path.endswith(("_spec.rb", "/spec_helper.rb"))]
+    found = tests_by_project(files, ("spec",), set(specs).__contains__)
+    homes = {home for home, tests in found.items() if not uses_minitest(root, home, tests)}
+    claimed = {path for home in homes for path in found[home]}
+    for home in (folder_of(path) for path in files if specs and f"/{path}".endswith("/.rspec")):
+        if "vendor/" not in home and any(is_under(p, home) for p in set(specs) - claimed):
+            homes.add(home)
+    return sorted(homes)
 
 
 RSPEC = RunnerKind(
     name="rspec",
     language="ruby",
-    detect=lambda root, files: sorted(_detect(root, files)),
+    detect=_detect,
     recognises=lambda command: Command.of(command).program == "rspec",
     looks_for="spec/**/*_spec.rb",
     make=RSpecRunner,

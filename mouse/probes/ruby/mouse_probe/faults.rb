@@ -10,6 +10,7 @@ module MouseProbe
     ASSERTION = /\A(Minitest::Assertion|RSpec::(Expectations|Mocks)::)/.freeze
     MOCKS = %r{/(rspec/mocks|mocha|webmock|flexmock)/|/minitest/mock\.rb}.freeze
     RUNNERS = %r{/lib/(rspec/(core|support)|minitest|bundler|rake)[/.]|/(exe|bin)/(rspec|bundle):}.freeze
+    IN_WORDS = /\A(SocketError|PG::ConnectionBad|Mysql2::Error)\z/.freeze
     SPAWNING = /(\A|[#.])(spawn|system|exec|popen|`)\z/.freeze
     LINES = File.method(:readlines) # taken now, because tests replace it
 
@@ -83,7 +84,17 @@ module MouseProbe
           label = FRAME.match(Channel.text(error.backtrace&.first))&.[](:label)
           raised_in = SPAWNING.match?(label) ? "subprocess" : ""
           cause.merge(errno: error.errno, subject: cause[:message][/ - (.*)/, 1], raised_in: raised_in)
-        else cause
+        else cause.merge(errno: errno_in_words(cause))
+        end
+      end
+
+      # The resolver and database drivers pass the system's error on as text alone.
+      def errno_in_words(cause)
+        return unless cause[:types].any?(IN_WORDS)
+
+        case cause[:message]
+        when /connection refused|can't connect|could not connect/i then Errno::ECONNREFUSED::Errno
+        when /getaddrinfo|could not translate host/i then Errno::EHOSTUNREACH::Errno
         end
       end
 
