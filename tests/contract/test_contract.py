@@ -68,7 +68,9 @@ def test_results_are_counted_placed_and_classed_and_the_tree_is_untouched(
     assert real["error_message"]
     assert real["rerun_command"]
     assert flaky["classification"] == "flaky_candidate"
-    after = {p: data for p, data in project.tree().items() if not p.startswith(stack.build_output)}
+    after = {
+        p: data for p, data in project.tree().items() if p.split("/")[0] not in stack.build_output
+    }
     assert after == before
 
 
