@@ -131,6 +131,7 @@ def _trimmed(result: WaveResult) -> WaveResult:
                 "failures": [_shortened(failure, 1000) for failure in whole.failures[:most]],
                 "flaky_candidates": whole.flaky_candidates[:most],
                 "environment_issues": whole.environment_issues[:most],
+                "routes": whole.routes[: most * 4],
                 "errors": whole.errors[:most],
                 "changed_files": whole.changed_files[: most * 4],
                 "warnings": [*whole.warnings[:most], _TRIMMED],

@@ -50,6 +50,9 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         errors=result.errors,
         warnings=warnings,
         raw_output=_unparsed(result),
+        output=result.output or result.raw_output,
+        has_every_test=result.complete
+        and not (run.files is not None or run.tests or run.plan.filter),
         exit_code=result.exit_code,
         build_status=result.build_status,
         artifacts=run.artifacts,

@@ -7,6 +7,8 @@ from functools import cache, partial
 from mouse.engine.bench import Bench
 from mouse.engine.choosing import settling
 from mouse.engine.workspace import Workspace
+from mouse.impact.graph import Routes, chain
+from mouse.impact.language import Tie
 from mouse.impact.lines import ChangedLine, changed_lines
 from mouse.impact.reach import is_felt
 from mouse.model.edits import Depth, Edit
@@ -76,6 +78,18 @@ class Blame:
             for _, _, line, path in (sure or ranked)[:_MAX_RELATED]
         ]
 
+    def path_to(self, file: str, related: list[RelatedChange]) -> list[str]:
+        """The shortest chain of imports from the likeliest change that has one to a test file."""
+        for path in dict.fromkeys(change.file for change in related):
+            for weakest in (Tie.CERTAIN, Tie.POSSIBLE):
+                routes, setups = self._importers(path, weakest)
+                if file in routes:
+                    return chain(routes, file)[::-1]
+                for setup, scope in setups.items():
+                    if is_under(file, scope):
+                        return [*chain(routes, setup)[::-1], file]
+        return []
+
     def _ranks(
         self, edit: Edit, tick: int | None, outcome: Outcome
     ) -> Iterator[tuple[tuple[int, int], int | None]]:
@@ -105,15 +119,17 @@ class Blame:
                 yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
 
     def _imports(self, file: str, path: str) -> bool:
-        importers, scopes = self._importers(path)
-        return file in importers or any(is_under(file, scope) for scope in scopes)
+        importers, setups = self._importers(path, Tie.POSSIBLE)
+        return file in importers or any(is_under(file, scope) for scope in setups.values())
 
     def _selects(self, edit: Edit, file: str) -> bool:
         return edit.kind != "modified" or file in self._bench.knowledge.spawners
 
-    def _importers_of(self, path: str) -> tuple[set[str], list[str]]:
-        importers = set(self._workspace.graph().dependents([path]))
-        return importers, list(filter(None, map(self._bench.runner.setup_scope, importers)))
+    def _importers_of(self, path: str, weakest: Tie) -> tuple[Routes, dict[str, str]]:
+        """With the set-up files among them, and the folder that each serves."""
+        importers = self._workspace.graph().dependents([path], weakest=weakest)
+        scopes = {file: self._bench.runner.setup_scope(file) for file in importers}
+        return importers, {file: scope for file, scope in scopes.items() if scope}
 
     def _changed_lines(self, path: str, old_digest: str | None) -> list[ChangedLine]:
         workspace = self._workspace

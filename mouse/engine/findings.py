@@ -8,6 +8,7 @@ from mouse.engine.workspace import Workspace
 from mouse.model.outcomes import Outcome
 from mouse.model.records import Finding, Record
 from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate
+from mouse.project.digests import digest_of
 from mouse.triage.case import Case
 from mouse.triage.categories import category_of
 from mouse.triage.judgement import first_impression
@@ -41,6 +42,8 @@ class Findings:
         suggestion = verdict.suggestion
         if related and verdict.classification == "real_failure":
             suggestion = f"Look at the change to {related[0].place} first."
+        signature = case.signature
+        wants_chain = related and self._is_booked
         finding = Finding(
             failure=Failure(
                 test_id=outcome.test_id,
@@ -61,8 +64,12 @@ class Findings:
                 is_new=self._is_new(outcome, with_history=with_blame),
                 suggestion=suggestion,
                 artifacts=outcome.artifacts,
+                group=digest_of(ascii(verdict.issue or signature).encode())[:12],
+                import_chain=self.evidence.blame.path_to(outcome.file, related)
+                if wants_chain
+                else [],
             ),
-            signature=case.signature,
+            signature=signature,
             manner=case.manner,
             tick=self.tick,
             frames=fault.frames,

@@ -11,6 +11,7 @@ from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, failing_now
 from mouse.engine.choosing import aim, settling
 from mouse.engine.cold import Plan
+from mouse.engine.keeping import keep_run
 from mouse.engine.waves import Waves
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
@@ -20,7 +21,7 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
 from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.model.sources import differences
-from mouse.present.phrases import counted, listed, one_line
+from mouse.present.phrases import counted, listed
 from mouse.project import git
 from mouse.project.paths import is_under, project_path
 
@@ -96,7 +97,8 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         }
         if not is_alone:
             plans = {b: replace(p, is_a_guest=b.suite.when != "manual") for b, p in plans.items()}
-        report = (await waves.cold(plans, [edit.path for edit in edits])).report
+        wave = await waves.cold(plans, [edit.path for edit in edits])
+    report = wave.report
     deferred = [bench.suite.name for bench in workspace.benches if bench not in benches]
     if deferred and not (order.suites or order.request):
         report.warnings.append(f"Not run without --suite: {listed(deferred)}.")
@@ -104,7 +106,7 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
     if failing:
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
     if plans:
-        workspace.runs.add(report, one_line(report))
+        keep_run(workspace, report, wave.parts)
         workspace.prune()
     return report
 

@@ -27,6 +27,7 @@ class SuiteRun:
     errors: list[RunError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
+    output: str = ""  # for the run's evidence
     exit_code: int | None = None
     build_status: BuildStatus = "skipped"
     artifacts: list[str] = field(default_factory=list)
@@ -34,6 +35,7 @@ class SuiteRun:
     duration_ms: float = 0
     files: list[str] | None = None  # None for all
     is_known: bool = True
+    has_every_test: bool = False
 
     def status(self, fail_on_flaky: bool) -> Status:
         if not self.is_known:

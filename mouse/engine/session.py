@@ -11,6 +11,7 @@ from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, owe_again
 from mouse.engine.cold import Plan
+from mouse.engine.keeping import keep_run
 from mouse.engine.likely import refresh_traces, untraced
 from mouse.engine.waves import Wave, Waves
 from mouse.engine.workspace import Workspace
@@ -21,7 +22,6 @@ from mouse.model.events import FailureSeen
 from mouse.model.jobs import Selection
 from mouse.model.report import DaemonState, Failure, StatusReport, Verified
 from mouse.model.sources import differences
-from mouse.present.phrases import one_line
 from mouse.project.settings import SETTINGS_FILES
 from mouse.runners.protocol import Listener
 
@@ -52,7 +52,14 @@ class Session:
         workspace.configure()
         self._has_untold_problem = bool(workspace.problem)
         book(workspace, examine=True, whole=self._unusable())
-        owe_again(workspace)
+        owe_again(workspace, workspace.benches)
+
+    def owe_again(self, *, everything: bool) -> bool:
+        """False if there is nothing to run again."""
+        self.workspace.refresh()
+        self._likely_ran = False
+        whole = "a full run was asked for" if everything else None
+        return owe_again(self.workspace, standing.audited(self.workspace), whole=whole)
 
     def notice(self, paths: Iterable[str]) -> list[str]:
         """Take these paths in. Returns the files whose content changed."""
@@ -136,7 +143,7 @@ class Session:
         self._likely_ran = self._has_untold_problem = False
         if plans:
             self._latest = wave.report
-            workspace.runs.add(wave.report, one_line(wave.report))
+            keep_run(workspace, wave.report, wave.parts)
         return wave
 
     def wants_preparing(self, *, exactly: bool) -> bool:

@@ -16,6 +16,7 @@ from mouse.engine.building import Builds
 from mouse.engine.cold import ColdRun, Plan
 from mouse.engine.findings import Findings
 from mouse.engine.likely import LikelyRun, hang_limit_s
+from mouse.engine.meters import Meter
 from mouse.engine.outputs import Ending, Outputs
 from mouse.engine.reports import SuiteRun, assemble
 from mouse.engine.workspace import Workspace
@@ -34,6 +35,7 @@ class Wave:
     report: Report
     files_tested: list[str]
     is_whole: bool  # each suite that ran, ran whole
+    parts: list[SuiteRun]
 
 
 class Waves:
@@ -68,11 +70,16 @@ class Waves:
             asyncio.get_running_loop().call_soon(
                 self._announce, run_id, "likely", changed, count, estimate_ms
             )
+            meters = self._meters({b: (len(r.tests), r.estimate_ms) for b, r in runs.items()})
             parts = await _side_by_side(
                 {
-                    bench: partial(run.run, self._listener(bench, run.findings, run_id, "likely"))
+                    bench: partial(
+                        run.run,
+                        self._listener(bench, run.findings, meters[bench], run_id, "likely"),
+                    )
                     for bench, run in runs.items()
-                }
+                },
+                meters,
             )
         return self._wave(run_id, changed, parts, began, [])
 
@@ -85,6 +92,7 @@ class Waves:
             return self._wave(run_id, changed, [], began, [])
         estimates = [bench.estimate(plan.files) for bench, plan in plans.items()]
         count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
+        meters = self._meters(dict(zip(plans, estimates, strict=True)))
         self._announce(run_id, "settled", changed, count, estimate_ms)
         began_at, builds = time.time(), Builds(workspace)
         is_audit = all(
@@ -94,10 +102,13 @@ class Waves:
             await _side_by_side(
                 {
                     bench: partial(
-                        run.run, self._listener(bench, run.findings, run_id, "settled"), builds
+                        run.run,
+                        self._listener(bench, run.findings, meters[bench], run_id, "settled"),
+                        builds,
                     )
                     for bench, run in runs.items()
-                }
+                },
+                meters,
             )
         workspace.refresh()
         was_disturbed = any(map(self.outputs.is_input, changed_under))
@@ -155,7 +166,14 @@ class Waves:
             )
         )
 
-    def _listener(self, bench: Bench, findings: Findings, run_id: str, stage: Stage) -> Listener:
+    def _meters(self, estimates: Mapping[Bench, tuple[int, float]]) -> dict[Bench, Meter]:
+        meters = {b: Meter(b.suite.name, b.account.records, *each) for b, each in estimates.items()}
+        self._audience.metered(list(meters.values()))
+        return meters
+
+    def _listener(
+        self, bench: Bench, findings: Findings, meter: Meter, run_id: str, stage: Stage
+    ) -> Listener:
         tests_run = 0
 
         def started(test: Target) -> None:
@@ -171,7 +189,9 @@ class Waves:
                     )
                 )
 
-        return Listener(started=started, failed=failed, wrote=self.outputs.wrote)
+        return Listener(
+            started=started, failed=failed, finished=meter.count, wrote=self.outputs.wrote
+        )
 
     def _wave(
         self,
@@ -192,21 +212,23 @@ class Waves:
         )
         is_whole = bool(parts) and all(part.files is None for part in parts)
         if is_whole and len(parts) == len(self._workspace.benches):
-            return Wave(report, ["*"], is_whole)
+            return Wave(report, ["*"], is_whole, parts)
         files = {record.file for part in parts for record in part.records if record.file}
-        return Wave(report, sorted(files), is_whole)
+        return Wave(report, sorted(files), is_whole, parts)
 
 
-async def _side_by_side(work: Mapping[Bench, Callable[[], Awaitable[Result]]]) -> list[Result]:
+async def _side_by_side(
+    work: Mapping[Bench, Callable[[], Awaitable[Result]]], meters: Mapping[Bench, Meter]
+) -> list[Result]:
     """Each suite starts once those that it comes `after` have ended."""
     if len(work) == 1:
-        return [await start() for start in work.values()]
+        return [await meters[bench].around(start) for bench, start in work.items()]
     tasks: dict[str, asyncio.Task[Result]] = {}
 
     async def in_turn(bench: Bench) -> Result:
         if earlier := [tasks[name] for name in bench.suite.after if name in tasks]:
             await asyncio.wait(earlier)
-        return await work[bench]()
+        return await meters[bench].around(work[bench])
 
     async with asyncio.TaskGroup() as group:
         for bench in work:

@@ -37,6 +37,7 @@ class PastRun(Shape):
     finished_at: str
     status: Status
     message: str
+    evidence: str | None = None  # the folder that holds it
 
 
 class PastResult(Shape):
@@ -48,6 +49,7 @@ class PastResult(Shape):
     duration_ms: float
     inputs: str  # equal for runs on identical files and environments
     environment: Facts
+    evidence: str | None = None
 
 
 class FlakyTest(Shape):

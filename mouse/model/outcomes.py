@@ -115,6 +115,7 @@ class RunResult:
     errors: list[RunError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
+    output: str = ""  # the end of what each launch printed, if the job keeps evidence
     build_status: BuildStatus = "skipped"
     observations: Observations = field(default_factory=Observations)
     seed: int | None = None  # of a plug-in that shuffles tests and seeds `random`
@@ -132,6 +133,7 @@ class RunResult:
             warnings=list(dict.fromkeys(self.warnings + later.warnings)),
             build_status="fail" if later.build_status == "fail" else self.build_status,
             raw_output=later.raw_output or self.raw_output,
+            output=self.output + later.output,
             observations=self.observations,
             seed=self.seed or later.seed,
         )

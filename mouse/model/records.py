@@ -54,14 +54,19 @@ class Record:
             finding=finding,
         )
 
+    @property
+    def result(self) -> Result:
+        if self.finding and self.finding.flaky:
+            return "flaky"
+        return "fail" if self.failed else "pass" if self.passed else "skip"
+
     def entry(self, worker: int) -> Entry:
-        result: Result = "fail" if self.failed else "pass" if self.passed else "skip"
         finding = self.finding
         return Entry(
             key=self.key,
             test_id=self.test_id,
-            result="flaky" if finding and finding.flaky else result,
-            has_passed=result == "pass" or bool(finding and finding.tolerated),
+            result=self.result,
+            has_passed=bool((self.passed and not self.failed) or (finding and finding.tolerated)),
             duration_ms=round(self.duration_ms, 1),
             worker=worker,
         )

@@ -83,6 +83,8 @@ class Failure(Shape):
     overridden: bool = False
     suggestion: str
     artifacts: list[str] = []
+    group: str | None = None  # the same for failures with one cause
+    import_chain: list[str] = []  # from a related change to the test's file
     route: str | None = None
     diagnosis: Diagnosis | None = None
 
@@ -150,6 +152,12 @@ class Coverage(Shape):
         return min(self.figures.values())
 
 
+class RouteResult(Shape):
+    route: str
+    status: Literal["pass", "fail", "skipped", "untested"]
+    tests: int
+
+
 class SuiteReport(Shape):
     name: str
     type: str
@@ -177,6 +185,7 @@ class Report(Shape):
     flaky_candidates: list[FlakyCandidate] = []
     environment_issues: list[EnvironmentIssue] = []
     coverage: Coverage | None = None
+    routes: list[RouteResult] = []
     errors: list[RunError] = []
     warnings: list[str] = []
     raw_output_excerpt: str | None = None

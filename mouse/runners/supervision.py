@@ -41,6 +41,8 @@ async def supervise(
         await attempt.follow(request | retreat, deadline)
         if attempt.refusal is not None:
             raise RefusedError(attempt.refusal.get("reason", ""))
+        if job.artifacts:
+            result.output += attempt.output()
         casualties = _casualties(attempt)
         for outcome in casualties:
             if outcome.test_id not in attempt.failing:

@@ -35,6 +35,9 @@ class History:
     def at_tick(self, suite: str, tick: int) -> list[SuiteHistory]:
         return list(self._latest("suite = ? AND tick = ?", [suite, tick], _RUNS_COMPARED))
 
+    def of_run(self, suite: str, run_id: str) -> SuiteHistory | None:
+        return next(self._latest("suite = ? AND run_id = ?", [suite, run_id], 1), None)
+
     def latest(self, suite: str) -> list[SuiteHistory]:
         return list(self._latest("suite = ?", [suite], _RUNS_COMPARED))
 

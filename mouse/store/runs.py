@@ -6,7 +6,7 @@ import zlib
 from datetime import UTC, datetime
 
 from mouse.model.history import PastRun
-from mouse.model.report import Report
+from mouse.model.report import Report, Summary
 
 MAX_AGE_S = 30 * 24 * 3600
 MAX_RUNS = 2000
@@ -26,7 +26,31 @@ class Runs:
 
     def latest(self) -> Report | None:
         row = self._db.execute("SELECT report FROM runs ORDER BY number DESC LIMIT 1").fetchone()
-        return Report.model_validate_json(zlib.decompress(row[0])) if row else None
+        return _unpacked(row[0]) if row else None
+
+    def named(self, part: str) -> list[Report]:
+        """Those whose id starts or ends so; two at most, which tells one from several."""
+        query = (
+            "SELECT report FROM runs"
+            " WHERE ?1 IN (substr(run_id, 1, length(?1)), substr(run_id, -length(?1))) LIMIT 2"
+        )
+        return [_unpacked(packed) for (packed,) in self._db.execute(query, [part])]
+
+    def up_to(self, run_id: str | None, most: int) -> list[tuple[PastRun, Summary]]:
+        """This run and those before it, oldest first."""
+        rows = self._db.execute(
+            "SELECT run_id, finished_at, status, message, report FROM runs"
+            " WHERE number <= (SELECT number FROM runs WHERE run_id = ?)"
+            " ORDER BY number DESC LIMIT ?",
+            [run_id, most],
+        )
+        return [
+            (
+                PastRun(run_id=name, finished_at=moment(at), status=status, message=line),
+                _unpacked(packed).summary,
+            )
+            for name, at, status, line, packed in rows
+        ][::-1]
 
     def recent(self, most: int) -> list[PastRun]:
         rows = self._db.execute(
@@ -40,6 +64,10 @@ class Runs:
 
     def prune(self) -> None:
         prune_oldest(self._db, "runs", "report")
+
+
+def _unpacked(packed: bytes) -> Report:
+    return Report.model_validate_json(zlib.decompress(packed))
 
 
 def moment(timestamp: float) -> str:

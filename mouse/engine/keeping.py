@@ -1,0 +1,102 @@
+"""Keeps a finished run: its report in the store, and its evidence in its folder."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from mouse.engine.bench import Bench
+from mouse.engine.reports import SuiteRun
+from mouse.engine.workspace import Workspace
+from mouse.model.evidence import Manifest, SuiteManifest, TestRecord
+from mouse.model.records import Record
+from mouse.model.report import Report
+from mouse.present.phrases import one_line
+from mouse.store.folders import TESTS
+from mouse.store.runs import moment
+
+_LARGEST_MASKED_BYTES = 5 * 1024 * 1024
+
+
+def keep_run(workspace: Workspace, report: Report, parts: list[SuiteRun]) -> None:
+    try:
+        _keep_evidence(workspace, report, parts)
+    except OSError as error:
+        report.warnings.append(f"The evidence of this run could not be kept: {error.strerror}.")
+    workspace.runs.add(report, one_line(report))
+
+
+def records_of(bench: Bench, records: Collection[Record]) -> Iterator[TestRecord]:
+    """A parameter can put a secret in a test's id. Failures were masked as they came in."""
+    mask = bench.setting.mask
+    ids = "\n".join(record.test_id for record in records)
+    has_secrets = mask(ids) != ids  # far quicker than masking each
+    for record in records:
+        test = TestRecord(
+            suite=bench.suite.name,
+            test_id=mask(record.test_id) if has_secrets else record.test_id,
+            file=record.file,
+            result=record.result,
+            passed=int(record.passed),
+            failed=int(record.failed),
+            skipped=int(record.skipped),
+            duration_ms=round(record.duration_ms, 1),
+        )
+        if record.finding:
+            failure = record.finding.failure
+            test["failure"] = {
+                "classification": failure.classification,
+                "reason": mask(failure.classification_reason),
+                "message": failure.error_message,
+                "stack_trace": failure.stack_trace,
+                "output": failure.output,
+                "artifacts": failure.artifacts,
+            }
+        yield test
+
+
+def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) -> None:
+    assert report.run_id
+    folder = workspace.folders.of(report.run_id)
+    suites, outputs = [], {}
+    for part, suite in zip(parts, report.suites, strict=True):
+        setting = part.bench.setting
+        log = f"{setting.scratch.name}.log"
+        if output := part.output or "\n".join(filter(None, (e.context for e in part.errors))):
+            outputs[log] = output
+        artifacts = [path for path in map(Path, part.artifacts) if path.is_relative_to(folder)]
+        for artifact in artifacts:
+            _mask_text(part.bench, artifact)
+        facts = part.bench.environment.facts
+        suites.append(
+            SuiteManifest(
+                name=suite.name,
+                command=suite.test_command,
+                status=suite.status,
+                exit_code=suite.exit_code,
+                files=part.files,
+                environment={name: setting.mask(value) for name, value in facts.items()},
+                output=log if output else None,
+                artifacts=[str(path.relative_to(folder)) for path in artifacts],
+            )
+        )
+    manifest = Manifest(
+        run_id=report.run_id,
+        finished_at=moment(time.time()),
+        root=report.root,
+        status=report.status,
+        summary=report.summary,
+        changed_files=report.changed_files,
+        tests=TESTS,
+        suites=suites,
+    )
+    tests = (test for part in parts for test in records_of(part.bench, part.records))
+    workspace.folders.keep(manifest, tests, outputs)
+
+
+def _mask_text(bench: Bench, artifact: Path) -> None:
+    with suppress(OSError, UnicodeDecodeError):  # pictures and archives stay as they are
+        if not artifact.is_symlink() and artifact.stat().st_size <= _LARGEST_MASKED_BYTES:
+            text = artifact.read_bytes().decode()
+            if (masked := bench.setting.mask(text)) != text:
+                artifact.write_bytes(masked.encode())
