@@ -6,7 +6,7 @@ import sys
 import click
 
 from blackboard.errors import BlackboardError
-from mouse.cli import daemon, history, tests
+from mouse.cli import daemon, explain, history, tests
 from mouse.model.errors import MouseError
 
 
@@ -19,7 +19,7 @@ def mouse(context: click.Context, directory: str | None) -> None:
     context.obj = directory
 
 
-for command in (*daemon.COMMANDS, *tests.COMMANDS, *history.COMMANDS):
+for command in (*daemon.COMMANDS, *tests.COMMANDS, *history.COMMANDS, *explain.COMMANDS):
     mouse.add_command(command)
 
 

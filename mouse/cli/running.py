@@ -1,6 +1,7 @@
 """Carries out `mouse run`."""
 
 import asyncio
+import os
 import signal
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import click
 
 from mouse.cli.common import open_workspace
 from mouse.cli.confirm import approved, with_last_word
+from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
@@ -40,10 +42,12 @@ def requested(file: str, flags: Order) -> tuple[Path, Order]:
         timeout_s=flags.timeout_s or request.timeout_s,
         backoff_s=flags.backoff_s or request.backoff_s,
         builds=request.run_build,
+        coverage=flags.coverage or request.wants_coverage,
+        threshold=request.coverage_threshold if flags.threshold is None else flags.threshold,
     )
 
 
-def carry_out(root: Path, order: Order, *, confirm: bool) -> Report | int:
+def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Report | int:
     """An exit code, if the person at the terminal wants no report."""
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -53,9 +57,16 @@ def carry_out(root: Path, order: Order, *, confirm: bool) -> Report | int:
             is_alone = Client(root).pid is None
             return asyncio.run(oneshot.run(workspace, order, Progress(), is_alone=is_alone))
 
+        def finish(report: Report | None) -> Report | int:
+            if report and diagnose:
+                from mouse.engine.diagnosing import diagnosed
+
+                return diagnosed(workspace, os.environ, report, announce)
+            return report or _ABORTED
+
         if not confirm:
-            return run(order)
+            return finish(run(order))
         if not (chosen := approved(order, partial(oneshot.affected, workspace))):
             return _CANCELLED
         failed_ones = replace(chosen, paths=(), since=None, everything=False, only_failed=True)
-        return with_last_word(run(chosen), lambda: run(failed_ones)) or _ABORTED
+        return finish(with_last_word(run(chosen), lambda: run(failed_ones)))

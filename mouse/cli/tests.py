@@ -69,6 +69,15 @@ def affected(
     metavar="S[,S...]",
     help="Seconds to wait before each retry; `500ms` works too.",
 )
+@click.option("--diagnose", is_flag=True, help="Ask a language model about the failures.")
+@click.option("--coverage", is_flag=True, help="Run every test, and measure coverage.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 100),
+    callback=finite,
+    metavar="PERCENT",
+    help="The least coverage that passes; implies --coverage.",
+)
 @click.option("--confirm", is_flag=True, help="Show the plan, and on a terminal ask.")
 @click.option(
     "--request", "request_file", metavar="FILE", help="YAML or JSON; - is standard input."
@@ -85,6 +94,9 @@ def run(
     retries: int | None,
     timeout: float | None,
     backoff: tuple[float, ...],
+    diagnose: bool,
+    coverage: bool,
+    threshold: float | None,
     confirm: bool,
     request_file: str | None,
     format_name: str | None,
@@ -114,12 +126,14 @@ def run(
         timeout_s=timeout,
         backoff_s=backoff,
         builds=everything or None,
+        coverage=coverage or threshold is not None,
+        threshold=threshold,
     )
     if request_file:
         with errors_as_report(root, format_name):
             root, order = requested(request_file, order)
     with errors_as_report(root, format_name):
-        report = carry_out(root, order, confirm=confirm)
+        report = carry_out(root, order, confirm=confirm, diagnose=diagnose)
     return report if isinstance(report, int) else show(report, format_name)
 
 

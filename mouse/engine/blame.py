@@ -55,6 +55,9 @@ class Blame:
         """Latest first. A test loses its standing result while its file fails to load."""
         return ((run.tick, run.entries[key]) for run in self._latest_runs() if key in run.entries)
 
+    def digest_at(self, tick: int | None, path: str) -> str | None:
+        return self._tree_at(tick).get(path)
+
     def is_reached(self, file: str, tick: int) -> bool:
         """Whether anything that this test file could feel differs from how it was then."""
         if not self._workspace.ledger.remembers(tick):

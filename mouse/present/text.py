@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 from mouse.model.report import Affected, Failure, Report, StatusReport
-from mouse.present.phrases import counted, duration, listed, printable, tallies
+from mouse.present.coverage import coverage_lines
+from mouse.present.phrases import counted, duration, listed, printable, shortfall, tallies
 
 MANY_TESTS = 500
 HOW_TO_NARROW = "To run fewer, name a path, or give --suite or --filter."
@@ -40,8 +41,9 @@ def place_of(failure: Failure) -> str:
 
 
 def _report_lines(report: Report) -> Iterator[str]:
-    for failure in report.failures[:_FAILURES_IN_FULL]:
-        yield from _failure_lines(failure)
+    for place, failure in enumerate(report.failures[:_FAILURES_IN_FULL]):
+        is_said = any(failure.diagnosis == each.diagnosis for each in report.failures[:place])
+        yield from failure_lines(failure, with_diagnosis=not is_said)
     for failure in report.failures[_FAILURES_IN_FULL:_FAILURES_NAMED]:
         yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
     if len(report.failures) > _FAILURES_NAMED:
@@ -56,7 +58,11 @@ def _report_lines(report: Report) -> Iterator[str]:
         yield f"error: {error.message}"
         if error.type == "build_failure" and error.context:
             yield textwrap.indent(error.context, "    ")
+    yield from summary_lines(report.diagnosis_summary)
     yield from (f"warning: {warning}" for warning in report.warnings)
+    if report.coverage:
+        is_news = not (report.failures or isinstance(report, StatusReport))
+        yield from coverage_lines(report.coverage, in_full=is_news)
     if len(report.suites) > 1:
         for suite in report.suites:
             is_unrun = suite.status == "unknown" and not suite.summary.total
@@ -66,12 +72,13 @@ def _report_lines(report: Report) -> Iterator[str]:
         yield from _status_lines(report)
     elif report.summary.total or (report.suites and report.status != "error"):
         took = duration(report.summary.duration_ms)
-        yield f"{report.status.upper()}  {tallies(report.summary)} in {took}"
+        why = f"; {missed}" if (missed := shortfall(report)) else ""
+        yield f"{report.status.upper()}  {tallies(report.summary)} in {took}{why}"
     elif not report.errors:
         yield "PASS  no test is affected; `mouse run --all` runs everything"
 
 
-def _failure_lines(failure: Failure) -> Iterator[str]:
+def failure_lines(failure: Failure, *, with_diagnosis: bool = True) -> Iterator[str]:
     yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
     age = {True: " (new)", False: " (it was failing before)", None: ""}[failure.is_new]
     if place := f"{place_of(failure)}{age}".strip():
@@ -85,7 +92,23 @@ def _failure_lines(failure: Failure) -> Iterator[str]:
         yield f"  changed: {listed(places)}"
     yield textwrap.indent(f"{failure.classification_reason} {failure.suggestion}", "  ")
     yield f"  $ {failure.rerun_command}"
+    if with_diagnosis and (diagnosis := failure.diagnosis):
+        yield f"  a language model's guess (its confidence: {diagnosis.confidence:.0%}):"
+        yield from _quoted(f"cause: {diagnosis.root_cause}\nsuggestion: {diagnosis.suggestion}")
+        if diagnosis.fix_code:
+            yield from _quoted(f"proposed fix:\n{textwrap.indent(diagnosis.fix_code, '  ')}")
     yield ""
+
+
+def summary_lines(summary: str | None) -> Iterator[str]:
+    if summary:
+        yield "a language model's summary:"
+        yield from _quoted(summary)
+
+
+def _quoted(words: str) -> Iterator[str]:
+    """A model's words must not pass for Mouse's own."""
+    return (f"  | {line}".rstrip() for line in words.splitlines())
 
 
 def _status_lines(report: StatusReport) -> Iterator[str]:

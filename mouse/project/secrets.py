@@ -73,6 +73,10 @@ class Masker:
                 yield from ((at + 3, at + 3 + len(tail)) for at in _occurrences(f"...{tail}", text))
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name.upper())) and not _NAMES_A_PLACE.search(name.upper())
+
+
 def _occurrences(needle: str, text: str) -> Iterator[int]:
     at = -1
     while (at := text.find(needle, at + 1)) >= 0:
@@ -84,14 +88,14 @@ def _secrets_in(variables: Mapping[str, str]) -> set[str]:
     for name, value in variables.items():
         for password in _URL_PASSWORD.findall(value):
             found |= {password, unquote(password)}
-        if _SECRET_NAME.search(name.upper()) and not _is_place(name.upper(), value):
+        if is_secret_name(name) and not _is_place(value):
             found |= {value, value.strip()}
     return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
 
 
-def _is_place(name: str, value: str) -> bool:
+def _is_place(value: str) -> bool:
     # A leading slash is not enough: base64 can start with one.
-    return bool(_NAMES_A_PLACE.search(name)) or (os.path.isabs(value) and os.path.exists(value))
+    return os.path.isabs(value) and os.path.exists(value)
 
 
 def _printed_forms(secret: str) -> set[str]:

@@ -22,6 +22,7 @@ from pydantic import (
 
 from mouse.model.errors import MouseError
 from mouse.project.fields import AnyCase, Command, Number, Text, Word, fold_case
+from mouse.project.llm import KEY_VARIABLE, LlmSettings, llm_variables
 from mouse.project.text import read_settings_text
 
 SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
@@ -51,6 +52,7 @@ class SuiteSettings(_Table):
     directory: str = "."
     command: Command | None = None
     build_command: Command | None = None
+    coverage_command: Command | None = None
     env: dict[str, Annotated[str, BeforeValidator(_as_variable)]] = Field(default_factory=dict)
     timeout: Annotated[float, Field(gt=0), Number] | None = None
     workers: _Workers = 1
@@ -89,7 +91,10 @@ class Settings(_Table):
     retries: Annotated[int, Field(ge=0, le=10), Number] = 2
     fail_on_flaky: bool = False
     full_interval: Annotated[float, Field(ge=0), Number] = 60
+    coverage: bool = False
+    coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
     workers: _Workers = 1
+    llm: LlmSettings = LlmSettings()
     suite: tuple[SuiteSettings, ...] = ()
 
     @field_validator("suite")
@@ -124,10 +129,14 @@ def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
     """The project's settings, or a MouseError that names the first mistake in them."""
     source, table = _read_table(root)
     overrides = _read_variables(environ)
+    for_llm = llm_variables(environ)
+    if isinstance(llm := table.get("llm", {}), dict):
+        table["llm"] = llm | for_llm
     try:
         return Settings.model_validate(table | overrides)
     except ValidationError as invalid:
-        raise _explain(invalid, source, overrides) from None
+        given = {(key,) for key in overrides} | {("llm", key) for key in for_llm}
+        raise _explain(invalid, source, given) from None
 
 
 def _read_table(root: Path) -> tuple[str, dict[str, Any]]:
@@ -159,17 +168,24 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
         value = environ.get(f"MOUSE_{key.upper()}", "").strip()
         if value and key == "ignore":
             overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
-        elif value and key != "suite":
+        elif value and key not in ("suite", "llm"):
             overrides[key] = value
     return overrides
 
 
-def _explain(invalid: ValidationError, source: str, overrides: Mapping[str, Any]) -> MouseError:
+def _explain(invalid: ValidationError, source: str, given: set[tuple[str, ...]]) -> MouseError:
+    """`given` are the keys that came from variables."""
     error = invalid.errors()[0]
     location = error["loc"]
     known = list(Settings.model_fields)
-    if location and location[0] in overrides:
-        source = f"MOUSE_{str(location[0]).upper()}"
+    if variable := next((key for key in given if key == location[: len(key)]), None):
+        source = f"MOUSE_{'_'.join(variable).upper()}"
+    elif len(location) > 1 and location[0] == "llm":
+        known = [f"llm.{key}" for key in LlmSettings.model_fields]
+        if "key" in str(location[1]).lower():
+            return MouseError(
+                f"{source}: a key is never read from here", hint=f"set {KEY_VARIABLE}"
+            )
     elif len(location) > 1 and location[0] == "suite":
         source, location = f"{source}, suite {int(location[1]) + 1}", location[2:]
         known = list(SuiteSettings.model_fields)

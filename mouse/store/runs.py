@@ -24,6 +24,10 @@ class Runs:
             [report.run_id, time.time(), report.status, message, packed],
         )
 
+    def amend(self, report: Report) -> None:
+        packed = zlib.compress(report.model_dump_json().encode(), 1)
+        self._db.execute("UPDATE runs SET report = ? WHERE run_id = ?", [packed, report.run_id])
+
     def latest(self) -> Report | None:
         row = self._db.execute("SELECT report FROM runs ORDER BY number DESC LIMIT 1").fetchone()
         return _unpacked(row[0]) if row else None
