@@ -6,18 +6,19 @@ from contextlib import suppress
 
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
-from mouse.cli.memo import ready_status
+from mouse.cli.memo import ready_status, short_of
 
+_QUICK_FLAGS: tuple[list[str], ...] = ([], ["--json"], ["--short"])
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make that many, and next to no garbage
 
 
 def main() -> None:
     # Importing the option parser would be a third of the time of a plain `mouse status`.
     match sys.argv[1:]:
-        case ["-C", directory, "status", *flags] if flags in ([], ["--json"]):
-            _status_if_ready(directory, as_json=bool(flags))
-        case ["status", *flags] if flags in ([], ["--json"]):
-            _status_if_ready(None, as_json=bool(flags))
+        case ["-C", directory, "status", *flags] if flags in _QUICK_FLAGS:
+            _status_if_ready(directory, flags)
+        case ["status", *flags] if flags in _QUICK_FLAGS:
+            _status_if_ready(None, flags)
 
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from mouse.cli.group import run
@@ -28,9 +29,9 @@ def main() -> None:
         gc.freeze()  # or the exit would search all that was imported for garbage
 
 
-def _status_if_ready(directory: str | None, *, as_json: bool) -> None:
+def _status_if_ready(directory: str | None, flags: list[str]) -> None:
     """Whatever goes wrong here is left for the whole command to meet, and to explain."""
     with suppress(BlackboardError, OSError, UnicodeError):
-        if answer := ready_status(resolve_project(directory), as_json=as_json):
-            print(answer["text"], flush=True)
+        if answer := ready_status(resolve_project(directory), as_json="--json" in flags):
+            print(short_of(answer) if "--short" in flags else answer["text"], flush=True)
             sys.exit(answer["exit_code"])

@@ -81,12 +81,16 @@ def restart(context: click.Context, bus_only: bool, full_interval: float | None)
 
 @click.command()
 @json_option
-def status(as_json: bool) -> int:
+@click.option("--short", is_flag=True, help="In a few words, for a prompt or a status bar.")
+def status(as_json: bool, short: bool) -> int:
     """Say where the whole project stands."""
+    if as_json and short:
+        raise click.UsageError("give --json or --short, not both")
     root = project_root()
     answer = memo.ready_status(root, as_json=as_json)
     with errors_as_report(root, "json" if as_json else "text", is_status=True):
-        return _print(answer or _last_known(root, as_json=as_json))
+        answer = answer or _last_known(root, as_json=as_json)
+        return _print(answer | {"text": memo.short_of(answer)} if short else answer)
 
 
 @click.command()
@@ -142,6 +146,7 @@ def resume() -> None:
 def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
     from mouse.engine.oneshot import grounds, last_known_status
     from mouse.engine.standing import exit_code
+    from mouse.present.short import short_status
     from mouse.present.text import rendered
 
     began_ns = time.time_ns()
@@ -149,6 +154,7 @@ def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
         report = last_known_status(workspace)
         paths = list(grounds(workspace))
     answer = {"exit_code": exit_code(report), "text": rendered(report, as_json=as_json)}
+    answer["short"] = short_status(report)
     memo.keep(workspace.state, answer, memo.stamps_of(paths), began_ns, as_json=as_json)
     return answer
 

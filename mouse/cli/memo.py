@@ -37,6 +37,11 @@ def ready_status(root: Path, *, as_json: bool) -> dict[str, Any] | None:
     return Client(root).ask("status", json=as_json) or recall(state_dir(root), as_json=as_json)
 
 
+def short_of(answer: dict[str, Any]) -> str:
+    """A daemon that was started before an upgrade may give only the exit code to go by."""
+    return str(answer.get("short") or ("PASS", "FAIL", "ERROR", "UNKNOWN")[answer["exit_code"]])
+
+
 def recall(state: Path, *, as_json: bool) -> dict[str, Any] | None:
     with suppress(OSError, ValueError, KeyError):
         memo = json.loads((state / _NAME).read_bytes())

@@ -2,12 +2,16 @@
 
 import click
 
+from mouse.engine.meters import Meter
 from mouse.model.events import FailureSeen, WaveStarted
 from mouse.present.phrases import counted, duration, printable
 from mouse.present.text import HOW_TO_NARROW, MANY_TESTS
 
 
 class Progress:
+    def metered(self, meters: list[Meter]) -> None:
+        pass
+
     def started(self, wave: WaveStarted) -> None:
         if wave.test_count:
             about = f"{counted(wave.test_count, 'test')}, about {duration(wave.estimated_time_ms)}"

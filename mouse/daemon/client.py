@@ -4,6 +4,7 @@ import _socket
 import json
 import os
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,15 @@ _STOP_PATIENCE_S = 15
 _POLL_S = 0.005
 
 
+def request_line(command: str, **arguments: object) -> bytes:
+    return json.dumps({"command": command, **arguments}).encode() + b"\n"
+
+
 class Client:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._state = state_dir(root)
+        self.started_pid: int | None = None  # of the process that `start` made, if it made one
 
     @property
     def pid(self) -> int | None:
@@ -28,21 +34,35 @@ class Client:
     def ask(self, command: str, **arguments: object) -> dict[str, Any] | None:
         """The daemon's answer; None if there is no daemon, or it left before answering."""
         while True:
-            link = _socket.socket(_socket.AF_UNIX)
+            if (link := self.call(command, **arguments)) is None:
+                return None
             try:
-                with socket_address(self._state / instance.SOCKET_NAME) as address:
-                    link.connect(address)
-                link.sendall(json.dumps({"command": command, **arguments}).encode() + b"\n")
-                reply = b"".join(iter(lambda: link.recv(1 << 20), b""))  # noqa: B023
+                reply = b"".join(iter(partial(link.recv, 1 << 20), b""))
                 answer: dict[str, Any] = json.loads(reply)
             except (OSError, ValueError):
                 if self.pid is None:
                     return None
-                time.sleep(_POLL_S)  # it is starting, or stopping
+                time.sleep(_POLL_S)  # it is stopping
             else:
                 return answer
             finally:
                 link.close()
+
+    def call(self, command: str, **arguments: object) -> _socket.socket | None:
+        """A link on which the command has been sent; None if there is no daemon."""
+        while True:
+            link = _socket.socket(_socket.AF_UNIX)
+            try:
+                with socket_address(self._state / instance.SOCKET_NAME) as address:
+                    link.connect(address)
+                link.sendall(request_line(command, **arguments))
+            except OSError:
+                link.close()
+                if self.pid is None:
+                    return None
+                time.sleep(_POLL_S)  # it is starting, or stopping
+            else:
+                return link
 
     def start(self, arguments: list[str]) -> None:
         """Returns once events are taken."""
@@ -63,6 +83,7 @@ class Client:
                 cwd="/",
                 start_new_session=True,
             )
+        self.started_pid = daemon.pid
         deadline = time.monotonic() + _START_PATIENCE_S
         while time.monotonic() < deadline:
             has_ended = daemon.poll() is not None

@@ -1,13 +1,18 @@
-"""Answers the commands that arrive on the daemon's socket: one JSON line in, one document out."""
+"""Answers the commands that arrive on the daemon's socket: one JSON line in, one document out.
+
+`follow` alone stays open: scenes go out, and the commands of a view's keys come in.
+"""
 
 import asyncio
 import json
 import os
-from contextlib import suppress
+import signal
+from contextlib import aclosing, suppress
 from typing import Any
 
 import structlog
 
+from mouse.daemon.feed import Feed, Relay
 from mouse.daemon.intake import EVERYTHING, Intake
 from mouse.daemon.scheduler import Scheduler
 from mouse.engine.session import Session
@@ -15,6 +20,7 @@ from mouse.engine.standing import exit_code
 from mouse.model.errors import MouseError
 from mouse.model.report import DaemonState, RunError, StatusReport, Verified
 from mouse.present.commentary import commentary
+from mouse.present.short import short_status
 from mouse.present.text import rendered
 
 log = structlog.get_logger()
@@ -25,27 +31,69 @@ _CHEAP_TO_SCAN = 2000
 
 class Control:
     def __init__(
-        self, session: Session, scheduler: Scheduler, intake: Intake, *, bus_only: bool
+        self,
+        session: Session,
+        scheduler: Scheduler,
+        intake: Intake,
+        relay: Relay,
+        *,
+        bus_only: bool,
     ) -> None:
         self._session = session
         self._scheduler = scheduler
         self._intake = intake
+        self._relay = relay
         self._bus_only = bus_only
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, ValueError, KeyError, asyncio.CancelledError):
             request = json.loads(await reader.readline())
-            answering = asyncio.create_task(self._answer(request))
-            leaving = asyncio.create_task(reader.read())  # a caller who has gone waits no longer
-            try:
-                await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
-                if answering.done():
-                    writer.write(json.dumps(answering.result()).encode())
-                    await writer.drain()
-            finally:
-                answering.cancel()
-                leaving.cancel()
+            if request["command"] == "follow":
+                await self._follow(reader, writer, is_owner=request["owner_of"] == os.getpid())
+            else:
+                await self._answer_once(request, reader, writer)
         writer.close()
+
+    async def _answer_once(
+        self, request: dict[str, Any], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        answering = asyncio.create_task(self._answer(request))
+        leaving = asyncio.create_task(reader.read())  # a caller who has gone waits no longer
+        try:
+            await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if answering.done():
+                writer.write(json.dumps(answering.result()).encode())
+                await writer.drain()
+        finally:
+            answering.cancel()
+            leaving.cancel()
+
+    async def _follow(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, *, is_owner: bool
+    ) -> None:
+        sending = asyncio.create_task(self._send_scenes(writer))
+        try:
+            with suppress(OSError):
+                async for line in reader:
+                    await self._answer(json.loads(line))
+            # Even a view that is killed takes its daemon along, unless `mouse start` has kept it.
+            if is_owner and self._scheduler.leaves_when_idle:
+                signal.raise_signal(signal.SIGTERM)
+        finally:
+            sending.cancel()
+
+    async def _send_scenes(self, writer: asyncio.StreamWriter) -> None:
+        feed = Feed(self._session, self._scheduler, self._relay, bus_only=self._bus_only)
+        try:
+            async with aclosing(feed.lines()) as lines:
+                async for line in lines:
+                    writer.write(line)
+                    await writer.drain()
+        except ConnectionError:
+            pass
+        except Exception:
+            log.exception("a view could not be served")
+            writer.close()  # or it would go on showing an old verdict
 
     async def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """A caller who got no answer would ask again for ever."""
@@ -73,8 +121,11 @@ class Control:
                 await self._scheduler.pause()
             case "stay":
                 self._scheduler.leaves_when_idle = False
+                self._relay.changed()
             case "resume":
                 self._scheduler.resume()
+            case "run_all" | "run_failing" as command:
+                self._scheduler.run_again(everything=command == "run_all")
         return {"is_paused": self._scheduler.is_paused}
 
     def _status(self) -> StatusReport:
@@ -113,4 +164,8 @@ class Control:
 
 def _reply(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:
     text = rendered(report, as_json=bool(request.get("json")))
-    return {"exit_code": exit_code(report, depth=depth), "text": text}
+    return {
+        "exit_code": exit_code(report, depth=depth),
+        "text": text,
+        "short": short_status(report),
+    }

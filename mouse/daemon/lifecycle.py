@@ -17,6 +17,7 @@ from blackboard import Blackboard
 from blackboard.location import socket_address, state_dir
 from mouse.daemon import instance, logs
 from mouse.daemon.control import Control
+from mouse.daemon.feed import Relay
 from mouse.daemon.intake import EVERYTHING, Intake
 from mouse.daemon.publisher import Publisher
 from mouse.daemon.scheduler import Scheduler
@@ -43,7 +44,8 @@ def run(root: Path, options: Options) -> None:
     state = state_dir(root)
     if not instance.claim(state):
         raise MouseError(
-            f"Mouse is already watching {root}", hint="see `mouse status`, or `mouse stop` it"
+            f"Mouse is already watching {root}",
+            hint="follow it with `mouse watch --plain`, or `mouse stop` it",
         )
     logs.configure()
     with (
@@ -58,12 +60,14 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     publisher = Publisher(board)
-    session = Session(workspace, publisher)
+    relay = Relay(publisher)
+    session = Session(workspace, relay)
     scheduler = Scheduler(session, publisher)
     intake = Intake(board, session, scheduler, publisher)
     scheduler.leaves_when_idle = options.leaves_when_idle
     scheduler.notes = lambda: intake.notes
-    scheduler.after_step = intake.follow_the_tree
+    scheduler.after_step = [relay.stepped, intake.follow_the_tree]
+    scheduler.on_change = relay.changed
     address = workspace.state / instance.SOCKET_NAME
     tasks: list[asyncio.Task[object]] = []
     try:
@@ -71,7 +75,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         if not options.bus_only:
             intake.watch()
         session.open(catch_up=lambda: intake.announce(EVERYTHING))
-        control = Control(session, scheduler, intake, bus_only=options.bus_only)
+        control = Control(session, scheduler, intake, relay, bus_only=options.bus_only)
         await asyncio.start_unix_server(control.serve, sock=_listening(address))
         publisher.agent_status("started")
         log.info("watching", root=str(workspace.root), pid=os.getpid())

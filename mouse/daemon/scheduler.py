@@ -51,6 +51,7 @@ class Scheduler:
         self._unanswered: dict[int, list[str]] = {}  # what was wrong with each event, by `seq`
         self._told_of_a_fault: list[int] = []  # the latest `seq` that has been
         self._waiters: list[Waiter] = []
+        self._asked: set[str] = set()  # depths that are wanted now, unless a save comes first
         self._running: Running | None = None
         self._last_save_at = time.monotonic()
         self._unsettled_since: float | None = None
@@ -59,19 +60,23 @@ class Scheduler:
         self.last_busy_at = time.monotonic()
         self.leaves_when_idle = False
         self.notes: Callable[[], list[str]] = list
-        self.after_step: Callable[[], None] = lambda: None
+        self.after_step: list[Callable[[], None]] = []
+        self.on_change: Callable[[], None] = lambda: None
+        self.fault: BaseException | None = None  # that ended the latest try at a verdict
 
     def saved(self, seq: int, changed: list[str], complaints: list[str]) -> None:
         """A FILE_CHANGED has been taken in; `changed` are its files whose content differs."""
         self._unanswered[seq] = complaints
         if changed:
             self._last_save_at = time.monotonic()
+            self._asked.clear()
         self.stir(interrupt=any(map(self._session.waves.outputs.is_input, changed)))
 
     def stir(self, *, interrupt: bool = False) -> None:
         """Something may have to be done. `interrupt` says that what is running is out of date."""
         self._is_idle = False
         self._news.set()
+        self.on_change()
         if (running := self._running) is None:
             return
         running.is_outdated |= interrupt
@@ -92,9 +97,17 @@ class Scheduler:
             self._waiters.remove(waiter)
             self.last_busy_at = time.monotonic()
 
+    def run_again(self, *, everything: bool) -> None:
+        """What is failing, or everything, although nothing has changed."""
+        if self._session.owe_again(everything=everything):
+            self._asked.add("full" if everything else "settled")
+            self.is_paused = False
+            self.stir(interrupt=True)
+
     async def pause(self) -> None:
         """Returns once nothing is running."""
         self.is_paused = True
+        self.on_change()
         if self._running:
             self._cancel()
             await asyncio.wait([self._running.task])
@@ -114,12 +127,17 @@ class Scheduler:
         return self._session.status(daemon, verified)
 
     @property
+    def step(self) -> Step | None:
+        return self._running.step if self._running else None
+
+    @property
     def is_wanted(self) -> bool:
         return bool(self._waiters) or not self._is_idle
 
     async def run(self) -> None:
         while True:
             self._news.clear()
+            self.on_change()
             situation = self._situation()
             step = None if self.is_paused else next_step(situation)
             if isinstance(step, Step):
@@ -143,7 +161,7 @@ class Scheduler:
             now=now,
             unsettled_since=self._unsettled_since,
             last_save_at=self._last_save_at,
-            awaited={waiter.depth for waiter in self._waiters if not waiter.answer.done()},
+            awaited=self._asked | {w.depth for w in self._waiters if not w.answer.done()},
             full_interval=session.workspace.settings.full_interval,
             wants_likely=session.wants_likely,
             is_full=lambda: session.verified == "full",
@@ -168,13 +186,16 @@ class Scheduler:
             self._cancel()
             await asyncio.wait([running.task])
             self._running = None
-        self.after_step()
+        for follow_up in self.after_step:
+            follow_up()
         if not running.task.cancelled() and (error := running.task.exception()):
             is_expected = isinstance(error, MouseError)
             log.error(f"{step.value} failed: {error}", exc_info=None if is_expected else error)
             for waiter in self._waiters:
                 if not waiter.answer.done():
                     waiter.answer.set_exception(error)
+            if running.step in (Step.SETTLE, Step.FULL):
+                self.fault = error
             self._own_up(error, running)
             await asyncio.sleep(_CALM_AFTER_A_FAULT_S)
 
@@ -206,6 +227,9 @@ class Scheduler:
                 await session.bisect()
 
     def _conclude(self, wave: Wave, running: Running) -> None:
+        self.fault = None
+        if not running.is_outdated:
+            self._asked -= {"settled", "full"} if running.step is Step.FULL else {"settled"}
         if self._session.verified in ("settled", "full"):
             running.answers = list(self._unanswered)  # those that came meanwhile changed nothing
         if running.answers or wave.report.suites or wave.report.errors:
@@ -248,6 +272,7 @@ class Scheduler:
                 trigger="continuous" if is_for_a_change else "full-suite",
                 caused_by=running.answers,
                 message=message,
+                coverage=report.coverage and report.coverage.lines,
                 project=ProjectCounts(
                     status="unknown" if is_provisional else project.status,
                     **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),

@@ -4,10 +4,14 @@ import secrets
 import time
 from typing import Protocol
 
+from mouse.engine.meters import Meter
 from mouse.model.events import FailureSeen, WaveStarted
 
 
 class Audience(Protocol):
+    def metered(self, meters: list[Meter]) -> None:
+        """A wave is about to begin, and these will count its tests."""
+
     def started(self, wave: WaveStarted) -> None: ...
 
     def failed(self, failure: FailureSeen) -> None: ...

@@ -78,12 +78,13 @@ def save_states(workspace: Workspace, paths: Collection[str]) -> None:
             workspace.booked.pop(path, None)
 
 
-def owe_again(workspace: Workspace) -> None:
-    """Whatever failed may pass now: the machine can have been mended while Mouse was away."""
+def owe_again(workspace: Workspace, benches: list[Bench], *, whole: str | None = None) -> bool:
+    """Whatever failed may pass now: the machine can have been mended. False if nothing is owed."""
     with workspace.ledger.atomically():
-        for bench in workspace.benches:
-            if selection := _unfinished_business(bench):
+        for bench in benches:
+            if selection := Selection(whole=whole) or _unfinished_business(bench):
                 bench.account.owe(selection, workspace.ledger.advance({}))
+    return any(bench.account.owed for bench in benches)
 
 
 def failing_now(bench: Bench) -> Selection:

@@ -11,6 +11,7 @@ from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, owe_again
 from mouse.engine.cold import Plan
+from mouse.engine.covering import Demand
 from mouse.engine.keeping import keep_run
 from mouse.engine.likely import refresh_traces, untraced
 from mouse.engine.waves import Wave, Waves
@@ -137,7 +138,7 @@ class Session:
             book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
             plans = {} if workspace.problem else self._plans(benches, full)
             self._settling = snapshot
-            wave = await self.waves.cold(plans, changed)
+            wave = await self.waves.cold(plans, changed, self._demand(plans))
         self._settled, self._changed = self._settling, None
         self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
         self._likely_ran = self._has_untold_problem = False
@@ -260,15 +261,22 @@ class Session:
     def _plans(self, benches: list[Bench], full: bool) -> dict[Bench, Plan]:
         plan = partial(Plan, in_background=True, low_priority=True)
         plans = {}
-        tick = self.workspace.ledger.tick
+        tick, owes_coverage = self.workspace.ledger.tick, standing.owes_coverage(self.workspace)
         for bench in benches:
             account = bench.account
-            if full and (account.is_due or account.state.whole_at != tick):
+            if full and (account.is_due or account.state.whole_at != tick or owes_coverage):
                 selection = Selection(whole="a full run")
                 plans[bench] = plan(selection=selection, is_audit=not account.owed)
             elif account.is_due:
                 plans[bench] = plan(selection=account.owed)
         return plans
+
+    def _demand(self, plans: dict[Bench, Plan]) -> Demand | None:
+        """A wave that is as wide as a full run spares one."""
+        settings = self.workspace.settings
+        whole = [bench for bench, plan in plans.items() if plan.selection.whole]
+        is_full = settings.coverage and whole == standing.audited(self.workspace)
+        return Demand(threshold=settings.coverage_threshold) if is_full else None
 
     def _healthy(self) -> list[Bench]:
         benches = [] if self.workspace.problem else standing.on_save(self.workspace)

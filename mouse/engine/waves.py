@@ -81,7 +81,7 @@ class Waves:
                 },
                 meters,
             )
-        return self._wave(run_id, changed, parts, began, [])
+        return self._wave(run_id, changed, parts, began, [], is_likely=True)
 
     async def cold(self, plans: Mapping[Bench, Plan], changed: list[str]) -> Wave:
         """The caller holds the suites, and has booked the tree as it is."""
@@ -200,6 +200,8 @@ class Waves:
         parts: list[SuiteRun],
         began: float,
         warnings: list[str],
+        *,
+        is_likely: bool = False,
     ) -> Wave:
         report = assemble(
             Report,
@@ -207,6 +209,7 @@ class Waves:
             parts,
             duration_ms=(time.monotonic() - began) * 1000,
             warnings=warnings,
+            is_likely=is_likely,
             run_id=run_id,
             changed_files=changed,
         )

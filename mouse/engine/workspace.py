@@ -10,6 +10,7 @@ from blackboard.location import state_dir
 from mouse.engine.bench import Bench
 from mouse.engine.files import Files, States
 from mouse.engine.neighbours import is_anothers
+from mouse.engine.routing import Routing
 from mouse.impact.graph import ImportGraph
 from mouse.impact.library import Library
 from mouse.model.errors import MouseError
@@ -23,6 +24,7 @@ from mouse.runners.detection import find_suites
 from mouse.runners.protocol import Setting
 from mouse.store.account import Account
 from mouse.store.cache import Cache
+from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
 from mouse.store.history import History
 from mouse.store.ledger import Ledger, open_state
@@ -35,6 +37,7 @@ class Workspace:
     ) -> None:
         """`flags` override settings. Raises MouseError if the settings are at fault."""
         self.root = root
+        self.refreshes = 0  # how often another process has been caught up with
         self.opened_at = time.monotonic()
         self._environ = environ
         self._flags = dict(flags or {})
@@ -44,7 +47,9 @@ class Workspace:
         self.ledger = Ledger(self._db)
         self.runs = Runs(self._db)
         self.folders = RunFolders(self.state)
+        self.routing = Routing(root)
         self.history = History(self._db)
+        self.coverage = CoverageLog(self._db)
         self.cache = Cache(self.state)
         self.library = Library(root, self.cache)
         self.booked = self.ledger.files()
@@ -60,7 +65,7 @@ class Workspace:
         self._db.close()
 
     def prune(self) -> None:
-        for store in (self.runs, self.history, self.folders):
+        for store in (self.runs, self.history, self.coverage, self.folders):
             store.prune()
 
     @cached_property
@@ -125,6 +130,7 @@ class Workspace:
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
         if self.ledger.changed_elsewhere():
+            self.refreshes += 1
             self.booked = self.ledger.files()
             self.files.tree.include(self.ledger.inputs())
             for bench in self.benches:

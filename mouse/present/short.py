@@ -1,0 +1,21 @@
+"""The project's status in a few words, for a prompt. It holds no text from the project."""
+
+from mouse.model.report import StatusReport
+
+
+def short_status(report: StatusReport) -> str:
+    summary, daemon = report.summary, report.daemon
+    is_settled = report.verified in ("settled", "full")
+    if report.status == "fail":
+        words = [f"FAIL {summary.failed}/{summary.total}" if summary.failed else "FAIL"]
+    elif report.status == "pass" and is_settled:
+        words = [f"PASS {summary.passed}", *[f"{summary.failed} flaky"] * bool(summary.failed)]
+    else:
+        words = ["ERROR" if report.status == "error" else "UNKNOWN"]
+    if daemon.activity == "paused":
+        words.append("paused")
+    elif not daemon.running:
+        words.append("not watching")
+    elif not is_settled and report.status != "error":
+        words.append("running")
+    return ", ".join(words)
