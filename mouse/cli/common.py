@@ -30,8 +30,18 @@ format_option = click.option(
 def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
     """A range lets `nan` and `inf` through."""
     if value is not None and not math.isfinite(value):
-        raise click.BadParameter("give a number of seconds")
+        raise click.BadParameter("give a number")
     return value
+
+
+def is_screen(descriptor: int) -> bool:
+    """Whether this is a terminal that can be drawn on, and is not another job's just now."""
+    if not os.isatty(descriptor) or os.environ.get("TERM") in ("dumb", "unknown"):
+        return False
+    try:
+        return os.tcgetpgrp(descriptor) == os.getpgrp()
+    except OSError:
+        return True  # it has no jobs
 
 
 def project_root() -> Path:

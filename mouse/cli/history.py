@@ -23,7 +23,9 @@ def history(test: str | None, limit: int, as_json: bool) -> None:
 
     with open_workspace(project_root()) as workspace:
         if test is None:
-            runs = workspace.runs.recent(limit)
+            runs, trend = workspace.runs.recent(limit), workspace.coverage.trend()
+            for run in runs:
+                run.coverage = trend.get(run.run_id)
             click.echo(_as_json("runs", runs) if as_json else runs_text(runs))
         elif results := workspace.history.results(test, limit):
             click.echo(_as_json("results", results) if as_json else results_text(results))

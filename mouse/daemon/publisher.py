@@ -10,7 +10,7 @@ from blackboard.events import MAX_EVENT_BYTES
 from mouse.engine.audience import new_run_id
 from mouse.model import events
 from mouse.model.events import FailureSeen, ProjectCounts, WaveResult, WaveStarted
-from mouse.model.report import Failure, Report, RunError
+from mouse.model.report import Coverage, Failure, Report, RunError
 from mouse.present.phrases import printable
 from mouse.present.text import place_of
 
@@ -119,6 +119,11 @@ def _shortened(failure: Failure, limit: int) -> Failure:
     return failure.model_copy(update={name: getattr(failure, name)[:limit] for name in _TEXTS})
 
 
+def _fewer_files(coverage: Coverage, most: int) -> Coverage:
+    lists = ("uncovered_files", "uncovered_changes")
+    return coverage.model_copy(update={name: getattr(coverage, name)[:most] for name in lists})
+
+
 def _trimmed(result: WaveResult) -> WaveResult:
     if len(result.model_dump_json().encode()) <= _ROOM_BYTES:
         return result
@@ -133,6 +138,7 @@ def _trimmed(result: WaveResult) -> WaveResult:
                 "environment_issues": whole.environment_issues[:most],
                 "routes": whole.routes[: most * 4],
                 "errors": whole.errors[:most],
+                "coverage": whole.coverage and _fewer_files(whole.coverage, most),
                 "changed_files": whole.changed_files[: most * 4],
                 "warnings": [*whole.warnings[:most], _TRIMMED],
             }

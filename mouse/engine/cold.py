@@ -11,6 +11,7 @@ from mouse.engine.bench import Bench
 from mouse.engine.building import Builds
 from mouse.engine.findings import Findings
 from mouse.engine.likely import hang_limit_s
+from mouse.engine.measuring import Gauge
 from mouse.engine.sharding import run_split
 from mouse.engine.triaging import Laboratory, back_off, triage, with_more_time
 from mouse.engine.workspace import Workspace
@@ -40,6 +41,7 @@ class Plan:
     is_a_guest: bool = False  # the standing results are those of a daemon
     is_audit: bool = False  # nothing is owed, so a new failure is a miss
     builds: bool | None = None  # None is to build only if the tests need it
+    measures: bool = False  # coverage
 
     @property
     def files(self) -> list[str] | None:
@@ -63,6 +65,7 @@ class ColdRun:
         self.needed_a_build = False
         self.artifacts: list[str] = []
         self.warnings: list[str] = []
+        self.gauge = Gauge(bench) if plan.measures else None
         self.findings = Findings(workspace, bench, is_audit=plan.is_audit)
 
     async def run(self, listener: Listener, builds: Builds) -> None:
@@ -79,6 +82,8 @@ class ColdRun:
             if self.needed_a_build and not builds_first:
                 await self._build_and_test(listener, builds)
                 builds.were_needed(self.result, listener)
+            if self.gauge:  # before any retry could write over a report
+                await self.gauge.read(self.result, self._job(), listener)
             await self._triage(
                 self._job(), Listener(wrote=listener.wrote, started=listener.started)
             )
@@ -98,7 +103,9 @@ class ColdRun:
                 self.result.build_status = "pass"
 
     async def _test(self, listener: Listener) -> None:
-        self.result = await self._to_the_end(replace(self._job(), artifacts=self._kept), listener)
+        counts = self.gauge.begin() if self.gauge else None
+        job = replace(self._job(), artifacts=self._kept, coverage=counts)
+        self.result = await self._to_the_end(job, listener)
         while self._widen():
             self.result = await self._to_the_end(
                 replace(self._job(), artifacts=self._kept), listener

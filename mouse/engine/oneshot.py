@@ -11,6 +11,7 @@ from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, failing_now
 from mouse.engine.choosing import aim, settling
 from mouse.engine.cold import Plan
+from mouse.engine.covering import Demand
 from mouse.engine.keeping import keep_run
 from mouse.engine.waves import Waves
 from mouse.engine.workspace import Workspace
@@ -47,7 +48,13 @@ class Order:
     backoff_s: tuple[float, ...] = ()
     builds: bool | None = None  # None is to build only where the tests need it
     within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
+    coverage: bool = False
+    threshold: float | None = None
     request: "Request | None" = None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.paths or self.only_failed or self.filter or self.within)
 
     @property
     def names_only_suites(self) -> bool:
@@ -97,11 +104,13 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         }
         if not is_alone:
             plans = {b: replace(p, is_a_guest=b.suite.when != "manual") for b, p in plans.items()}
-        wave = await waves.cold(plans, [edit.path for edit in edits])
+        wave = await waves.cold(plans, [edit.path for edit in edits], _demand(workspace, order))
     report = wave.report
     deferred = [bench.suite.name for bench in workspace.benches if bench not in benches]
     if deferred and not (order.suites or order.request):
         report.warnings.append(f"Not run without --suite: {listed(deferred)}.")
+    if order.coverage and order.is_narrowed:
+        report.warnings.append("Coverage was not measured: that takes a run of every test.")
     failing = sum(len(bench.account.failing) for bench in benches if bench not in plans)
     if failing:
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
@@ -127,6 +136,15 @@ def affected(workspace: Workspace, order: Order) -> Affected:
         estimated_total_time_ms=sum(suite.estimated_time_ms for suite in suites),
         deferred_suites=[bench.suite.name for bench in workspace.benches if bench not in benches],
     )
+
+
+def _demand(workspace: Workspace, order: Order) -> Demand | None:
+    settings = workspace.settings
+    is_full = order.everything and not (order.request or order.suites)
+    if order.is_narrowed or not (order.coverage or (settings.coverage and is_full)):
+        return None
+    threshold = settings.coverage_threshold if order.threshold is None else order.threshold
+    return Demand(threshold=threshold, since=order.since, is_a_gate=True)
 
 
 def _look_around(workspace: Workspace) -> None:
@@ -155,6 +173,8 @@ def _chosen(workspace: Workspace, order: Order) -> list[Bench]:
 
 def _edits(workspace: Workspace, order: Order) -> list[Edit]:
     if order.everything or order.only_failed:
+        return []
+    if order.coverage and not (order.paths or order.since or git.is_repository(workspace.root)):
         return []
     edits = {edit.path: edit for name in order.paths for edit in _named(workspace, name)}
     if order.names_only_suites and not git.is_repository(workspace.root):
@@ -209,6 +229,8 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
     tests = None
     if order.everything:
         selection = Selection(whole="everything was asked for")
+    elif order.coverage and not order.is_narrowed:
+        selection = Selection(whole="coverage was asked for")
     elif order.only_failed:
         selection = failing_now(bench)
         failing = bench.account.failing

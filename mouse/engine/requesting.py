@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mouse.engine.bench import Bench
 from mouse.engine.workspace import Workspace
+from mouse.model.errors import MouseError
 from mouse.project.requests import Request
 from mouse.project.settings import SuiteSettings
 from mouse.runners.detection import family, suite_of
@@ -20,7 +21,8 @@ def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
     ]
     if workspace.problem and not (command or runner or language):
         raise workspace.problem
-    if fitting and not (command or request.build_command):
+    coverage_command = request.options.coverage_command
+    if fitting and not (command or request.build_command or coverage_command):
         return fitting
     if fitting and not command:
         suites = [bench.suite for bench in fitting]
@@ -28,6 +30,11 @@ def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
         named = "javascript" if request.language == "js" else request.language
         table = SuiteSettings(command=command, runner=runner, language=named)
         suites = [suite_of(table, workspace.root, workspace.files.digests, taken=set())]
+    if coverage_command and len(suites) > 1:
+        raise MouseError(
+            f"the request's options.coverage_command fits {len(suites)} suites",
+            hint="choose one with `command`, `language` or `options.runner`",
+        )
     return [
         workspace.admit(
             replace(
@@ -35,6 +42,7 @@ def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
                 name=f"request: {suite.name}",
                 after=tuple(f"request: {name}" for name in suite.after),
                 build_command=request.build_command or suite.build_command,
+                coverage_command=coverage_command or suite.coverage_command,
             )
         )
         for suite in suites

@@ -23,9 +23,8 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     for record in bench.account.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
     files = bench.knowledge.test_files if job.files is None else job.files
-    jobs = split(
-        job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, bench.suite.workers
-    )
+    workers = 1 if job.coverage and not bench.kind.shards_coverage else bench.suite.workers
+    jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
     if len(jobs) == 1:
         return await bench.runner.run(job, listener)
     tasks = [asyncio.create_task(bench.runner.run(part, listener)) for part in jobs]

@@ -5,8 +5,17 @@ from collections.abc import Iterable
 from mouse.engine.bench import Bench
 from mouse.engine.reports import SuiteRun, assemble, worst
 from mouse.engine.workspace import Workspace
+from mouse.model.coverage import held_to
 from mouse.model.errors import MouseError
-from mouse.model.report import DaemonState, Report, RunError, Status, StatusReport, Verified
+from mouse.model.report import (
+    Coverage,
+    DaemonState,
+    Report,
+    RunError,
+    Status,
+    StatusReport,
+    Verified,
+)
 
 
 def on_save(workspace: Workspace) -> list[Bench]:
@@ -28,7 +37,12 @@ def booked_depth(workspace: Workspace) -> Verified:
         return "none"
     states = [bench.account.state for bench in audited(workspace)]
     is_full = all(s.whole_at == tick or (s.attempted_at == tick and s.ran is None) for s in states)
-    return "full" if is_full else "settled"
+    return "full" if is_full and not owes_coverage(workspace) else "settled"
+
+
+def owes_coverage(workspace: Workspace) -> bool:
+    is_wanted = workspace.settings.coverage and bool(audited(workspace))
+    return is_wanted and not workspace.coverage.was_tried_at(workspace.ledger.tick)
 
 
 def status_report(
@@ -53,8 +67,10 @@ def status_report(
         duration_ms=latest.summary.duration_ms if latest else 0,
         warnings=[*(latest.warnings if latest else ()), *warnings],
         status=status if counted else "unknown",
+        is_likely=verified == "likely",
         run_id=latest and latest.run_id,
         changed_files=changed_files or (latest.changed_files if latest else []),
+        coverage=_coverage(workspace, verified),
         daemon=daemon or DaemonState(),
         verified="none" if workspace.problem else verified,
         deferred_suites=[part.bench.suite.name for part in deferred],
@@ -72,6 +88,12 @@ def exit_code(report: Report, *, depth: Verified = "settled") -> int:
 def is_deferred(bench: Bench) -> bool:
     account = bench.account
     return bench.suite.when != "save" and (account.is_due or account.state.attempted_at < 0)
+
+
+def _coverage(workspace: Workspace, verified: Verified) -> Coverage | None:
+    is_current = verified == "full" and not workspace.problem
+    coverage = workspace.coverage.at(workspace.ledger.tick) if is_current else None
+    return coverage and held_to(coverage, workspace.settings.coverage_threshold)
 
 
 def _want_of_tests(bench: Bench) -> list[RunError]:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from mouse.engine.bench import Bench
 from mouse.engine.booking import book, save_states
 from mouse.engine.building import Builds
 from mouse.engine.cold import ColdRun, Plan
+from mouse.engine.covering import Demand, add_coverage
 from mouse.engine.findings import Findings
 from mouse.engine.likely import LikelyRun, hang_limit_s
 from mouse.engine.meters import Meter
@@ -83,10 +84,13 @@ class Waves:
             )
         return self._wave(run_id, changed, parts, began, [], is_likely=True)
 
-    async def cold(self, plans: Mapping[Bench, Plan], changed: list[str]) -> Wave:
+    async def cold(
+        self, plans: Mapping[Bench, Plan], changed: list[str], demand: Demand | None
+    ) -> Wave:
         """The caller holds the suites, and has booked the tree as it is."""
         workspace = self._workspace
         began, run_id = time.monotonic(), new_run_id()
+        plans = {bench: replace(plan, measures=bool(demand)) for bench, plan in plans.items()}
         runs = {bench: ColdRun(workspace, bench, plan, run_id) for bench, plan in plans.items()}
         if not runs:
             return self._wave(run_id, changed, [], began, [])
@@ -116,12 +120,12 @@ class Waves:
             enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
         ]
         changed_under += self._track_ignored_inputs(began_at)
-        if not changed_under:
-            return self._wave(run_id, changed, parts, began, [])
-        book(workspace, touched=changed_under)
-        warning = f"{listed(changed_under, 10)} changed under the run, and will be tested again."
-        still_owed = any(bench.account.is_due for bench in workspace.benches)
-        return self._wave(run_id, changed, parts, began, [warning] if still_owed else [])
+        wave = self._wave(run_id, changed, parts, began, self._book_again(changed_under))
+        if demand:
+            add_coverage(
+                workspace, wave.report, list(runs.values()), demand, was_disturbed=was_disturbed
+            )
+        return wave
 
     @asynccontextmanager
     async def observed(self, goal: Ending = None) -> AsyncIterator[list[str]]:
@@ -136,6 +140,14 @@ class Waves:
             self.hangs_at = None
             written, changed[:] = self.outputs.end(ending)
             self.on_output(written)
+
+    def _book_again(self, changed_under: list[str]) -> list[str]:
+        """Returns a warning, if that leaves work owed."""
+        if not changed_under:
+            return []
+        book(self._workspace, touched=changed_under)
+        warning = f"{listed(changed_under, 10)} changed under the run, and will be tested again."
+        return [warning] if any(bench.account.is_due for bench in self._workspace.benches) else []
 
     def _track_ignored_inputs(self, began_at: float) -> list[str]:
         """Watch the ignored files that tests use. Returns those that changed under the run."""

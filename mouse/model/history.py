@@ -37,6 +37,7 @@ class PastRun(Shape):
     finished_at: str
     status: Status
     message: str
+    coverage: float | None = None  # of lines, if the run measured the whole project
     evidence: str | None = None  # the folder that holds it
 
 

@@ -27,6 +27,7 @@ class Job:
     trace: bool = False  # a warm path may trace unasked
     worker: int = 0  # among those that run one suite at once
     artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run
+    coverage: Path | None = None  # a folder for what the coverage tool writes, if it is to run
 
 
 def job_for(tests: list[Target]) -> Job:

@@ -14,6 +14,7 @@ class Suite:
     command: str | None = None
     build_command: str | None = None
     always_builds: bool = False  # the user set it, so it does not wait to be needed
+    coverage_command: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
     workers: int = 1

@@ -3,13 +3,13 @@
 import json
 
 from mouse.model.report import Failure, Report
-from mouse.present.phrases import counted, listed
+from mouse.present.phrases import counted, listed, shortfall
 
 
 def brief(report: Report) -> str:
     recovered = [failure for failure in report.failures if _has_recovered(failure)]
     failing = [failure for failure in report.failures if not _has_recovered(failure)]
-    if report.status == "fail" and not failing:  # by `fail_on_flaky`
+    if report.status == "fail" and not failing and _a_suite_failed(report):  # by `fail_on_flaky`
         failing, recovered = recovered, []
     summary, suites = report.summary, report.suites
     still_failed = max(0, summary.failed - len(recovered)) if failing else 0
@@ -31,9 +31,8 @@ def brief(report: Report) -> str:
         "build_command": _joined([suite.build_command for suite in suites], "; "),
     }
     if report.status != "pass":
-        answer["errors"] = [error.model_dump() for error in report.errors] + _why_not(
-            report, failing
-        )
+        errors = [error.model_dump() for error in report.errors]
+        answer["errors"] = errors + _why_not(report, failing) + _want_of_coverage(report)
     return json.dumps(answer, indent=2)
 
 
@@ -47,11 +46,22 @@ def _why_not(report: Report, failing: list[Failure]) -> list[dict[str, object]]:
     if failing:
         message = f"{counted(len(failing), 'test')} failed"
         context = listed([failure.test_id for failure in failing], 10)
-    elif not report.errors:
+    elif not (report.errors or shortfall(report)):
         message, context = report.mouse_commentary, " ".join(report.warnings)
     else:
         return []
     return [{"type": "test_failure", "message": message, "context": context}]
+
+
+def _want_of_coverage(report: Report) -> list[dict[str, object]]:
+    if not (report.coverage and (missed := shortfall(report))):
+        return []
+    context = listed([each.file for each in report.coverage.uncovered_files], 10)
+    return [{"type": "test_failure", "message": missed, "context": context}]
+
+
+def _a_suite_failed(report: Report) -> bool:
+    return any(suite.status == "fail" for suite in report.suites) or not shortfall(report)
 
 
 def _joined(values: list[str | None], separator: str) -> str | None:

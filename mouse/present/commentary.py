@@ -1,7 +1,7 @@
 """Mouse's own voice: the facts of a report and the next step, never an opinion on the code."""
 
 from mouse.model.report import Failure, Report, StatusReport
-from mouse.present.phrases import counted, printable
+from mouse.present.phrases import counted, printable, shortfall
 
 
 def commentary(report: Report) -> str:
@@ -21,6 +21,8 @@ def _commentary(report: Report) -> str:
         return "Oh! It doesn't build, so I never got to the tests. The error says where."
     if report.errors:
         return "I tried, I really did, but I couldn't finish! The error says what I need."
+    if missed := shortfall(report):
+        return f"Ooh, there are corners that no test goes into! The {missed}."
     if report.flaky_candidates:
         flaky = report.flaky_candidates[0]
         if flaky.polluter:

@@ -7,8 +7,11 @@ from mouse.present.phrases import duration, printable
 
 
 def runs_text(runs: list[PastRun]) -> str:
+    trend = _trend(runs)
     lines = [
-        f"{_when(run.finished_at)}  {run.run_id}  {run.status:5}  {run.message}" for run in runs
+        f"{_when(run.finished_at)}  {run.run_id}  {run.status:5}  {run.message}"
+        + trend.get(run.run_id, "")
+        for run in runs
     ]
     return printable("\n".join(lines) or "No test has run yet.")
 
@@ -33,6 +36,18 @@ def flaky_text(tests: list[FlakyTest]) -> str:
         for test in tests
     ]
     return printable("\n".join(blocks) or "No test is known to be flaky.")
+
+
+def _trend(runs: list[PastRun]) -> dict[str, str]:
+    """Each run's coverage, and how far it is from the one measured before."""
+    trend, before = {}, None
+    for run in reversed(runs):
+        if run.coverage is not None:
+            step = (
+                "" if before in (None, run.coverage) else f", {run.coverage - (before or 0):+.1f}"
+            )
+            trend[run.run_id], before = f"  ({run.coverage:.1f}% of lines{step})", run.coverage
+    return trend
 
 
 def _when(moment: str) -> str:

@@ -34,6 +34,17 @@ def tallies(summary: Summary) -> str:
     )
 
 
+def shortfall(report: Report) -> str | None:
+    coverage = report.coverage
+    if coverage is None or coverage.meets_threshold:
+        return None
+    name = min(coverage.figures, key=coverage.figures.__getitem__)
+    return (
+        f"coverage of {name} is {coverage.lowest:.1f}%,"
+        f" below the threshold of {coverage.threshold:g}%"
+    )
+
+
 def one_line(report: Report) -> str:
     if report.errors and not report.failures:
         line = report.errors[0].message
@@ -44,5 +55,5 @@ def one_line(report: Report) -> str:
         headline = first.error_message.partition("\n")[0][:120]
         line = f"{tallies(report.summary)}; {first.test_id}: {headline}"
     else:
-        line = tallies(report.summary)
+        line = "; ".join(filter(None, [tallies(report.summary), shortfall(report)]))
     return printable(" ".join(line.split()))

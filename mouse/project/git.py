@@ -1,6 +1,7 @@
 """What git knows to have changed. Nothing here writes to the repository."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Literal
@@ -43,6 +44,15 @@ def content_at(root: Path, path: str, ref: str | None) -> bytes | None:
     if content is None:
         _prefix(root)  # Being outside git is an error, where a missing file is not.
     return content
+
+
+def changed_lines(root: Path, path: str, ref: str | None) -> list[int]:
+    """Those that are new in the file since the merge base of `ref` and HEAD (HEAD for None)."""
+    base = "HEAD" if ref is None else _merge_base(root, ref)
+    options = "-U0", "--text", "--ignore-space-at-eol"
+    patch = _output(root, "diff-index", *options, base, "--", f":(literal){path}")
+    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.MULTILINE)
+    return [int(first) + n for first, count in hunks for n in range(int(count or 1))]
 
 
 def was_committed(root: Path, path: str) -> bool:

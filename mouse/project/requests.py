@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 from contextlib import suppress
 from typing import IO, Annotated, Any, Literal
 
@@ -16,6 +17,10 @@ from mouse.project.text import MAX_BYTES
 DEFAULT_TIMEOUT_S = 300.0
 _DEFAULT_RETRIES = 2
 _BACKOFF_STEP_S = 5.0
+_ASKS_FOR_COVERAGE = re.compile(
+    r"(^|\s)(--(cov|coverage|collect-?[cC]overage|experimental-test-coverage|coverage\.enabled)"
+    r"(=(?!false)\S*)?|-cover(profile\S*)?|(\S*/)?(c8|nyc)|\S*:cov(erage)?|run\s+coverage)(\s|$)"
+)
 
 _Language = Literal["js", "javascript", "typescript", "python", "go", "ruby", "rust", "java"]
 _Seconds = Annotated[float, Field(gt=0), Number]
@@ -59,6 +64,11 @@ class Request(_Fields):
     @property
     def timeout_s(self) -> float:
         return self.options.timeout or self.timeout_seconds or DEFAULT_TIMEOUT_S
+
+    @property
+    def wants_coverage(self) -> bool:
+        is_given = self.coverage_threshold is not None or self.options.coverage_command
+        return bool(is_given or _ASKS_FOR_COVERAGE.search(self.command or self.test_command or ""))
 
     @property
     def retries(self) -> int:

@@ -1,7 +1,7 @@
 """Runs a suite's build command."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
@@ -18,18 +18,8 @@ _LINES_KEPT = 500
 async def build(setting: Setting, command: str, job: Job) -> RunResult:
     """It has errors if the tests must not follow."""
     folder = setting.root / setting.suite.directory
-    reader = _Output()
-
-    def launch(job: Job) -> tuple[Group, Message]:
-        return Transcript(
-            ["/bin/sh", "-c", command],
-            reader,
-            cwd=folder,
-            variables=setting.variables,
-            low_priority=job.low_priority,
-        ), {}
-
-    result = await supervise(launch, job, Listener(), setting.mask, orderly_exits=(0,))
+    reader = Output(_LINES_KEPT)
+    result = await run_in_shell(setting, command, job, reader, {})
     if result.errors:
         named, output = setting.mask(command), setting.mask("\n".join(reader.lines))
         result.complete, result.build_status = False, "fail"
@@ -37,6 +27,21 @@ async def build(setting: Setting, command: str, job: Job) -> RunResult:
         if result.errors[0].type == "command_not_found":
             result.build_status = "skipped"
     return result
+
+
+async def run_in_shell(
+    setting: Setting, command: str, job: Job, reader: Reader, variables: Mapping[str, str]
+) -> RunResult:
+    def launch(job: Job) -> tuple[Group, Message]:
+        return Transcript(
+            ["/bin/sh", "-c", command],
+            reader,
+            cwd=setting.root / setting.suite.directory,
+            variables={**setting.variables, **variables},
+            low_priority=job.low_priority,
+        ), {}
+
+    return await supervise(launch, job, Listener(), setting.mask, orderly_exits=(0,))
 
 
 def _errors(result: RunResult, command: str, output: str, places: Places) -> Sequence[RunError]:
@@ -51,10 +56,10 @@ def _errors(result: RunResult, command: str, output: str, places: Places) -> Seq
     return places.build_errors(output, otherwise=ending)
 
 
-class _Output(Reader):
-    def __init__(self) -> None:
+class Output(Reader):
+    def __init__(self, lines_kept: int | None) -> None:
         super().__init__()
-        self.lines: deque[str] = deque(maxlen=_LINES_KEPT)
+        self.lines: deque[str] = deque(maxlen=lines_kept)
 
     def read(self, line: str) -> None:
         self.lines.append(without_colour(line))

@@ -76,6 +76,7 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
         build_command=table.build_command
         or (script_command(folder, "build") if has_script else None),
         always_builds=bool(table.build_command),
+        coverage_command=table.coverage_command,
         env=table.env,
         timeout=table.timeout,
         workers=1 if kind.runs_whole or not kind.shards else table.workers,

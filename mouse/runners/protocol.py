@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from mouse.model.coverage import Measurement
 from mouse.model.edits import Edit
 from mouse.model.history import Facts
 from mouse.model.jobs import Job
@@ -89,6 +90,17 @@ class Runner(Layout, Protocol):
         """For a person to type at the project's root. It keeps this order."""
 
 
+@runtime_checkable
+class Measurer(Protocol):
+    """A runner that measures coverage as it runs a job that has a folder for that.
+
+    The job's workers share the folder. Without the tool, the tests must still run.
+    """
+
+    def coverage(self, folder: Path) -> Measurement:
+        """After a complete run, in a thread. Raises MouseError, with any install command."""
+
+
 class RunnerKind(NamedTuple):
     name: str
     language: str
@@ -100,6 +112,7 @@ class RunnerKind(NamedTuple):
     suffixes: tuple[str, ...] = ()  # of its sources, in a language that the graph cannot read
     runs_whole: bool = False  # it cannot be asked for some of its tests
     shards: bool = True  # False if its tool already spreads the tests over the cores
+    shards_coverage: bool = False  # what its workers measure apart adds up to the whole
     traces: bool = False  # its warm path can say which functions a test calls
     # For a folder whose suite has no command, where the runner's bare one would not do.
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None

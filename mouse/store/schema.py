@@ -52,6 +52,10 @@ STATE_MIGRATIONS = [
         PRIMARY KEY (suite, key)
     );
     """,
+    """
+    -- Each try at measuring the whole project. Only the latest has its `whole` coverage, as JSON.
+    CREATE TABLE coverage (run_id TEXT NOT NULL, tick INTEGER NOT NULL, lines REAL, whole TEXT);
+    """,
 ]
 
 CACHE_MIGRATIONS = [

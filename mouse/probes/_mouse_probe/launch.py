@@ -10,11 +10,13 @@ import sys
 from importlib.util import find_spec
 from typing import Any, Callable
 
+from . import measuring
 from .channel import Channel
 from .observer import Observer
 from .places import Places
 
 ROOT_VARIABLE = "_MOUSE_PROBE_ROOT"
+COVERAGE_VARIABLE = "_MOUSE_PROBE_COVERAGE"
 
 # The plug-in is made by pytest, which can hand it nothing.
 started: tuple[Observer, Channel, dict[str, Any]] | None = None
@@ -32,6 +34,8 @@ def begin(descriptor: int, runner: str) -> tuple[Observer, Channel, dict[str, An
     if not find_spec(runner):
         channel.send("missing")
         return None
+    if job.get("coverage"):
+        measuring.start(job["coverage"], f"data-{os.environ['MOUSE_WORKER']}")
     observer = Observer(Places(job["root"]))
     observer.install()
     return observer, channel, job
@@ -45,12 +49,14 @@ def main(descriptor: int) -> None:
     _, channel, job = started
     senders.append(channel.send)
     os.environ[ROOT_VARIABLE] = job["root"]
+    os.environ[COVERAGE_VARIABLE] = job.get("coverage") or ""
     sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["arguments"]]
     pid = os.getpid()
     try:
         runpy.run_module("pytest", run_name="__main__", alter_sys=True)
     except SystemExit as ending:
         if job.get("pause") or pid == os.getpid():  # not a child that a test forked
+            measuring.stop()
             senders[-1]("done", exit_code=int(ending.code or 0))
         gc.freeze()  # pytest has just collected garbage, and the exit would do it all again
         raise

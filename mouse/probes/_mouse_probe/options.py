@@ -41,11 +41,16 @@ _OVERRIDES: dict[str, Any] = {
     # Every save would be uploaded.
     "pastebin": None,
 }
+# pytest-cov measures as the project has it, but Mouse reports and judges.
+_MEASURING: dict[str, Any] = {"cov_report": {"": None}, "cov_fail_under": 0, "cov_append": False}
 _ONE_PROCESS: dict[str, Any] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
 
 
 def override(options: Namespace, job: dict[str, Any]) -> None:
     chosen = {**_OVERRIDES, **(_ONE_PROCESS if job.get("serial") else {})}
+    if job.get("coverage"):
+        chosen.update(_MEASURING)
+        del chosen["cov_source"]
     if job.get("seed") is not None:
         chosen["randomly_seed"] = job["seed"]
     if job.get("filter"):

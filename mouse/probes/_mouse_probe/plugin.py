@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from . import launch
+from . import launch, measuring
 from .observer import Observer
 from .places import Places
 from .probe import Probe
@@ -23,7 +23,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         probe = Probe(observer, channel, job)
         launch.senders.append(probe.send)
     else:
+        if folder := os.environ.get(launch.COVERAGE_VARIABLE):
+            measuring.start(folder, os.path.basename(os.environ["COVERAGE_FILE"]))
         observer = Observer(Places(os.environ[launch.ROOT_VARIABLE]))
         observer.install()
-        probe = Probe(observer, None, {})
+        probe = Probe(observer, None, {"coverage": folder})
     pluginmanager.register(probe)

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from . import checkpoint, options
+from . import checkpoint, measuring, options
 from .attribution import Attribution
 from .channel import Channel
 from .faults import describe
@@ -53,6 +53,8 @@ class Probe:
             pytest.exit("this checkpoint is of no use")
         self._narrowing.take(self._job)
         options.override(early_config.known_args_namespace, self._job)
+        if self._job.get("coverage"):
+            measuring.give_way(self._job["coverage"], early_config.known_args_namespace)
         if self._job.get("trace"):
             self._tracing = Tracing(self._observer)
             if self._job.get("pause"):
@@ -126,6 +128,8 @@ class Probe:
         )
         self.send("observed", **observed)
         getattr(config, "workeroutput", {})["mouse"] = observed
+        if self._channel is None:  # a worker may be killed once it has reported
+            measuring.stop()
 
     def _pause_early(self) -> bool:
         unfit = checkpoint.preload(self._job["preload"], self._observer)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any, Callable
 
+from . import measuring
 from .channel import Channel
 from .choice import Choice
 from .faults import clip, describe
@@ -51,6 +52,7 @@ class Recorder:
             written=sorted(self.observer.written),
             patterns=self.patterns,
         )
+        measuring.stop()
         self.send("done", exit_code=code, complete=self.is_complete)
         sys.exit(code)
 

@@ -7,6 +7,7 @@ from mouse.runners.protocol import RunnerKind
 BEHAVE = RunnerKind(
     name="behave",
     language="python",
+    shards_coverage=True,
     detect=detect,
     recognises=TOOL.recognises,
     looks_for="*.feature beside behave's steps",

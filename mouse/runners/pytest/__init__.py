@@ -7,6 +7,7 @@ from mouse.runners.pytest.runner import TOOL, PytestRunner
 PYTEST = RunnerKind(
     name="pytest",
     language="python",
+    shards_coverage=True,
     detect=layout.detect,
     recognises=TOOL.recognises,
     looks_for="test_*.py, *_test.py and pytest's settings",

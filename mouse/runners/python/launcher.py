@@ -51,6 +51,7 @@ class Launcher:
         return child, request_for(job) | {
             "root": str(self.setting.root),
             "arguments": [*self._options, *command.arguments],
+            "coverage": job.coverage and str(job.coverage),
             "has_command": bool(self.setting.suite.command),
             "import_from_cwd": command.imports_from_cwd,
         }

@@ -4,12 +4,14 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.protocol import Environment, Listener, Setting
 from mouse.runners.python.command import Command, Tool
+from mouse.runners.python.coverage import coverage_left
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.supervision import RefusedError
 
@@ -48,6 +50,9 @@ class PythonRunner:
                 hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
                 code="command_not_found",
             ) from None
+
+    def coverage(self, folder: Path) -> Measurement:
+        return coverage_left(self._setting, folder, self._launcher.command.interpreter)
 
     def _typed(self, *arguments: str) -> str:
         interpreter = str(self._launcher.command.interpreter)

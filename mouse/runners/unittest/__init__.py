@@ -7,6 +7,7 @@ from mouse.runners.unittest.runner import TOOL, UnittestRunner
 UNITTEST = RunnerKind(
     name="unittest",
     language="python",
+    shards_coverage=True,
     detect=detect,
     recognises=TOOL.recognises,
     looks_for="unittest's tests in test*.py",

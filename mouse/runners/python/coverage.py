@@ -1,0 +1,78 @@
+"""Reads what coverage.py measured, with the project's own copy of it."""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from mouse.model.coverage import FileCoverage, Marks, Measurement, tallied
+from mouse.model.errors import MouseError
+from mouse.project.interpreter import find_interpreter
+from mouse.runners.bytecode import bytecode_folder
+from mouse.runners.protocol import Setting
+from mouse.runners.reaper import PROBES
+
+_NOT_INSTALLED = 3
+_TIMEOUT_S = 600
+
+
+def coverage_left(setting: Setting, folder: Path, python: Path | None = None) -> Measurement:
+    directory, problem = setting.suite.directory, folder / "problem"
+    python = python or find_interpreter(setting.root, directory, setting.python, setting.variables)
+    try:
+        answer = subprocess.run(
+            [python, PROBES / "_mouse_coverage.py", folder],
+            cwd=setting.root / directory,
+            env={**setting.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_TIMEOUT_S,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _failure(setting, str(error)) from None
+    if answer.returncode == _NOT_INSTALLED:
+        typed = shlex.quote(str(python))
+        raise MouseError(
+            f"coverage.py is not installed for {typed}",
+            hint=f"run `{typed} -m pip install coverage`",
+            code="command_not_found",
+        )
+    if problem.exists():
+        raise _failure(setting, problem.read_text("utf-8"))
+    if answer.returncode:
+        raise _failure(setting, answer.stderr.strip().rpartition("\n")[2])
+    files = json.loads((folder / "figures.json").read_bytes())
+    return {name: _file(figures) for name, figures in files.items()}
+
+
+def _failure(setting: Setting, words: str) -> MouseError:
+    return MouseError(
+        f"coverage.py failed: {setting.mask(words)[:300]}",
+        hint="check its settings, and that it runs by hand",
+        code="parse",
+    )
+
+
+def _file(figures: dict[str, Any]) -> FileCoverage:
+    missing = set(figures["missing_lines"])
+    lines = {line: line not in missing for line in figures["statements"]}
+    return FileCoverage(
+        lines=lines,
+        statements=dict(lines.items()),
+        branches=_branches(figures),
+        ends=dict(figures["ends"]),
+    )
+
+
+def _branches(figures: dict[str, Any]) -> Marks | None:
+    summary = figures["summary"]
+    if "num_branches" not in summary:
+        return None
+    marks: Marks = {tuple(way): True for way in figures.get("executed_branches", ())}
+    marks |= {tuple(way): False for way in figures.get("missing_branches", ())}
+    counts = summary["covered_branches"], summary["num_branches"]
+    # The lists do not allow for `pragma: no branch`, and older releases have none.
+    return marks if (sum(marks.values()), len(marks)) == counts else tallied(*counts)
