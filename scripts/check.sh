@@ -16,4 +16,5 @@ ruff check
 ruff format --check
 mypy
 lint-imports
-pytest -n 2 "$@"
+# More workers than cores, since many tests wait for a timeout or for a quiet second.
+pytest -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --dist worksteal "$@"

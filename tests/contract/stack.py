@@ -34,5 +34,5 @@ class Stack:
     is_compiled: bool = False  # a broken file fails the build, rather than itself
     is_opaque: bool = False  # a crash or a hang is the whole command's
     build_output: tuple[str, ...] = ()  # folders that the build tool itself makes in the project
-    startup_s: float = 4  # ample time for a run of quick tests, on a busy machine
+    startup_s: float = 4  # time for a run of quick tests
     variables: Mapping[str, str] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
@@ -34,13 +35,17 @@ def with_tests(stack: Stack, project: Project) -> Make:
     return make
 
 
-def failure_of(report: dict, behaviour: Behaviour) -> dict:
+def failures_of(report: dict, behaviour: Behaviour) -> list[dict]:
     """A command that Mouse cannot see into takes the blame for its tests' hangs and crashes."""
-    [failure] = (
+    return [
         each
         for each in report["failures"]
         if behaviour in each["test_name"].lower() or each["test_id"] == "make test"
-    )
+    ]
+
+
+def failure_of(report: dict, behaviour: Behaviour) -> dict:
+    [failure] = failures_of(report, behaviour)
     return failure
 
 
@@ -122,10 +127,24 @@ def test_a_crash_is_a_failure_and_the_other_tests_still_run(stack: Stack, with_t
     assert failure_of(report, "crashes")["classification"] == "real_failure"
 
 
+def run_to_its_timeout(
+    stack: Stack, project: Project, option: str, had_time: Callable[[dict], object]
+) -> dict:
+    """On a busy machine the limit can pass before the test starts, and is then raised."""
+    for patience in (1, 2, 4):
+        Path(project.environ["MARKER"]).unlink(missing_ok=True)
+        report = project.run("--all", option, f"--timeout={stack.startup_s * patience}")
+        if had_time(report):
+            break
+    return report
+
+
 def test_a_hang_is_named_and_stopped(stack: Stack, with_tests: Make) -> None:
     project = with_tests(first=["hangs"])
 
-    report = project.run("--all", "--retries=0", f"--timeout={stack.startup_s}")
+    report = run_to_its_timeout(
+        stack, project, "--retries=0", lambda report: failures_of(report, "hangs")
+    )
 
     assert report["status"] == "fail"
     assert failure_of(report, "hangs")["category"] == "timeout"
@@ -135,7 +154,9 @@ def test_a_hang_is_named_and_stopped(stack: Stack, with_tests: Make) -> None:
 def test_a_timeout_that_does_not_repeat_is_flaky(stack: Stack, with_tests: Make) -> None:
     project = with_tests(first=["tardy"])
 
-    report = project.run("--all", "--retries=1", f"--timeout={stack.startup_s}")
+    report = run_to_its_timeout(
+        stack, project, "--retries=1", lambda report: report["status"] == "pass"
+    )
 
     assert failure_of(report, "tardy")["classification"] == "flaky_candidate"
     assert [each["pattern"] for each in report["flaky_candidates"]] == ["timeout"]

@@ -33,11 +33,6 @@ _JARS = {
 }
 
 
-def under_load(seconds: float) -> float:
-    """A JVM's start is all computing, so it slows with every other process."""
-    return round(seconds * max(1, os.getloadavg()[0] / (os.cpu_count() or 1)))
-
-
 def contract_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
     methods = "".join(
         f"@Test void {each}() throws Exception {{\n{_BODIES[each]}\n}}\n" for each in behaviours

@@ -94,7 +94,7 @@ def _gradle(project: Project) -> None:
     )
 
 
-@pytest.mark.timeout(projects.under_load(180))
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("prepare", [_maven, _gradle])
 def test_modules_choose_the_tests_and_every_kind_is_counted_and_can_be_run_again(
     project: Project, prepare: Callable[[Project], None]

@@ -6,6 +6,9 @@
 import os
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -33,6 +36,7 @@ _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 jest@30.5.2 mocha@12.0.3 tape@5.11.0
     ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
 """
+_GO_SEED = 'package seed\nimport "testing"\nfunc TestSeed(t *testing.T) {}\n'
 
 
 def program(environment: str, name: str = "python") -> str:
@@ -86,15 +90,33 @@ def _build_node(environment: str) -> None:
     subprocess.run([*install, "--prefix", CACHE / environment, *_NODE_PACKAGES.split()], check=True)
 
 
-def main() -> None:
-    """What needs a missing installer is left out, and its tests are then skipped."""
-    builders = {_NODE: ("npm", _build_node)} | dict.fromkeys(_RECIPES, ("micromamba", _build))
-    builders[MAVEN] = ("mvn", lambda name: toolchains.build_maven(CACHE / name))
-    builders[GRADLE] = ("micromamba", lambda name: toolchains.build_gradle(CACHE / name))
-    for environment, (installer, build) in builders.items():
+def _fill_go_cache() -> None:
+    """Compiling the standard library for `-race` takes most of a minute, which no test should pay."""
+    if shutil.which("go"):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "go.mod").write_text("module seed\n")
+            Path(folder, "seed_test.go").write_text(_GO_SEED)
+            subprocess.run(["go", "test", "-race"], cwd=folder, stdout=subprocess.DEVNULL)
+
+
+def _build_in_turn(installer: str, builders: dict[str, Callable[[str], None]]) -> None:
+    for environment, build in builders.items():
         if shutil.which(installer) and not _is_built(environment):
             build(environment)
             (CACHE / environment / "recipe").write_text(_recipe(environment))
+
+
+def main() -> None:
+    """What needs a missing installer is left out, and its tests are then skipped."""
+    by_installer: dict[str, dict[str, Callable[[str], None]]] = {
+        "npm": {_NODE: _build_node},
+        "mvn": {MAVEN: lambda name: toolchains.build_maven(CACHE / name)},
+        "micromamba": dict.fromkeys(_RECIPES, _build)
+        | {GRADLE: lambda name: toolchains.build_gradle(CACHE / name)},
+    }
+    with ThreadPoolExecutor() as pool:
+        pool.submit(_fill_go_cache)
+        list(pool.map(_build_in_turn, by_installer, by_installer.values()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,6 @@
 """Go, as Mouse runs it unasked: with the race detector."""
 
-import functools
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 from tests.contract.stack import FAILING_LINE, Behaviour, Stack
 from tests.harness import Project, need
@@ -34,18 +30,8 @@ def _test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
     return f"{name}_test.go", _HEADER + "".join(tests)
 
 
-@functools.cache
-def _fill_the_build_cache() -> None:
-    """On a new machine the standard library must be compiled, which no test's timeout allows for."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "go.mod").write_text(MODULE)
-        Path(folder, "a_test.go").write_text(_test_file("a", ["passes"])[1])
-        subprocess.run(["go", "test", "-race"], cwd=folder, check=True, capture_output=True)
-
-
 def prepare(project: Project) -> None:
     need(shutil.which("go") and shutil.which("gcc"), "Go, with gcc,")
-    _fill_the_build_cache()
     project.write({"go.mod": MODULE})
 
 

@@ -17,5 +17,5 @@ STACK = Stack(
     remove_tool=lambda project: projects.without_programs(project, "gradle"),
     is_compiled=True,
     build_output=("build", ".gradle"),
-    startup_s=projects.under_load(15),
+    startup_s=12,
 )

@@ -18,5 +18,5 @@ STACK = Stack(
     remove_tool=lambda project: projects.without_programs(project, "mvn"),
     is_compiled=True,
     build_output=("target",),
-    startup_s=projects.under_load(10),
+    startup_s=10,
 )
