@@ -19,7 +19,14 @@ Reply = str | UnusableAnswerError | MouseError
 
 _MOST_BYTES = 1024 * 1024
 _MOST_QUOTED = 200
-_PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
+_PLAIN_HEADERS = {
+    "host",
+    "accept",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "x-stainless-raw-response",  # the client reads this one back, to know that it is streaming
+}
 
 
 class _Message(BaseModel):

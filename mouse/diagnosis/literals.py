@@ -43,7 +43,8 @@ class Redactor:
 
     def __call__(self, text: str, *, is_code: bool = True) -> str:
         """Line numbers stay as they were."""
-        kept, done = [], 0
+        kept: list[str] = []
+        done = 0
         for start, end in sorted(_spans(text, is_code=is_code)):
             if start >= done:
                 kept += text[done:start], MASK

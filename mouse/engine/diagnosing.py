@@ -12,7 +12,7 @@ from mouse.engine.excerpts import Excerpts
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.explanation import Explanation, Preview
-from mouse.model.report import Failure, Report
+from mouse.model.report import Diagnosis, Failure, Report
 from mouse.model.sources import differences
 from mouse.present.phrases import counted
 from mouse.project.llm import trusted_endpoint
@@ -76,7 +76,7 @@ class Consultation:
                 problems[f"{lack}: {self._mask(str(reply))}."] = None
             return None
 
-        diagnoses = {}
+        diagnoses: dict[int, Diagnosis | None] = {}
         reader = partial(questions.read_diagnosis, mask=self._mask)
         for group, _, reply in zip(self._groups, self._excerpts, replies, strict=False):
             diagnosis = read(reader, reply, "No diagnosis, so the answer is triage's own")

@@ -135,7 +135,7 @@ def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
     try:
         return Settings.model_validate(table | overrides)
     except ValidationError as invalid:
-        given = {(key,) for key in overrides} | {("llm", key) for key in for_llm}
+        given = [*((key,) for key in overrides), *(("llm", key) for key in for_llm)]
         raise _explain(invalid, source, given) from None
 
 
@@ -173,7 +173,7 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     return overrides
 
 
-def _explain(invalid: ValidationError, source: str, given: set[tuple[str, ...]]) -> MouseError:
+def _explain(invalid: ValidationError, source: str, given: list[tuple[str, ...]]) -> MouseError:
     """`given` are the keys that came from variables."""
     error = invalid.errors()[0]
     location = error["loc"]
