@@ -57,6 +57,7 @@ def assemble(
     duration_ms: float,
     warnings: Iterable[str] = (),
     status: Status | None = None,
+    is_likely: bool = False,
     **fields: Any,
 ) -> AnyReport:
     suites = [_suite_report(run, workspace.settings.fail_on_flaky) for run in runs]
@@ -87,6 +88,15 @@ def assemble(
         warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
         raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
         **fields,
+    )
+    if not is_likely:
+        workspace.routing.look(workspace.files.digests, workspace.ledger.tick)
+    has_every_test = len(runs) == len(workspace.benches) and not (errors or is_likely)
+    workspace.routing.fill(
+        report,
+        (record for run in runs for record in run.records),
+        has_every_test=has_every_test
+        and all(run.has_every_test and run.is_known and not run.errors for run in runs),
     )
     report.mouse_commentary = commentary(report)
     return report
