@@ -16,6 +16,7 @@ from mouse.present.formats import FORMATS
 
 if TYPE_CHECKING:
     from mouse.engine.workspace import Workspace
+    from mouse.model.evidence import Dossier
     from mouse.model.report import Report
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
@@ -60,7 +61,16 @@ def show(report: "Report", format_name: str) -> int:
     from mouse.engine.standing import exit_code
     from mouse.present.formats import formatted
 
-    click.echo(formatted(report, format_name))
+    def gather() -> "Dossier":
+        from mouse.engine.dossiers import dossier_of
+
+        with open_workspace(Path(report.root)) as workspace:
+            return dossier_of(workspace, report, with_history=format_name == "html")
+
+    text = formatted(report, format_name, gather)
+    click.echo(
+        text if format_name == "text" else text.encode()
+    )  # documents say that they are UTF-8
     return exit_code(report)
 
 

@@ -10,6 +10,7 @@ from mouse.cli import memo
 from mouse.cli.common import (
     errors_as_report,
     finite,
+    is_screen,
     json_option,
     open_workspace,
     project_root,
@@ -30,12 +31,34 @@ _full_interval = click.option(
 @click.command()
 @_bus_only
 @_full_interval
+@click.option("--bell", is_flag=True, help="Ring the terminal's bell on turning red.")
+@click.option("--plain", is_flag=True, help="Lines, not the live view; follows a running daemon.")
 @click.option("--detached", is_flag=True, hidden=True)
 @click.option("--leave-when-idle", is_flag=True, hidden=True)
 def watch(
-    bus_only: bool, full_interval: float | None, detached: bool, leave_when_idle: bool
+    bus_only: bool,
+    full_interval: float | None,
+    bell: bool,
+    plain: bool,
+    detached: bool,
+    leave_when_idle: bool,
 ) -> None:
-    """Run the daemon in the foreground."""
+    """Watch the project: a live view on a terminal, the daemon with its log otherwise."""
+    root, arguments = project_root(), _daemon_arguments(bus_only, full_interval)
+    has_view = not plain and is_screen(1) and is_screen(2)
+    is_attaching = (has_view or plain) and Client(root).pid is not None
+    if is_attaching and arguments:
+        raise MouseError(
+            f"Mouse is already watching {root}", hint="`mouse restart` applies new flags"
+        )
+    if has_view:
+        from mouse.cli import view
+
+        return view.watch(root, arguments, bell=bell)
+    if is_attaching:
+        from mouse.cli.following import follow
+
+        return follow(root, bell=bell)
     from mouse.daemon import lifecycle
 
     options = lifecycle.Options(
@@ -44,7 +67,7 @@ def watch(
         leaves_when_idle=leave_when_idle,
         flags={} if full_interval is None else {"full_interval": full_interval},
     )
-    lifecycle.run(project_root(), options)
+    return lifecycle.run(root, options)
 
 
 @click.command()
@@ -53,8 +76,7 @@ def watch(
 def start(bus_only: bool, full_interval: float | None) -> None:
     """Start the daemon in the background."""
     root = project_root()
-    arguments = ["--bus-only"] if bus_only else []
-    arguments += [] if full_interval is None else [f"--full-interval={full_interval}"]
+    arguments = _daemon_arguments(bus_only, full_interval)
     client = Client(root)
     if arguments and client.pid is not None:
         click.echo("Mouse was already running; `mouse restart` applies new flags.", err=True)
@@ -141,6 +163,11 @@ def resume() -> None:
     """Go on after `mouse pause`."""
     _tell("resume")
     click.echo("Mouse is back at work.")
+
+
+def _daemon_arguments(bus_only: bool, full_interval: float | None) -> list[str]:
+    arguments = ["--bus-only"] if bus_only else []
+    return arguments + ([] if full_interval is None else [f"--full-interval={full_interval}"])
 
 
 def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:

@@ -6,11 +6,14 @@ import os
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from blackboard.location import socket_address, state_dir
 from mouse.daemon import instance
 from mouse.model.errors import MouseError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 _START_PATIENCE_S = 120
 _STOP_PATIENCE_S = 15
@@ -25,11 +28,16 @@ class Client:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._state = state_dir(root)
-        self.started_pid: int | None = None  # of the process that `start` made, if it made one
+        self._started: Popen[bytes] | None = None
 
     @property
     def pid(self) -> int | None:
         return instance.holder(self._state)
+
+    @property
+    def started_pid(self) -> int | None:
+        """Of the process that `start` made, if it made one."""
+        return self._started.pid if self._started else None
 
     def ask(self, command: str, **arguments: object) -> dict[str, Any] | None:
         """The daemon's answer; None if there is no daemon, or it left before answering."""
@@ -75,7 +83,7 @@ class Client:
         command = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), "watch", *arguments]
         with log_path.open("ab") as log:
             offset = log.tell()
-            daemon = subprocess.Popen(
+            daemon = self._started = subprocess.Popen(
                 [*command, "--detached"],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -83,7 +91,6 @@ class Client:
                 cwd="/",
                 start_new_session=True,
             )
-        self.started_pid = daemon.pid
         deadline = time.monotonic() + _START_PATIENCE_S
         while time.monotonic() < deadline:
             has_ended = daemon.poll() is not None
@@ -97,6 +104,18 @@ class Client:
             message, _, hint = said.removeprefix("mouse: ").rpartition("; ")
             raise MouseError(message, hint=hint)
         raise MouseError("the daemon did not start", hint=f"see {log_path}", code="crash")
+
+    def stop_started(self) -> None:
+        """Ends the process that `start` made, even one that is still starting, and no other."""
+        import subprocess
+
+        if daemon := self._started:
+            daemon.terminate()
+            try:
+                daemon.wait(_STOP_PATIENCE_S)
+            except subprocess.TimeoutExpired:
+                daemon.kill()
+                daemon.wait()
 
     def stop(self) -> bool:
         """Returns once it has gone; False if there was none."""

@@ -1,0 +1,32 @@
+"""Follows a daemon that is already running, in plain lines."""
+
+import signal
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+
+from mouse.cli.link import Link
+from mouse.daemon.client import Client
+from mouse.model.report import StatusReport
+from mouse.present.live.plain import plain_lines
+from mouse.present.live.state import ViewState
+
+
+def follow(root: Path, *, bell: bool) -> None:
+    """Each fact is said when it becomes true."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    state = ViewState(report=StatusReport(run_id=None, root=str(root), status="unknown"))
+    said: set[str] = set()
+    with suppress(KeyboardInterrupt), closing(Link(Client(root))) as link:
+        while link.is_open:
+            for scene in link.scenes():
+                if state.take(scene) and bell:
+                    click.echo("\a", nl=False)
+                lines = plain_lines(state)
+                for line in lines:
+                    if line not in said:
+                        click.echo(f"{time.strftime('%H:%M:%S')} {line}")
+                said = set(lines)
+        click.echo("Mouse has stopped.", err=True)

@@ -1,0 +1,115 @@
+"""The live view's process: a client of the daemon, whether or not it started it."""
+
+import os
+import select
+import signal
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+
+from mouse.cli.keys import QUIT, commands_for
+from mouse.cli.link import Link
+from mouse.cli.terminal import ENDINGS, STDIN, Terminal, signals
+from mouse.daemon.client import Client
+from mouse.model.report import StatusReport
+from mouse.present.live.places import Places
+from mouse.present.live.screen import screen_lines
+from mouse.present.live.state import ViewState
+
+_RESTART_PATIENCE_S = 3.0
+_RETRY_S = 0.1
+
+
+def watch(root: Path, arguments: list[str], *, bell: bool) -> None:
+    client = Client(root)
+    # Until the view has the terminal, each of these ends it as Ctrl-C does.
+    for number in ENDINGS:
+        signal.signal(number, signal.default_int_handler)
+    view = None
+    try:
+        if client.pid is None:
+            click.echo("Starting Mouse...", err=True)
+            client.start([*arguments, "--leave-when-idle"])
+        view = View(root, client, bell=bell)
+        view.run()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        if not (view and view.is_kept):
+            client.stop_started()
+    with suppress(OSError):
+        stays = client.pid is not None
+        click.echo("Mouse is still watching." if stays else "Mouse has stopped.", err=True)
+
+
+class View:
+    def __init__(self, root: Path, client: Client, *, bell: bool) -> None:
+        self._client = client
+        self._has_bell = bell
+        self._places = Places(root, Path(os.environ.get("PWD") or root).resolve())
+        unknown = StatusReport(run_id=None, root=str(root), status="unknown")
+        self._state = ViewState(report=unknown, absence="for the daemon")
+        self._terminal = Terminal()
+        self._link = Link(client)
+        self._gives_up_at = 0.0
+        self.is_kept = False  # `mouse start` has asked the daemon to stay
+
+    def run(self) -> None:
+        with ExitStack() as cleanup:
+            signalled = cleanup.enter_context(signals())
+            cleanup.callback(lambda: self._link.close())
+            cleanup.callback(self._terminal.give_back)
+            with suppress(OSError):  # the terminal has been closed
+                self._terminal.take()
+                while self._turn(signalled):
+                    pass
+
+    def _turn(self, signalled: int) -> bool:
+        """Draws, then sleeps until there is news. False when it is time to go."""
+        terminal, link = self._terminal, self._link
+        terminal.show(screen_lines(self._state, self._places, *terminal.size))
+        sources = [
+            signalled,
+            *[STDIN] * terminal.has_keys,
+            *([link.fileno()] if link.is_open else []),
+        ]
+        ready = select.select(sources, [], [], None if link.is_open else _RETRY_S)[0]
+        if signalled in ready and not self._heed(set(os.read(signalled, 64))):
+            return False
+        if STDIN in ready and not self._read_keys():
+            return False
+        if link.is_open and link.fileno() in ready:
+            self._read_scenes()
+        elif not link.is_open:
+            self._link = Link(self._client)
+            return self._link.is_open or time.monotonic() < self._gives_up_at
+        return True
+
+    def _heed(self, numbers: set[int]) -> bool:
+        if signal.SIGTSTP in numbers:
+            self._terminal.give_back()
+            signal.raise_signal(signal.SIGSTOP)
+            self._terminal.take()
+        self._terminal.forget()
+        return ENDINGS.isdisjoint(numbers)
+
+    def _read_keys(self) -> bool:
+        if not select.select([STDIN], [], [], 0)[0]:
+            return True  # Ctrl-Z has thrown them away
+        typed = os.read(STDIN, 4096)
+        for command in commands_for(typed.decode(errors="ignore"), self._state):
+            if command == QUIT:
+                return False
+            self._link.tell(command)
+        return bool(typed)
+
+    def _read_scenes(self) -> None:
+        for scene in self._link.scenes():
+            self.is_kept = scene.is_staying
+            if self._state.take(scene) and self._has_bell:
+                self._terminal.ring()
+        if not self._link.is_open:
+            self._state.lose_daemon("the daemon has stopped")
+            self._gives_up_at = time.monotonic() + _RESTART_PATIENCE_S
