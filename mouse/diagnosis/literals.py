@@ -12,7 +12,7 @@ _IS = rf"""(?:["'\]]{{0,2}}\s{{0,20}}(?::=|=>|={{1,3}}|:)|{_TYPE}[ ]?=|["'],|\()
 # The value is only looked at, so that `f(password="x")` is not used up by the name `f`.
 _QUOTED = re.compile(
     rf"""{_NAME}(?={_IS}[\s(]{{0,40}}[bru]?(?P<quote>"{{3}}|'{{3}}|["'`])"""
-    r"(?P<value>(?:\\.|(?!(?P=quote)).){1,4000})(?P=quote))"
+    r"(?P<value>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}+)(?P=quote))"
 )
 _BARE = re.compile(
     rf"{_NAME}(?=[ ]{{0,20}}[=:][ ]{{0,20}}(?P<value>[^\s\"'`(\[{{,;&)]{{1,4000}}+)(?![(\[]))"

@@ -68,6 +68,8 @@ def summary_request(settings: LlmSettings, overview: str) -> Request:
 
 def read_diagnosis(reply: str, mask: Callable[[str], str]) -> Diagnosis:
     answer = _read(_DiagnosisAnswer, reply)
+    if answer.root_cause in _DiagnosisAnswer.model_fields:  # as the smallest models answer
+        raise UnusableAnswerError("the model only repeated the names of the fields")
     return Diagnosis(
         root_cause=clipped(mask(answer.root_cause), _MOST_PROSE),
         suggestion=clipped(mask(answer.suggestion), _MOST_PROSE),

@@ -42,7 +42,7 @@ class Consultation:
             for record in bench.account.failing
         }
         groups = defaultdict(list)
-        for failure in failures:
+        for failure in sorted(failures, key=_rank):
             record = records.get((failure.suite, failure.test_id))
             # A run beside a daemon may leave no standing record.
             cause = record.finding.signature if record and record.finding else failure.error_message
@@ -146,7 +146,7 @@ def of_standing_failures(
         raise workspace.problem
     records = [record for bench in workspace.benches for record in bench.account.failing]
     failures = [record.finding.failure for record in records if record.finding]
-    failures.sort(key=lambda failure: failure.classification != "real_failure")
+    failures.sort(key=_rank)
     if test is not None:
         exact = [failure for failure in failures if failure.test_id == test]
         if not (failures := exact or [f for f in failures if test in f.test_id]):
@@ -179,3 +179,9 @@ def diagnosed(
     )
     workspace.runs.amend(report)
     return report
+
+
+def _rank(failure: Failure) -> tuple[bool, str, int, str]:
+    """Not the order of the run, so that a preview has the same groups as `run --diagnose`."""
+    is_real = failure.classification == "real_failure"
+    return not is_real, failure.file, failure.line or 0, failure.test_id

@@ -1,12 +1,11 @@
 """What a language model is shown of a failure: its message, its test and the related changes."""
 
-import difflib
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from mouse.diagnosis.literals import Redactor
+from mouse.diagnosis.passages import hunks, lines_of_test
 from mouse.diagnosis.questions import clipped
 from mouse.engine.bench import Bench
 from mouse.engine.blame import Blame
@@ -21,7 +20,7 @@ from mouse.project import git
 
 _MOST_FILE_BYTES = 256 * 1024
 _MOST_FILES, _MOST_FRAMES = 3, 20
-_LINES_BEFORE, _LINES_AFTER = 25, 10
+_LINES_AROUND = 6
 _COMPILED = (".go", ".rs", ".java", ".kt")
 _HOLDS_SECRETS = re.compile(
     r"(?i)(^|/)(\.(env|netrc|npmrc|pypirc|pgpass|htpasswd)|id_(rsa|dsa|ecdsa|ed25519))"
@@ -83,34 +82,33 @@ class Excerpts:
         path, line = self._failure.file, self._failure.line or 0
         if not (text := self._new[path]) or _is_withheld(path):
             return ""
-        name = self._failure.test_name.partition("[")[0]
-        spans = spans_in(path, text.encode())
-        ranges = [(s.first, s.last) for s in spans if s.first <= line <= s.last]
-        if not any(s.name.endswith(name) for s in spans if (s.first, s.last) in ranges):
-            # The failing line may be in a helper.
-            ranges += [(s.first, s.last) for s in spans if s.name.rpartition(".")[2] == name][:1]
-        lines = self._redact(text, is_code=_is_code(path)).split("\n")
-        ranges = ranges or [(max(1, line - _LINES_BEFORE), line + _LINES_AFTER)]
+        lines = self._masked_lines(path, text)
+        # The failing line may be in a helper.
+        ranges = [
+            (s.first, s.last) for s in spans_in(path, text.encode()) if s.first <= line <= s.last
+        ]
+        own = lines_of_test(text.split("\n"), self._failure.test_name, line)
+        if own and not any(first <= own[0] <= last for first, last in ranges):
+            ranges.append(own)
+        if line and not any(first <= line <= last for first, last in ranges):
+            ranges.append((max(1, line - _LINES_AROUND), line + _LINES_AROUND))
         return "\n".join(
             "\n".join([f"{path}:{first}", *lines[first - 1 : last]]) for first, last in ranges
         )
 
     def _diff(self, path: str) -> str:
-        """The hunks that hold the lines to blame come first."""
         old, new = self._old[path], self._new[path]
         if not (self._workspace.root / path).exists():
             return f"{path} was deleted."
         if old is None or new is None or _is_withheld(path):
             return f"{path} has changed."
-        masked = (self._redact(text, is_code=_is_code(path)).split("\n") for text in (old, new))
         blamed = [c.line for c in self._failure.related_changes if c.file == path and c.line]
-        hunks = sorted(_hunks(*masked), key=lambda hunk: [line not in hunk[0] for line in blamed])
-        if not hunks:
-            return f"{path} has changed."
-        text = hunks[0][1]
-        for _, hunk in hunks[1:]:
-            text += f"\n{hunk}" if len(text) + len(hunk) < 1300 else ""
-        return f"--- a/{path}\n+++ b/{path}\n{text}"
+        diff = hunks(self._masked_lines(path, old), self._masked_lines(path, new), blamed, 1300)
+        return f"--- a/{path}\n+++ b/{path}\n{diff}" if diff else f"{path} has changed."
+
+    def _masked_lines(self, path: str, text: str) -> list[str]:
+        masked = self._redact(text, is_code=_is_code(path))
+        return masked.removesuffix("\n").split("\n") if text else []
 
     def _earlier(self, path: str, digest: str | None) -> str | None:
         """When the test last passed, else as committed. Data that git lacks may be private."""
@@ -132,13 +130,6 @@ class Excerpts:
                 with file.open("rb") as stream:
                     return _as_text(stream.read(_MOST_FILE_BYTES + 1))
         return None
-
-
-def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[range, str]]:
-    """Each with its lines in the new version."""
-    diff = "\n".join(difflib.unified_diff(old, new, lineterm=""))
-    for hunk in re.finditer(r"(?ms)^@@ \S+ \+(\d+),?(\d*) @@.*?(?=\n@@ |\Z)", diff):
-        yield range(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1)), hunk[0]
 
 
 def _as_text(content: bytes) -> str | None:
