@@ -6,7 +6,7 @@ import sys
 import click
 
 from blackboard.errors import BlackboardError
-from mouse.cli import daemon, explain, history, tests
+from mouse.cli import daemon, explain, history, report, tests
 from mouse.model.errors import MouseError
 
 
@@ -19,8 +19,9 @@ def mouse(context: click.Context, directory: str | None) -> None:
     context.obj = directory
 
 
-for command in (*daemon.COMMANDS, *tests.COMMANDS, *history.COMMANDS, *explain.COMMANDS):
-    mouse.add_command(command)
+for module in (daemon, tests, report, history, explain):
+    for command in module.COMMANDS:
+        mouse.add_command(command)
 
 
 def run() -> None:

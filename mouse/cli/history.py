@@ -26,8 +26,11 @@ def history(test: str | None, limit: int, as_json: bool) -> None:
             runs, trend = workspace.runs.recent(limit), workspace.coverage.trend()
             for run in runs:
                 run.coverage = trend.get(run.run_id)
+                run.evidence = workspace.folders.evidence_of(run.run_id)
             click.echo(_as_json("runs", runs) if as_json else runs_text(runs))
         elif results := workspace.history.results(test, limit):
+            for result in results:
+                result.evidence = workspace.folders.evidence_of(result.run_id)
             click.echo(_as_json("results", results) if as_json else results_text(results))
         else:
             raise MouseError(f"no test like {test!r} has run", hint="give its id, or a part of it")

@@ -8,7 +8,8 @@ from pathlib import Path
 from mouse.engine.bench import Bench
 from mouse.engine.reports import SuiteRun
 from mouse.engine.workspace import Workspace
-from mouse.model.evidence import Manifest, SuiteManifest, TestRecord
+from mouse.model.evidence import Manifest, SuiteManifest, TestRecord, failure_record
+from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.records import Record
 from mouse.model.report import Report
 from mouse.present.phrases import one_line
@@ -32,26 +33,20 @@ def records_of(bench: Bench, records: Collection[Record]) -> Iterator[TestRecord
     ids = "\n".join(record.test_id for record in records)
     has_secrets = mask(ids) != ids  # far quicker than masking each
     for record in records:
+        is_a_test = record.key != WHOLE_COMMAND  # as in the summary
         test = TestRecord(
             suite=bench.suite.name,
             test_id=mask(record.test_id) if has_secrets else record.test_id,
             file=record.file,
             result=record.result,
-            passed=int(record.passed),
-            failed=int(record.failed),
-            skipped=int(record.skipped),
+            passed=record.passed * is_a_test,
+            failed=record.failed * is_a_test,
+            skipped=record.skipped * is_a_test,
             duration_ms=round(record.duration_ms, 1),
         )
         if record.finding:
-            failure = record.finding.failure
-            test["failure"] = {
-                "classification": failure.classification,
-                "reason": mask(failure.classification_reason),
-                "message": failure.error_message,
-                "stack_trace": failure.stack_trace,
-                "output": failure.output,
-                "artifacts": failure.artifacts,
-            }
+            failure = test["failure"] = failure_record(record.finding.failure)
+            failure["reason"] = mask(failure["reason"])  # it may name other tests
         yield test
 
 

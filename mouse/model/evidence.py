@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
 from mouse.model.history import FlakyTest, PastRun
-from mouse.model.report import Report, Shape, Status, Summary
+from mouse.model.report import Failure, Report, Shape, Status, Summary
 
 EVIDENCE_VERSION = 1
 
@@ -16,6 +16,17 @@ class FailureRecord(TypedDict):
     stack_trace: str
     output: str
     artifacts: list[str]
+
+
+def failure_record(failure: Failure) -> FailureRecord:
+    return FailureRecord(
+        classification=failure.classification,
+        reason=failure.classification_reason,
+        message=failure.error_message,
+        stack_trace=failure.stack_trace,
+        output=failure.output,
+        artifacts=failure.artifacts,
+    )
 
 
 class TestRecord(TypedDict):

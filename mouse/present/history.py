@@ -13,7 +13,7 @@ def runs_text(runs: list[PastRun]) -> str:
         + trend.get(run.run_id, "")
         for run in runs
     ]
-    return printable("\n".join(lines) or "No test has run yet.")
+    return printable("\n".join(lines + _evidence(runs)) or "No test has run yet.")
 
 
 def results_text(results: list[PastResult]) -> str:
@@ -24,7 +24,7 @@ def results_text(results: list[PastResult]) -> str:
             f"{_when(result.finished_at)}  {result.result:5}  {duration(result.duration_ms):>8}"
             f"  inputs {result.inputs}  {result.test_id}" + (f"  ({changed})" if changed else "")
         )
-    return printable("\n".join(lines))
+    return printable("\n".join(lines + _evidence(results)))
 
 
 def flaky_text(tests: list[FlakyTest]) -> str:
@@ -48,6 +48,11 @@ def _trend(runs: list[PastRun]) -> dict[str, str]:
             )
             trend[run.run_id], before = f"  ({run.coverage:.1f}% of lines{step})", run.coverage
     return trend
+
+
+def _evidence(past: list[PastRun] | list[PastResult]) -> list[str]:
+    folder = next((each.evidence for each in past if each.evidence), None)
+    return [f"evidence: {folder} (and beside it, by run id)"] if folder else []
 
 
 def _when(moment: str) -> str:

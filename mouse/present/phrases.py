@@ -1,6 +1,7 @@
 """Small pieces of wording that every format shares."""
 
 import re
+from collections import Counter
 
 from mouse.model.report import Report, Summary
 
@@ -32,6 +33,12 @@ def tallies(summary: Summary) -> str:
         ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         or "no tests counted"
     )
+
+
+def route_tallies(report: Report) -> str:
+    words = {"fail": "failing", "untested": "with no test", "skipped": "skipped", "pass": "passing"}
+    counts = Counter(route.status for route in report.routes)
+    return ", ".join(f"{count:,} {words[status]}" for status, count in counts.items())
 
 
 def shortfall(report: Report) -> str | None:

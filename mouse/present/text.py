@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 from mouse.model.report import Affected, Failure, Report, StatusReport
 from mouse.present.coverage import coverage_lines
-from mouse.present.phrases import counted, duration, listed, printable, shortfall, tallies
+from mouse.present.phrases import (
+    counted,
+    duration,
+    listed,
+    printable,
+    route_tallies,
+    shortfall,
+    tallies,
+)
 
 MANY_TESTS = 500
 HOW_TO_NARROW = "To run fewer, name a path, or give --suite or --filter."
@@ -63,6 +71,7 @@ def _report_lines(report: Report) -> Iterator[str]:
     if report.coverage:
         is_news = not (report.failures or isinstance(report, StatusReport))
         yield from coverage_lines(report.coverage, in_full=is_news)
+    yield from _route_lines(report)
     if len(report.suites) > 1:
         for suite in report.suites:
             is_unrun = suite.status == "unknown" and not suite.summary.total
@@ -109,6 +118,14 @@ def summary_lines(summary: str | None) -> Iterator[str]:
 def _quoted(words: str) -> Iterator[str]:
     """A model's words must not pass for Mouse's own."""
     return (f"  | {line}".rstrip() for line in words.splitlines())
+
+
+def _route_lines(report: Report) -> Iterator[str]:
+    if report.routes:
+        yield f"routes: {route_tallies(report)}"
+    for status, label in (("fail", "failing"), ("untested", "no test")):
+        if routes := [each.route for each in report.routes if each.status == status]:
+            yield f"  {label}: {listed(routes, 5)}"
 
 
 def _status_lines(report: StatusReport) -> Iterator[str]:

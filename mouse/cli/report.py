@@ -1,0 +1,67 @@
+"""`mouse report`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mouse.cli.common import chosen_format, format_option, json_option, open_workspace, project_root
+from mouse.model.errors import MouseError
+from mouse.present.formats import BY_SUFFIX, formatted
+
+if TYPE_CHECKING:
+    from mouse.engine.workspace import Workspace
+    from mouse.model.report import Report
+
+
+@click.command()
+@click.argument("run", required=False)
+@format_option
+@json_option
+@click.option(
+    "-o", "--output", metavar="FILE", help="Write it here; the suffix can say the format."
+)
+def report(run: str | None, format_name: str | None, as_json: bool, output: str | None) -> None:
+    """Report on a past run (its id, or `latest`), or on the project as it stands."""
+    from mouse.engine.dossiers import dossier_of, stored_run
+
+    file = None if output in (None, "-") else Path(output or ".")
+    by_suffix = file and BY_SUFFIX.get(file.suffix.lower())
+    format_name = chosen_format(format_name, as_json=as_json, default=by_suffix or "text")
+    with open_workspace(project_root()) as workspace:
+        found = _standing(workspace, format_name) if run is None else stored_run(workspace, run)
+        gather = partial(dossier_of, workspace, found, with_history=format_name == "html")
+        text = formatted(found, format_name, gather)
+    if file:
+        _write(file, text)
+    else:
+        click.echo(text.encode())
+
+
+def _standing(workspace: "Workspace", format_name: str) -> "Report":
+    from mouse.daemon.client import Client
+    from mouse.engine.oneshot import last_known_status
+    from mouse.model.report import StatusReport
+
+    # JUnit lists the stored tests, which a daemon's provisional counts would not agree with.
+    answer = format_name != "junit" and Client(workspace.root).ask("status", json=True)
+    if not answer:
+        return last_known_status(workspace)
+    if format_name == "html":
+        workspace.rescan()
+        workspace.configure()
+    return StatusReport.model_validate_json(answer["text"])
+
+
+def _write(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{text}\n", encoding="utf-8")
+    except OSError as error:
+        raise MouseError(
+            f"cannot write {file}: {error.strerror}", hint="give -o a file that you can write"
+        ) from None
+
+
+COMMANDS = (report,)
