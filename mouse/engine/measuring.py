@@ -12,6 +12,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import project_path
 from mouse.runners.protocol import Listener, Measurer
+from mouse.runners.reaper import PROBES
 
 
 class Gauge:
@@ -87,7 +88,7 @@ class Gauge:
                     path = project_path(root, name, base=base)
                 except MouseError:
                     continue
-                if os.path.isfile(root / path):
+                if os.path.isfile(root / path) and not (root / path).is_relative_to(PROBES):
                     placed.append((path, file))
                     break
         return merged(placed)

@@ -14,6 +14,7 @@ from mouse.runners.protocol import Listener
 
 TEARDOWN_GRACE_S = 5.0
 _EXIT_GRACE_S = 2.0
+_SAVING_GRACE_S = 20.0  # coverage tools write their counts as the process exits
 
 
 class Attempt:
@@ -52,7 +53,8 @@ class Attempt:
                 overall = deadline is not None and self._now() >= deadline
                 self.timed_out_after_s = self._job.timeout_s if overall else self._patience_s()
                 await self._interrupt(_EXIT_GRACE_S)
-            code = await self._child.exit_code(_EXIT_GRACE_S)
+            is_saving = self._job.coverage and not self._stopping
+            code = await self._child.exit_code(_SAVING_GRACE_S if is_saving else _EXIT_GRACE_S)
             self.exit_code = self.exit_code if code is None else code
         except asyncio.CancelledError:
             await self._interrupt(TEARDOWN_GRACE_S)

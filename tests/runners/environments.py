@@ -33,8 +33,8 @@ TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
 _NODE_PACKAGES = """
-    @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 jest@30.5.2 mocha@12.0.3 tape@5.11.0
-    ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
+    @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
+    nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
 """
 _GO_SEED = 'package seed\nimport "testing"\nfunc TestSeed(t *testing.T) {}\n'
 

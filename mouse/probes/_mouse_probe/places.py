@@ -18,6 +18,8 @@ class Places:
         self._cwd = posix.getcwd
         self._standard_library = posixpath.dirname(posixpath.__file__) + "/"
         self._probe = posixpath.dirname(__file__) + "/"
+        # This early, it is there only to measure, and then it reads every source file.
+        self._coverage = "-packages/coverage/" if "coverage" in sys.modules else "\0"
         self._bytecode = (sys.pycache_prefix or "\0") + "/"
 
     def absolute(self, path: str) -> str:
@@ -45,6 +47,6 @@ class Places:
         )
 
     def is_runner(self, path: str) -> bool:
-        if "/_pytest/" in path or "/pluggy/" in path:
+        if "/_pytest/" in path or "/pluggy/" in path or self._coverage in path:
             return not self.in_project(path)  # a project's own folder can have such a name
         return path.startswith((self._probe, self.runner or self._probe))

@@ -41,6 +41,13 @@ const OVERRIDES = {
   verbose: false, // so that the console keeps what a test prints
 };
 
+const MEASURING = process.env.MOUSE_COVERAGE && {
+  collectCoverage: true,
+  coverage: true,
+  coverageDirectory: path.join(process.env.MOUSE_COVERAGE, "report"),
+  coverageReporters: ["json"],
+};
+
 /** Before Jest 30 its parser is not exported, and has moved once. */
 function parser() {
   const build = path.join(path.dirname(cliManifest), "build");
@@ -52,7 +59,7 @@ async function commandLine() {
   // As Jest's own entry point leaves them, for configs that look.
   process.argv = [process.execPath, program, ...words];
   process.env.NODE_ENV ??= "test";
-  const argv = { ...(await parser()(words)), ...OVERRIDES };
+  const argv = { ...(await parser()(words)), ...OVERRIDES, ...MEASURING };
   return { argv, projects: argv.projects ?? [process.cwd()] };
 }
 

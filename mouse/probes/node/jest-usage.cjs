@@ -8,10 +8,10 @@ const { globFromRoot } = require("./places.cjs");
 const { SESSION } = observer;
 // Not jest-snapshot, nor plug-ins with names like these: what they read is the test's data.
 const JEST =
-  /\/node_modules\/(jest-(cli|config|haste-map|message-util|resolve|runner|runtime|util)|@jest\/(core|source-map|test-sequencer|transform)|source-map-support|resolve)\/|\/jest-types\.cjs$/;
+  /\/node_modules\/(jest-(cli|config|haste-map|message-util|resolve|runner|runtime|util)|@jest\/(core|reporters|source-map|test-sequencer|transform)|source-map-support|resolve)\/|\/jest-types\.cjs$/;
 // These read the whole project to compile a set-up file. A test that calls them means to.
 const COMPILERS =
-  /\/node_modules\/(@babel|@swc|babel-jest|browserslist|esbuild|ts-jest|ts-node|typescript)\//;
+  /\/node_modules\/(@babel|@swc|[\w-]*istanbul[\w-]*|babel-jest|browserslist|esbuild|ts-jest|ts-node|typescript)\//;
 const SETTINGS = /^(?!.*\/node_modules\/).*(\.json[c5]?|\.ya?ml|\/\.[^/]+)$/;
 const HOOKS = "globalSetup globalTeardown testEnvironment resolver runner testRunner".split(" ");
 

@@ -5,6 +5,7 @@ const Module = require("node:module");
 const path = require("node:path");
 const url = require("node:url");
 const { scratch } = require("./channel.cjs");
+const coverage = require("./vitest-coverage.cjs");
 
 const [folder, cache, ...ownArguments] = process.argv.slice(2);
 const [major, minor] = require(path.join(folder, "package.json")).version.split(".").map(Number);
@@ -40,7 +41,7 @@ function divertBundledConfigs() {
   if (packages) fs.symlinkSync(packages, path.join(scratch, "node_modules"));
 }
 
-function optionsFrom(given) {
+function optionsFrom(given, measures) {
   const { exclude, ...options } = given;
   for (const name of DROPPED) delete options[name];
   if (exclude) options.cliExclude = [exclude].flat();
@@ -53,7 +54,7 @@ function optionsFrom(given) {
     cache: false,
     bail: 0,
     includeTaskLocation: true,
-    coverage: { enabled: false },
+    coverage: measures ? coverage.options(options.coverage) : { enabled: false },
     experimental: { ...options.experimental, fsModuleCache: false },
   });
 }
@@ -100,7 +101,13 @@ async function start() {
   divertBundledConfigs();
   const { createVitest, parseCLI } = await import(shipped("node.js"));
   const { filter, options } = parseCLI(["vitest", ...ownArguments]);
-  const vitest = await createVitest("test", optionsFrom(options), { cacheDir: cache });
+  const create = (measures) => createVitest("test", optionsFrom(options, measures), { cacheDir: cache });
+  let vitest = await create(true);
+  if (coverage.lacksProvider(vitest, folder)) {
+    await vitest.close();
+    vitest = await create(false);
+  }
+  coverage.redirect(vitest);
   vitest.reporters = []; // the config's may write files
   Object.assign(vitest.config, { shard: undefined, changed: false, related: undefined });
   vitest.projects.forEach(instrument);

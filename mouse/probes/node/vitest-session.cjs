@@ -6,8 +6,9 @@ usage.install(); // before Vite takes its copy of `fs`
 
 const { fromRoot } = require("./places.cjs");
 const { TestFile } = require("./report.cjs");
+const coverage = require("./vitest-coverage.cjs");
 const { VitestFile, placed, plan } = require("./vitest-file.cjs");
-const { isFollowed, start } = require("./vitest-install.cjs");
+const { isFollowed, major, start } = require("./vitest-install.cjs");
 
 const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
 
@@ -33,6 +34,7 @@ class Session {
     snapshotOptions.updateSnapshot = "none";
     sequence.sequencer = this.inOrderOfJob(sequence.sequencer);
     await (vitest.standalone ?? vitest.init)?.call(vitest);
+    coverage.overlook(vitest);
     Object.assign(this, { vitest, filters });
     process.removeAllListeners("SIGINT"); // Vitest's own exits before anything is torn down
     process.on("SIGINT", () => this.stopGently());
@@ -80,6 +82,7 @@ class Session {
     if (!this.isWarm) usage.watchGlobalSetUp();
     const runFiles = vitest.runTestSpecifications ?? vitest.runFiles;
     await runFiles.call(vitest, specs.map(({ spec }) => spec), !this.job?.files);
+    if (major < 2) await vitest.reportCoverage(true); // later ones do it unasked
   }
 
   announce(collected) {

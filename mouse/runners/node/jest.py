@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.jobs import Job
+from mouse.runners.node.coverage import report_in
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
@@ -38,6 +40,9 @@ class JestRunner(NodeRunner):
         ]
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
         return [*settings, *named, "--runTestsByPath", *files]
+
+    def coverage(self, folder: Path) -> Measurement:
+        return report_in(folder, self)
 
     def _probe(self, name: str) -> list[str]:
         cache = self.setting.scratch / "cache"

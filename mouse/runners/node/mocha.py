@@ -4,7 +4,8 @@ from pathlib import Path
 
 from mouse.model.jobs import Job
 from mouse.runners.node.arguments import Arguments
-from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.coverage import MeasuredFromOutside
+from mouse.runners.node.runner import NODE_PROBES, name_pattern
 from mouse.runners.node.scripts import without_options
 from mouse.runners.node.tool import Tool
 
@@ -18,7 +19,7 @@ _MODES = "-b --bail -p --parallel -w --watch --inspect --inspect-brk"
 _REPORTING = "-R --reporter -O --reporter-option --reporter-options"
 
 
-class MochaRunner(NodeRunner):
+class MochaRunner(MeasuredFromOutside):
     isolates_files = False
     tool = Tool(
         name="mocha",

@@ -9,7 +9,8 @@ from pathlib import Path
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Target
 from mouse.runners.node.arguments import Arguments
-from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.coverage import MeasuredFromOutside
+from mouse.runners.node.runner import NODE_PROBES, name_pattern
 from mouse.runners.node.scripts import Invocation, without_options
 from mouse.runners.node.tool import Tool
 
@@ -31,10 +32,12 @@ _VALUED = f"""
 _MODES = """
     --test --watch --experimental-test-coverage --test-update-snapshots --inspect --inspect-brk
 """
+_FOR_COVERAGE = ("--test-coverage-include", "--test-coverage-exclude", "--enable-source-maps")
 _TYPES = re.compile(r"--(no-)?(?:experimental-)?(?:strip|transform)-types")
 
 
-class NodeTestRunner(NodeRunner):
+class NodeTestRunner(MeasuredFromOutside):
+    coverage_flag = "--experimental-test-coverage"
     tool = Tool(
         name="node:test",
         package=None,
@@ -68,6 +71,10 @@ class NodeTestRunner(NodeRunner):
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         tsconfig = self._own().value("--tsconfig")
         return {"TSX_TSCONFIG_PATH": tsconfig} if tsconfig else {}
+
+    def node_coverage_options(self) -> list[str]:
+        options = Arguments.of(self.own_arguments(), valued=_VALUED).options
+        return [option for option in options if option.startswith(_FOR_COVERAGE)]
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         return super().rerun_command(list(map(_by_outermost_title, tests)))

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -79,6 +79,9 @@ class NodeRunner(NodeLayout, ABC):
         name = self.tool.package or self.tool.name
         if found := manifest.installed(self.folder, name):
             return found
+        raise self.not_installed(name)
+
+    def not_installed(self, name: str) -> MouseError:
         manager = manifest.package_manager(self.folder)
         homes = list(map(Manifest, manifest.upwards(self.folder)))
         if any((home.folder / ".pnp.cjs").is_file() for home in homes):
@@ -87,7 +90,7 @@ class NodeRunner(NodeLayout, ABC):
             advice = f"run `{manager} install`"
         else:
             advice = f"run `{manager} {'install' if manager == 'npm' else 'add'} -D {name}`"
-        raise MouseError(
+        return MouseError(
             f"{name} is not installed in {self.folder}", hint=advice, code="command_not_found"
         )
 
@@ -97,7 +100,7 @@ class NodeRunner(NodeLayout, ABC):
 
     def environment(self) -> Environment:
         """A runner that is not installed is still watched for; `run` reports it."""
-        node, invocation = self._node(), self.invocation()
+        node, invocation = self.node(), self.invocation()
         names = {*Manifest(self.folder).dependencies, *filter(None, [self.tool.package])}
         packages = {name: manifest.installed(self.folder, name) for name in sorted(names)}
         assignments = map("=".join, invocation.assignments.items())
@@ -125,10 +128,13 @@ class NodeRunner(NodeLayout, ABC):
     def new_scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(dir=self.setting.scratch, ignore_cleanup_errors=True)
 
-    def spawn(self, arguments: list[str], job: Job, scratch: Path) -> Child:
+    def spawn(
+        self, arguments: list[str], job: Job, scratch: Path, extra: Mapping[str, str] = {}
+    ) -> Child:
         variables = self.variables()
-        command = [self._node(), *self.invocation().node_options(variables), *arguments]
-        variables |= self.extra_variables(scratch)
+        command = [self.node(), *self.invocation().node_options(variables), *arguments]
+        variables |= {**self.extra_variables(scratch), **extra}
+        variables["MOUSE_COVERAGE"] = str(job.coverage or "")
         variables |= {"MOUSE_JOB": str(scratch / "job.json"), "MOUSE_WORKER": str(job.worker)}
 
         def with_link(link: int) -> list[str]:
@@ -171,7 +177,7 @@ class NodeRunner(NodeLayout, ABC):
         prefix = [] if invocation.program == "node" else manifest.executor(self.folder)
         return [*prefix, invocation.program, *self.subcommand]
 
-    def _node(self) -> str:
+    def node(self) -> str:
         if node := shutil.which("node", path=self.variables()["PATH"]):
             return node
         raise MouseError(

@@ -35,6 +35,7 @@ class Invocation:
     program: str
     words: tuple[str, ...] = ()
     node_words: tuple[str, ...] = ()  # options for node itself
+    wrapper: tuple[str, ...] = ()  # the program that starts it, such as c8, and that one's options
     assignments: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -106,7 +107,10 @@ def _unwrapped(
         if assignment := _ASSIGNMENT.fullmatch(first):
             assignments[assignment[1]] = assignment[2]
         elif program in _WRAPPERS:
-            words = words[next((i for i, w in enumerate(words) if w in _PROGRAMS), len(words)) :]
+            start = next((i for i, w in enumerate(words) if w in _PROGRAMS), len(words))
+            found = _unwrapped(words[start:], assignments, scripts, depth)
+            wrapper = (program, *words[:start])
+            return [replace(each, wrapper=each.wrapper or wrapper) for each in found]
         elif program in _SEQUENCERS:
             named = (n for word in words for n in scripts if fnmatchcase(n, _value(word, {})))
             return invocations(";".join(scripts[name] for name in named), scripts, depth + 1)

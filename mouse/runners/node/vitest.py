@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.coverage import report_in
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
@@ -43,6 +45,9 @@ class VitestRunner(NodeRunner):
         ]
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
         return ["run", *files, *kept, *named]
+
+    def coverage(self, folder: Path) -> Measurement:
+        return report_in(folder, self)
 
     def _probe(self, name: str) -> list[str]:
         package = self.package()
