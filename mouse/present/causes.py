@@ -34,6 +34,11 @@ class Cause(NamedTuple):
     def headline(self) -> str:
         return self.lead.error_message.strip().partition("\n")[0] or self.lead.test_name
 
+    def rest(self, shown: int) -> str:
+        """What of the message is left to say after this much of the headline."""
+        message = self.lead.error_message.strip()
+        return message if len(self.headline) > shown else message.partition("\n")[2].strip("\r\n")
+
     @property
     def changes(self) -> list[RelatedChange]:
         return list({c.place: c for f in self.failures for c in f.related_changes}.values())

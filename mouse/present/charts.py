@@ -1,16 +1,19 @@
 """The geometry of the HTML report's pictures. Its template does the drawing."""
 
 from dataclasses import dataclass
+from itertools import accumulate, takewhile
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from mouse.model.history import PastRun
 from mouse.model.report import Failure, Summary
+from mouse.present.untrusted import plain
 
 NODE_WIDTH, NODE_HEIGHT = 200, 44
 CHART_HEIGHT = 80
 
 _COLUMN, _ROW = 244, 56
-_LABEL_LENGTH = 26
+_NAME_COLUMNS, _NOTE_COLUMNS = 24, 27
 _MOST_PATHS = 30
 _THINNEST = 3.0
 
@@ -35,13 +38,13 @@ class Node:
     @property
     def label(self) -> str:
         name = self.path.rpartition("/")[2] + (f":{self.line}" if self.line else "")
-        return _end_of(name, _LABEL_LENGTH - 2)
+        return _end_of(name, _NAME_COLUMNS)
 
     @property
     def note(self) -> str:
         notes = ["changed"] * self.is_changed + [f"{self.failures} failing"] * bool(self.failures)
         said = ", ".join(notes)
-        folder = _end_of(self.path.rpartition("/")[0], max(4, _LABEL_LENGTH + 2 - len(said)))
+        folder = _end_of(self.path.rpartition("/")[0], _NOTE_COLUMNS - len(f"{said} · "))
         return " · ".join(filter(None, (said, folder)))
 
 
@@ -126,5 +129,9 @@ def _tree(paths: dict[tuple[str, ...], list[Failure]]) -> Picture:
     return Picture(list(nodes.values()), edges, width, row * _ROW + NODE_HEIGHT + 2)
 
 
-def _end_of(text: str, most: int) -> str:
-    return text if len(text) <= most else f"…{text[1 - most :]}"
+def _end_of(text: str, columns: int) -> str:
+    """SVG neither wraps nor clips a text."""
+    text = " ".join(plain(text).split())
+    widths = accumulate(1 + (east_asian_width(each) in "WF") for each in reversed(text))
+    fitting = sum(1 for _ in takewhile(lambda width: width <= columns, widths))
+    return text if fitting == len(text) else f"…{text[len(text) - fitting + 1 :]}"

@@ -18,6 +18,7 @@ from mouse.present.text import place_of
 
 _ALL_UP_TO = 50
 _TOP = 10
+_HEADLINE = 100
 _MOST_ROUTES = 40
 
 
@@ -81,7 +82,7 @@ def _failures(report: Report) -> Iterator[str]:
             f" For the other {len(report.failures) - _TOP:,}, {_where_the_rest_is(report)}."
         )
     for number, (cause, count) in enumerate(zip(causes, shown, strict=False), 1):
-        yield f"#### {number}. {code(cause.headline, 100)}"
+        yield f"#### {number}. {code(cause.headline, _HEADLINE)}"
         yield from _cause(cause, count, is_brief=number > _TOP)
 
 
@@ -100,8 +101,8 @@ def _cause(cause: Cause, shown: int, *, is_brief: bool) -> Iterator[str]:
     reason = "" if is_brief else prose(lead.classification_reason)
     yield f"**{CLASSES[lead.classification]}**, {counted(count, 'test')}. {reason}".strip()
     yield bullets(list(map(_named, cause.failures)), shown)
-    if not is_brief and (len(cause.headline) > 100 or lead.error_message.strip() != cause.headline):
-        yield block(lead.error_message)
+    if not is_brief and cause.rest(_HEADLINE):
+        yield block(cause.rest(_HEADLINE))
     notes = []
     if cause.changes:
         notes.append(f"**Related changes:** {_some([change.place for change in cause.changes])}")

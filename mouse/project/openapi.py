@@ -48,7 +48,7 @@ class Specifications:
                 for operation in self._operations(path):
                     operations.append(operation)
             except ValueError as error:
-                warnings.append(f"Routes of {path} are left out: {error}.")
+                warnings.append(f"Routes are left out: {error}.")
         return operations, warnings
 
     def _candidates(self) -> list[str]:
@@ -71,7 +71,7 @@ class Specifications:
             return  # a tool's settings, say
         paths = self._followed(document.get("paths") or {}, path)
         if not isinstance(paths[0], dict):
-            raise ValueError("its `paths` is not a mapping")
+            raise ValueError(f"`paths` in {path} is not a mapping")
         servers = document.get("servers")
         urls = [_mapping(each).get("url") for each in servers] if isinstance(servers, list) else []
         bases = tuple(
@@ -94,6 +94,7 @@ class Specifications:
             reference = _mapping(value).get("$ref")
             if not isinstance(reference, str):
                 return value, path
+            holder = path
             file, _hash, pointer = map(unquote, reference.partition("#"))
             if file:
                 path = posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
@@ -101,8 +102,8 @@ class Specifications:
             for step in pointer.split("/")[1:]:
                 value = _mapping(value).get(step.replace("~1", "/").replace("~0", "~"))
             if value is None:
-                raise ValueError(f"the project has no {reference[:200]}")
-        raise ValueError("a `$ref` leads back to itself")
+                raise ValueError(f"{holder} refers to {reference[:200]}, which the project lacks")
+        raise ValueError(f"a `$ref` in {path} leads back to itself")
 
     def _document(self, path: str) -> Any:
         if self._documents.get(path, ("",))[0] != self._files[path]:
