@@ -41,10 +41,10 @@ const OVERRIDES = {
   verbose: false, // so that the console keeps what a test prints
 };
 
-const MEASURING = process.env.MOUSE_COVERAGE && {
+const MEASURING = process.env.MOUSE_COVERAGE_DIR && {
   collectCoverage: true,
   coverage: true,
-  coverageDirectory: path.join(process.env.MOUSE_COVERAGE, "report"),
+  coverageDirectory: path.join(process.env.MOUSE_COVERAGE_DIR, "report"),
   coverageReporters: ["json"],
 };
 

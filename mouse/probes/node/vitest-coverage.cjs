@@ -5,7 +5,7 @@ const { createRequire } = require("node:module");
 const { join } = require("node:path");
 const observer = require("./observer.cjs");
 
-const folder = process.env.MOUSE_COVERAGE;
+const folder = process.env.MOUSE_COVERAGE_DIR;
 const reportsDirectory = folder && join(folder, "report");
 
 function options(own) {

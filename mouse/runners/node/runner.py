@@ -134,7 +134,7 @@ class NodeRunner(NodeLayout, ABC):
         variables = self.variables()
         command = [self.node(), *self.invocation().node_options(variables), *arguments]
         variables |= {**self.extra_variables(scratch), **extra}
-        variables["MOUSE_COVERAGE"] = str(job.coverage or "")
+        variables["MOUSE_COVERAGE_DIR"] = str(job.coverage or "")
         variables |= {"MOUSE_JOB": str(scratch / "job.json"), "MOUSE_WORKER": str(job.worker)}
 
         def with_link(link: int) -> list[str]:
