@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
 import structlog
@@ -217,7 +217,8 @@ class Scheduler:
                     self._publish(wave, "likely", running)
                     self._answer_waiters("likely")
             case Step.SETTLE | Step.FULL:
-                wave = await session.settle(full=running.step is Step.FULL)
+                with priorities.awaited() if self._asked else nullcontext():
+                    wave = await session.settle(full=running.step is Step.FULL)
                 self._conclude(wave, running)
             case Step.REWARM | Step.PREPARE:
                 await session.prepare(exactly=running.step is Step.PREPARE)

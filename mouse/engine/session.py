@@ -58,7 +58,6 @@ class Session:
     def owe_again(self, *, everything: bool) -> bool:
         """False if there is nothing to run again."""
         self.workspace.refresh()
-        self._likely_ran = False
         whole = "a full run was asked for" if everything else None
         return owe_again(self.workspace, standing.audited(self.workspace), whole=whole)
 

@@ -41,7 +41,7 @@ def failure_lines(
             (f"  {label} ", QUIET), places.link(file, line, width - 3 - len(label))
         )
 
-    message = wrapped(failure.error_message, width)
+    message = [line for line in wrapped(failure.error_message, width) if line.plain.strip()]
     if len(message) > _MESSAGE_LINES:
         message[_MESSAGE_LINES - 1 :] = [Text("  …", QUIET)]
     # Each line has a rank, and the highest ranks give way.
@@ -56,7 +56,9 @@ def failure_lines(
         ranked += [(9 if at else 3, line) for line in source(change.file, change.line)]
     is_real = failure.classification == "real_failure"
     why = failure.classification_reason + ("" if is_real else f" {failure.suggestion}")
-    ranked += [(7 if is_real else 2, line) for line in wrapped(why, width, QUIET)]
+    if failure.retry_results or not is_real:  # or there is nothing to say yet
+        ranked += [(7, Text())]
+        ranked += [(7 if is_real else 2, line) for line in wrapped(why, width, QUIET)]
     kept = sorted(sorted(range(len(ranked)), key=lambda at: ranked[at][0])[:height])
     return [ranked[at][1] for at in kept]
 
@@ -75,13 +77,13 @@ def trace_lines(entry: Entry, width: int, height: int) -> list[Text]:
 
 def list_lines(entries: list[Entry], position: int, width: int, height: int) -> list[Text]:
     """Under a heading for each class, scrolled to the one at `position`."""
+    headings = list(map(_heading, entries))
     rows: list[tuple[Entry, int | None]] = []  # a heading has no number
     for _, group in groupby(enumerate(entries), key=lambda each: _heading(each[1])):
         members = list(group)
         rows += [(members[0][1], None), *((entry, at) for at, entry in members)]
     chosen = rows.index((entries[position], position))
     first = max(0, min(chosen - height // 2, len(rows) - height))
-    headings = [_heading(entry) for entry in entries]
     lines = []
     for entry, at in rows[first : first + height]:
         if at is None:

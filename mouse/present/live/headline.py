@@ -28,7 +28,7 @@ def headline(state: ViewState, width: int) -> Text:
     if state.scene.failures and state.report.status != "fail":
         depth = "none"
     ladder = Text("  ").join(
-        Text(f"● {each}") if 0 < at <= _DEPTHS.index(depth) else Text(f"○ {each}", QUIET)
+        Text(f"● {each}") if at <= _DEPTHS.index(depth) else Text(f"○ {each}", QUIET)
         for at, each in list(enumerate(_DEPTHS))[1:]
     )
     if left.cell_len + ladder.cell_len + 2 > width:
@@ -42,7 +42,7 @@ def context_line(state: ViewState, width: int) -> Text:
     left = said(Path(report.root).name, QUIET)
     if changed := report.changed_files:
         left.append(" · changed ")
-        room = max(12, width - left.cell_len - doing.cell_len - 2)
+        room = width - left.cell_len - (doing.cell_len + 2 if width >= 70 else 0)
         names = said(listed(changed))
         left.append(ending(names if names.cell_len <= room else said(listed(changed, 1)), room))
     is_crowded = left.cell_len + doing.cell_len + 2 > width
@@ -50,10 +50,9 @@ def context_line(state: ViewState, width: int) -> Text:
 
 
 def coverage_line(coverage: Coverage) -> Text:
-    line = Text("  coverage ", QUIET)
     figures = coverage.figures
     name = min(figures, key=figures.__getitem__)
-    line = Text.assemble(line, f"{figures[name]:.1f}%", (f" of {name}", QUIET))
+    line = Text.assemble(("  coverage ", QUIET), f"{figures[name]:.1f}%", (f" of {name}", QUIET))
     if not coverage.meets_threshold:
         line.append(f", below {coverage.threshold:g}%", "yellow")
     if unrun := sum(len(change.lines) for change in coverage.uncovered_changes):
