@@ -15,7 +15,7 @@ BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"
 def formatted(
     report: "Report", format_name: str, gather: "Callable[[], Dossier] | None" = None
 ) -> str:
-    """`gather` is called only by the formats that show more than the report."""
+    """`gather` is called only by the formats that are documents."""
     try:
         return _formatted(report, format_name, gather)
     except Exception as error:  # whatever went wrong, it must not cost the result
@@ -35,13 +35,13 @@ def _formatted(report: "Report", format_name: str, gather: "Callable[[], Dossier
         from mouse.present.brief import brief
 
         return brief(report)
-    if format_name == "markdown":
-        from mouse.present.markdown import markdown
-
-        return markdown(report)
     from mouse.model.evidence import Dossier
 
     dossier = gather() if gather else Dossier(report)
+    if format_name == "markdown":
+        from mouse.present.markdown import markdown
+
+        return markdown(dossier.report)
     if format_name == "junit":
         from mouse.present.junit import junit
 
