@@ -69,6 +69,7 @@ def _take(folder: Path) -> str:
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {
         "XDG_STATE_HOME": str(folder / "state"),
         "MOUSE_PYTHON": sys.executable,
+        "MOUSE_FULL_INTERVAL": "0",
     }
     mouse = (sys.executable, "-P", "-m", "mouse", "-C", str(root))
 
@@ -77,6 +78,7 @@ def _take(folder: Path) -> str:
         return subprocess.check_output(command, cwd=root, env=environment, encoding="utf-8")
 
     def await_screen(*words: str) -> None:
+        subprocess.run((*mouse, "wait"), env=environment, stdout=subprocess.DEVNULL)
         deadline = time.monotonic() + PATIENCE_S
         while not all(map(tmux("capture-pane", "-p").__contains__, words)):
             if time.monotonic() > deadline:

@@ -97,8 +97,10 @@ def stop() -> None:
 @click.pass_context
 def restart(context: click.Context, bus_only: bool, full_interval: float | None) -> None:
     """Stop the daemon, and start it with this shell's environment."""
-    Client(project_root()).stop()
-    context.invoke(start, bus_only=bus_only, full_interval=full_interval)
+    client = Client(project_root())
+    with client.restarting():
+        client.stop()
+        context.invoke(start, bus_only=bus_only, full_interval=full_interval)
 
 
 @click.command()

@@ -3,7 +3,6 @@
 import os
 import select
 import signal
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -18,8 +17,8 @@ from mouse.present.live.places import Places
 from mouse.present.live.screen import screen_lines
 from mouse.present.live.state import ViewState
 
-_RESTART_PATIENCE_S = 3.0
 _RETRY_S = 0.1
+_NO_DAEMON = "for the daemon"
 
 
 def watch(root: Path, arguments: list[str], *, bell: bool) -> None:
@@ -48,12 +47,11 @@ class View:
     def __init__(self, root: Path, client: Client, *, bell: bool) -> None:
         self._client = client
         self._has_bell = bell
-        self._places = Places(root, Path(os.environ.get("PWD") or root).resolve())
+        self._places = Places(root, Path.cwd())
         unknown = StatusReport(run_id=None, root=str(root), status="unknown")
-        self._state = ViewState(report=unknown, absence="for the daemon")
+        self._state = ViewState(report=unknown, absence=_NO_DAEMON)
         self._terminal = Terminal()
         self._link = Link(client)
-        self._gives_up_at = 0.0
         self.is_kept = False  # `mouse start` has asked the daemon to stay
 
     def run(self) -> None:
@@ -83,8 +81,11 @@ class View:
         if link.is_open and link.fileno() in ready:
             self._read_scenes()
         elif not link.is_open:
+            is_restarting = self._client.is_restarting  # asked first: it ends when one is there
             self._link = Link(self._client)
-            return self._link.is_open or time.monotonic() < self._gives_up_at
+            if not (self._link.is_open or is_restarting):
+                self._client.check_it_left_cleanly()
+                return False
         return True
 
     def _heed(self, numbers: set[int]) -> bool:
@@ -111,5 +112,4 @@ class View:
             if self._state.take(scene) and self._has_bell:
                 self._terminal.ring()
         if not self._link.is_open:
-            self._state.lose_daemon("the daemon has stopped")
-            self._gives_up_at = time.monotonic() + _RESTART_PATIENCE_S
+            self._state.lose_daemon(_NO_DAEMON)

@@ -4,6 +4,8 @@ import _socket
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _START_PATIENCE_S = 120
 _STOP_PATIENCE_S = 15
 _POLL_S = 0.005
+_RESTART_NOTE = "restarting"
 
 
 def request_line(command: str, **arguments: object) -> bytes:
@@ -38,6 +41,30 @@ class Client:
     def started_pid(self) -> int | None:
         """Of the process that `start` made, if it made one."""
         return self._started.pid if self._started else None
+
+    @property
+    def is_restarting(self) -> bool:
+        try:
+            return time.time() - (self._state / _RESTART_NOTE).stat().st_mtime < _START_PATIENCE_S
+        except OSError:
+            return False
+
+    def check_it_left_cleanly(self) -> None:
+        """For a daemon that has gone. One that is killed leaves its socket behind."""
+        has_failed = self._started and self._started.poll() in range(1, 256)
+        if has_failed or (self._state / instance.SOCKET_NAME).exists():
+            log_path = self._state / instance.LOG_NAME
+            raise MouseError("the daemon died", hint=f"see {log_path}", code="crash")
+
+    @contextmanager
+    def restarting(self) -> Iterator[None]:
+        """Meanwhile, views wait for the next daemon."""
+        note = self._state / _RESTART_NOTE
+        note.touch()
+        try:
+            yield
+        finally:
+            note.unlink(missing_ok=True)
 
     def ask(self, command: str, **arguments: object) -> dict[str, Any] | None:
         """The daemon's answer; None if there is no daemon, or it left before answering."""

@@ -173,6 +173,18 @@ def test_views_attach_to_a_running_daemon_and_leave_it(shop):
     assert shop.mouse("status", "--short")[:2] == (0, "PASS 2, not watching\n")
 
 
+def test_a_view_lives_through_a_restart_and_tells_of_a_death(shop):
+    view = Pty(shop, "watch")
+    view.shows("likely")
+    assert shop.mouse("restart").exit_code == 0
+    shop.mouse("pause")
+    shop.write({"later.txt": "saved"})
+    view.shows("later.txt")
+    os.kill(Client(shop.root).pid, signal.SIGKILL)
+    assert view.end() == 2
+    assert b"the daemon died" in view.written
+
+
 def test_run_shows_a_bar_on_a_terminal(shop):
     gate = Gate(shop)
     gate.shut()
