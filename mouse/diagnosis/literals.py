@@ -6,24 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from mouse.project.secrets import MASK, Masker, is_secret_name
 
 _SHORTEST = 8
-_NAME = r"(?<![\w-])(?P<name>[A-Za-z_][\w-]{0,80})"
+_NAME = re.compile(r"""(?<![\w-])[A-Za-z_-][\w-]{0,80}+(?=[\s"'\]:=(])""")
 _TYPE = r"(?::[ ]?[\w&'\[\]| .]{1,30}?|[ ]string)"
 _IS = rf"""(?:["'\]]{{0,2}}\s{{0,20}}(?::=|=>|={{1,3}}|:)|{_TYPE}[ ]?=|["'],|\()"""
-# The value is only looked at, so that `f(password="x")` is not used up by the name `f`.
 _QUOTED = re.compile(
-    rf"""{_NAME}(?={_IS}[\s(]{{0,40}}[bru]?(?P<quote>"{{3}}|'{{3}}|["'`])"""
-    r"(?P<value>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}+)(?P=quote))"
+    rf"""{_IS}[\s(]{{0,40}}[bru]?(?P<quote>"{{3}}|'{{3}}|["'`])"""
+    r"(?P<value>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}+)(?P=quote)"
 )
-_BARE = re.compile(
-    rf"{_NAME}(?=[ ]{{0,20}}[=:][ ]{{0,20}}(?P<value>[^\s\"'`(\[{{,;&)]{{1,4000}}+)(?![(\[]))"
-)
+_BARE = re.compile(r""" {0,20}[=:] {0,20}(?P<value>[^\s"'`(\[{,;&)]{1,4000}+)(?![(\[])""")
 _SHAPED = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:(.{1,8000}?)(?=-----END|\Z))"
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:((?:(?!-----).){1,8000}+))"
     r"|://[^/:\s]{0,200}:([^/\s]{1,200})@"
     r"|\b(?:Bearer|Basic) ((?=[a-z]*[A-Z0-9_-])[\w.~+/=-]{12,})"
-    r"|\b((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)"
+    r"|(?<![\w-])((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)"
     r"(?=[\w-]{0,80}[A-Z0-9])[\w-]{16,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
 _SECRET_AT_ANY_LENGTH = re.compile(r"(?i)passw|passphrase|secret|pwd")
@@ -59,13 +56,13 @@ class Redactor:
 def _spans(text: str, *, is_code: bool) -> Iterator[tuple[int, int]]:
     for found in _SHAPED.finditer(text):
         yield found.span(found.lastindex or 0)
-    yield from (found.span("value") for found in _QUOTED.finditer(text) if _is_secret(found))
-    for found in _BARE.finditer(text):
-        if _is_secret(found) and not (is_code and _LOOKS_LIKE_CODE.fullmatch(found["value"])):
+    for name in _NAME.finditer(text):
+        if not is_secret_name(_WORD_BREAK.sub("_", name[0])):
+            continue
+        found = _QUOTED.match(text, name.end())
+        if not found:
+            found = _BARE.match(text, name.end())
+            if not found or (is_code and _LOOKS_LIKE_CODE.fullmatch(found["value"])):
+                continue
+        if len(found["value"]) >= _SHORTEST or _SECRET_AT_ANY_LENGTH.search(name[0]):
             yield found.span("value")
-
-
-def _is_secret(found: re.Match[str]) -> bool:
-    name = found["name"]
-    is_long_enough = len(found["value"]) >= _SHORTEST or _SECRET_AT_ANY_LENGTH.search(name)
-    return bool(is_long_enough) and is_secret_name(_WORD_BREAK.sub("_", name))

@@ -67,6 +67,7 @@ def test_a_bad_variable_is_named(tmp_path):
         "postgres://me:{}@db/shop",
         "GET /pay?api_key={}&page=2",
         "Authorization: Bearer {}",
+        "deploy --api-token={}",
         "use('ghp_{}abcdef')",
         "-----BEGIN RSA PRIVATE KEY-----\n{}\nmore\n-----END RSA PRIVATE KEY-----",
     ],
