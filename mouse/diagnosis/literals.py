@@ -54,8 +54,7 @@ class Redactor:
 
 
 def _spans(text: str, *, is_code: bool) -> Iterator[tuple[int, int]]:
-    for found in _SHAPED.finditer(text):
-        yield found.span(found.lastindex or 0)
+    yield from (shaped.span(shaped.lastindex or 0) for shaped in _SHAPED.finditer(text))
     for name in _NAME.finditer(text):
         if not is_secret_name(_WORD_BREAK.sub("_", name[0])):
             continue
