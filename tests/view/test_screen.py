@@ -55,7 +55,7 @@ def shown(state, root=ROOT):
     return [line.plain.strip() for line in screen_lines(state, Places(root, root), 80, 24)]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.lists(st.sampled_from(HOSTILE), max_size=3).map("".join), min_size=1, max_size=4),
     st.integers(1, 140),

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import termios
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -20,7 +21,7 @@ from tests.harness import PATIENCE_S, eventually, need
 def shop(project):
     project.write(SHOP)
     project.environ.pop("NO_COLOR", None)
-    project.environ |= {"TERM": "xterm-256color", "PYTHONUTF8": "1"}
+    project.environ |= {"TERM": "xterm-256color", "PYTHONUTF8": "1", "MOUSE_RETRIES": "0"}
     return project
 
 
@@ -75,6 +76,7 @@ class Pty:
 def test_a_day_with_the_view(shop, tmux):
     def shows(*words):
         def screen_with_them():
+            time.sleep(0.1)  # each look costs a process
             screen = tmux("capture-pane", "-p")
             return all(word in screen for word in words) and screen
 
