@@ -57,7 +57,7 @@ def add_coverage(
         was_cut_short = problem.code == "crash" and report.status != "pass"
         if demand.is_a_gate and not was_cut_short:
             report.errors.append(error)
-        else:
+        elif not (was_cut_short and report.errors):  # or an error has said why already
             report.warnings.append(f"There is {error.message}.")
     if demand.is_a_gate and report.status == "pass":
         is_enough = report.coverage and report.coverage.meets_threshold

@@ -35,6 +35,8 @@ def test_the_options_of_pytest_cov_count_but_it_writes_and_judges_nothing(projec
 
     assert (report["status"], figures(report)) == ("pass", expected)
     assert expected["uncovered"] == {"shop/cart.py": [3], "shop/tax [é].py": [1]}
+    [suite] = project.mouse("affected", "--json", "shop/cart.py").report["test_suites"]
+    assert suite["files"] == ["tests/test_cart.py"]  # what the tool read is not the tests' doing
     assert project.tree() == before
 
 

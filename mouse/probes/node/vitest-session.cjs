@@ -8,7 +8,7 @@ const { fromRoot } = require("./places.cjs");
 const { TestFile } = require("./report.cjs");
 const coverage = require("./vitest-coverage.cjs");
 const { VitestFile, placed, plan } = require("./vitest-file.cjs");
-const { isFollowed, major, start } = require("./vitest-install.cjs");
+const { isFollowed, start } = require("./vitest-install.cjs");
 
 const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
 
@@ -82,7 +82,6 @@ class Session {
     if (!this.isWarm) usage.watchGlobalSetUp();
     const runFiles = vitest.runTestSpecifications ?? vitest.runFiles;
     await runFiles.call(vitest, specs.map(({ spec }) => spec), !this.job?.files);
-    if (major < 2) await vitest.reportCoverage(true); // later ones do it unasked
   }
 
   announce(collected) {
