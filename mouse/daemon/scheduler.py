@@ -273,7 +273,7 @@ class Scheduler:
                 trigger="continuous" if is_for_a_change else "full-suite",
                 caused_by=running.answers,
                 message=message,
-                coverage=report.coverage.lines if report.coverage else None,
+                coverage=report.coverage.headline if report.coverage else None,
                 project=ProjectCounts(
                     status="unknown" if is_provisional else project.status,
                     **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),

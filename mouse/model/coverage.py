@@ -23,6 +23,14 @@ class FileCoverage:
     functions: Marks | None = None
     # The last line of each statement that goes on past the line on which it is counted.
     ends: dict[int, int] = field(default_factory=dict)
+    # The tool's count of lines, where `lines` does not add up to it. Empty if it gives none.
+    line_tally: Marks | None = None
+
+    def marks(self, figure: str) -> Marks | None:
+        if figure == "lines" and self.line_tally is not None:
+            return self.line_tally or None
+        marks: Marks | None = getattr(self, figure)
+        return marks
 
     @property
     def uncovered_lines(self) -> list[int]:
@@ -43,6 +51,7 @@ class FileCoverage:
             branches=_joined(self.branches, other.branches),
             functions=_joined(self.functions, other.functions),
             ends=self.ends | other.ends,
+            line_tally=_joined(self.line_tally, other.line_tally),
         )
 
 
@@ -65,7 +74,7 @@ def merged(files: Iterable[tuple[str, FileCoverage]]) -> Measurement:
 def summed(files: Measurement, threshold: float, changes: list[UncoveredChange]) -> Coverage:
     figures = {}
     for name in FIGURES:
-        measured = [marks for file in files.values() if (marks := getattr(file, name)) is not None]
+        measured = [marks for file in files.values() if (marks := file.marks(name)) is not None]
         if measured:
             figures[name] = _percentage([ran for marks in measured for ran in marks.values()])
     uncovered = [

@@ -151,6 +151,11 @@ class Coverage(Shape):
     def lowest(self) -> float:
         return min(self.figures.values())
 
+    @property
+    def headline(self) -> float | None:
+        """The one figure of a trend. Go has none for lines."""
+        return self.statements if self.lines is None else self.lines
+
 
 class RouteResult(Shape):
     route: str

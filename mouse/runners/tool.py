@@ -40,13 +40,13 @@ class Toolbox:
             return os.path.abspath(found)
         raise MouseError(f"{name} is not installed", hint=hint, code="command_not_found")
 
-    def ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def ask(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
         """Put a quick question to a tool."""
         try:
             return subprocess.run(
                 arguments,
                 cwd=self.folder,
-                env=self.setting.variables,
+                env={**self.setting.variables, **variables},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -77,7 +77,7 @@ class ToolRunner(Toolbox, ABC):
     def setup_scope(self, path: str) -> str | None:
         return None
 
-    def forget(self, paths: Iterable[str]) -> None:  # noqa: B027 - most tools go by content
+    def forget(self, paths: Iterable[str]) -> None:
         pass
 
     async def run(self, job: Job, listener: Listener) -> RunResult:

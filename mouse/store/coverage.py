@@ -19,7 +19,7 @@ class CoverageLog:
                 [
                     run_id,
                     tick,
-                    coverage and coverage.lines,
+                    coverage and coverage.headline,
                     coverage and coverage.model_dump_json(),
                 ],
             )
@@ -34,7 +34,7 @@ class CoverageLog:
         return Coverage.model_validate_json(row[0]) if row else None
 
     def trend(self) -> dict[str, float]:
-        """The percentage of lines, by run."""
+        """The percentage of lines, or else of statements, by run."""
         return dict(self._db.execute("SELECT run_id, lines FROM coverage WHERE lines IS NOT NULL"))
 
     def prune(self) -> None:

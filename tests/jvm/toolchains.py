@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 JUNIT_4, JUNIT_5, PLATFORM = "4.13.2", "5.14.2", "1.14.2"
+JACOCO = "0.8.13"
 GRADLE = "gradle=9.3.1"
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto -XX:-UsePerfData"
 _PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.5.3"}
@@ -11,7 +12,7 @@ _LIBRARIES = {
     4: ("junit", "junit", JUNIT_4),
     5: ("org.junit.jupiter", "junit-jupiter", JUNIT_5),
 }
-MAVEN = repr((_PLUGINS, _LIBRARIES))
+MAVEN = repr((_PLUGINS, _LIBRARIES, JACOCO))
 
 
 def pom(name: str, *, junit: int = 5, uses: str = "", more: str = "", surefire: str = "") -> str:
@@ -46,6 +47,14 @@ def build_maven(folder: Path) -> None:
         (seed / "src/test/java/SeedTest.java").write_text(test)
         options = [f"-Dmaven.repo.local={folder}/repository", "-Dmaven.artifact.threads=8"]
         subprocess.run(["mvn", "-B", "-q", *options, "test"], cwd=seed, check=True)
+    # Gradle's report needs JaCoCo's tasks for Ant, which a build that depends on them fetches.
+    ant = f"<groupId>org.jacoco</groupId><artifactId>org.jacoco.ant</artifactId><version>{JACOCO}</version>"
+    with_ant = pom("seed").replace(
+        "<dependencies>", f"<dependencies><dependency>{ant}</dependency>"
+    )
+    (seed / "pom.xml").write_text(with_ant)
+    agent = f"org.jacoco:jacoco-maven-plugin:{JACOCO}:prepare-agent"
+    subprocess.run(["mvn", "-B", "-q", *options, agent, "compile"], cwd=seed, check=True)
 
 
 def build_gradle(folder: Path) -> None:

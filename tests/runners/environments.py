@@ -32,10 +32,12 @@ _RECIPES = {
 TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
+LLVM_COV, _LLVM_COV_PACKAGES = "llvm-cov", "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2"
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
     nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
 """
+_CREATE = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
 _GO_SEED = 'package seed\nimport "testing"\nfunc TestSeed(t *testing.T) {}\n'
 
 
@@ -62,6 +64,8 @@ def location(environment: str) -> Path:
 def _recipe(environment: str) -> str:
     if environment in _JVM_RECIPES:
         return _JVM_RECIPES[environment]
+    if environment == LLVM_COV:
+        return _LLVM_COV_PACKAGES
     return _NODE_PACKAGES if environment == _NODE else repr(_RECIPES[environment])
 
 
@@ -73,8 +77,7 @@ def _is_built(environment: str) -> bool:
 def _interpreter(version: str) -> Path:
     prefix = CACHE / f"python{version}"
     if not (prefix / "bin/python").exists():
-        create = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
-        subprocess.run([*create, "-p", prefix, f"python={version}"], check=True)
+        subprocess.run([*_CREATE, "-p", prefix, f"python={version}"], check=True)
     return prefix / "bin/python"
 
 
@@ -88,6 +91,11 @@ def _build(environment: str) -> None:
 def _build_node(environment: str) -> None:
     install = ["npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock"]
     subprocess.run([*install, "--prefix", CACHE / environment, *_NODE_PACKAGES.split()], check=True)
+
+
+def _build_llvm_cov(environment: str) -> None:
+    """LLVM's version must be that of rustc."""
+    subprocess.run([*_CREATE, "-p", CACHE / environment, *_LLVM_COV_PACKAGES.split()], check=True)
 
 
 def _fill_go_cache() -> None:
@@ -112,7 +120,7 @@ def main() -> None:
         "npm": {_NODE: _build_node},
         "mvn": {MAVEN: lambda name: toolchains.build_maven(CACHE / name)},
         "micromamba": dict.fromkeys(_RECIPES, _build)
-        | {GRADLE: lambda name: toolchains.build_gradle(CACHE / name)},
+        | {GRADLE: lambda name: toolchains.build_gradle(CACHE / name), LLVM_COV: _build_llvm_cov},
     }
     with ThreadPoolExecutor() as pool:
         pool.submit(_fill_go_cache)

@@ -23,6 +23,10 @@ require_relative "mouse_probe/channel"
 
 if MouseProbe::Channel.open
   require_relative "mouse_probe/run"
+  if MouseProbe::Channel.job("coverage").any?
+    require_relative "mouse_probe/measuring"
+    MouseProbe::Measuring.start # now, so that its exit hook is the last to run
+  end
   require_relative "mouse_probe/#{MouseProbe::Channel.job('runner').first}"
   # Rake must outlive an interrupt, or its tests would be killed while they tear down.
   MouseProbe.once_defined("Rake::Application") { trap("INT") {} unless MouseProbe::Run.current }

@@ -28,8 +28,8 @@ class CargoCommand(NamedTuple):
         if verb not in ("test", "t") or any(word.startswith(_OTHER_WORK) for word in words):
             return None
         end = words.index("--") if "--" in words else len(words)
-        options = _without(words[:end], _NOISE, ("--message-format", "--color"))
-        for_tests = _without(words[end + 1 :], _UNREADABLE, ("--format", "--color", "-Z"))
+        options = without(words[:end], _NOISE, ("--message-format", "--color"))
+        for_tests = without(words[end + 1 :], _UNREADABLE, ("--format", "--color", "-Z"))
         return cls(plain, toolchain, [*options], [*for_tests])
 
     def build_options(self) -> Iterator[str]:
@@ -44,7 +44,7 @@ class CargoCommand(NamedTuple):
         return self.plain.typed(*self.toolchain, "test", *options, *passed_on)
 
 
-def _without(words: list[str], switches: Collection[str], valued: Collection[str]) -> Iterator[str]:
+def without(words: list[str], switches: Collection[str], valued: Collection[str]) -> Iterator[str]:
     rest = iter(words)
     for word in rest:
         if word in valued:

@@ -18,10 +18,14 @@ DOCTESTS = "doctests"
 DOCTEST = re.compile(r"(?P<file>.+) - (?P<item>.*?) ?\(line (?P<line>\d+)\)")
 Step = tuple[str, bool]  # a crate's root, and whether it is its doctests
 
-# A doctest's program comes this way too, and has no list of sources beside it.
+# A doctest's program comes this way too, and has no list of sources beside it. Its counts
+# are set aside, since cargo-llvm-cov leaves doctests out.
 _RUNNER = """binary=$1
 shift
-[ -f "$binary.d" ] || exec "$binary" "$@"
+if [ ! -f "$binary.d" ]; then
+    [ -z "$MOUSE_DOCTEST_PROFILE" ] || export LLVM_PROFILE_FILE="$MOUSE_DOCTEST_PROFILE"
+    exec "$binary" "$@"
+fi
 read -r sources < "$binary.d"
 only= finished=
 case "$sources " in

@@ -1,5 +1,6 @@
 """Runs `cargo test`, offline, and with the project's Cargo.lock left as it is."""
 
+import asyncio
 import json
 import os
 import re
@@ -11,12 +12,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
-from mouse.runners.cargo.command import CargoCommand
+from mouse.runners.cargo.command import CargoCommand, without
+from mouse.runners.cargo.coverage import LlvmCov
 from mouse.runners.cargo.crates import CRATES, Crate, outdated_products, units_of
 from mouse.runners.cargo.manifests import dependencies_in, table_in, workspace_of
 from mouse.runners.cargo.plan import Memory, Plan, doctest_filter, is_doctest, key_of, name_of
@@ -38,6 +41,7 @@ class CargoRunner(ToolRunner):
         self._spare_lock = setting.scratch / "cargo/Cargo.lock"
         self._memory = Memory({})
         self._is_locked = True
+        self._llvm_cov = LlvmCov(self, [], [])
         variables = {**setting.variables, **self._command.plain.variables}
         self.setting = replace(setting, variables=variables | {"RUSTUP_AUTO_INSTALL": "0"})
 
@@ -71,6 +75,10 @@ class CargoRunner(ToolRunner):
         self._memory = Memory(self._crates())
         for product in outdated_products(self._memory.crates):
             Path(product).unlink(missing_ok=True)
+        if job.coverage:
+            cargo = [self._cargo, *self._command.toolchain]
+            self._llvm_cov = LlvmCov(self, cargo, self._command.options)
+            await asyncio.to_thread(self._llvm_cov.prepare)
         insists = not {"--locked", "--frozen"}.isdisjoint(self._command.options)
         self._is_locked = insists or (self._workspace / "Cargo.lock").exists()
         result = await super().run(job, listener)
@@ -82,6 +90,10 @@ class CargoRunner(ToolRunner):
             self._spare_lock.unlink(missing_ok=True)
         # A module that is gone must stay known until a cold run has dropped its results.
         if self._memory.crates and not job.is_likely:
+            if job.coverage:  # the plain build's products are still there, and can be outdated
+                for root, plain in self._crates().items():
+                    if crate := self._memory.crates.get(root):
+                        crate.products = plain.products
             draft = self._kept.with_suffix(".new")
             draft.write_bytes(CRATES.dump_json(self._memory.crates))
             draft.replace(self._kept)
@@ -103,6 +115,10 @@ class CargoRunner(ToolRunner):
         settings: dict[str, object] = {"term.quiet": False, "term.verbose": False}
         settings['target."cfg(all())".runner'] = ["/bin/sh", str(folder / "runner")]
         options = [*command.options, *_READABLE]
+        if job.coverage and self._llvm_cov.variables:
+            variables |= self._llvm_cov.variables
+            variables["MOUSE_DOCTEST_PROFILE"] = str(job.coverage / "doctests")
+            options = [*without(options, (), ("--target-dir",))]
         if self._is_locked:
             options += [] if "--locked" in options else ["--locked"]
         elif self._version >= _MOVES_ITS_LOCK:
@@ -126,6 +142,9 @@ class CargoRunner(ToolRunner):
         for_tests = [*command.for_tests, *filter(None, [job.filter])]
         arguments = [self._cargo, *command.toolchain, "test", *options, "--", *for_tests]
         return Invocation(arguments, reader, variables)
+
+    def coverage(self, folder: Path) -> Measurement:
+        return self._llvm_cov.report(folder)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         command, crates = self._command, self._memory.crates or self._crates()

@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
@@ -20,6 +21,7 @@ from mouse.model.units import Unit
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.formats.places import Places
 from mouse.runners.go.command import GoCommand
+from mouse.runners.go.coverage import PROFILE, measurement_in
 from mouse.runners.go.faults import errors_in
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, packages_in, units_of
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, wrapper
@@ -102,12 +104,22 @@ class GoRunner(ToolRunner):
         changes |= {"json": "", "count": flags.get("count", "1")}
         changes |= {"race": "false"} if job.is_likely else {}
         changes |= {"shuffle": str(job.seed)} if job.seed and "shuffle" in flags else {}
+        changes |= {"coverprofile": str(job.coverage / PROFILE)} if job.coverage else {}
         changes["exec"] = """/bin/sh -c '. "$MOUSE_GO_EXEC"' sh"""
         is_whole = len(shares) == len(self._packages)
         packages = command.packages if is_whole else [share.package.name for share in shares]
         arguments = [self._go, "test", *_around(command.options(**changes), packages)]
         variables = {"MOUSE_GO_EXEC": str(logs / "exec")}
         return Invocation([*arguments, *command.passed_on], reader, variables)
+
+    def coverage(self, folder: Path) -> Measurement:
+        if not (folder / PROFILE).exists():
+            hint = "check that `go test -cover` works by hand"
+            raise MouseError("go left no coverage profile", hint=hint, code="parse")
+        packages = self._packages
+        if "coverpkg" in self._command.flags or "coverpkg" in self._facts["GOFLAGS"]:
+            packages = [*packages, *self._list("-deps", "-test", f"-json={GRAPH_FIELDS}")[0]]
+        return measurement_in(os.fsdecode((folder / PROFILE).read_bytes()), packages)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         names = defaultdict(list)

@@ -11,10 +11,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
+from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
+from mouse.runners.jvm import jacoco
 from mouse.runners.jvm.gradle_reader import GradleReader
 from mouse.runners.jvm.runner import PROBES, BuildRunner, Narrowing, methods_of
 from mouse.runners.jvm.sources import Method
@@ -30,6 +33,7 @@ _OPTIONS = (
     "--console=plain",
     "-Dorg.gradle.configuration-cache=false",  # a stored configuration has no listeners
 )
+_REPORT = "jacocoTestReport"
 _TEST_TASK = re.compile(r"(.*:)?(test|[a-z]\w*Test)")
 
 
@@ -93,8 +97,35 @@ class GradleRunner(BuildRunner):
             path = f"{module.rstrip(':')}:{task}" if module and len(names) > 1 else task
             [method] = methods_of([test], self.sources())
             filters.setdefault(path, []).extend(("--tests", _pattern(method)))
-        flags = [word for word in words if word.startswith(("-D", "-P", "--offline"))]
-        return [*flags, *(word for path, own in filters.items() for word in (path, *own))]
+        return [*self._flags, *(word for path, own in filters.items() for word in (path, *own))]
+
+    def coverage(self, folder: Path) -> Measurement:
+        """The project's plug-in counts in every run of the tests, so only its report is owed."""
+        script = str(PROBES / "coverage.gradle")
+        command = [*self.launcher(), *_OPTIONS, "-I", script, *self._flags, _REPORT]
+        answer = self.ask(*command, MOUSE_GRADLE_COVERAGE=str(folder))
+        if f"'{_REPORT}' not found" in answer.stderr:
+            raise MouseError(
+                "the build does not have JaCoCo",
+                hint='add `id("jacoco")` to its `plugins`',
+                code="command_not_found",
+            )
+        if answer.returncode:
+            said = self.setting.mask(answer.stderr).partition("* What went wrong:\n")[2]
+            raise jacoco.no_report(answer, " ".join(said.partition("\n\n")[0].split()))
+        root = os.path.realpath(self.setting.root)
+        reports = [
+            (os.path.relpath(os.path.realpath(file.with_name("module").read_text()), root), file)
+            for file in folder.glob("*/jacoco.xml")
+        ]
+        if not reports:
+            hint = f"have `{_REPORT}` read the counts of the suite's test task"
+            raise MouseError("JaCoCo's agent counted nothing", hint=hint)
+        return jacoco.measurement_in(reports, self.sources())
+
+    @property
+    def _flags(self) -> list[str]:
+        return [word for word in self.arguments if word.startswith(("-D", "-P", "--offline"))]
 
     @property
     def _modules(self) -> Path:

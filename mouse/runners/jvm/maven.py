@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Target
 from mouse.model.units import Unit
+from mouse.runners.jvm import jacoco
+from mouse.runners.jvm.jacoco_plugin import Plugin, local_repository
 from mouse.runners.jvm.junit_probe import compiled_probe
 from mouse.runners.jvm.poms import Pom, reactor, units_of
 from mouse.runners.jvm.runner import BuildRunner, Narrowing, methods_of
@@ -27,6 +30,8 @@ _EVERY_TEST_ONCE = (
 )
 _NESTED_CLASSES = "**/*$*"  # Surefire's default exclusion, which any other replaces
 _USUAL_NAMES = ("Test*", "*Test", "*Tests", "*TestCase")
+_VALUED = """-D --define -P --activate-profiles -pl --projects -f --file -s --settings -gs
+    --global-settings -t --toolchains -T --threads -rf --resume-from -b --builder"""
 
 
 class MavenRunner(BuildRunner):
@@ -63,6 +68,12 @@ class MavenRunner(BuildRunner):
         if not is_taken and (probe := compiled_probe(self.setting.scratch, self._javac)):
             options.append(f"-Dmaven.test.additionalClasspath={probe}")
             options.append(f"-Dmouse.events={exchange / 'events'}")
+        if job.coverage:
+            for _, counts in self._built("*.exec"):  # the agent would add to them
+                counts.unlink(missing_ok=True)
+            if (plugin := self._jacoco()).is_installed:
+                arguments = [plugin.goal("prepare-agent"), *arguments]
+            options.append("-Djacoco.haltOnFailure=false")
         compiled = Compiled(self.setting.scratch / "compiled.json", sources)
         options += compiled.options()
         reader = SurefireReader(
@@ -74,6 +85,30 @@ class MavenRunner(BuildRunner):
             on_compiled=(lambda: None) if narrowing.only else compiled.keep,
         )
         return Invocation([*launcher, *arguments, *options], reader)
+
+    def coverage(self, folder: Path) -> Measurement:
+        """A build of its own, so that a report that fails takes no results with it."""
+        plugin, words = self._jacoco(), self.arguments
+        if not plugin.is_installed:
+            raise plugin.missing()
+        for _, old in self._built("jacoco.xml"):
+            old.unlink(missing_ok=True)
+        options = [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if word.startswith("-") or before in _VALUED.split()
+        ]
+        goal = plugin.goal("report")
+        answer = self.ask(*self.launcher(), "-B", *options, "-Djacoco.formats=XML", goal)
+        if answer.returncode:
+            said = re.findall(r"^\[ERROR] (.+)", self.setting.mask(answer.stdout), re.MULTILINE)
+            raise jacoco.no_report(answer, "".join(said[:1]))
+        if not (reports := self._built("jacoco.xml")):
+            raise MouseError(
+                "JaCoCo's agent counted nothing",
+                hint="begin Surefire's `argLine` with `@{argLine}`, and do not set `jacoco.skip`",
+            )
+        return jacoco.measurement_in(reports, self.sources())
 
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         arguments = [word for word in self.arguments if not word.startswith("-Dtest=")]
@@ -90,6 +125,20 @@ class MavenRunner(BuildRunner):
 
     def _poms(self) -> list[Pom]:
         return reactor(self.setting.root, self.setting.suite.directory)
+
+    def _jacoco(self) -> Plugin:
+        repository = local_repository(self.folder, self.arguments, self.setting.variables)
+        return Plugin(self._poms(), repository)
+
+    def _built(self, name: str) -> list[tuple[str, Path]]:
+        """Each with the folder of its module. A copied resource is not among them."""
+        return [
+            (pom.folder, file)
+            for pom in self._poms()
+            for target in [self.setting.root / pom.folder / "target"]
+            for file in sorted(target.rglob(name))
+            if file.is_file() and not file.relative_to(target).parts[0].endswith("classes")
+        ]
 
     def _javac(self, arguments: list[str]) -> bool:
         home = self.setting.variables.get("JAVA_HOME")

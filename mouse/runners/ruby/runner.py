@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
+from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
@@ -45,6 +46,7 @@ class RubyRunner(Toolbox, ABC):
     name: ClassVar[str]
     warm = None
     isolates_files = False
+    _measured_processes = 0
 
     @abstractmethod
     def usual_words(self) -> list[str]:
@@ -105,9 +107,16 @@ class RubyRunner(Toolbox, ABC):
                 return child, {}
 
             result = await supervise(launch, job, listener, self.setting.mask, orderly_exits=(0,))
+        if job.coverage:
+            self._measured_processes = sum(child.began for child in started)
         if not (result.complete or result.outcomes):
             self._explain(result, command)
         return result
+
+    def coverage(self, folder: Path) -> Measurement:
+        from mouse.runners.ruby.coverage import measurement_in
+
+        return measurement_in(folder, self._measured_processes)
 
     def _explain(self, result: RunResult, command: Command) -> None:
         """Raises MouseError if it is known why no test ran."""
@@ -161,6 +170,7 @@ class RubyRunner(Toolbox, ABC):
             "skip_file": job.skip_files,
             "filter": [job.filter] if job.filter else (),
             "seed": () if job.seed is None else [job.seed],
+            "coverage": [job.coverage] if job.coverage else (),
         }
         for name, values in fields.items():
             for value in values:

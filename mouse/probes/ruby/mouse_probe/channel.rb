@@ -44,11 +44,9 @@ module MouseProbe
         value.to_s.dup.force_encoding(Encoding::UTF_8).scrub
       end
 
-      private
-
       def json(value)
         case value
-        when Hash then "{#{value.map { |key, each| "#{json(key)}:#{json(each)}" }.join(',')}}"
+        when Hash then "{#{value.map { |key, each| "#{json(key.to_s)}:#{json(each)}" }.join(',')}}"
         when Array then "[#{value.map { |each| json(each) }.join(',')}]"
         when nil then "null"
         when true, false, Integer then value.to_s
