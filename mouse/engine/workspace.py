@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from blackboard.bridged_paths import BridgedPaths
 from blackboard.location import state_dir
 from mouse.engine.bench import Bench
 from mouse.engine.files import Files, States
@@ -53,7 +54,7 @@ class Workspace:
         self.cache = Cache(self.state)
         self.library = Library(root, self.cache)
         self.booked = self.ledger.files()
-        self.files = Files(Tree(root, self.settings.ignore), self.library, dict(self.booked))
+        self.files = Files(self._tree(self.settings), self.library, dict(self.booked))
         self.files.tree.include(self.ledger.inputs())
         self.benches: list[Bench] = []
         self.problem: MouseError | None = None  # why no suite can run
@@ -97,7 +98,7 @@ class Workspace:
         try:
             settings = self._read_settings()
             if settings.ignore != self.settings.ignore:
-                self.files.tree = Tree(self.root, settings.ignore)
+                self.files.tree = self._tree(settings)
                 self.files.tree.include(self.ledger.inputs())
                 self.rescan()
             self.settings = settings
@@ -136,6 +137,9 @@ class Workspace:
             for bench in self.benches:
                 bench.account = Account(self._db, bench.suite.name)
                 bench.learn_again()
+
+    def _tree(self, settings: Settings) -> Tree:
+        return Tree(self.root, settings.ignore, BridgedPaths(self.state).read)
 
     def _read_settings(self) -> Settings:
         return load_settings(self.root, self._environ).model_copy(update=self._flags)

@@ -34,7 +34,12 @@ _Entered = dict[str, _Folder | None]
 class Tree:
     """Answers from the disk as it is now. Safe to share between threads."""
 
-    def __init__(self, root: Path, ignore: Sequence[str]) -> None:
+    def __init__(
+        self, root: Path, ignore: Sequence[str], barred: Callable[[], frozenset[str]] = frozenset
+    ) -> None:
+        """`barred` gives real paths that are out even when a test reads them."""
+        self._read_barred = barred
+        self._barred: frozenset[str] = frozenset()
         self.root = Path(os.path.realpath(root))
         self._base = os.path.join(self.root, "")
         self._ignore_files = IgnoreFiles(self.root, ignore)
@@ -167,6 +172,8 @@ class Tree:
         return folder is not None and self._keeps(folder, path)
 
     def _keeps(self, folder: _Folder, file: str) -> bool:
+        if self._barred and folder.real + file.removeprefix(folder.prefix) in self._barred:
+            return False
         if folder.rules and not folder.rules.ignores(self._base, file, False):
             return True
         return file in self._included
@@ -174,6 +181,7 @@ class Tree:
     def _folder(self, path: str, entered: _Entered) -> _Folder | None:
         """The folder at `path`, or None if nothing in it is tracked."""
         if "." not in entered:
+            self._barred = self._read_barred()
             rules = self._ignore_files.inside(self._base, self._ignore_files.above_root())
             entered["."] = _Folder("", self._base, (), rules)
         folder = entered["."]
@@ -199,7 +207,7 @@ class Tree:
             came_through += (parent.real,)
             if any(earlier.startswith(real) for earlier in came_through):
                 return None  # The link leads back up, and would be met again.
-        if real == self._state_folder:
+        if real == self._state_folder or real[:-1] in self._barred:
             return None
         if any(os.access(real + marker, os.F_OK) for marker in ENVIRONMENT_MARKERS):
             return None
