@@ -22,9 +22,10 @@ def misses(workspace: Workspace, bench: Bench, records: list[Record]) -> Iterato
     """Failures that only an audit found. The changes before it will select them from now on."""
     account = bench.account
     changed = list(workspace.ledger.changes_after(account.state.whole_at))
+    shown = {each.key for each in account.failing if not (each.finding and each.finding.tolerated)}
     for record in records:
         finding = record.finding
-        is_new = finding and record.failed and finding.failure.is_new
+        is_new = finding and record.failed and finding.failure.is_new and record.key not in shown
         if changed and finding and is_new and not (finding.tolerated or finding.issue):
             account.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
             yield (

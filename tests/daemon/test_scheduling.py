@@ -98,6 +98,16 @@ def test_an_edit_undone_under_a_run_leaves_no_trace_in_the_verdict(shop):
     assert_all_answered_once(shop)
 
 
+def test_a_failure_that_was_settled_is_no_miss(shop):
+    shop.wait()
+    break_total(shop)
+    shop.wait()
+
+    report = shop.wait("--full")
+
+    assert (failed_ids(report), report["warnings"]) == ({TOTAL}, [])
+
+
 def test_the_audit_finds_a_miss_that_no_narrower_run_clears(project):
     victim = "test_b.py::test_victim"
     project.write(
