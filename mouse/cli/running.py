@@ -15,7 +15,7 @@ from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
-from mouse.engine.oneshot import Order
+from mouse.engine.orders import Order
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
 

@@ -4,6 +4,8 @@ import re
 
 import click
 
+from blackboard.completion import files
+from mouse.cli.completion import suite_names
 from mouse.cli.common import (
     chosen_format,
     errors_as_report,
@@ -15,9 +17,9 @@ from mouse.cli.common import (
     show,
 )
 
-_paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
+_paths = click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=files)
 _since = click.option("--since", metavar="REF", help="For all that has changed since a git ref.")
-_suite = click.option("--suite", "suites", multiple=True, help="Only this suite, by name or type.")
+_suite = click.option("--suite", "suites", multiple=True, shell_complete=suite_names, help="Only this suite, by name or type.")
 
 _PAUSE = r"\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*(ms|s)?\s*"
 
@@ -41,10 +43,11 @@ def affected(
 ) -> None:
     """Say what would run for the paths, or for git's uncommitted changes, and why."""
     from mouse.engine import oneshot
+    from mouse.engine.orders import Order
     from mouse.present.text import affected_text
 
     with open_workspace(project_root()) as workspace:
-        found = oneshot.affected(workspace, oneshot.Order(paths=paths, since=since, suites=suites))
+        found = oneshot.affected(workspace, Order(paths=paths, since=since, suites=suites))
     click.echo(found.model_dump_json(indent=2) if as_json else affected_text(found))
 
 
@@ -80,7 +83,7 @@ def affected(
 )
 @click.option("--confirm", is_flag=True, help="Show the plan, and on a terminal ask.")
 @click.option(
-    "--request", "request_file", metavar="FILE", help="YAML or JSON; - is standard input."
+    "--request", "request_file", metavar="FILE", shell_complete=files, help="YAML or JSON; - is standard input."
 )
 @format_option
 @json_option
@@ -104,7 +107,7 @@ def run(
 ) -> int:
     """Run the tests that the paths, or git's uncommitted changes, can reach."""
     from mouse.cli.running import carry_out, requested
-    from mouse.engine.oneshot import Order
+    from mouse.engine.orders import Order
 
     if everything + only_failed + bool(paths or since) > 1:
         raise click.UsageError("give one of --all, --only-failed, or paths and --since")
