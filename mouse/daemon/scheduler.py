@@ -217,7 +217,7 @@ class Scheduler:
                     self._publish(wave, "likely", running)
                     self._answer_waiters("likely")
             case Step.SETTLE | Step.FULL:
-                with priorities.awaited() if self._asked else nullcontext():
+                with priorities.awaited() if self._asked or running.is_overdue else nullcontext():
                     wave = await session.settle(full=running.step is Step.FULL)
                 self._conclude(wave, running)
             case Step.REWARM | Step.PREPARE:

@@ -38,6 +38,7 @@ class Group(ABC):
 
     def signal(self, number: signal.Signals) -> None:
         if self.pid:
+            priorities.restore(self.pid)  # or a busy machine leaves it no time to tear down
             with suppress(OSError):
                 os.killpg(self.pid, number)
 
@@ -45,7 +46,6 @@ class Group(ABC):
         self.signal(signal.SIGKILL)
         if self.pid:
             reaper.release(self.pid)
-            priorities.forget(self.pid)
             self.pid = None
 
     async def exit_code(self, patience_s: float) -> int | None:

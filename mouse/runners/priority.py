@@ -18,14 +18,16 @@ class _Priorities:
             self._lowered.add(group)
             _set(group, _LOW)
 
-    def forget(self, group: int) -> None:
-        self._lowered.discard(group)
+    def restore(self, group: int) -> None:
+        if group in self._lowered:
+            self._lowered.remove(group)
+            _set(group, os.getpriority(os.PRIO_PROCESS, 0))
 
     @contextmanager
     def awaited(self) -> Iterator[None]:
         """On a busy machine, low priority would keep a waiter waiting ten times as long."""
-        while self._lowered:
-            _set(self._lowered.pop(), os.getpriority(os.PRIO_PROCESS, 0))
+        for group in list(self._lowered):
+            self.restore(group)
         self._waiters += 1
         try:
             yield
