@@ -17,4 +17,4 @@ ruff format --check
 mypy
 lint-imports
 # More workers than cores, since many tests wait for a timeout or for a quiet second.
-pytest -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --dist worksteal "$@"
+pytest -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --dist loadgroup "$@"

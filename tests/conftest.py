@@ -13,6 +13,8 @@ from tests.harness import Project
 def pytest_itemcollected(item: pytest.Item) -> None:
     if "make_project" in getattr(item, "fixturenames", ()):
         item.add_marker("end_to_end")
+    if "gradle" in item.name:  # so that one Gradle daemon is warmed up, not one for each worker
+        item.add_marker(pytest.mark.xdist_group("gradle"))
 
 
 @pytest.fixture(scope="session")
