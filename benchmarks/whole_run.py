@@ -15,7 +15,9 @@ from benchmarks.workspace import Workspace, default_work_folder
 def main() -> None:
     options = _parse_options()
     mouse = Workspace(default_work_folder()).install_mouse() / "mouse"
-    rows = [("", "tests", "Mouse", "p95", "by hand", "p95", "ratio", "added")]
+    rows: list[tuple[str, ...]] = [
+        ("", "tests", "Mouse", "p95", "by hand", "p95", "ratio", "added")
+    ]
     for folder, command in options.project:
         with tempfile.TemporaryDirectory() as state:
             environment = clean_environment() | {"XDG_STATE_HOME": state}
