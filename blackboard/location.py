@@ -58,12 +58,17 @@ def resolve_project(directory: str | None) -> Path:
     return Path(directory).resolve()
 
 
-def state_dir(project: Path) -> Path:
-    """The project's private state folder, created if need be."""
+def state_path(project: Path) -> Path:
+    """Where the project's state folder is, or would be."""
     project = project.resolve()
     name = re.sub(r"[^A-Za-z0-9_.-]", "_", project.name)[:32].lstrip(".-") or "project"
     digest = hashlib.sha256(os.fsencode(project)).hexdigest()[:12]
-    folder = _state_home() / "mouse" / f"{name}-{digest}"
+    return _state_home() / "mouse" / f"{name}-{digest}"
+
+
+def state_dir(project: Path) -> Path:
+    """The project's private state folder, created if need be."""
+    folder = state_path(project)
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)

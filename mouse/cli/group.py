@@ -5,13 +5,20 @@ import sys
 
 import click
 
+from blackboard.completion import folders
 from blackboard.errors import BlackboardError
-from mouse.cli import daemon, explain, history, report, tests
+from mouse.cli import agents, daemon, explain, history, report, system, tests
 from mouse.model.errors import MouseError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "directory", metavar="DIR", help="The project, if not the one around here.")
+@click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    shell_complete=folders,
+    help="The project, if not the one around here.",
+)
 @click.version_option(package_name="mouse-watcher", prog_name="mouse")
 @click.pass_context
 def mouse(context: click.Context, directory: str | None) -> None:
@@ -19,7 +26,7 @@ def mouse(context: click.Context, directory: str | None) -> None:
     context.obj = directory
 
 
-for module in (daemon, tests, report, history, explain):
+for module in (daemon, tests, report, history, explain, system, agents):
     for command in module.COMMANDS:
         mouse.add_command(command)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from blackboard.completion import files
 from mouse.cli.common import chosen_format, format_option, json_option, open_workspace, project_root
 from mouse.model.errors import MouseError
 from mouse.present.formats import BY_SUFFIX, formatted
@@ -20,7 +21,11 @@ if TYPE_CHECKING:
 @format_option
 @json_option
 @click.option(
-    "-o", "--output", metavar="FILE", help="Write it here; the suffix can say the format."
+    "-o",
+    "--output",
+    metavar="FILE",
+    shell_complete=files,
+    help="Write it here; the suffix can say the format.",
 )
 def report(run: str | None, format_name: str | None, as_json: bool, output: str | None) -> None:
     """Report on a past run (its id, or `latest`), or on the project as it stands."""

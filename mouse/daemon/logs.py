@@ -5,6 +5,8 @@ import sys
 
 import structlog
 
+from mouse.daemon import journal
+
 _MAX_LOG_BYTES = 4 * 1024 * 1024
 
 
@@ -14,7 +16,9 @@ def configure() -> None:
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper("%H:%M:%S", utc=False),
-            structlog.dev.ConsoleRenderer(
+            journal.entry
+            if journal.is_standard_error()
+            else structlog.dev.ConsoleRenderer(
                 colors=colors,
                 sort_keys=False,
                 pad_event_to=8,

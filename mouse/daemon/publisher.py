@@ -1,7 +1,7 @@
 """Posts the daemon's events, and logs them."""
 
-from collections.abc import Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import structlog
 
@@ -27,11 +27,13 @@ _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` ha
 
 class Publisher:
     def __init__(self, board: Blackboard) -> None:
+        self.on_result: Callable[[WaveResult], None] = lambda result: None
         self._board = board
         self._logged = 0
 
-    def agent_status(self, status: Literal["started", "idle", "stopped"]) -> None:
-        self._post(events.AGENT_STATUS, {"agent": events.AGENT, "status": status})
+    def agent_status(self, status: events.Presence) -> None:
+        data = events.AgentStatus(agent=events.AGENT, status=status)
+        self._post(events.AGENT_STATUS, data.model_dump())
 
     def files_changed(self, paths: list[str]) -> list[Event]:
         return [
@@ -69,6 +71,7 @@ class Publisher:
         for start in range(0, len(answered) or 1, _MAX_ANSWERED):
             part = result.model_copy(update={"caused_by": answered[start : start + _MAX_ANSWERED]})
             self._post(events.TEST_RESULT, _trimmed(part).model_dump(mode="json"))
+        self.on_result(result)
         log.info(
             result.stage, status=result.status, project=result.project.status, result=result.message
         )

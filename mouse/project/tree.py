@@ -72,6 +72,10 @@ class Tree:
             )
         }
 
+    def paths(self) -> Iterator[str]:
+        """Every tracked file, with none of them read."""
+        return self._walk(".", {})
+
     def scan(self, known: Mapping[str, FileState]) -> dict[str, FileState]:
         """Every tracked file. Only those whose stamp differs from `known` are read."""
         return self._scan(".", known, {})

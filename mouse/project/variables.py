@@ -11,9 +11,13 @@ from dotenv.variables import parse_variables
 from mouse.model.errors import MouseError
 from mouse.project.text import read_settings_text
 
+# A service manager's words to Mouse. A server under test would take them as meant for itself.
+SUPERVISION_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
+
 # These differ between one terminal, or one command, and the next.
 _VOLATILE = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|STY|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM|PS1"
+    r"|MANAGERPID(FDID)?|MEMORY_PRESSURE_(WATCH|WRITE)|NOTIFY_SOCKET|WATCHDOG_(USEC|PID)"
     r"|(MOUSE|SSH|TMUX|TERM|ITERM|KITTY|WEZTERM|VSCODE|XDG_SESSION|DBUS|GNOME|SYSTEMD|PYTEST_CURRENT).*"
 )
 
@@ -25,7 +29,7 @@ def steady_variables(variables: Mapping[str, str]) -> dict[str, str]:
 
 def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str]:
     """`environ` with the project's `.env.test` laid over it."""
-    variables = dict(environ)
+    variables = {name: environ[name] for name in environ if name not in SUPERVISION_VARIABLES}
     text = read_settings_text(root / ".env.test") or ""
     # dotenv_values would expand ${NAME} from this process's environment, and skip bad lines.
     for binding in parse_stream(io.StringIO(text)):

@@ -1,0 +1,62 @@
+"""Commands about the machine that Mouse runs on."""
+
+import os
+
+import click
+
+from mouse.cli.common import project_root
+from mouse.daemon.client import Client
+
+
+@click.group()
+def service() -> None:
+    """Keep the daemon running, as a systemd user unit."""
+
+
+@service.command()
+def install() -> None:
+    """Write this project's unit, with this shell's environment, and start it."""
+    from mouse.project.secrets import is_secret_name
+    from mouse.project.settings import load_settings
+    from mouse.service.installation import Service, reload_manager
+    from mouse.service.unit import lasting_variables
+
+    root = project_root()
+    load_settings(root, os.environ)  # a fault is better told here than in the journal
+    unit, variables = Service(root), lasting_variables(os.environ)
+    has_changed = unit.write(variables)
+    click.echo(f"{'Installed' if has_changed else 'Already installed:'} {unit.unit_file}")
+    click.echo(f"Its environment is in {unit.environment_file}, which only you can read.")
+    if secrets := ", ".join(filter(is_secret_name, variables)):
+        click.echo(f"That includes {secrets}.")
+    if absence := reload_manager():
+        click.echo(
+            f"mouse: not started, since no systemd user manager answers ({absence});"
+            " it starts when one does, and `mouse start` needs none",
+            err=True,
+        )
+        return
+    client = Client(root)
+    with client.restarting():
+        if not unit.is_active and client.stop():
+            click.echo("Stopped the daemon that was running outside systemd.")
+        unit.start(afresh=has_changed)
+    click.echo(f"Mouse is watching {root}. Its log: journalctl --user -u {unit.name}")
+
+
+@service.command()
+def uninstall() -> None:
+    """Stop this project's unit, and remove it."""
+    from mouse.service.installation import Service, reload_manager
+
+    unit = Service(project_root())
+    has_manager = os.path.exists(unit.unit_file) and reload_manager() is None
+    if has_manager:
+        unit.stop()
+        unit.forget_failures()
+    click.echo(f"Removed {unit.name}." if unit.remove() else "No service is installed.")
+    if has_manager:
+        reload_manager()
+
+
+COMMANDS = (service,)

@@ -1,0 +1,51 @@
+"""Tells a service manager how the daemon is, by systemd's notify protocol."""
+
+import asyncio
+import faulthandler
+import os
+import socket
+from contextlib import suppress
+
+from mouse.model.events import WaveResult
+from mouse.project.variables import SUPERVISION_VARIABLES
+
+_PINGS_PER_PERIOD = 4
+
+
+class Notifier:
+    """Silent without a manager."""
+
+    def __init__(self, *, is_supervised: bool) -> None:
+        """Takes the manager's variables away, so that no child speaks in the daemon's name."""
+        given = {name: os.environ.pop(name, "") for name in SUPERVISION_VARIABLES}
+        address, period_us = given["NOTIFY_SOCKET"] if is_supervised else "", given["WATCHDOG_USEC"]
+        self._address = f"\0{address[1:]}" if address.startswith("@") else address
+        self._ping_interval_s = 0.0
+        if address and period_us.isdecimal() and given["WATCHDOG_PID"] in ("", str(os.getpid())):
+            self._ping_interval_s = int(period_us) / 1e6 / _PINGS_PER_PERIOD
+            faulthandler.enable()  # so that the watchdog's SIGABRT logs where the daemon hung
+
+    def verdict(self, result: WaveResult) -> None:
+        if self._address and result.stage == "settled":
+            project = result.project
+            counts = f"{project.passed} passed, {project.failed} failed"
+            self._send(f"STATUS=Last verdict: {project.status} ({counts})")
+
+    def stopping(self) -> None:
+        self._send("STOPPING=1\nSTATUS=Stopping")
+
+    async def run(self) -> None:
+        """Start this once events are taken. Pings come from the loop, so they end if it hangs."""
+        self._send("READY=1\nSTATUS=Watching")
+        while self._ping_interval_s:
+            self._send("WATCHDOG=1")
+            await asyncio.sleep(self._ping_interval_s)
+        await asyncio.Event().wait()
+
+    def _send(self, message: str) -> None:
+        if not self._address:
+            return
+        # A manager that has gone, or does not read, must not hold up a verdict for long.
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link:
+            link.settimeout(1 if message.startswith("READY") else 0)
+            link.sendto(message.encode(errors="replace"), self._address)
