@@ -7,7 +7,13 @@ from typing import Any, Self
 from blackboard.bookmark import Bookmark
 from blackboard.database import explained_errors
 from blackboard.errors import BlackboardError
-from blackboard.events import DEFAULT_AGENT, Event, check_event_type, encode_payload
+from blackboard.events import (
+    DEFAULT_AGENT,
+    Event,
+    check_event_type,
+    check_foreign_id,
+    encode_payload,
+)
 from blackboard.location import resolve_project, state_dir
 from blackboard.log import EventLog, Retention
 from blackboard.subscription import Subscription
@@ -18,6 +24,7 @@ class Blackboard:
     """A project's events. Threads may share one; a forked process opens its own."""
 
     def __init__(self, folder: Path, *, retention: Retention | None = None) -> None:
+        self.folder = folder
         self._doorbells = folder / "wake"
         self._bookmarks = folder / "subscribers"
         with explained_errors(folder):
@@ -49,6 +56,20 @@ class Blackboard:
         event = self._log.append(event_type, payload)
         wake_all(self._doorbells)
         return event
+
+    def admit(
+        self, event_type: str, data: object, *, agent: object, event_id: object, bridge: str
+    ) -> bool:
+        """For bridges: append an event from elsewhere. False if its id is here already."""
+        payload = encode_payload(event_type, agent, data)
+        event_id = check_foreign_id(event_id)
+        if is_new := self._log.admit(event_type, payload, event_id=event_id, bridge=bridge):
+            wake_all(self._doorbells)
+        return is_new
+
+    def own_seqs(self, first: int, last: int) -> set[int]:
+        """For bridges: which events in this range were posted here, rather than admitted."""
+        return self._log.own_seqs(first, last)
 
     def read(self, *types: str, after: int = 0, last: int | None = None) -> list[Event]:
         """The events of these types (or all) after a `seq`, oldest first; or the `last` few.

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import blackboard
+from blackboard.completion import folders
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 
@@ -20,12 +21,19 @@ if TYPE_CHECKING:
     from blackboard.events import Event
     from blackboard.subscription import Subscription
 
+_COMPLETION_VARIABLE = "_BLACKBOARD_COMPLETE"
 _EXIT_ERROR = 2
 _EXIT_INTERRUPTED = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "directory", metavar="DIR", help="The project (default: the one around you).")
+@click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    shell_complete=folders,
+    help="The project (default: the one around you).",
+)
 @click.version_option(package_name="mouse-watcher", message="%(prog)s %(version)s")
 @click.pass_context
 def commands(context: click.Context, directory: str | None) -> None:
@@ -81,6 +89,28 @@ def read(
             _print(iter(subscription.next_nowait, None))
 
 
+@commands.command()
+@click.argument("target")
+@click.option("--accept", metavar="TYPE", multiple=True, help="Also let this type in. Repeatable.")
+@click.option("--until-eof", is_flag=True, hidden=True)
+@click.pass_obj
+def bridge(directory: str | None, target: str, accept: tuple[str, ...], until_eof: bool) -> None:
+    """Join the board to a broker or a file, until stopped.
+
+    TARGET is mqtt://HOST:PORT/PREFIX, the same with mqtts, or a .jsonl file. This board's own
+    events go out, and FILE_CHANGED comes in.
+    """
+    import asyncio
+    from pathlib import Path
+
+    from blackboard.bridges.running import run_bridge
+    from blackboard.bridges.targets import parse_target
+
+    other_side = parse_target(target, Path())
+    with blackboard.Blackboard.of(resolve_project(directory)) as board:
+        asyncio.run(run_bridge(board, other_side, accept=accept, say=_say, until_eof=until_eof))
+
+
 async def _follow(subscription: Subscription) -> None:
     import asyncio
 
@@ -133,6 +163,10 @@ def _say(message: str) -> None:
 
 
 def main() -> int:
+    if instruction := os.environ.get(_COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(commands, {}, "blackboard", _COMPLETION_VARIABLE, instruction)
     # Not click's own `main`, which takes four lines for a usage error and speaks on Ctrl-C.
     try:
         with commands.make_context("blackboard", sys.argv[1:]) as context:

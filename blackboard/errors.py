@@ -13,6 +13,10 @@ class BlackboardError(Exception):
         return f"{self.message}; {self.hint}" if self.hint else self.message
 
 
+class InvalidEventError(BlackboardError):
+    """The event is at fault, not the board: trying it again is no use."""
+
+
 class NewerFormatError(BlackboardError):
     """A store was written by a later release."""
 

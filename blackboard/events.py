@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from blackboard.errors import BlackboardError
+from blackboard.errors import InvalidEventError
 
 MAX_EVENT_BYTES = 1024 * 1024
 MAX_NESTING = 100
@@ -20,6 +20,7 @@ BOARD_GAP = "BOARD_GAP"
 _ENVELOPE_BYTES = 128
 _EVENT_TYPE = re.compile(r"[A-Z][A-Z0-9_]{0,99}")
 _GAP_ID_PREFIX = "gap-"
+_MAX_ID_CHARS = 200
 
 
 class Event(BaseModel):
@@ -62,19 +63,32 @@ def is_gap_notice(event: Event) -> bool:
 
 def check_event_type(event_type: object) -> None:
     if not isinstance(event_type, str) or not _EVENT_TYPE.fullmatch(event_type):
-        raise BlackboardError(
+        raise InvalidEventError(
             f"{reprlib.repr(event_type)} is not an event type",
             hint="use up to 100 capitals, digits and underscores, as in FILE_CHANGED",
         )
+
+
+def check_foreign_id(event_id: object) -> str:
+    if (
+        not isinstance(event_id, str)
+        or not (0 < len(event_id) <= _MAX_ID_CHARS and event_id.isprintable())
+        or event_id.startswith(_GAP_ID_PREFIX)
+    ):
+        raise InvalidEventError(
+            f"{reprlib.repr(event_id)} is not an event's id",
+            hint=f"use up to {_MAX_ID_CHARS} printable characters, not starting {_GAP_ID_PREFIX!r}",
+        )
+    return event_id
 
 
 def encode_payload(event_type: str, agent: object, data: object) -> bytes:
     """Check a post, and give its agent and data as JSON."""
     check_event_type(event_type)
     if not isinstance(agent, str) or not agent:
-        raise BlackboardError("the agent has no name", hint="give one, such as 'editor'")
+        raise InvalidEventError("the agent has no name", hint="give one, such as 'editor'")
     if not isinstance(data, Mapping):
-        raise BlackboardError(
+        raise InvalidEventError(
             f"an event's data is a JSON object, not {reprlib.repr(data)}",
             hint='write it like {"file": "src/cart.py"}',
         )
@@ -82,7 +96,7 @@ def encode_payload(event_type: str, agent: object, data: object) -> bytes:
     try:
         payload = _encode({"agent": agent, "data": fields})
     except (TypeError, ValueError, RecursionError) as error:
-        raise BlackboardError(
+        raise InvalidEventError(
             f"the event's data is not JSON ({error})",
             hint="use only text, finite numbers, booleans, null, lists and objects",
         ) from error
@@ -90,14 +104,14 @@ def encode_payload(event_type: str, agent: object, data: object) -> bytes:
         raise too_large()
     # What only just fits the poster's stack would overflow a reader's, on every attempt.
     if payload.count(b"{") + payload.count(b"[") > MAX_NESTING and _nesting(fields) > MAX_NESTING:
-        raise BlackboardError(
+        raise InvalidEventError(
             f"the event's data is nested over {MAX_NESTING} deep", hint="flatten it"
         )
     return payload
 
 
-def too_large() -> BlackboardError:
-    return BlackboardError(
+def too_large() -> InvalidEventError:
+    return InvalidEventError(
         "the event is over the limit of 1 MiB", hint="put the bulk in a file and post its name"
     )
 

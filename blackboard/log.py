@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from blackboard.database import explained_errors, open_database
+from blackboard.database import explained_errors, open_database, transaction
 from blackboard.errors import BlackboardError
 from blackboard.events import Event, gap_notice
 
@@ -25,6 +25,14 @@ MIGRATIONS = (
         id         TEXT NOT NULL,
         event_type TEXT NOT NULL,
         payload    BLOB NOT NULL                       -- JSON: agent and data
+    );
+    """,
+    # A table apart, since a process of the first format may still be inserting events.
+    """
+    CREATE INDEX events_by_id ON events (id);
+    CREATE TABLE arrivals (          -- the events that are not this board's own
+        seq    INTEGER PRIMARY KEY,
+        bridge BLOB NOT NULL         -- the target that it came from
     );
     """,
 )
@@ -79,18 +87,28 @@ class EventLog:
 
     def append(self, event_type: str, payload: bytes) -> Event:
         event_id = os.urandom(16).hex()
-        with explained_errors(self._path), self._connected() as connection:
-            now_ms = time.time_ns() // 1_000_000
-            # SQLite's busy writers sleep and retry, which starves some. On a flock they queue.
-            fcntl.flock(self._post_lock, fcntl.LOCK_EX)
-            try:
-                if self._pruning_is_due(now_ms, len(payload)):
-                    self._prune(now_ms, incoming_bytes=len(payload))
-                seq = connection.execute(_INSERT, (now_ms, event_id, event_type, payload)).lastrowid
-            finally:
-                fcntl.flock(self._post_lock, fcntl.LOCK_UN)
+        with self._turn_to_post(len(payload)) as now_ms:
+            row = (now_ms, event_id, event_type, payload)
+            seq = self._connection.execute(_INSERT, row).lastrowid
         assert seq is not None
-        return _to_event(seq, now_ms, event_id, event_type, payload)
+        return _to_event(seq, *row)
+
+    def admit(self, event_type: str, payload: bytes, *, event_id: str, bridge: str) -> bool:
+        """Append a foreign event and mark it so, in one step, unless its id is here already."""
+        with self._turn_to_post(len(payload)) as now_ms, transaction(self._connection) as writing:
+            if writing.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone():
+                return False
+            seq = writing.execute(_INSERT, (now_ms, event_id, event_type, payload)).lastrowid
+            writing.execute("INSERT INTO arrivals VALUES (?, ?)", (seq, os.fsencode(bridge)))
+        return True
+
+    def own_seqs(self, first: int, last: int) -> set[int]:
+        query = """
+            SELECT seq FROM events LEFT JOIN arrivals USING (seq)
+            WHERE seq BETWEEN ? AND ? AND bridge IS NULL
+        """
+        with explained_errors(self._path), self._connected() as connection:
+            return {seq for (seq,) in connection.execute(query, (first, last))}
 
     def last_seq(self) -> int:
         with explained_errors(self._path), self._connected():
@@ -120,6 +138,20 @@ class EventLog:
             events=[_to_event(*row) for row in (reversed(rows) if newest else rows)],
             last_seq=last_seq,
         )
+
+    @contextmanager
+    def _turn_to_post(self, incoming_bytes: int) -> Iterator[int]:
+        """Gives the time of posting."""
+        with explained_errors(self._path), self._connected():
+            now_ms = time.time_ns() // 1_000_000
+            # SQLite's busy writers sleep and retry, which starves some. On a flock they queue.
+            fcntl.flock(self._post_lock, fcntl.LOCK_EX)
+            try:
+                if self._pruning_is_due(now_ms, incoming_bytes):
+                    self._prune(now_ms, incoming_bytes=incoming_bytes)
+                yield now_ms
+            finally:
+                fcntl.flock(self._post_lock, fcntl.LOCK_UN)
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -157,7 +189,8 @@ class EventLog:
             "SELECT seq FROM events WHERE posted_ms >= ? AND start_byte >= ? ORDER BY seq LIMIT 1",
             (now_ms - max_age_ms, end_byte - max_bytes),
         ).fetchone()
-        self._connection.execute("DELETE FROM events WHERE seq < ?", first_kept or (MAX_SEQ,))
+        for table in ("events", "arrivals"):
+            self._connection.execute(f"DELETE FROM {table} WHERE seq < ?", first_kept or (MAX_SEQ,))
 
 
 def _inode(path: Path) -> int | None:

@@ -16,9 +16,11 @@ import structlog
 from blackboard import Blackboard
 from blackboard.location import socket_address, state_dir
 from mouse.daemon import instance, logs
+from mouse.daemon.bridges import Bridges
 from mouse.daemon.control import Control
 from mouse.daemon.feed import Relay
 from mouse.daemon.intake import EVERYTHING, Intake
+from mouse.daemon.notify import Notifier
 from mouse.daemon.publisher import Publisher
 from mouse.daemon.scheduler import Scheduler
 from mouse.engine.session import Session
@@ -41,6 +43,7 @@ class Options:
 
 
 def run(root: Path, options: Options) -> None:
+    notifier = Notifier(is_supervised=not options.detached)
     state = state_dir(root)
     if not instance.claim(state):
         raise MouseError(
@@ -52,21 +55,25 @@ def run(root: Path, options: Options) -> None:
         closing(Workspace(root, os.environ, options.flags)) as workspace,
         Blackboard.of(root) as board,
     ):
-        asyncio.run(_serve(workspace, board, options))
+        asyncio.run(_serve(workspace, board, notifier, options))
 
 
-async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> None:
+async def _serve(
+    workspace: Workspace, board: Blackboard, notifier: Notifier, options: Options
+) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     publisher = Publisher(board)
+    publisher.on_result = notifier.verdict
     relay = Relay(publisher)
     session = Session(workspace, relay)
     scheduler = Scheduler(session, publisher)
     intake = Intake(board, session, scheduler, publisher)
+    bridges = Bridges(workspace, board)
     scheduler.leaves_when_idle = options.leaves_when_idle
     scheduler.notes = lambda: intake.notes
-    scheduler.after_step = [relay.stepped, intake.follow_the_tree]
+    scheduler.after_step = [relay.stepped, intake.follow_the_tree, bridges.follow_the_settings]
     scheduler.on_change = relay.changed
     address = workspace.state / instance.SOCKET_NAME
     tasks: list[asyncio.Task[object]] = []
@@ -77,6 +84,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         session.open(catch_up=lambda: intake.announce(EVERYTHING))
         control = Control(session, scheduler, intake, relay, bus_only=options.bus_only)
         await asyncio.start_unix_server(control.serve, sock=_listening(address))
+        bridges.follow_the_settings()
         publisher.agent_status("started")
         log.info("watching", root=str(workspace.root), pid=os.getpid())
         gc.freeze()  # so that no save waits for a collection of all that was imported
@@ -85,6 +93,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
             stopping.wait(),
             scheduler.run(),
             intake.run(),
+            notifier.run(),
             _rounds(session, scheduler, options),
         ]
         tasks += map(asyncio.create_task, work)
@@ -93,6 +102,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         for task in ended:
             task.result()
     finally:
+        notifier.stopping()
         intake.stop_watching()
         for task in tasks:
             task.cancel()
@@ -101,6 +111,7 @@ async def _serve(workspace: Workspace, board: Blackboard, options: Options) -> N
         if tasks and workspace.state.is_dir():
             publisher.agent_status("stopped")
             log.info("stopped")
+        await bridges.close()
 
 
 async def _index(session: Session) -> None:

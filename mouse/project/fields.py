@@ -1,5 +1,6 @@
 """Kinds of value in settings and requests, taken as people write them."""
 
+import ipaddress
 import shlex
 from typing import Annotated
 
@@ -28,3 +29,10 @@ Number = BeforeValidator(_refuse_boolean)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Word = Annotated[Text, AnyCase]
 Command = Annotated[Text, AfterValidator(_fits_a_shell)]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,6 +1,5 @@
 """The `llm` setting: which language model may be asked, and who may have its key."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from mouse.model.errors import MouseError
-from mouse.project.fields import Number, Text
+from mouse.project.fields import Number, Text, is_loopback
 
 KEY_VARIABLE = "MOUSE_LLM_API_KEY"
 
@@ -43,11 +42,7 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.url).hostname or "")
 
 
 def llm_variables(environ: Mapping[str, str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -21,6 +22,7 @@ from pydantic import (
 )
 
 from mouse.model.errors import MouseError
+from mouse.project.bridges import check_target
 from mouse.project.fields import AnyCase, Command, Number, Text, Word, fold_case
 from mouse.project.llm import KEY_VARIABLE, LlmSettings, llm_variables
 from mouse.project.text import read_settings_text
@@ -94,6 +96,7 @@ class Settings(_Table):
     coverage: bool = False
     coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
     workers: _Workers = 1
+    bridges: tuple[Annotated[str, AfterValidator(check_target)], ...] = ()
     llm: LlmSettings = LlmSettings()
     suite: tuple[SuiteSettings, ...] = ()
 
@@ -166,7 +169,7 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for key in Settings.model_fields:
         value = environ.get(f"MOUSE_{key.upper()}", "").strip()
-        if value and key == "ignore":
+        if value and key in ("ignore", "bridges"):
             overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
         elif value and key not in ("suite", "llm"):
             overrides[key] = value
