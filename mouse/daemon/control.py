@@ -1,6 +1,7 @@
 """Answers the commands that arrive on the daemon's socket: one JSON line in, one document out.
 
-`follow` alone stays open: scenes go out, and the commands of a view's keys come in.
+Two stay open. On `follow`, scenes go out and the commands of a view's keys come in. `own` is
+silent, and only ties the daemon to the process that started it.
 """
 
 import asyncio
@@ -50,6 +51,9 @@ class Control:
             request = json.loads(await reader.readline())
             if request["command"] == "follow":
                 await self._follow(reader, writer, is_owner=request["owner_of"] == os.getpid())
+            elif request["command"] == "own":
+                await reader.read()
+                self._part_with(is_owner=request["owner_of"] == os.getpid())
             else:
                 await self._answer_once(request, reader, writer)
         writer.close()
@@ -76,11 +80,14 @@ class Control:
             with suppress(OSError):
                 async for line in reader:
                     await self._answer(json.loads(line))
-            # Even a view that is killed takes its daemon along, unless `mouse start` has kept it.
-            if is_owner and self._scheduler.leaves_when_idle:
-                signal.raise_signal(signal.SIGTERM)
+            self._part_with(is_owner=is_owner)
         finally:
             sending.cancel()
+
+    def _part_with(self, *, is_owner: bool) -> None:
+        # Even an owner that is killed takes its daemon along, unless `mouse start` has kept it.
+        if is_owner and self._scheduler.leaves_when_idle:
+            signal.raise_signal(signal.SIGTERM)
 
     async def _send_scenes(self, writer: asyncio.StreamWriter) -> None:
         feed = Feed(self._session, self._scheduler, self._relay, bus_only=self._bus_only)

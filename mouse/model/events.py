@@ -14,6 +14,21 @@ TEST_RESULT = "TEST_RESULT"
 AGENT_STATUS = "AGENT_STATUS"
 
 Trigger = Literal["continuous", "full-suite"]
+Presence = Literal["started", "idle", "stopped"]
+
+
+class FilesChanged(Shape):
+    """One of the fields names the files, from the project's root or by an absolute path."""
+
+    file: str | list[str] | None = None
+    path: str | list[str] | None = None
+    filename: str | list[str] | None = None
+    files: str | list[str] | None = None
+
+
+class AgentStatus(Shape):
+    agent: str
+    status: Presence
 
 
 class WaveStarted(Shape):
@@ -57,7 +72,7 @@ class WaveResult(Shape):
 def named_files(data: Mapping[str, Any]) -> list[str]:
     """The files that a FILE_CHANGED event names, as written."""
     names: list[Any] = []
-    for field in ("file", "path", "filename", "files"):
+    for field in FilesChanged.model_fields:
         value = data.get(field)
         names += value if isinstance(value, list) else [] if value is None else [value]
     if not names or not all(isinstance(name, str) for name in names):

@@ -13,6 +13,10 @@ def plain(text: str) -> str:
     return _NOT_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def single_line(text: str) -> str:
+    return " ".join(plain(text).splitlines())
+
+
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

@@ -1,0 +1,1 @@
+"""The MCP server: the commands' answers, as tools for coding agents."""
