@@ -25,6 +25,8 @@ class Blackboard:
 
     def __init__(self, folder: Path, *, retention: Retention | None = None) -> None:
         self.folder = folder
+        # Where a daemon may serve its status, as JSON lines, for bridges to pass on.
+        self.status_socket = folder / "status.sock"
         self._doorbells = folder / "wake"
         self._bookmarks = folder / "subscribers"
         with explained_errors(folder):
