@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from mouse.model.evidence import Dossier
     from mouse.model.report import Report
 
-FORMATS = ("text", "json", "brief", "markdown", "html", "junit")
+FORMATS = ("text", "json", "brief", "markdown", "html", "junit", "problems")
 BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html", ".xml": "junit"}
 
 
@@ -35,6 +35,10 @@ def _formatted(report: "Report", format_name: str, gather: "Callable[[], Dossier
         from mouse.present.brief import brief
 
         return brief(report)
+    if format_name == "problems":
+        from mouse.present.problems import problems
+
+        return problems(report)
     from mouse.model.evidence import Dossier
 
     dossier = gather() if gather else Dossier(report)
