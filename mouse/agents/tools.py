@@ -126,13 +126,13 @@ class ShowFailure(Tool):
 
     async def answer(self, commands: Commands) -> str:
         status, _ = await _status(commands)
-        if failure := self._among(status.failures):
+        if failure := self.among(status.failures):
             return answers.of_failure(failure, status)
         # A run beside a daemon, or of a deferred suite, can leave the status as it was.
         runs = await commands.ask("history", "--limit=1")
         if json.loads(runs.json)["runs"]:
             latest = Report.model_validate_json((await commands.ask("report", "latest")).json)
-            if failure := self._among(latest.failures):
+            if failure := self.among(latest.failures):
                 return answers.of_failure(failure, latest)
         known = listed([failure.test_id for failure in status.failures], 5)
         raise MouseError(
@@ -140,7 +140,7 @@ class ShowFailure(Tool):
             hint=f"name one of {known}" if known else "call `wait` for a verdict",
         )
 
-    def _among(self, failures: list[Failure]) -> Failure | None:
+    def among(self, failures: list[Failure]) -> Failure | None:
         like = [f for f in failures if self.test in f.test_id and self.suite in (None, f.suite)]
         found = [failure for failure in like if failure.test_id == self.test] or like
         if len({(failure.suite, failure.test_id) for failure in found}) > 1:
