@@ -2,33 +2,49 @@
 
 import os
 import sys
+import time
+from collections.abc import Callable
 
 import structlog
+from structlog.typing import EventDict, Processor
 
 from mouse.daemon import journal
 
 _MAX_LOG_BYTES = 4 * 1024 * 1024
 
 
-def configure() -> None:
+def configure(copy_to: Callable[[str], None] | None = None) -> None:
     colors = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
+            *([_copier(copy_to)] if copy_to else []),
             structlog.processors.TimeStamper("%H:%M:%S", utc=False),
-            journal.entry
-            if journal.is_standard_error()
-            else structlog.dev.ConsoleRenderer(
-                colors=colors,
-                sort_keys=False,
-                pad_event_to=8,
-                # The default prints local variables, which may be secrets.
-                exception_formatter=structlog.dev.plain_traceback,
-            ),
+            journal.entry if journal.is_standard_error() else _renderer(colors=colors),
         ],
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
         cache_logger_on_first_use=True,
     )
+
+
+def _renderer(*, colors: bool) -> structlog.dev.ConsoleRenderer:
+    return structlog.dev.ConsoleRenderer(
+        colors=colors,
+        sort_keys=False,
+        pad_event_to=8,
+        # The default prints local variables, which may be secrets.
+        exception_formatter=structlog.dev.plain_traceback,
+    )
+
+
+def _copier(write: Callable[[str], None]) -> Processor:
+    render = _renderer(colors=False)
+
+    def copy(logger: object, method: str, entry: EventDict) -> EventDict:
+        write(render(logger, method, {**entry, "timestamp": time.strftime("%F %T")}))
+        return entry
+
+    return copy
 
 
 def keep_small() -> None:
