@@ -23,7 +23,7 @@ def open_database(path: Path, *, migrations: Sequence[str]) -> sqlite3.Connectio
             path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
         )
         try:
-            version = _known_version(connection, path, len(migrations))
+            version = known_version(connection, path, len(migrations))
             (journal_mode,) = connection.execute("PRAGMA journal_mode").fetchone()
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_SIZE_LIMIT_BYTES}")
@@ -35,7 +35,7 @@ def open_database(path: Path, *, migrations: Sequence[str]) -> sqlite3.Connectio
     return connection
 
 
-def _known_version(connection: sqlite3.Connection, path: Path, newest: int) -> int:
+def known_version(connection: sqlite3.Connection, path: Path, newest: int) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > newest:
         raise NewerFormatError(
@@ -48,7 +48,7 @@ def _known_version(connection: sqlite3.Connection, path: Path, newest: int) -> i
 def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
     # Two processes that switch to WAL together fail at once, whatever the busy timeout.
     with _file_lock(path.with_name(f"{path.name}.lock")):
-        applied = _known_version(connection, path, len(migrations))
+        applied = known_version(connection, path, len(migrations))
         connection.execute("PRAGMA journal_mode = WAL").fetchone()
         for version, script in enumerate(migrations[applied:], start=applied + 1):
             connection.executescript(

@@ -8,6 +8,18 @@ from mouse.cli.common import project_root
 from mouse.daemon.client import Client
 
 
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON.")
+def doctor(as_json: bool) -> int:
+    """Say what was detected, what is wrong, and how to mend it."""
+    from mouse.doctor import checkup
+
+    root = project_root()
+    checks = checkup.examine(root, os.environ)
+    click.echo((checkup.as_json if as_json else checkup.as_text)(root, checks))
+    return int(checkup.has_faults(checks))
+
+
 @click.group()
 def service() -> None:
     """Keep the daemon running, as a systemd user unit."""
@@ -59,4 +71,4 @@ def uninstall() -> None:
         reload_manager()
 
 
-COMMANDS = (service,)
+COMMANDS = (doctor, service)

@@ -6,4 +6,6 @@ class MouseError(Exception):
 
     def __init__(self, message: str, *, hint: str, code: str = "validation") -> None:
         super().__init__(f"{message}; {hint}")
+        self.message = message
+        self.hint = hint
         self.code = code

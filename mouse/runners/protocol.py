@@ -101,6 +101,14 @@ class Measurer(Protocol):
         """After a complete run, in a thread. Raises MouseError, with any install command."""
 
 
+@runtime_checkable
+class Checker(Protocol):
+    """A runner that can lack something although `environment` succeeds."""
+
+    def check(self) -> None:
+        """After `environment`. Runs no test, and raises the MouseError that a run would meet."""
+
+
 class RunnerKind(NamedTuple):
     name: str
     language: str

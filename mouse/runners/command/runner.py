@@ -1,6 +1,7 @@
 """Hands the suite's own command to the shell."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 
@@ -27,6 +28,13 @@ class CommandRunner(ToolRunner):
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
         witnesses = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
         return Environment(self._command, witnesses, {})
+
+    def check(self) -> None:
+        """Only a plain first word: what a shell makes of the rest is not known until it runs."""
+        if first := re.match(r"\s*([\w./+-]+)(\s|$)", self._command):
+            program = first[1]
+            if self.ask("/bin/sh", "-c", 'command -v -- "$1"', "sh", program).returncode:
+                self.program(program, hint="install it, or correct `command`")
 
     def invocation(self, job: Job) -> Invocation:
         if job.filter:

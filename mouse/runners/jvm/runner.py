@@ -78,6 +78,12 @@ class BuildRunner(ToolRunner):
         witnesses = [*outside, *map(os.path.realpath, outside), *settings]
         return Environment(shlex.join(self.typed(self.arguments)), witnesses, {})
 
+    def check(self) -> None:
+        home = self.setting.variables.get("JAVA_HOME")
+        self.program(
+            f"{home}/bin/java" if home else "java", hint="install a JDK, or correct JAVA_HOME"
+        )
+
     async def run(self, job: Job, listener: Listener) -> RunResult:
         async with self._one_build:
             try:

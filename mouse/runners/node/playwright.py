@@ -41,7 +41,7 @@ class PlaywrightRunner(NodeRunner):
         return super().is_config(path) or bool(re.search(r"\.[cm]?[jt]sx?-snapshots/", path))
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
-        self._check_version()
+        self.check()
         own, output = self._own(), scratch / "output"
         if job.artifacts:  # Playwright empties its folder, so each launch has its own
             job.artifacts.mkdir(parents=True, exist_ok=True)
@@ -80,7 +80,7 @@ class PlaywrightRunner(NodeRunner):
         files = [file for file in job.files if file not in left_out]
         return [start + name_pattern([f"{root}/{file}"]) for file in files] or ["^$"]
 
-    def _check_version(self) -> None:
+    def check(self) -> None:
         version = self.package().version
         if tuple(map(int, re.findall(r"\d+", version))) < _OLDEST:
             raise MouseError(

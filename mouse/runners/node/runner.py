@@ -111,6 +111,10 @@ class NodeRunner(NodeLayout, ABC):
             | {name: package.version for name, package in packages.items() if package},
         )
 
+    def check(self) -> None:
+        if self.tool.package:
+            self.package()
+
     def forget(self, paths: Iterable[str]) -> None:
         """On disk, Node's runners key their caches by content."""
         if self.warm:

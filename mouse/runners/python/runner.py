@@ -14,6 +14,13 @@ from mouse.runners.python.command import Command, Tool
 from mouse.runners.python.coverage import coverage_left
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.supervision import RefusedError
+from mouse.runners.tool import Toolbox
+
+# Not in the current folder: a run imports its tool before anything of the project's.
+_FINDS = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "from importlib.util import find_spec; sys.exit(not find_spec(sys.argv[1]))"
+)
 
 
 class PythonRunner:
@@ -44,15 +51,23 @@ class PythonRunner:
         try:
             return await self._launcher.run(self._launcher.cold, job, listener)
         except RefusedError:
-            name, python = self._tool.name, shlex.quote(str(self._launcher.command.interpreter))
-            raise MouseError(
-                f"{name} is not installed for {python}",
-                hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
-                code="command_not_found",
-            ) from None
+            raise self._not_installed() from None
+
+    def check(self) -> None:
+        python = str(self._launcher.command.interpreter)
+        if Toolbox(self._setting).ask(python, "-B", "-c", _FINDS, self._tool.name).returncode:
+            raise self._not_installed()
 
     def coverage(self, folder: Path) -> Measurement:
         return coverage_left(self._setting, folder, self._launcher.command.interpreter)
+
+    def _not_installed(self) -> MouseError:
+        name, python = self._tool.name, shlex.quote(str(self._launcher.command.interpreter))
+        return MouseError(
+            f"{name} is not installed for {python}",
+            hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
+            code="command_not_found",
+        )
 
     def _typed(self, *arguments: str) -> str:
         interpreter = str(self._launcher.command.interpreter)

@@ -84,12 +84,22 @@ class RubyRunner(Toolbox, ABC):
         typed = command.typed(command.arguments)
         return Environment(typed, [*filter(os.path.isabs, witnesses)], facts)
 
+    def check(self) -> None:
+        command = self.command()
+        program = self._words(command)[0]
+        if (
+            command.is_bundled
+            and self.ask(program, "check", "--dry-run", **command.assignments).returncode
+        ):
+            raise MouseError(
+                "the bundle is not installed",
+                hint=f"run `{self.from_the_root('bundle install')}`",
+                code="command_not_found",
+            )
+
     async def run(self, job: Job, listener: Listener) -> RunResult:
         command = self.command()
-        first, *rest = command.words
-        self.program("ruby", hint="install Ruby 2.7 or later")
-        gem = "bundler" if command.is_bundled else command.program
-        words = [self.program(first, hint=f"run `gem install {gem}`"), *rest]
+        words = self._words(command)
         started: list[Processes] = []
         with tempfile.TemporaryDirectory(dir=self.setting.scratch) as scratch:
             posted = Path(scratch, "job")
@@ -117,6 +127,12 @@ class RubyRunner(Toolbox, ABC):
         from mouse.runners.ruby.coverage import measurement_in
 
         return measurement_in(folder, self._measured_processes)
+
+    def _words(self, command: Command) -> list[str]:
+        first, *rest = command.words
+        self.program("ruby", hint="install Ruby 2.7 or later")
+        gem = "bundler" if command.is_bundled else command.program
+        return [self.program(first, hint=f"run `gem install {gem}`"), *rest]
 
     def _explain(self, result: RunResult, command: Command) -> None:
         """Raises MouseError if it is known why no test ran."""

@@ -1,0 +1,112 @@
+"""The state folder, its stores and the daemon, looked at without making or mending anything."""
+
+import json
+import os
+import shutil
+import socket
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from blackboard.database import explained_errors, known_version
+from blackboard.errors import CorruptStoreError
+from blackboard.location import socket_address, state_path
+from blackboard.log import MIGRATIONS
+from mouse.daemon import instance
+from mouse.daemon.client import request_line
+from mouse.doctor.checks import Check
+from mouse.service.installation import Service
+from mouse.store.schema import STATE_MIGRATIONS
+
+ANSWER_PATIENCE_S = 10.0
+
+_MIB = 1024 * 1024
+_LEAST_ROOM_BYTES = 16 * _MIB
+
+
+def folder(root: Path) -> Iterator[Check]:
+    state = state_path(root)
+    nearest = next(path for path in (state, *state.parents) if os.path.lexists(path))
+    elsewhere = "set XDG_STATE_HOME to another folder"
+    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
+        finding = f"{nearest} is not a folder that you can write to"
+        yield Check("state folder", "fault", finding, f"make it one, or {elsewhere}")
+    elif (room := shutil.disk_usage(nearest).free) < _LEAST_ROOM_BYTES:
+        finding = f"{state} has only {room // _MIB} MiB of room"
+        yield Check("state folder", "fault", finding, f"free some, or {elsewhere}")
+    else:
+        yield Check("state folder", "ok", f"{state}{'' if nearest == state else ' (not made yet)'}")
+
+
+def results(root: Path) -> Iterator[Check]:
+    yield _store("results", state_path(root) / "state.db", len(STATE_MIGRATIONS))
+
+
+def board(root: Path) -> Iterator[Check]:
+    yield _store("board", state_path(root) / "board/events.db", len(MIGRATIONS))
+
+
+def daemon(root: Path) -> Iterator[Check]:
+    state = state_path(root)
+    pid = instance.holder(state) if os.path.isdir(state) else None
+    if pid is None and os.path.exists(state / instance.SOCKET_NAME):
+        mend = f"see {state / instance.LOG_NAME}, then `mouse start`"
+        yield Check("daemon", "warning", "not running: the last one died or was killed", mend)
+    elif pid is None:
+        yield Check("daemon", "ok", "not running")
+    elif (described := _status_of_daemon(state)) is None:
+        mend = "if it is not just starting, `mouse restart`"
+        yield Check("daemon", "fault", f"pid {pid} does not answer", mend)
+    else:
+        yield Check("daemon", "ok", f"running (pid {pid}), {described['activity']}")
+        for note in described.get("notes", []):
+            mend = "verdicts are only slower; remove the cause, then `mouse restart`"
+            yield Check("daemon", "warning", note, mend)
+
+
+def service(root: Path) -> Iterator[Check]:
+    unit = Service(root)
+    if not os.path.exists(unit.unit_file):
+        return
+    if os.path.exists(unit.environment_file):
+        yield Check("service", "ok", f"installed as {unit.name}")
+    else:
+        finding = f"{unit.name} cannot start without {unit.environment_file}"
+        yield Check("service", "fault", finding, "run `mouse service install` again")
+
+
+def _store(subject: str, path: Path, newest: int) -> Check:
+    if not os.path.exists(path):
+        return Check(subject, "ok", "nothing stored yet")
+    # Even to read, SQLite would make a log file beside a database that has none.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    with (
+        explained_errors(path),
+        closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection,
+    ):
+        known_version(connection, path, newest)
+        if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise CorruptStoreError(f"{path} is damaged", hint="move it away to start afresh")
+    if not os.access(path, os.W_OK):
+        return Check(subject, "fault", f"you cannot write to {path}", "make it yours again")
+    return Check(subject, "ok", "intact")
+
+
+def _status_of_daemon(state: Path) -> dict[str, Any] | None:
+    """Not by `Client`, which waits for as long as the daemon lives."""
+    try:
+        with (
+            socket.socket(socket.AF_UNIX) as link,
+            socket_address(state / instance.SOCKET_NAME) as address,
+        ):
+            link.settimeout(ANSWER_PATIENCE_S)
+            link.connect(address)
+            link.sendall(request_line("status", json=True))
+            reply = json.loads(b"".join(iter(partial(link.recv, _MIB), b"")))
+    except (OSError, ValueError):
+        return None
+    described: dict[str, Any] = json.loads(reply["text"])["daemon"]
+    return described

@@ -1,0 +1,58 @@
+"""Each suite's interpreter, runner and warm path."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from mouse.doctor.checks import Check
+from mouse.project.secrets import Masker
+from mouse.project.settings import Settings
+from mouse.project.tree import Tree
+from mouse.runners.detection import find_suites
+from mouse.runners.protocol import Checker, Setting
+from mouse.runners.registry import KINDS
+
+_INTERPRETERS = ("Python", "Node", "Ruby", "go")
+
+
+def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Iterator[Check]:
+    suites = find_suites(tree.root, settings, dict.fromkeys(tree.paths(), ""), variables)
+    with tempfile.TemporaryDirectory(prefix="mouse-doctor-") as scratch:
+        for suite in suites:
+            own = {**variables, **suite.env}
+            setting = Setting(
+                root=tree.root,
+                suite=suite,
+                state=Path(scratch),
+                scratch=Path(scratch),
+                variables=own,
+                python=settings.python,
+                mask=Masker(own),
+            )
+            try:
+                yield from _examine(setting)
+            except Exception as error:  # the other suites are still worth a look
+                yield Check.of("runner", error, suite.name)
+
+
+def _examine(setting: Setting) -> Iterator[Check]:
+    suite = setting.suite
+
+    def found(subject: str, finding: str) -> Check:
+        return Check(subject, "ok", finding, suite=suite.name)
+
+    place = "" if suite.directory == "." else f" in {suite.directory}"
+    yield found("suite", f"{suite.type}, {suite.language}{place}, when = {suite.when}")
+    runner = KINDS[suite.runner].make(setting)
+    environment = runner.environment()
+    for name in filter(environment.facts.get, _INTERPRETERS):
+        yield found("interpreter", f"{name} {environment.facts[name].removeprefix(name)}")
+    if isinstance(runner, Checker):
+        runner.check()
+    version = suite.runner not in _INTERPRETERS and environment.facts.get(suite.runner)
+    named = f"{suite.runner} {version}" if version else suite.runner
+    yield found("runner", f"{named}, as `{environment.command}`")
+    if runner.warm:
+        yield found("warm path", "the daemon tries one, and says if it cannot be used")
+    else:
+        yield found("warm path", f"none for {suite.runner}, so each run starts afresh")
