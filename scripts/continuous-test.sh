@@ -3,12 +3,15 @@
 set -euo pipefail
 
 scripts=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
-# shellcheck source=scripts/common.sh
-source "$scripts/common.sh"
 
-usage="usage: ${0##*/} [DIR] [--full-interval SECONDS]"
+die() {
+    printf '%s: %s\n' "${0##*/}" "$1" >&2
+    exit 2
+}
+
+usage="usage: ${0##*/} [DIR] [--matrix-dir FOLDER] [--full-interval SECONDS]"
 directories=()
-watch=(watch)
+watch=(watch --matrix-dir=.matrix) # the last one given counts
 while (($#)); do
     case $1 in
     -h | --help)
@@ -20,7 +23,12 @@ while (($#)); do
         watch+=("$1" "$2")
         shift
         ;;
-    --full-interval=*) watch+=("$1") ;;
+    --matrix-dir)
+        (($# > 1)) || die "--matrix-dir needs a folder"
+        watch+=("$1=$2")
+        shift
+        ;;
+    --full-interval=* | --matrix-dir=*) watch+=("$1") ;;
     -*) die "unknown option $1; $usage" ;;
     *) directories+=("$1") ;;
     esac
@@ -30,6 +38,15 @@ done
 directory=${directories[0]-.}
 [[ -d $directory ]] || die "$directory is not a folder; give the project's folder"
 
+# A copy among an orchestrator's scripts has no checkout to install from.
+if [[ ! -d $scripts/../mouse/probes ]]; then
+    command -v mouse >/dev/null ||
+        die "mouse is not on PATH; install it, or link to this script instead of copying it"
+    exec mouse -C "$directory" "${watch[@]}"
+fi
+
+# shellcheck source=scripts/common.sh
+source "$scripts/common.sh"
 python=$(find_python)
 environment=$("$python" -IB "$scripts/install.py" private)
 

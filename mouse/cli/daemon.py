@@ -31,6 +31,7 @@ _full_interval = click.option(
 @click.command()
 @_bus_only
 @_full_interval
+@click.option("--matrix-dir", metavar="D", help="Join an orchestrator's folder, once it exists.")
 @click.option("--bell", is_flag=True, help="Ring the terminal's bell on turning red.")
 @click.option("--plain", is_flag=True, help="Lines, not the live view; follows a running daemon.")
 @click.option("--detached", is_flag=True, hidden=True)
@@ -38,15 +39,20 @@ _full_interval = click.option(
 def watch(
     bus_only: bool,
     full_interval: float | None,
+    matrix_dir: str | None,
     bell: bool,
     plain: bool,
     detached: bool,
     leave_when_idle: bool,
 ) -> None:
     """Watch the project: a live view on a terminal, the daemon with its log otherwise."""
+    from mouse.daemon.matrix_folder import MatrixFolder
+
     root, arguments = project_root(), _daemon_arguments(bus_only, full_interval)
-    has_view = not plain and is_screen(1) and is_screen(2)
-    is_attaching = (has_view or plain) and Client(root).pid is not None
+    matrix = None if matrix_dir is None else MatrixFolder(root, matrix_dir)
+    is_orchestrated = matrix is not None and matrix.exists  # the terminal is not Mouse's, then
+    has_view = not (plain or is_orchestrated) and is_screen(1) and is_screen(2)
+    is_attaching = (has_view or plain) and not is_orchestrated and Client(root).pid is not None
     if is_attaching and arguments:
         raise MouseError(
             f"Mouse is already watching {root}", hint="`mouse restart` applies new flags"
@@ -54,6 +60,7 @@ def watch(
     if has_view:
         from mouse.cli import view
 
+        arguments += [f"--matrix-dir={matrix.path}"] if matrix else []
         return view.watch(root, arguments, bell=bell)
     if is_attaching:
         from mouse.cli.following import follow
@@ -66,6 +73,7 @@ def watch(
         detached=detached,
         leaves_when_idle=leave_when_idle,
         flags={} if full_interval is None else {"full_interval": full_interval},
+        matrix=matrix,
     )
     return lifecycle.run(root, options)
 

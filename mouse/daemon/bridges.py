@@ -4,10 +4,12 @@ import asyncio
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import structlog
 
 from blackboard import Blackboard
+from blackboard.bridges import jsonl
 from blackboard.bridges.crossing import position_of
 from blackboard.bridges.targets import Target, parse_target
 from mouse.engine.workspace import Workspace
@@ -44,6 +46,8 @@ class Bridges:
                 log.warning("not bridged", why=str(error))
                 continue
             position_of(self._board, str(target))  # or what is posted while it starts would stay
+            if isinstance(target, Path):
+                jsonl.mark_start(self._board, target)
             self._keepers[target] = asyncio.create_task(self._keep(target, environ))
 
     async def close(self) -> None:
