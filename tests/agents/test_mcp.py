@@ -8,6 +8,7 @@ import anyio
 import anyio.to_thread
 
 from mouse.daemon.client import Client as Daemon
+from tests.agents import followers
 from tests.agents.support import CART, as_installed, recipe
 from tests.harness import eventually
 
@@ -23,7 +24,6 @@ HANGS_ON_REQUEST = """
 BAD_CALLS = [
     ("run", {"paths": ["../elsewhere.py"]}, "outside the project"),
     ("affected", {"paths": ["a\0.py"]}, "is not a path"),
-    ("affected", {"paths": ["--help"]}, "--help does not exist"),
     ("run", {"paths": "cart.py"}, "paths: Input should be a valid list"),
     ("run", {"since": "--all"}, "since: Value error, give a name"),
     ("run", {"command": "true"}, "`run` takes paths, since"),
@@ -54,6 +54,16 @@ async def call(client, tool, **arguments):
     return result.content[0].text
 
 
+def hooks_and_editor_see_red(project):
+    after_edit = followers.hook(project, "PostToolUse")
+    assert after_edit.returncode == 2
+    assert "test_cart.py::test_total" in after_edit.stderr
+    assert followers.hook(project, "Stop", stop_hook_active=False).returncode == 2
+    assert followers.hook(project, "Stop", stop_hook_active=True).returncode == 1
+    message = "test_total: assert -1 == 5 [real_failure]"
+    assert followers.problem_in_editor(project) == ["test_cart.py", "5", "error", message]
+
+
 async def from_red_to_green(client, project):
     ask = partial(call, client)
     tools = {tool.name for tool in (await client.list_tools()).tools}
@@ -67,23 +77,29 @@ async def from_red_to_green(client, project):
     failure = await ask("failure", test="total")
     assert "at: test_cart.py:5" in failure
     assert "assert total(2, 3) == 5" in failure
-    plan = await ask("affected", paths=[str(project.root / "cart.py")])
-    assert "changed: cart.py\n" in plan
+    plan = await ask("affected", paths=[str(project.root / "cart.py"), "--help"])
+    assert "changed: cart.py, --help\n" in plan
     assert "pytest: test_cart.py: " in plan
+    hooks_and_editor_see_red(project)
 
     project.replace("cart.py", "a - b", "a + b")
     assert (await ask("wait")).startswith("PASS  2 passed\n")
     assert (await ask("status")).startswith("PASS")
+    assert followers.hook(project, "PostToolUse").returncode == 0
+    assert followers.hook(project, "Stop", stop_hook_active=False).returncode == 0
+    followers.check_against_schemas(project)
     assert "No test is known to be flaky." in await ask("flaky")
     narrow = await ask("run", paths=["test_cart.py"])
     assert "this run: 1 passed" in narrow
 
 
-def test_a_client_drives_an_edit_from_red_to_green_and_leaves_nothing_behind(project, tmp_path):
+def test_a_client_drives_an_edit_from_red_to_green_and_leaves_nothing_behind(
+    make_project, tmp_path
+):
     from mcp import Client, StdioServerParameters  # not in every worker: it is slow to import
 
-    hang = tmp_path / "hang"
-    project.write(CART | {"test_slow.py": HANGS_ON_REQUEST})
+    project, hang = make_project("a shop"), tmp_path / "hang"
+    project.write(CART | {"test_slow.py": HANGS_ON_REQUEST, "--help": "a file, not a flag"})
     project.replace("cart.py", "a + b", "a - b")
     entry = json.loads(recipe("agents.md", "The MCP server", "json"))["mcpServers"]["mouse"]
     environ = as_installed(project) | {"HANG": str(hang)}
@@ -116,7 +132,11 @@ def test_a_client_drives_an_edit_from_red_to_green_and_leaves_nothing_behind(pro
                 assert Daemon(project.root).pid
             await until(lambda: is_gone(pid) and Daemon(project.root).pid is None)
 
-    anyio.run(session)
+    with followers.subscribers(project, tmp_path) as outputs:
+        anyio.run(session)
+        for lines in outputs:
+            eventually(lambda lines=lines: any(line.startswith("pass: ") for line in lines()))
+            assert lines()[0].startswith("fail: 1 failed, 1 passed; test_cart.py::test_total")
     assert not strays
 
 
