@@ -5,7 +5,6 @@ import re
 import click
 
 from blackboard.completion import files
-from mouse.cli.completion import suite_names
 from mouse.cli.common import (
     chosen_format,
     errors_as_report,
@@ -16,10 +15,17 @@ from mouse.cli.common import (
     project_root,
     show,
 )
+from mouse.cli.completion import suite_names
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=files)
 _since = click.option("--since", metavar="REF", help="For all that has changed since a git ref.")
-_suite = click.option("--suite", "suites", multiple=True, shell_complete=suite_names, help="Only this suite, by name or type.")
+_suite = click.option(
+    "--suite",
+    "suites",
+    multiple=True,
+    shell_complete=suite_names,
+    help="Only this suite, by name or type.",
+)
 
 _PAUSE = r"\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*(ms|s)?\s*"
 
@@ -83,7 +89,11 @@ def affected(
 )
 @click.option("--confirm", is_flag=True, help="Show the plan, and on a terminal ask.")
 @click.option(
-    "--request", "request_file", metavar="FILE", shell_complete=files, help="YAML or JSON; - is standard input."
+    "--request",
+    "request_file",
+    metavar="FILE",
+    shell_complete=files,
+    help="YAML or JSON; - is standard input.",
 )
 @format_option
 @json_option
