@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from blackboard.errors import BlackboardError
 
@@ -31,7 +31,8 @@ class Broker:
         return f"{self.prefix}/{name}"
 
     def __str__(self) -> str:
-        return f"{self.origin}/{self.prefix.replace('%', '%25').replace('?', '%3F')}"
+        escaped = re.sub("[%?@]", lambda found: quote(found[0]), self.prefix)
+        return f"{self.origin}/{escaped}"
 
 
 Target = Broker | Path
@@ -60,7 +61,7 @@ def _parse_broker(url: str) -> Broker:
             raise ValueError
     except ValueError:
         raise BlackboardError("that is not a broker's URL", hint=_FORMS) from None
-    prefix = unquote(parts.path).strip("/")
+    prefix = unquote(parts.path).strip("/ ")
     if not prefix:
         raise BlackboardError(
             "the broker's URL has no prefix", hint="add one for this project, as in /team/cart"
