@@ -16,6 +16,7 @@ _VERIFIED = {
     "settled": "settled (every test that the changes can reach has run)",
     "full": "full (every test has run)",
 }
+_ERROR = "ERROR  the tests could not all be run"
 _LINE_CHARACTERS = 300
 _SECTION_CHARACTERS = 16_000
 
@@ -38,7 +39,11 @@ def of_status(
 
 def of_bad_run(report: Report, *, limit: int) -> str:
     verified = "only the tests of this run" if report.summary.total else _VERIFIED["none"]
-    headline = f"{report.status.upper()}  {tallies(report.summary)}"
+    headline = (
+        _ERROR
+        if report.status == "error"
+        else f"{report.status.upper()}  {tallies(report.summary)}"
+    )
     return _joined([headline, f"verified: {verified}", *_findings(report, limit)])
 
 
@@ -92,12 +97,14 @@ def of_failure(failure: Failure, report: Report) -> str:
 def _headline(report: StatusReport, is_verdict: bool) -> str:
     counts = tallies(report.summary)
     if report.status == "error":
-        return "ERROR  the tests could not all be run"
+        return _ERROR
     if report.status == "fail":
         return f"FAIL  {counts}"
     if report.status == "pass" and is_verdict and report.verified in ("settled", "full"):
         flaky = " (what failed is flaky, and passed a retry)" if report.summary.failed else ""
         return f"PASS  {counts}{flaky}"
+    if report.verified == "likely":
+        return "UNKNOWN  no break so far; `wait` for the settled verdict"
     failing = f"; {report.summary.failed} failed when last run" if report.summary.failed else ""
     return f"UNKNOWN  no verdict on the project yet{failing}; call `wait`"
 
