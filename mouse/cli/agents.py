@@ -1,13 +1,10 @@
 """`mouse mcp`."""
 
-import shlex
-import sys
-from pathlib import Path
-
 import click
 
 from mouse.cli.common import project_root
 from mouse.model.errors import MouseError
+from mouse.project.extras import how_to_install
 
 
 @click.command()
@@ -18,17 +15,9 @@ def mcp() -> None:
         from mouse.agents.server import serve
     except ImportError as error:
         raise MouseError(
-            f"the MCP SDK is missing or too old ({error.msg})", hint=_how_to_install()
+            f"the MCP SDK is missing or too old ({error.msg})", hint=how_to_install("mcp")
         ) from None
     serve(root)
-
-
-def _how_to_install() -> str:
-    pip = f"{shlex.quote(sys.executable)} -m pip install"
-    checkout = Path(__file__).parents[2]
-    if (checkout / "pyproject.toml").exists():
-        return f"run `{pip} -e {shlex.quote(f'{checkout}[mcp]')}`"
-    return f"in Mouse's checkout, run `pipx install --force '.[mcp]'` or `{pip} '.[mcp]'`"
 
 
 COMMANDS = (mcp,)

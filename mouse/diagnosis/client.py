@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mouse.diagnosis.questions import Request, UnusableAnswerError
 from mouse.model.errors import MouseError
+from mouse.project.extras import how_to_install
 from mouse.project.llm import KEY_VARIABLE, Endpoint
 from mouse.project.secrets import MASK
 
@@ -62,7 +63,7 @@ async def _ask_in_turn(
     except ImportError:
         raise MouseError(
             "the client for language models is not installed",
-            hint="install Mouse with its extra, as mouse-watcher[llm]",
+            hint=how_to_install("llm"),
         ) from None
     try:
         # The client's own limit is on silence, which a trickle of bytes never reaches.

@@ -85,7 +85,7 @@ def test_a_refused_connection_is_named():
 
 def test_a_missing_extra_is_named(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    assert "mouse-watcher[llm]" in str(ask(server.url)[0])
+    assert "[llm]" in str(ask(server.url)[0])
 
 
 @pytest.mark.parametrize(
