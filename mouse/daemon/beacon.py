@@ -1,41 +1,60 @@
-"""Tells bridges the project's status: a JSON line at each change, and the end when Mouse has gone."""
+"""Tells bridges the project's status, and when the daemon has time for another change."""
 
 import asyncio
 import json
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from mouse.daemon.feed import Relay
+from mouse.daemon.intake import Intake
 from mouse.daemon.policy import Step
 from mouse.daemon.scheduler import Scheduler
 from mouse.engine.session import Session
 
 _IDLE_INTERVAL_S = 2.0  # `mouse run` changes the standing results without a word
 _BOARD_FIRST_S = 0.005
+# Between a bridge's changes, so that a flood of them gets at most a tenth of the daemon's time.
+_LEAST_REST_S = 0.001
+_REST_FACTOR = 9
 
 
 class Beacon:
-    def __init__(self, session: Session, scheduler: Scheduler, relay: Relay) -> None:
+    """The other end of `blackboard.bridges.daemon_link`."""
+
+    def __init__(
+        self, session: Session, scheduler: Scheduler, intake: Intake, relay: Relay
+    ) -> None:
         self._session = session
         self._scheduler = scheduler
+        self._intake = intake
         self._relay = relay
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        telling = asyncio.create_task(self._tell(writer))
+        telling.add_done_callback(lambda _: writer.close())  # silence would keep an old status up
+        try:
+            with suppress(ConnectionError, asyncio.CancelledError):
+                async for _ in reader:
+                    self._intake.drain()
+                    await asyncio.sleep(_LEAST_REST_S + self._intake.latest_take_s * _REST_FACTOR)
+                    writer.write(b"\n")
+        finally:
+            telling.cancel()
+
+    async def _tell(self, writer: asyncio.StreamWriter) -> None:
         news = asyncio.Event()
         self._relay.listeners.add(news)
         told, grounds = None, None
-        with closing(writer), suppress(ConnectionError, asyncio.CancelledError):
-            try:
-                while not reader.at_eof():
-                    news.clear()
-                    if grounds != (grounds := self._grounds()) and told != (line := self._line()):
-                        writer.write(told := line)
-                        await writer.drain()
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_IDLE_INTERVAL_S):
-                            await news.wait()
-                    await asyncio.sleep(_BOARD_FIRST_S)
-            finally:
-                self._relay.listeners.discard(news)
+        try:
+            while True:
+                news.clear()
+                if grounds != (grounds := self._grounds()) and told != (line := self._line()):
+                    writer.write(told := line)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_IDLE_INTERVAL_S):
+                        await news.wait()
+                await asyncio.sleep(_BOARD_FIRST_S)
+        finally:
+            self._relay.listeners.discard(news)
 
     def _grounds(self) -> object:
         workspace = self._session.workspace

@@ -1,6 +1,7 @@
 """The daemon's way in: FILE_CHANGED events, and the watcher that is one of their posters."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 
 import structlog
@@ -32,6 +33,7 @@ class Intake:
         answered = session.workspace.ledger.answered_seq
         after = answered if answered <= board.last_seq() else 0  # a new board begins again
         self._events = board.subscribe(FILE_CHANGED, after=after)
+        self.latest_take_s = 0.0  # naming a folder costs a look at every file in it
         self._watcher: Watcher | None = None
         self._watched: tuple[Tree, set[str]] | None = None
 
@@ -95,7 +97,7 @@ class Intake:
         if is_gap_notice(event):
             self._publisher.files_changed(EVERYTHING)
             return
-        root = self._session.workspace.root
+        root, began_at = self._session.workspace.root, time.monotonic()
         paths, complaints, changed = [], [], []
         try:
             for name in named_files(event.data):
@@ -110,3 +112,4 @@ class Intake:
             f"FILE_CHANGED {event.seq} was not understood: {c}."[:500] for c in complaints[:3]
         ]
         self._scheduler.saved(event.seq, changed, sentences)
+        self.latest_take_s = time.monotonic() - began_at

@@ -92,7 +92,7 @@ async def _serve(
         session.open(catch_up=lambda: intake.announce(EVERYTHING))
         control = Control(session, scheduler, intake, relay, bus_only=options.bus_only)
         await asyncio.start_unix_server(control.serve, sock=_listening(address))
-        beacon = Beacon(session, scheduler, relay)
+        beacon = Beacon(session, scheduler, intake, relay)
         await asyncio.start_unix_server(beacon.serve, sock=_listening(board.status_socket))
         bridges.follow_the_settings()
         publisher.agent_status("started")

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 from benchmarks.broker import Mosquitto
+from blackboard import Blackboard
 from blackboard.location import state_dir
 from tests.harness import Project, eventually
 from tests.mqtt.clients import Listener, publish, retained
@@ -34,6 +35,7 @@ def test_a_message_starts_a_run_and_the_retained_status_stays_true(
 
     with Listener(broker, tmp_path / "heard") as listener:
         assert project.mouse("start", "--bus-only").exit_code == 0
+        project.wait()
         await_status("pass")
         eventually(lambda: "connected to" in log.read_text())
         assert listener.heard("team/cart/AGENT_STATUS")[0]["data"]["status"] == "started"
@@ -52,7 +54,22 @@ def test_a_message_starts_a_run_and_the_retained_status_stays_true(
     broker.process.send_signal(signal.SIGCONT)
     await_status("pass")
 
+    # A flood comes in no faster than the daemon takes it: one that is stopped gets one change.
     daemon_pid = report["daemon"]["pid"]
+    before = project.last_seq()
+    with Listener(broker, tmp_path / "heard in a flood") as listener:
+        os.kill(daemon_pid, signal.SIGSTOP)
+        try:
+            publish(broker, "team/cart/FILE_CHANGED", '{"file": "."}\n' * 20, "-l")
+            eventually(lambda: project.events("FILE_CHANGED", after=before))
+            with Blackboard.of(project.root) as board:
+                board.post("NOTE")
+            eventually(lambda: listener.heard("team/cart/NOTE"))
+            assert len(project.events("FILE_CHANGED", after=before)) == 1
+        finally:
+            os.kill(daemon_pid, signal.SIGCONT)
+    eventually(lambda: len(project.events("FILE_CHANGED", after=before)) == 20)
+
     with Listener(broker, tmp_path / "heard later") as listener:
         os.kill(bridge_pid(), signal.SIGKILL)
         eventually(lambda: OFFLINE in listener.heard("team/cart/status"))  # its will

@@ -10,7 +10,8 @@ from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from blackboard.bridges.crossing import Crossing
+from blackboard.bridges.crossing import ALWAYS_ACCEPTED, Crossing
+from blackboard.bridges.daemon_link import DaemonLink
 from blackboard.bridges.mqtt.access import CA_VARIABLE, Access
 from blackboard.bridges.mqtt.connection import Connection, keep_trying, together
 from blackboard.bridges.mqtt.payloads import read_payload
@@ -22,9 +23,6 @@ _ANSWER_S = 30.0
 _MOST_TRIES = 4
 _SMALL_BYTES = 1024
 _COMPLAINTS_A_MINUTE = 10
-# What a daemon is handed, so that a flood leaves it time for the saves on its own machine.
-_PACE_S = 1 / 200
-_BURST_S = 0.5
 _HINTS = {
     "authorized": f"check {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}, and the broker's ACL",
     "password": f"check {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}",
@@ -34,11 +32,11 @@ _HINTS = {
 
 
 class Exchange:
-    def __init__(self, crossing: Crossing, access: Access, has_daemon: asyncio.Event) -> None:
+    def __init__(self, crossing: Crossing, access: Access, daemon: DaemonLink) -> None:
         self._crossing = crossing
         self._access = access
         self._broker = access.broker
-        self._has_daemon = has_daemon
+        self._daemon = daemon
         self._fault: str | None = None
         self._complaints: dict[str, float] = {}
         self._tries: dict[int, int] = {}  # by `seq`, for the event whose answer is awaited
@@ -65,15 +63,13 @@ class Exchange:
                 self._complain(f"the broker will not deliver {topic}: {answer}")
         self._fault = None
         self._crossing.say(f"connected to {self._broker}")
-        due_at = 0.0
         while True:
             message = await connection.receive()
             is_new = self._take(message)
             connection.acknowledge(message)
-            now = time.monotonic()
-            if is_new and self._has_daemon.is_set():
-                due_at = max(due_at, now - _BURST_S) + _PACE_S
-            await asyncio.sleep(max(due_at - now, 0))
+            if is_new and message.topic == self._broker.topic(ALWAYS_ACCEPTED):
+                await self._daemon.ready()
+            await asyncio.sleep(0)  # a backlog must not hold up what goes out
 
     def _take(self, message: MQTTMessage) -> bool:
         event_type = message.topic.removeprefix(self._broker.topic(""))

@@ -6,37 +6,30 @@ not make it late, and a bridge that only listens in on a prefix leaves no will t
 
 import asyncio
 import json
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import aiomqtt
 from paho.mqtt.packettypes import PacketTypes
 
 from blackboard.bridges.crossing import Crossing
+from blackboard.bridges.daemon_link import DaemonLink
 from blackboard.bridges.mqtt.access import Access
 from blackboard.bridges.mqtt.connection import Connection, keep_trying, properties, together
-from blackboard.location import socket_address
 
 TOPIC = "status"
 OFFLINE = json.dumps({"online": False, "status": "unknown"}).encode()
 
-_LOOK_INTERVAL_S = 0.5
 _FAREWELL_S = 1.0
 # A broker that crashes forgets wills, yet may keep what was retained. So that has to lapse.
 _EXPIRY_S = 60
 _REFRESH_S = 20
 
 
-async def mirror_status(crossing: Crossing, access: Access, has_daemon: asyncio.Event) -> None:
+async def mirror_status(crossing: Crossing, access: Access, daemon: DaemonLink) -> None:
     while True:
-        with suppress(OSError):
-            with socket_address(crossing.board.status_socket) as address:
-                lines, writer = await asyncio.open_unix_connection(address)
-            with closing(writer):
-                has_daemon.set()
-                mirror = _Mirror(crossing, access)
-                await together(mirror.follow(lines), keep_trying(mirror.publish, lambda _: None))
-        has_daemon.clear()
-        await asyncio.sleep(_LOOK_INTERVAL_S)
+        await daemon.connect()
+        mirror = _Mirror(crossing, access)
+        await together(daemon.follow(mirror.hear), keep_trying(mirror.publish, lambda _: None))
 
 
 class _Mirror:
@@ -47,11 +40,9 @@ class _Mirror:
         self._latest = OFFLINE
         self._news = asyncio.Event()
 
-    async def follow(self, lines: asyncio.StreamReader) -> None:
-        """Until the daemon has gone, however it went."""
-        async for line in lines:
-            self._latest = line.strip()
-            self._news.set()
+    def hear(self, status: bytes) -> None:
+        self._latest = status
+        self._news.set()
 
     async def publish(self) -> None:
         will = aiomqtt.Will(self._topic, OFFLINE, qos=1, retain=True)
