@@ -10,6 +10,7 @@ from mouse.model.events import WaveResult
 from mouse.project.variables import SUPERVISION_VARIABLES
 
 _PINGS_PER_PERIOD = 4
+_PATIENCE_S = 5.0  # with a full queue, for a message that is sent only once
 
 
 class Notifier:
@@ -32,20 +33,20 @@ class Notifier:
             self._send(f"STATUS=Last verdict: {project.status} ({counts})")
 
     def stopping(self) -> None:
-        self._send("STOPPING=1\nSTATUS=Stopping")
+        self._send("STOPPING=1\nSTATUS=Stopping", patience_s=_PATIENCE_S)
 
     async def run(self) -> None:
         """Start this once events are taken. Pings come from the loop, so they end if it hangs."""
-        self._send("READY=1\nSTATUS=Watching")
+        self._send("READY=1\nSTATUS=Watching", patience_s=_PATIENCE_S)
         while self._ping_interval_s:
             self._send("WATCHDOG=1")
             await asyncio.sleep(self._ping_interval_s)
         await asyncio.Event().wait()
 
-    def _send(self, message: str) -> None:
+    def _send(self, message: str, *, patience_s: float = 0) -> None:
         if not self._address:
             return
-        # A manager that has gone, or does not read, must not hold up a verdict for long.
+        # A manager that has gone, or does not read, must not hold up a verdict.
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link:
-            link.settimeout(1 if message.startswith("READY") else 0)
+            link.settimeout(patience_s)
             link.sendto(message.encode(errors="replace"), self._address)

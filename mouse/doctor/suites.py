@@ -1,5 +1,6 @@
 """Each suite's interpreter, runner and warm path."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -43,6 +44,8 @@ def _examine(setting: Setting) -> Iterator[Check]:
 
     place = "" if suite.directory == "." else f" in {suite.directory}"
     yield found("suite", f"{suite.type}, {suite.language}{place}, when = {suite.when}")
+    if suite.language == "python" and not setting.python:
+        yield from _broken_environments(setting)
     runner = KINDS[suite.runner].make(setting)
     environment = runner.environment()
     for name in filter(environment.facts.get, _INTERPRETERS):
@@ -56,3 +59,13 @@ def _examine(setting: Setting) -> Iterator[Check]:
         yield found("warm path", "the daemon tries one, and says if it cannot be used")
     else:
         yield found("warm path", f"none for {suite.runner}, so each run starts afresh")
+
+
+def _broken_environments(setting: Setting) -> Iterator[Check]:
+    """As an upgrade of the system's Python leaves them. Detection passes them over in silence."""
+    for folder in dict.fromkeys([setting.suite.directory, "."]):
+        for name in (".venv", "venv"):
+            python = setting.root / folder / name / "bin/python"
+            if os.path.islink(python) and not os.path.exists(python):
+                finding = f"{python} leads nowhere, so that environment is not used"
+                yield Check("interpreter", "warning", finding, "make it again", setting.suite.name)

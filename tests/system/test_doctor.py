@@ -56,6 +56,7 @@ def test_every_fault_is_found_in_one_go(project: Project, tmp_path: Path) -> Non
         "no-go": 'runner = "go"\nenv = {PATH = "/none"}',
         "no-ruby": 'runner = "rspec"\nenv = {PATH = "/none"}',
         "no-program": 'command = "hunter2-hunter2 --all"\nenv = {MY_TOKEN = "hunter2-hunter2"}',
+        "not-executable": 'command = "./mouse.toml"',
         "sound": 'command = "cd . && true"',
     }
     tables = (f'[[suite]]\nname = "{name}"\n{rest}\n' for name, rest in suites.items())
@@ -78,6 +79,15 @@ def test_every_fault_is_found_in_one_go(project: Project, tmp_path: Path) -> Non
     faults = faults_of(project)
     assert faults.keys() == {"settings", "state folder"}
     assert "'retries'" in faults["settings"]
+
+
+def test_an_environment_whose_python_has_gone(project: Project) -> None:
+    project.write({"test_it.py": "", ".venv/bin/activate": ""})
+    (project.root / ".venv/bin/python").symlink_to(project.root / "gone")
+    del project.environ["MOUSE_PYTHON"]
+    project.environ["VIRTUAL_ENV"] = sys.prefix
+    answer = project.mouse("doctor")
+    assert answer.exit_code == 0 and ".venv/bin/python leads nowhere" in answer.out
 
 
 def test_bridges_and_a_project_with_no_tests(project: Project) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import subprocess
+import threading
 import uuid
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from blackboard import Blackboard
 from blackboard.location import socket_address
 from mouse.daemon.notify import Notifier
 from mouse.project.variables import steady_variables, variables_for_tests
-from tests.harness import PATIENCE_S, Project
+from tests.harness import PATIENCE_S, Project, eventually
 
 UNSUPERVISED = """
     import os
@@ -27,10 +28,13 @@ def test_a_supervised_daemon_from_start_to_stop(project: Project, tmp_path: Path
     project.write({"test_it.py": UNSUPERVISED})
     heard: list[str] = []
 
-    def hear(line: str) -> None:
-        since = len(heard)
-        while line not in heard[since:]:
+    def listen() -> None:
+        """All the time: the socket's queue is short."""
+        while "STOPPING=1" not in heard:
             heard.extend(manager.recv(4096).decode().splitlines())
+
+    def hear(line: str) -> None:
+        eventually(lambda: line in heard)
 
     with (
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager,
@@ -45,13 +49,15 @@ def test_a_supervised_daemon_from_start_to_stop(project: Project, tmp_path: Path
         daemon = subprocess.Popen(
             project.command("watch"), env=project.environ | given, stderr=journal, cwd=tmp_path
         )
+        threading.Thread(target=listen, daemon=True).start()
         try:
             hear("READY=1")
             assert heard[0] == "READY=1"
             with Blackboard.of(project.root) as board:
                 assert board.read("AGENT_STATUS")[0].data["status"] == "started"
+            project.wait()
             hear("STATUS=Last verdict: pass (1 passed, 0 failed)")
-            hear("WATCHDOG=1")
+            eventually(lambda: heard.count("WATCHDOG=1") > 2)
             checks = project.mouse("doctor", "--json").report["checks"]
             assert any(f"running (pid {daemon.pid})" in check["finding"] for check in checks)
             assert project.mouse("watch").exit_code == 2  # which the unit does not restart on

@@ -33,8 +33,9 @@ class CommandRunner(ToolRunner):
         """Only a plain first word: what a shell makes of the rest is not known until it runs."""
         if first := re.match(r"\s*([\w./+-]+)(\s|$)", self._command):
             program = first[1]
-            if self.ask("/bin/sh", "-c", 'command -v -- "$1"', "sh", program).returncode:
-                self.program(program, hint="install it, or correct `command`")
+            lookup = ("/bin/sh", "-c", 'command -v -- "$1"', "sh", program)  # knows built-ins
+            if "/" in program or self.ask(*lookup).returncode:
+                self.program(program, hint="install it, make it executable, or correct `command`")
 
     def invocation(self, job: Job) -> Invocation:
         if job.filter:
