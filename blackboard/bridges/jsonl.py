@@ -5,16 +5,17 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import aclosing, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import aclosing, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from blackboard.board import Blackboard
 from blackboard.bridged_paths import BridgedPaths
 from blackboard.bridges.crossing import Crossing
-from blackboard.bridges.jsonl_append import Appender
 from blackboard.bridges.jsonl_tail import Cursor, Line, Tail, parse
+from blackboard.bridges.jsonl_writer import Outage, Writer
 from blackboard.database import explained_errors
 from blackboard.errors import BlackboardError, InvalidEventError
 from blackboard.events import DEFAULT_AGENT, Event, too_large
@@ -23,7 +24,6 @@ from blackboard.events import DEFAULT_AGENT, Event, too_large
 Wording = Callable[[Event], dict[str, Any] | None]
 
 _POLL_S = 0.05
-_RETRY_S = 0.5
 _WARNINGS_PER_READ = 5
 _BOARDS_ID = re.compile("[0-9a-f]{32}")
 
@@ -51,7 +51,12 @@ async def carry(crossing: Crossing, path: Path, wording: Wording = in_full) -> N
         )
     mark_start(crossing.board, path)
     crossing.say(f"joined {path}")
-    ways = [_bring_in(crossing, path), _send_out(crossing, path, wording)]
+    writer = Writer(path, crossing.say)
+    ways = [
+        _bring_in(crossing, path),
+        _send_out(crossing, writer, wording),
+        writer.repeat_when_due(),
+    ]
     tasks = [asyncio.create_task(way) for way in ways]
     try:
         await asyncio.gather(*tasks)
@@ -61,42 +66,20 @@ async def carry(crossing: Crossing, path: Path, wording: Wording = in_full) -> N
         await asyncio.wait(tasks)
 
 
-class _Outage:
-    """Says once why the file cannot be used, until it can again."""
+async def _send_out(crossing: Crossing, writer: Writer, wording: Wording) -> None:
+    def no_change_since(event: Event) -> bool:
+        return not crossing.board.read("FILE_CHANGED", after=event.seq, last=1)
 
-    def __init__(self, say: Callable[[str], None], what: str) -> None:
-        self._say = say
-        self._what = what
-        self.reason: str | None = None
-
-    @contextmanager
-    def endured(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            if error.strerror != self.reason:
-                self._say(f"cannot {self._what}: {error.strerror}; trying again")
-            self.reason = error.strerror
-        else:
-            self.reason = None
-
-
-async def _send_out(crossing: Crossing, path: Path, wording: Wording) -> None:
-    appender, outage = Appender(path), _Outage(crossing.say, f"write to {path}")
     async with aclosing(crossing.outgoing()) as batches:
         async for batch in batches:
             for event in batch:
-                fields = wording(event)
-                while fields:
-                    with outage.endured():
-                        await appender.append(fields)
-                        crossing.sent(event)
-                        fields = None
-                    await asyncio.sleep(_RETRY_S if fields else 0)
+                if fields := wording(event):
+                    await writer.write(fields, partial(no_change_since, event))
+                    crossing.sent(event)
 
 
 async def _bring_in(crossing: Crossing, path: Path) -> None:
-    store, outage = _store_of(crossing.board, path), _Outage(crossing.say, f"read {path}")
+    store, outage = _store_of(crossing.board, path), Outage(crossing.say, f"read {path}")
     with closing(Tail(path, _load(store) or Cursor.at_start())) as tail:
         while True:
             lines = None

@@ -28,15 +28,18 @@ class Lines:
 
     def __init__(self) -> None:
         self._told: set[tuple[str, str]] = set()  # failures, since the last settled result
+        self._has_run = False  # since it last said that it was idle
 
     def __call__(self, event: Event) -> dict[str, Any] | None:
         if event.agent != AGENT:
             return None
         if event.event_type == AGENT_STATUS and event.data.get("status") == "idle":
-            return _status_line("idle")
+            has_run, self._has_run = self._has_run, False
+            return _status_line("idle") if has_run else None
         if event.event_type == TEST_RESULT:
             with suppress(ValidationError):  # anybody may post under Mouse's name
                 result = WaveResult.model_validate(event.data)
+                self._has_run |= bool(result.report.suites)
                 if self._is_news(result):
                     return {"agent": AGENT, "event_type": TEST_RESULT, "data": short_result(result)}
         return None

@@ -24,10 +24,11 @@ def short_result(result: WaveResult) -> dict[str, Any]:
     message = f"{_WORDS[status]}: {_clipped(result.message, 240)}"
     if project.failed > result.failed and result.report.suites:
         message += f"; {project.failed} failing in the whole project"
+    passed = result.passed if result.files_tested else project.passed
     data = {
         "stage": result.stage,
         "status": status,
-        "passed": 0 if status == "unknown" else result.passed,
+        "passed": 0 if status == "unknown" else passed,
         "failed": max(result.failed, project.failed, int(status in ("fail", "error"))),
         "files_tested": result.files_tested[:_MOST_FILES],
         "trigger": result.trigger,

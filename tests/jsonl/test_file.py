@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from blackboard import Blackboard, BlackboardError
-from blackboard.bridges import jsonl, jsonl_append
+from blackboard.bridges import jsonl, jsonl_append, jsonl_writer
 from blackboard.bridges.crossing import Crossing
 from blackboard.bridges.jsonl_append import Appender
 from blackboard.bridges.jsonl_tail import Tail
@@ -169,6 +169,26 @@ def test_a_write_waits_for_a_half_written_line(path: Path) -> None:
 
     asyncio.run(scenario())
     assert [entry["seq"] for entry in entries(path)] == [1, 2]
+
+
+def test_repeats_are_thinned_out_and_never_follow_news(
+    path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    async def scenario() -> None:
+        writer = jsonl_writer.Writer(path, print)
+        for event_type, text in ["Aa", "Aa", "Aa", "Ab", "Ab", "Bc"]:
+            await writer.write({"event_type": event_type, "data": text})
+        await writer.write({"event_type": "B", "data": "c"}, still_holds=lambda: False)
+        monkeypatch.setattr(jsonl_writer, "BETWEEN_REPEATS_S", 0.05)
+        repeating = asyncio.create_task(writer.repeat_when_due())
+        for _ in range(2):
+            await writer.write({"event_type": "A", "data": "d"})
+        await until(lambda: len(entries(path)) == 6)
+        repeating.cancel()
+
+    monkeypatch.setattr(jsonl_writer, "BETWEEN_REPEATS_S", 3600)
+    asyncio.run(scenario())
+    assert "".join(entry["data"] for entry in entries(path)) == "abbcdd"
 
 
 def test_a_write_that_does_not_fit_leaves_nothing(path: Path) -> None:

@@ -59,7 +59,7 @@ def test_a_whole_session(project: Project) -> None:
         board.rename(folder / "archive.jsonl")
         post(board, "names.py")
         [standing] = eventually(lambda: results(board))
-        assert (standing["status"], standing["failed"]) == ("fail", 1)
+        assert (standing["status"], standing["passed"], standing["failed"]) == ("fail", 1, 1)
 
         (folder / "session.json").write_text('{"phase": "sentinels"}')
         assert run.wait(PATIENCE_S) == 0
