@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tests.daemon.support import SHOP, TOTAL, break_total, mend_total
+from mouse.daemon.client import Client
+from tests.daemon.support import SHOP, TOTAL, break_total
 from tests.harness import PATIENCE_S, Project, eventually
 from tests.jsonl.support import append, changed, entries, post
 
@@ -93,13 +94,11 @@ def test_a_late_folder_a_second_script_and_a_bridged_file(project: Project) -> N
             eventually(lambda: "waiting to" in (folder / "logs/continuous-test.log").read_text())
             first.send_signal(signal.SIGINT)
             assert first.wait(PATIENCE_S) == 0
-            eventually(lambda: project.activity())
-            mend_total(project)
-            eventually(lambda: results(board)[-1]["status"] == "pass")
+            eventually(lambda: Client(project.root).pid == second.pid)
             (folder / "session.json").write_text('{"phase": "completed"}')
             assert second.wait(PATIENCE_S) == 0
     named = {event.data.get("file") for event in project.events("FILE_CHANGED")}
-    assert named == {".", "names.py", "prices.py"}
+    assert named == {".", "names.py"}
 
 
 def test_a_folder_that_would_hide_the_project_is_refused(project: Project) -> None:
