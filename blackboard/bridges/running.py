@@ -46,10 +46,10 @@ async def run_bridge(
 
 async def _carry(crossing: Crossing, target: Target) -> None:
     if isinstance(target, Broker):
-        from blackboard.bridges import mqtt
+        from blackboard.bridges.mqtt import carry as carry_by_mqtt
 
-        await mqtt.carry(crossing, target)
+        await carry_by_mqtt(crossing, target)
     else:
-        from blackboard.bridges import jsonl
+        from blackboard.bridges.jsonl import carry as carry_by_jsonl
 
-        await jsonl.carry(crossing, target)
+        await carry_by_jsonl(crossing, target)
