@@ -94,7 +94,7 @@ def test_projects_are_counted_past_a_broken_file_and_can_be_narrowed(project: Pr
     assert tests["is retried"].hidden_fault
     assert all(result.observations.usage[each.file].spawns for each in result.outcomes)
     twice = tests["runs twice"].target
-    assert twice.test_id == "e2e/shop [id].spec.ts › runs twice [two]"  # noqa: RUF001
+    assert twice.test_id == "e2e/shop [id].spec.ts › runs twice [two]"
     assert [each.target for each in run(runner, job_for([twice])).outcomes] == [twice]
     assert project.tree() == before
 
