@@ -12,12 +12,11 @@ import structlog
 from blackboard import BlackboardError
 from mouse.daemon.policy import Situation, Step, next_step
 from mouse.daemon.publisher import Publisher
+from mouse.daemon.results import wave_result
 from mouse.engine.session import Session
 from mouse.engine.waves import Wave
 from mouse.model.errors import MouseError
-from mouse.model.events import ProjectCounts, WaveResult
 from mouse.model.report import DaemonState, Stage, StatusReport, Verified
-from mouse.present.phrases import one_line
 from mouse.runners.priority import priorities
 
 log = structlog.get_logger()
@@ -244,43 +243,8 @@ class Scheduler:
         self._answer_waiters("full" if is_whole else "settled")
 
     def _publish(self, wave: Wave, stage: Stage, running: Running) -> None:
-        report, project = wave.report, self.status()
-        # Nothing ran, so the answer is the standing verdict.
-        status = report.status if report.suites or project.status == "unknown" else project.status
-        message = one_line(report)
-        if not report.suites and not report.errors:
-            message = f"{message}; the project stands at {one_line(project)}"
-            standing = (
-                "failures",
-                "flaky_candidates",
-                "environment_issues",
-                "errors",
-                "mouse_commentary",
-            )
-            report = report.model_copy(update={name: getattr(project, name) for name in standing})
         complaints = [line for seq in running.answers for line in self._unanswered[seq]]
-        warnings = report.warnings + (complaints if stage == "settled" else [])
-        is_for_a_change = running.answers or report.changed_files or not wave.is_whole
-        is_provisional = project.verified == "likely" and project.status == "pass"
-        self._publisher.result(
-            WaveResult(
-                run_id=report.run_id or "",
-                stage=stage,
-                status=status,
-                passed=report.summary.passed,
-                failed=report.summary.failed,
-                files_tested=wave.files_tested,
-                trigger="continuous" if is_for_a_change else "full-suite",
-                caused_by=running.answers,
-                message=message,
-                coverage=report.coverage.headline if report.coverage else None,
-                project=ProjectCounts(
-                    status="unknown" if is_provisional else project.status,
-                    **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),
-                ),
-                report=report.model_copy(update={"status": status, "warnings": warnings}),
-            )
-        )
+        self._publisher.result(wave_result(wave, stage, self.status(), running.answers, complaints))
 
     def _answer_waiters(self, reached: Verified | None) -> None:
         """`reached` is the depth of the wave that has just ended, for the tree that it began on."""
