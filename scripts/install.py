@@ -44,7 +44,7 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
 
 
-def install(folder: Path, requirements: list[str], inputs: list[Path]) -> None:
+def install(folder: Path, requirements: list[str], inputs: list[Path], *, with_uv: bool) -> None:
     """Install the requirements, unless that was last done with the same inputs."""
     python, stamp = folder / "bin/python", folder / "installed-from"
     folder.mkdir(parents=True, exist_ok=True)
@@ -60,20 +60,26 @@ def install(folder: Path, requirements: list[str], inputs: list[Path]) -> None:
     if not (folder / "bin/pip").exists():
         run(python, "-m", "ensurepip", "--default-pip")
     pip_options = ("--quiet", "--disable-pip-version-check", "--constraint", "constraints.txt")
-    run(python, "-I", "-m", "pip", "install", *pip_options, *requirements)
+    if with_uv:  # which the tests need anyway, and which is several times as fast
+        run(python, "-I", "-m", "pip", "install", *pip_options, "uv")
+        uv_options = ("--quiet", "--compile-bytecode", "--constraint", "constraints.txt")
+        run(folder / "bin/uv", "pip", "install", "--python", python, *uv_options, *requirements)
+    else:
+        run(python, "-I", "-m", "pip", "install", *pip_options, *requirements)
     stamp.write_text(digest)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environment", choices=("development", "private"))
-    if parser.parse_args().environment == "development":
+    is_development = parser.parse_args().environment == "development"
+    if is_development:
         folder, requirements, inputs = CHECKOUT / ".venv", ["-e", ".[dev]"], DEPENDENCY_FILES
     else:
         folder, requirements = private_folder(), [".", "pytest"]
         inputs = DEPENDENCY_FILES + source_files()
     try:
-        install(folder, requirements, inputs)
+        install(folder, requirements, inputs, with_uv=is_development)
     except subprocess.CalledProcessError:
         print(f"Cannot install into {folder}; mend the fault above and try again.", file=sys.stderr)
         return 2

@@ -1,3 +1,4 @@
+import itertools
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -8,6 +9,17 @@ import pytest
 from blackboard.location import state_dir
 from mouse.daemon.client import Client
 from tests.harness import Project
+from tests.thorough import is_thorough
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--thorough", action="store_true", help="also run the dear variants")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not config.getoption("thorough"):
+        config.hook.pytest_deselected(items=list(filter(is_thorough, items)))
+        items[:] = itertools.filterfalse(is_thorough, items)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
@@ -20,7 +32,10 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 @pytest.fixture(scope="session")
 def compiled_packages(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Bytecode shared by all test projects: compiling pytest anew would be most of each test."""
-    return tmp_path_factory.mktemp("bytecode")
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "bytecode"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture

@@ -32,10 +32,11 @@ class Answer(NamedTuple):
 
 
 def eventually(condition: Callable[[], Value]) -> Value:
-    deadline = time.monotonic() + PATIENCE_S
+    deadline, pause_s = time.monotonic() + PATIENCE_S, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(pause_s)
+        pause_s = min(pause_s * 1.3, 0.25)  # asking takes time from what is waited for
     return value
 
 

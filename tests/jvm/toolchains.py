@@ -6,7 +6,10 @@ from pathlib import Path
 JUNIT_4, JUNIT_5, PLATFORM = "4.13.2", "5.14.2", "1.14.2"
 JACOCO = "0.8.13"
 GRADLE = "gradle=9.3.1"
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto -XX:-UsePerfData"
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto -XX:-UsePerfData"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 _PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.5.3"}
 _LIBRARIES = {
     4: ("junit", "junit", JUNIT_4),

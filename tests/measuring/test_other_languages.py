@@ -104,7 +104,7 @@ def measured(project: Project, *, output: tuple[str, ...] = ()) -> tuple[object,
 
 def test_go_counts_statements_across_the_packages_that_the_command_names(project: Project) -> None:
     go.prepare(project)
-    suite = '[[suite]]\ncommand = "go test -coverpkg=./... ."\n'
+    suite = '[[suite]]\ncommand = "go test -race -coverpkg=./... ."\n'
     project.write(GO | {"mouse.toml": suite})
 
     assert measured(project) == (60.0, None, None, None, {"cart.go": [8, 9]})

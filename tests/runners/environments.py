@@ -104,7 +104,7 @@ def _fill_go_cache() -> None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "go.mod").write_text("module seed\n")
             Path(folder, "seed_test.go").write_text(_GO_SEED)
-            subprocess.run(["go", "test", "-race"], cwd=folder, stdout=subprocess.DEVNULL)
+            subprocess.run(["go", "test", "-race", "-cover"], cwd=folder, stdout=subprocess.DEVNULL)
 
 
 def _build_in_turn(installer: str, builders: dict[str, Callable[[str], None]]) -> None:

@@ -1,5 +1,8 @@
 """The corpus of the triage benchmark, through real runs."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import pytest
 
 from benchmarks.corpus import Case, cases
@@ -11,7 +14,16 @@ _CASES = [
 ]
 
 
-@pytest.mark.parametrize("case", _CASES, ids=lambda case: case.name)
+def _sampled() -> Iterator[object]:
+    """Every third case of each class and pattern always runs."""
+    seen: Counter[object] = Counter()
+    for case in _CASES:
+        kind = case.classification, case.pattern
+        yield pytest.param(case, id=case.name, marks=pytest.mark.thorough if seen[kind] % 3 else ())
+        seen[kind] += 1
+
+
+@pytest.mark.parametrize("case", list(_sampled()))
 def test_the_class_and_the_pattern_are_right(project: Project, case: Case):
     with case.laid_out(project.root):
         if case.before:
