@@ -9,7 +9,7 @@ from blackboard.location import resolve_project
 from mouse.cli.memo import ready_status, short_of
 
 _QUICK_FLAGS: tuple[list[str], ...] = ([], ["--json"], ["--short"])
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make that many, and next to no garbage
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000  # imports make nearly that many, and next to no garbage
 
 
 def main() -> None:

@@ -37,6 +37,7 @@ _ROUNDS_INTERVAL_S = 2.0
 _BESIDE_POLL_S = 0.1
 _TIDY_INTERVAL_S = 600.0
 _LONELY_S = 2 * 3600
+_OBJECTS_BETWEEN_COLLECTIONS = 2000  # few, unlike in a command, so that each pause is short
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +99,7 @@ async def _serve(
         publisher.agent_status("started")
         log.info("watching", root=str(workspace.root), pid=os.getpid())
         gc.freeze()  # so that no save waits for a collection of all that was imported
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         indexing = asyncio.create_task(_index(session))
         work = [
             stopping.wait(),

@@ -1,5 +1,6 @@
 """The engine with no daemon: `mouse run`, `mouse affected`, and the last known status."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ from mouse.present.phrases import counted, listed
 from mouse.project.paths import is_under
 
 _LIKELY_TESTS_SHOWN = 50
+_RUNNER_STARTED_S = 0.1
 
 
 def last_known_status(workspace: Workspace) -> StatusReport:
@@ -68,6 +70,8 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
         }
         if not is_alone:
             plans = {b: replace(p, is_a_guest=b.suite.when != "manual") for b, p in plans.items()}
+        # Work for the wait while the runner starts, rather than for after its end.
+        asyncio.get_running_loop().call_later(_RUNNER_STARTED_S, Report.model_rebuild)
         wave = await waves.cold(plans, [edit.path for edit in edits], _demand(workspace, order))
     report = wave.report
     deferred = [bench.suite.name for bench in workspace.benches if bench not in benches]

@@ -18,7 +18,7 @@ _PLAIN_URL = r"(?ai)https?://([\w.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?(/[\w./~%:@+
 
 
 class LlmSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     endpoint: Text | None = None
     model: Text | None = None

@@ -41,7 +41,7 @@ _Workers = Annotated[int, Field(ge=1), Number]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class SuiteSettings(_Table):
