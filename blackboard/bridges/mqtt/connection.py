@@ -116,6 +116,21 @@ class Connection(aiomqtt.Client):
             self._complain(f"the broker refused a message, which is lost: {reason_code}")
         super()._on_publish(client, userdata, mid, reason_code, properties)
 
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def await_room() -> None:
+            # aiomqtt would watch the descriptor even if the broker had closed it meanwhile.
+            if sock.fileno() >= 0:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(await_room)
+
     async def _wait_for(self, fut: Awaitable[T], timeout: float | None) -> T:
         # Python 3.11's `wait_for`, which aiomqtt uses, can swallow a cancellation.
         try:
