@@ -1,6 +1,7 @@
 """Go, Ruby, Java and Rust. The figures are those that each tool gives when it is run by hand."""
 
 import shutil
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from mouse.runners.jvm.jacoco_plugin import Plugin, local_repository
 from mouse.runners.jvm.poms import reactor
 from tests.contract.stacks import cargo, go
-from tests.harness import Project, counts
+from tests.harness import Project, counts, need
 from tests.jvm import projects
 from tests.jvm.toolchains import JACOCO, pom
 from tests.measuring.shop import figures
@@ -126,6 +127,7 @@ def test_ruby_measures_by_itself(project: Project) -> None:
 
 def test_simplecov_chooses_what_counts_and_neither_writes_nor_fails(project: Project) -> None:
     need_ruby()
+    need(subprocess.run(["ruby", "-rsimplecov", "-e", ""]).returncode == 0, "SimpleCov")
     helper = """
         require "simplecov"
         SimpleCov.start do
