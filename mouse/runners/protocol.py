@@ -1,5 +1,6 @@
 """What the engine needs from a runner."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +41,11 @@ class Setting:
     variables: Mapping[str, str] = field(repr=False)
     python: str | None
     mask: Callable[[str], str] = field(compare=False)
+
+    def from_the_root(self, command: str) -> str:
+        """A command for the suite's folder, as a person at the project's root would type it."""
+        directory = self.suite.directory
+        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
 
 
 class Environment(NamedTuple):

@@ -12,6 +12,7 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.units import Compiler
+from mouse.runners.capture import captured
 from mouse.runners.group import Group, Message
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.supervision import supervise
@@ -43,15 +44,11 @@ class Toolbox:
     def ask(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
         """Put a quick question to a tool."""
         try:
-            return subprocess.run(
+            return captured(
                 arguments,
                 cwd=self.folder,
-                env={**self.setting.variables, **variables},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_QUESTION_TIMEOUT_S,
+                variables={**self.setting.variables, **variables},
+                timeout_s=_QUESTION_TIMEOUT_S,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise MouseError(
@@ -59,11 +56,6 @@ class Toolbox:
                 hint="check that it runs by hand",
                 code="command_not_found",
             ) from None
-
-    def from_the_root(self, command: str) -> str:
-        """A command for the suite's folder, as a person at the project's root would type it."""
-        directory = self.setting.suite.directory
-        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
 
 
 class ToolRunner(Toolbox, ABC):

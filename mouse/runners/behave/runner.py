@@ -44,7 +44,7 @@ class BehaveRunner(PytestLayout, PythonRunner):
             options.append(f"--include=(^|/)({'|'.join(map(re.escape, files))})$")
         names = [test.test_id.partition("::")[2] for test in tests]
         options += [f"--name={_pattern(name)}" for name in names if all(names)]
-        return self._from_the_root(self._typed(*self._launcher.command.arguments, *options))
+        return self._setting.from_the_root(self._typed(*self._launcher.command.arguments, *options))
 
 
 def _pattern(name: str) -> str:

@@ -165,7 +165,7 @@ class CargoRunner(ToolRunner):
             filters = [*map(doctest_filter, names)] if is_doc else ["--exact", *names]
             ignored = [word for word in command.for_tests if word.endswith("-ignored")]
             commands.append(command.typed(options, [*ignored, *(filters if all(filters) else ())]))
-        return self.setting.mask(self.from_the_root(" && ".join(commands)))
+        return self.setting.mask(self.setting.from_the_root(" && ".join(commands)))
 
     @property
     def _command(self) -> CargoCommand:

@@ -53,7 +53,7 @@ class CommandRunner(ToolRunner):
         forget_bytecode(self.setting, paths)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        return self.setting.mask(self.from_the_root(self._command))
+        return self.setting.mask(self.setting.from_the_root(self._command))
 
     @property
     def _command(self) -> str:

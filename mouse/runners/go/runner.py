@@ -133,7 +133,7 @@ class GoRunner(ToolRunner):
         for folder, each in names.items():
             run = pattern_for(each) if all(each) else command.flags.get("run")
             commands.append(self._typed(command.options(count="1", run=run), [folder]))
-        return self.from_the_root(" && ".join(commands))
+        return self.setting.from_the_root(" && ".join(commands))
 
     @property
     def _go(self) -> str:

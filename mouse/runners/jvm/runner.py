@@ -93,7 +93,7 @@ class BuildRunner(ToolRunner):
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         arguments = self.selecting(tests)
-        return self.setting.mask(self.from_the_root(shlex.join(self.typed(arguments))))
+        return self.setting.mask(self.setting.from_the_root(shlex.join(self.typed(arguments))))
 
     def sources(self) -> Sources:
         return Sources(self.setting.root, self.setting.suite.directory)

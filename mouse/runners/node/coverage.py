@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 from mouse.model.coverage import Measurement, merged
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
+from mouse.runners.capture import captured
 from mouse.runners.formats.coverage import best_of, text_of
 from mouse.runners.node import manifest
 from mouse.runners.node.manifest import Manifest
@@ -86,15 +87,11 @@ class MeasuredFromOutside(NodeRunner, ABC):
     def _sum_up(self, arguments: list[str], counts: Path) -> str:
         """Returns its last complaint. Its exit code is no guide, since it has thresholds too."""
         try:
-            answer = subprocess.run(
+            answer = captured(
                 [self.node(), *arguments],
                 cwd=self.folder,
-                env=self.variables() | {"MOUSE_COUNTS": str(counts)},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_TIMEOUT_S,
+                variables=self.variables() | {"MOUSE_COUNTS": str(counts)},
+                timeout_s=_TIMEOUT_S,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)

@@ -171,7 +171,7 @@ class NodeRunner(NodeLayout, ABC):
         arguments = self.rerun_arguments(paths, names if all(names) else [])
         assignments = map("=".join, self.invocation().assignments.items())
         command = " ".join([*assignments, shlex.join([*self._typed(), *arguments])])
-        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"
+        return self.setting.from_the_root(command)
 
     def _typed(self) -> list[str]:
         invocation = self.invocation()

@@ -26,4 +26,4 @@ class PytestRunner(PytestLayout, PythonRunner):
             file = os.path.relpath(test.file, self._directory)
             names.append(f"./{file}" if file.startswith(("-", "@")) else file)
             names[-1] += "".join(test.test_id.partition("::")[1:])
-        return self._from_the_root(self._typed(*names))
+        return self._setting.from_the_root(self._typed(*names))

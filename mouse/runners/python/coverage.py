@@ -10,6 +10,7 @@ from mouse.model.coverage import FileCoverage, Marks, Measurement, tallied
 from mouse.model.errors import MouseError
 from mouse.project.interpreter import find_interpreter
 from mouse.runners.bytecode import bytecode_folder
+from mouse.runners.capture import captured
 from mouse.runners.protocol import Setting
 from mouse.runners.reaper import PROBES
 
@@ -21,15 +22,11 @@ def coverage_left(setting: Setting, folder: Path, python: Path | None = None) ->
     directory, problem = setting.suite.directory, folder / "problem"
     python = python or find_interpreter(setting.root, directory, setting.python, setting.variables)
     try:
-        answer = subprocess.run(
+        answer = captured(
             [python, PROBES / "_mouse_coverage.py", folder],
             cwd=setting.root / directory,
-            env={**setting.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_TIMEOUT_S,
+            variables={**setting.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))},
+            timeout_s=_TIMEOUT_S,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise _failure(setting, str(error)) from None

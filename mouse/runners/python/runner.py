@@ -72,7 +72,3 @@ class PythonRunner:
     def _typed(self, *arguments: str) -> str:
         interpreter = str(self._launcher.command.interpreter)
         return shlex.join([interpreter, "-m", self._tool.name, *arguments])
-
-    def _from_the_root(self, command: str) -> str:
-        directory = self._setting.suite.directory
-        return command if directory == "." else f"cd {shlex.quote(f'./{directory}')} && {command}"

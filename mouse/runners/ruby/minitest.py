@@ -60,7 +60,7 @@ class MinitestRunner(RubyRunner):
             # A test task hands its options to a shell.
             passed_on = f"TESTOPTS={shlex.quote(option)}" if command.program == "rake" else option
             arguments = [*arguments, passed_on]
-        return self.setting.mask(self.from_the_root(command.typed(arguments)))
+        return self.setting.mask(self.setting.from_the_root(command.typed(arguments)))
 
 
 def _escaped(name: str) -> str:

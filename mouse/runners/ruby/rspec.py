@@ -39,7 +39,7 @@ class RSpecRunner(RubyRunner):
     def rerun_command(self, tests: Sequence[Target]) -> str:
         command = self.command()
         if command.program != "rspec":
-            return self.setting.mask(self.from_the_root(command.typed(command.arguments)))
+            return self.setting.mask(self.setting.from_the_root(command.typed(command.arguments)))
         given = Arguments.of(command.arguments, valued=_VALUED).options
         options = without_options(given, flags=_MODES, valued="--order --seed")
         examples = []
@@ -48,7 +48,9 @@ class RSpecRunner(RubyRunner):
             position = test.key.partition("::")[2]
             examples.append(f"{path}[{position}]" if _POSITION.fullmatch(position) else path)
         order = ["--order=defined"] if len(tests) > 1 else []
-        return self.setting.mask(self.from_the_root(command.typed([*options, *order, *examples])))
+        return self.setting.mask(
+            self.setting.from_the_root(command.typed([*options, *order, *examples]))
+        )
 
 
 def _detect(root: Path, files: Snapshot) -> list[str]:

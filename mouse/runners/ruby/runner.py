@@ -93,7 +93,7 @@ class RubyRunner(Toolbox, ABC):
         ):
             raise MouseError(
                 "the bundle is not installed",
-                hint=f"run `{self.from_the_root('bundle install')}`",
+                hint=f"run `{self.setting.from_the_root('bundle install')}`",
                 code="command_not_found",
             )
 
@@ -139,14 +139,14 @@ class RubyRunner(Toolbox, ABC):
         if missing := _NOT_INSTALLED.search(result.raw_output):
             raise MouseError(
                 f"the bundle is not installed ({missing[0]})",
-                hint=f"run `{self.from_the_root('bundle install')}`",
+                hint=f"run `{self.setting.from_the_root('bundle install')}`",
                 code="command_not_found",
             )
         if absent := _NOT_IN_THE_BUNDLE.search(result.raw_output):
             gem = absent[1] or absent[2]
             raise MouseError(
                 f"{gem} is not in the bundle",
-                hint=f"run `{self.from_the_root(f'bundle add {gem}')}`",
+                hint=f"run `{self.setting.from_the_root(f'bundle add {gem}')}`",
                 code="command_not_found",
             )
         if result.exit_code == 0 and all(error.type != "timeout" for error in result.errors):

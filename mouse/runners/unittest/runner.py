@@ -48,7 +48,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
         command = self._typed(*dict.fromkeys(names))
         if path := ":".join(top for top in tops if top != "."):
             command = f'PYTHONPATH={shlex.quote(path)}"${{PYTHONPATH:+:$PYTHONPATH}}" {command}'
-        return self._from_the_root(command)
+        return self._setting.from_the_root(command)
 
     def _top_of(self, file: Path) -> Path:
         """The folder that the file was imported from."""
