@@ -68,9 +68,8 @@ def show(report: "Report", format_name: str) -> int:
             return dossier_of(workspace, report, with_history=format_name == "html")
 
     text = formatted(report, format_name, gather)
-    click.echo(
-        text if format_name == "text" else text.encode()
-    )  # documents say that they are UTF-8
+    # Documents say that they are UTF-8, whatever the terminal is.
+    click.echo(text if format_name == "text" else text.encode())
     return exit_code(report)
 
 

@@ -51,8 +51,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         warnings=warnings,
         raw_output=_unparsed(result),
         output=result.output or result.raw_output,
-        has_every_test=result.complete
-        and not (run.files is not None or run.tests or run.plan.filter),
+        has_every_test=result.complete and run.files is None and not (run.tests or run.plan.filter),
         exit_code=result.exit_code,
         build_status=result.build_status,
         artifacts=run.artifacts,
@@ -93,8 +92,8 @@ def _enter_whole_files(run: ColdRun) -> None:
     account.replace_records(run.records, files)
     if result.complete:
         account.replace_usage(seen.usage, files, run.digests)
-        state.cut_short -= state.cut_short if files is None else files
-        state.cut_short |= {record.file for record in run.records if record.failed}
+        failed = {record.file for record in run.records if record.failed}
+        state.cut_short = failed if files is None else (state.cut_short - files) | failed
         account.pay(files, run.tick)
         state.whole_at = run.tick if files is None else state.whole_at
         state.spawning_modules = seen.spawning_modules | (
