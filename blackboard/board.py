@@ -17,7 +17,7 @@ from blackboard.events import (
 from blackboard.location import resolve_project, state_dir
 from blackboard.log import EventLog, Retention
 from blackboard.subscription import Subscription
-from blackboard.wakeup import wake_all
+from blackboard.wakeup import Ringer, wake_all
 
 
 class Blackboard:
@@ -28,6 +28,7 @@ class Blackboard:
         # Where a daemon may serve its status, as JSON lines, for bridges to pass on.
         self.status_socket = folder / "status.sock"
         self._doorbells = folder / "wake"
+        self._ringer = Ringer(self._doorbells)
         self._bookmarks = folder / "subscribers"
         with explained_errors(folder):
             for needed in (folder, self._doorbells, self._bookmarks):
@@ -56,7 +57,7 @@ class Blackboard:
         """Append an event. Once this returns, it survives the death of any process."""
         payload = encode_payload(event_type, agent, {} if data is None else data)
         event = self._log.append(event_type, payload)
-        wake_all(self._doorbells)
+        self._ringer.posted(event.seq)
         return event
 
     def admit(

@@ -10,13 +10,17 @@ from pathlib import Path
 from blackboard.errors import BlackboardError, CorruptStoreError, NewerFormatError
 
 _BUSY_TIMEOUT_S = 30.0
+_CHECKPOINT_BYTES = 4 * 1024 * 1024
 _WAL_SIZE_LIMIT_BYTES = 8 * 1024 * 1024
 
 
-def open_database(path: Path, *, migrations: Sequence[str]) -> sqlite3.Connection:
+def open_database(
+    path: Path, *, migrations: Sequence[str], page_bytes: int = 4096
+) -> sqlite3.Connection:
     """Open `path` in autocommit and WAL mode, applying the SQL scripts that it has not yet had.
 
     A script holds no BEGIN or COMMIT. Any thread may use the connection, one at a time.
+    `page_bytes` applies to a new file only.
     """
     with explained_errors(path):
         connection = sqlite3.connect(
@@ -26,6 +30,9 @@ def open_database(path: Path, *, migrations: Sequence[str]) -> sqlite3.Connectio
             version = known_version(connection, path, len(migrations))
             (journal_mode,) = connection.execute("PRAGMA journal_mode").fetchone()
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute(f"PRAGMA page_size = {page_bytes}")
+            (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_BYTES // page_bytes}")
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_SIZE_LIMIT_BYTES}")
             if version < len(migrations) or journal_mode != "wal":
                 _migrate(connection, path, migrations)

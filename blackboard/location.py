@@ -96,11 +96,13 @@ def _state_home() -> Path:
 
 
 @contextmanager
-def socket_address(path: Path) -> Iterator[str]:
+def socket_address(path: str | Path) -> Iterator[str]:
     """An address for the Unix socket at `path`, however deep its folder. Use it in the block."""
     if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
         yield str(path)
-    elif os.path.isdir("/proc/self/fd"):
+        return
+    path = Path(path)
+    if os.path.isdir("/proc/self/fd"):
         folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
         try:
             yield f"/proc/self/fd/{folder}/{path.name}"

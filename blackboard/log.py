@@ -38,6 +38,8 @@ MIGRATIONS = (
 )
 
 MAX_SEQ = 2**63 - 1
+# A post writes three or four whole pages while the other posters wait.
+_PAGE_BYTES = 1024
 _ROW_OVERHEAD_BYTES = 64
 _SHARE_BETWEEN_CHECKS = 0.005
 _MS_BETWEEN_CHECKS = 60_000
@@ -74,7 +76,7 @@ class EventLog:
         self._checked_ms = 0
         self._unchecked_bytes = 0
         self._connection_lock = threading.Lock()
-        self._connection = open_database(path, migrations=MIGRATIONS)
+        self._connection = open_database(path, migrations=MIGRATIONS, page_bytes=_PAGE_BYTES)
         self._inode = _inode(path)
         with explained_errors(path):
             self._post_lock = path.with_name("post.lock").open("ab")
@@ -86,7 +88,8 @@ class EventLog:
             self._post_lock.close()
 
     def append(self, event_type: str, payload: bytes) -> Event:
-        event_id = os.urandom(16).hex()
+        # Led by the time, so that new ids share a page of their index.
+        event_id = f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
         with self._turn_to_post(len(payload)) as now_ms:
             row = (now_ms, event_id, event_type, payload)
             seq = self._connection.execute(_INSERT, row).lastrowid

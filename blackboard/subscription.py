@@ -11,15 +11,11 @@ from blackboard.bookmark import Bookmark
 from blackboard.database import explained_errors
 from blackboard.events import Event
 from blackboard.log import EventLog
-from blackboard.wakeup import Doorbell
+from blackboard.wakeup import FLOOD_EVENTS, FLOOD_WINDOW_S, Doorbell
 
 # Matters only when a poster is killed between its commit and its wake-up call.
 RECHECK_INTERVAL_S = 5.0
 _BATCH_SIZE = 200
-# In a flood, readers that wake for each event take the processor from the posters. One that has
-# looked this often within a window sits out the rest of it, and then finds a batch.
-_LOOKS_PER_WINDOW = 8
-_WINDOW_S = 0.02
 
 
 class Subscription:
@@ -86,12 +82,16 @@ class Subscription:
             self._doorbell.close()
 
     async def _pace(self) -> None:
-        """Come before each look at the log, and let other tasks run even through a backlog."""
+        """Come before each look at the log, and let other tasks run even through a backlog.
+
+        In a flood, readers that wake for each event take the processor from the posters. So they
+        sit out the rest of the window, and then find a batch.
+        """
         now = time.monotonic()
         if now >= self._window_end:
-            self._window_end, self._looks_in_window = now + _WINDOW_S, 0
+            self._window_end, self._looks_in_window = now + FLOOD_WINDOW_S, 0
         self._looks_in_window += 1
-        flooded = self._looks_in_window > _LOOKS_PER_WINDOW
+        flooded = self._looks_in_window > FLOOD_EVENTS
         await asyncio.sleep(self._window_end - now if flooded else 0)
 
     def _starting_point(self, after: int | None) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,28 @@ from pathlib import Path
 from blackboard.location import socket_address
 
 _SUFFIX = ".sock"
+# More events than this within one window are a flood, in which waking costs more than posting.
+FLOOD_EVENTS = 8
+FLOOD_WINDOW_S = 0.02
+
+
+class Ringer:
+    """Rings for each post, except in the rest of a flooded window.
+
+    That loses nothing, since a reader that was rung looks once more a window later.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._window = (0.0, 0)  # when it ends, and the `seq` that it began with
+
+    def posted(self, seq: int) -> None:
+        now, (end, first_seq) = time.monotonic(), self._window
+        if now >= end:
+            self._window = (now + FLOOD_WINDOW_S, seq)
+        elif seq - first_seq >= FLOOD_EVENTS:
+            return
+        wake_all(self._folder)
 
 
 def wake_all(folder: Path) -> None:
@@ -22,7 +45,7 @@ def wake_all(folder: Path) -> None:
 def _ring(folder: Path, names: list[str]) -> None:
     # A new sender each time: unread datagrams count against their sender's buffer, so stalled
     # readers could fill a lasting one. The names are equally long, so one route serves them all.
-    with _new_socket() as sender, socket_address(folder / names[0]) as first_address:
+    with _new_socket() as sender, socket_address(f"{folder}/{names[0]}") as first_address:
         route = first_address.removesuffix(names[0])
         for name in names:
             try:
@@ -47,6 +70,7 @@ class Doorbell:
         self._socket = _new_socket()
         self._waiting = False
         self._closing = False
+        self._may_miss_rings = True
         # Breaking out of `async for` closes nothing, so collection has to.
         self._release = weakref.finalize(self, _release, self._socket, self._path, os.getpid())
         # The file appears just before the socket answers, when a poster would take it for stale.
@@ -56,14 +80,19 @@ class Doorbell:
         unpublished.rename(self._path)
 
     async def wait(self, timeout_s: float) -> None:
+        loop, rung = asyncio.get_running_loop(), asyncio.Event()
         self._waiting = True
+        loop.add_reader(self._socket.fileno(), rung.set)
         try:
-            with suppress(TimeoutError, BlockingIOError):
-                async with asyncio.timeout(timeout_s):
-                    await asyncio.get_running_loop().sock_recv(self._socket, 1)
-                while True:
-                    self._socket.recv(1)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FLOOD_WINDOW_S if self._may_miss_rings else timeout_s):
+                    await rung.wait()
+            self._may_miss_rings = False
+            with suppress(BlockingIOError):
+                while self._socket.recv(1):
+                    self._may_miss_rings = True
         finally:
+            loop.remove_reader(self._socket.fileno())
             self._waiting = False
             if self._closing:
                 self._release()

@@ -1,10 +1,10 @@
-import signal
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
+from benchmarks.board import flood
 from blackboard import Blackboard
-from tests.board.support import board_folder, python, seqs, take
+from tests.board.support import board_folder, python, seqs
 
 POSTER = """
 import sys
@@ -23,21 +23,10 @@ asyncio.run(follow())
 """
 
 
-def test_posters_race_past_a_stalled_subscriber(board: Blackboard, project: Path) -> None:
-    board.post("FIRST")
-    subscription = board.subscribe()
-    with ExitStack() as stack:
-        stalled = stack.enter_context(python(SUBSCRIBER, project))
-        assert stalled.stdout.readline() == b"1\n"
-        stalled.send_signal(signal.SIGSTOP)
-        posters = [stack.enter_context(python(POSTER, project, agent, 250)) for agent in "abcd"]
-        events = take(subscription, 1000)
-        assert [poster.wait() for poster in posters] == [0] * 4
-        stalled.send_signal(signal.SIGCONT)
-        caught_up = [int(stalled.stdout.readline()) for _ in events]
-    assert seqs(events) == caught_up == list(range(2, 1002))
-    for agent in "abcd":
-        assert [event.data["n"] for event in events if event.agent == agent] == list(range(250))
+def test_posters_race_past_a_stalled_subscriber(tmp_path: Path) -> None:
+    found = flood(tmp_path / "board", events=1200)
+    assert found.whole_subscribers == 3
+    assert found.posters_in_order
 
 
 def test_killed_posters_lose_no_accepted_event(board: Blackboard, project: Path) -> None:

@@ -54,13 +54,30 @@ def test_recheck_finds_an_unannounced_event(
     board: Blackboard, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr("blackboard.subscription.RECHECK_INTERVAL_S", 0.05)
-    monkeypatch.setattr("blackboard.board.wake_all", lambda folder: None)
+    monkeypatch.setattr("blackboard.wakeup.wake_all", lambda folder: None)
 
     async def scenario() -> Event:
         asyncio.get_running_loop().call_later(0.01, board.post, "A")
         return await anext(board.subscribe())
 
     assert finish(scenario()).seq == 1
+
+
+def test_the_end_of_a_flood_needs_no_recheck(
+    board: Blackboard, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr("blackboard.subscription.RECHECK_INTERVAL_S", 3600)
+    monkeypatch.setattr("blackboard.wakeup.FLOOD_WINDOW_S", 0.3)
+    monkeypatch.setattr("blackboard.subscription.FLOOD_EVENTS", 1000)
+
+    async def scenario() -> list[int]:
+        subscription, received = board.subscribe(), []
+        for _ in range(12):  # The last few find the reader waiting, and do not ring.
+            asyncio.get_running_loop().call_later(0.002, board.post, "A")
+            received.append((await anext(subscription)).seq)
+        return received
+
+    assert finish(scenario()) == list(range(1, 13))
 
 
 @pytest.mark.parametrize("closed", ["board", "subscription"])
