@@ -2,18 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import structlog
 
 from blackboard import Blackboard, Event
 from blackboard.events import is_gap_notice
+from mouse.daemon.named import NamedPaths
 from mouse.daemon.publisher import Publisher
 from mouse.daemon.scheduler import Scheduler
 from mouse.engine.session import Session
 from mouse.model.errors import MouseError
-from mouse.model.events import FILE_CHANGED, named_files
-from mouse.project.paths import project_path
+from mouse.model.events import FILE_CHANGED
 from mouse.project.tree import Tree
 from mouse.watch.watcher import Watcher
 
@@ -21,11 +21,15 @@ log = structlog.get_logger()
 
 EVERYTHING = ["."]
 
+_REST_FACTOR = 9
+_LONGEST_REST_S = 2.0
+
 
 class Intake:
     def __init__(
         self, board: Blackboard, session: Session, scheduler: Scheduler, publisher: Publisher
     ) -> None:
+        self._board = board
         self._session = session
         self._scheduler = scheduler
         self._publisher = publisher
@@ -86,30 +90,49 @@ class Intake:
             self.drain()
 
     def drain(self) -> None:
-        while event := self._events.next_nowait():
+        if event := self._events.next_nowait():
             self._take(event)
 
     async def run(self) -> None:
+        """A flood of posts that change nothing gets a small share of the daemon's time."""
+        rested_at = 0.0
         async for event in self._events:
-            self._take(event)
+            is_flood = time.monotonic() < rested_at
+            if not self._take(event):
+                rest_s = min(self.latest_take_s * _REST_FACTOR, _LONGEST_REST_S)
+                if is_flood:
+                    await asyncio.sleep(rest_s)
+                rested_at = time.monotonic() + rest_s
 
-    def _take(self, event: Event) -> None:
-        if is_gap_notice(event):
-            self._publisher.files_changed(EVERYTHING)
-            return
-        root, began_at = self._session.workspace.root, time.monotonic()
-        paths, complaints, changed = [], [], []
+    def _take(self, first: Event) -> list[str]:
+        """With all that wait behind it, in one look at the disk. Returns the changed files."""
+        began_at = time.monotonic()
+        named = NamedPaths(self._session.workspace.root)
+        complaints = {
+            event.seq: _sentences(event.seq, named.add(event.data))
+            for event in self._waiting(first)
+        }
         try:
-            for name in named_files(event.data):
-                try:
-                    paths.append(project_path(root, name))
-                except MouseError as error:
-                    complaints.append(error)
-            changed = self._session.notice(paths)
+            changed = self._session.notice(named.paths)
         except MouseError as error:
-            complaints.append(error)
-        sentences = [
-            f"FILE_CHANGED {event.seq} was not understood: {c}."[:500] for c in complaints[:3]
-        ]
-        self._scheduler.saved(event.seq, changed, sentences)
+            changed = []
+            for seq, sentences in complaints.items():
+                sentences += _sentences(seq, [error])
+        self._scheduler.saved(complaints, changed)
         self.latest_take_s = time.monotonic() - began_at
+        return changed
+
+    def _waiting(self, first: Event) -> Iterator[Event]:
+        """No further than the board's present end, which a flood keeps moving."""
+        end = self._board.last_seq()
+        event: Event | None = first
+        while event:
+            if is_gap_notice(event):
+                end = self._publisher.files_changed(EVERYTHING)[-1].seq
+            else:
+                yield event
+            event = self._events.next_nowait() if event.seq < end else None
+
+
+def _sentences(seq: int, faults: list[MouseError]) -> list[str]:
+    return [f"FILE_CHANGED {seq} was not understood: {fault}."[:500] for fault in faults[:3]]

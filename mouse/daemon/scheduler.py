@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 import structlog
 
@@ -23,6 +24,7 @@ log = structlog.get_logger()
 
 _DEPTHS = ("none", "likely", "settled", "full")
 _CALM_AFTER_A_FAULT_S = 5.0
+_MOST_COMPLAINTS = 100  # in one result
 
 
 @dataclass
@@ -63,9 +65,11 @@ class Scheduler:
         self.on_change: Callable[[], None] = lambda: None
         self.fault: BaseException | None = None  # that ended the latest try at a verdict
 
-    def saved(self, seq: int, changed: list[str], complaints: list[str]) -> None:
-        """A FILE_CHANGED has been taken in; `changed` are its files whose content differs."""
-        self._unanswered[seq] = complaints
+    def saved(self, complaints: dict[int, list[str]], changed: list[str]) -> None:
+        """Events have been taken in, each with what is wrong with it; `changed` files differ."""
+        self._unanswered |= complaints
+        if not changed and self.step is Step.REWARM:
+            return  # a verdict is on its way, and a stream of such events would keep it off
         if changed:
             self._last_save_at = time.monotonic()
             self._asked.clear()
@@ -243,7 +247,8 @@ class Scheduler:
         self._answer_waiters("full" if is_whole else "settled")
 
     def _publish(self, wave: Wave, stage: Stage, running: Running) -> None:
-        complaints = [line for seq in running.answers for line in self._unanswered[seq]]
+        lines = (line for seq in running.answers for line in self._unanswered[seq])
+        complaints = list(islice(lines, _MOST_COMPLAINTS))
         self._publisher.result(wave_result(wave, stage, self.status(), running.answers, complaints))
 
     def _answer_waiters(self, reached: Verified | None) -> None:
