@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from blackboard.errors import BlackboardError, CorruptStoreError, NewerFormatError
@@ -36,6 +36,9 @@ def open_database(
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_SIZE_LIMIT_BYTES}")
             if version < len(migrations) or journal_mode != "wal":
                 _migrate(connection, path, migrations)
+        except NewerFormatError:
+            _close_untouched(connection, path)
+            raise
         except BaseException:
             connection.close()  # Also rolls back a script that failed halfway.
             raise
@@ -52,9 +55,18 @@ def known_version(connection: sqlite3.Connection, path: Path, newest: int) -> in
     return version
 
 
+def _close_untouched(connection: sqlite3.Connection, path: Path) -> None:
+    """The last to close a store folds its log into it, unless that one can only read."""
+    with closing(connection), suppress(FileNotFoundError):
+        if os.path.getsize(f"{path}-wal"):
+            with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as last:
+                last.execute("PRAGMA user_version").fetchone()
+                connection.close()
+
+
 def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
     # Two processes that switch to WAL together fail at once, whatever the busy timeout.
-    with _file_lock(path.with_name(f"{path.name}.lock")):
+    with file_lock(path.with_name(f"{path.name}.lock")):
         applied = known_version(connection, path, len(migrations))
         connection.execute("PRAGMA journal_mode = WAL").fetchone()
         for version, script in enumerate(migrations[applied:], start=applied + 1):
@@ -79,7 +91,7 @@ def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def _file_lock(path: Path) -> Iterator[None]:
+def file_lock(path: Path) -> Iterator[None]:
     """Exclude other processes and threads. The kernel frees the lock of one that is killed."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -100,11 +112,18 @@ def explained_errors(path: Path) -> Iterator[None]:
     except OSError as error:
         raise BlackboardError(f"cannot use {path}: {error.strerror or error}", hint=hint) from error
     except sqlite3.DatabaseError as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        if is_corruption(error):
             raise CorruptStoreError(
                 f"{path} is damaged ({error})", hint="move it away to start afresh"
             ) from error
-        if isinstance(error, sqlite3.OperationalError) and primary_code != sqlite3.SQLITE_ERROR:
+        if isinstance(error, sqlite3.OperationalError) and _code_of(error) != sqlite3.SQLITE_ERROR:
             raise BlackboardError(f"cannot use {path}: {error}", hint=hint) from error
         raise  # A mistake in our SQL, which deserves its traceback.
+
+
+def is_corruption(error: BaseException) -> bool:
+    return _code_of(error) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+
+
+def _code_of(error: BaseException) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

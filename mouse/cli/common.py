@@ -11,6 +11,7 @@ import click
 
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
+from mouse.cli.recovery import MendedError, explained_faults
 from mouse.model.errors import MouseError
 from mouse.present.formats import FORMATS
 
@@ -77,7 +78,10 @@ def show(report: "Report", format_name: str) -> int:
 def errors_as_report(root: Path, format_name: str, *, is_status: bool = False) -> Iterator[None]:
     """A program that asked for a format gets that format, also when it is an error."""
     try:
-        yield
+        with explained_faults(lambda: root):
+            yield
+    except MendedError:
+        raise  # the command is given again
     except (MouseError, BlackboardError) as error:
         if format_name != "text":
             from mouse.model.report import Report, RunError, StatusReport

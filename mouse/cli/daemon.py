@@ -1,5 +1,6 @@
 """Commands that run the daemon, or ask it something."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from mouse.cli.common import (
     project_root,
 )
 from mouse.daemon.client import Client
+from mouse.daemon.instance import HANDOVER_VARIABLE
 from mouse.model.errors import MouseError
 
 _bus_only = click.option("--bus-only", is_flag=True, help="Take changes only from the blackboard.")
@@ -51,22 +53,23 @@ def watch(
     root, arguments = project_root(), _daemon_arguments(bus_only, full_interval)
     matrix = None if matrix_dir is None else MatrixFolder(root, matrix_dir)
     is_orchestrated = matrix is not None and matrix.exists  # the terminal is not Mouse's, then
-    has_view = not (plain or is_orchestrated) and is_screen(1) and is_screen(2)
-    is_attaching = (has_view or plain) and not is_orchestrated and Client(root).pid is not None
+    is_the_daemon = is_orchestrated or HANDOVER_VARIABLE in os.environ
+    has_view = not (plain or is_the_daemon) and is_screen(1) and is_screen(2)
+    is_attaching = (has_view or plain) and not is_the_daemon and Client(root).pid is not None
     if is_attaching and arguments:
         raise MouseError(
             f"Mouse is already watching {root}", hint="`mouse restart` applies new flags"
         )
+    arguments += [f"--matrix-dir={matrix.path}"] if matrix else []
     if has_view:
         from mouse.cli import view
 
-        arguments += [f"--matrix-dir={matrix.path}"] if matrix else []
         return view.watch(root, arguments, bell=bell)
     if is_attaching:
         from mouse.cli.following import follow
 
         return follow(root, bell=bell)
-    from mouse.daemon import lifecycle
+    from mouse.daemon import lifecycle, tenure
 
     options = lifecycle.Options(
         bus_only=bus_only,
@@ -74,8 +77,9 @@ def watch(
         leaves_when_idle=leave_when_idle,
         flags={} if full_interval is None else {"full_interval": full_interval},
         matrix=matrix,
+        arguments=arguments + ["--detached"] * detached,
     )
-    return lifecycle.run(root, options)
+    return tenure.run(root, options)
 
 
 @click.command()
@@ -119,9 +123,8 @@ def status(as_json: bool, short: bool) -> int:
     if as_json and short:
         raise click.UsageError("give --json or --short, not both")
     root = project_root()
-    answer = memo.ready_status(root, as_json=as_json)
     with errors_as_report(root, "json" if as_json else "text", is_status=True):
-        answer = answer or _last_known(root, as_json=as_json)
+        answer = memo.ready_status(root, as_json=as_json) or _last_known(root, as_json=as_json)
         return _print(answer | {"text": memo.short_of(answer)} if short else answer)
 
 
@@ -142,20 +145,18 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
         raise click.UsageError("give --likely or --full, not both")
     root = project_root()
     client = Client(root)
+    client.deadline = None if timeout is None else time.monotonic() + timeout
     depth = "likely" if likely else "full" if full else "settled"
-    began = time.monotonic()
-
-    def ask() -> dict[str, Any] | None:
-        left = timeout and max(0, began + timeout - time.monotonic())
-        return client.ask("wait", depth=depth, timeout=left, json=as_json)
-
     with errors_as_report(root, "json" if as_json else "text", is_status=True):
-        if client.pid is None:
-            client.start(["--leave-when-idle"])
-        elif (client.ask("ping") or {}).get("is_paused"):
-            click.echo("Mouse is paused, and runs nothing until `mouse resume`.", err=True)
-        if answer := ask():
-            return _print(answer)
+        try:
+            if client.pid is None:
+                client.start(["--leave-when-idle"])
+            elif (client.ask("ping") or {}).get("is_paused"):
+                click.echo("Mouse is paused, and runs nothing until `mouse resume`.", err=True)
+            if answer := client.ask("wait", depth=depth, json=as_json):
+                return _print(answer)
+        except TimeoutError:
+            return _print(_too_late(root, client, depth, as_json=as_json))
     click.echo("mouse: the daemon stopped before it had a verdict", err=True)
     _print(_last_known(root, as_json=as_json))
     return 3
@@ -194,6 +195,17 @@ def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
     answer["short"] = short_status(report)
     memo.keep(workspace.state, answer, memo.stamps_of(paths), began_ns, as_json=as_json)
     return answer
+
+
+def _too_late(root: Path, client: Client, depth: str, *, as_json: bool) -> dict[str, Any]:
+    from mouse.model.report import DaemonState, StatusReport
+    from mouse.present.text import rendered
+
+    warning = f"No {depth} verdict came in time: the daemon is starting, or is not answering."
+    report = StatusReport(run_id=None, root=str(root), status="unknown", warnings=[warning])
+    pid = client.pid or client.started_pid
+    report.daemon = DaemonState(running=pid is not None, pid=pid, activity="starting")
+    return {"exit_code": 3, "text": rendered(report, as_json=as_json)}
 
 
 def _tell(command: str) -> None:

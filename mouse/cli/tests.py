@@ -1,6 +1,7 @@
 """Commands that choose or run tests with no daemon."""
 
 import re
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,6 +17,10 @@ from mouse.cli.common import (
     show,
 )
 from mouse.cli.completion import suite_names
+from mouse.cli.recovery import again_if_mended
+
+if TYPE_CHECKING:
+    from mouse.model.report import Report
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=files)
 _since = click.option("--since", metavar="REF", help="For all that has changed since a git ref.")
@@ -145,8 +150,12 @@ def run(
     if request_file:
         with errors_as_report(root, format_name):
             root, order = requested(request_file, order)
-    with errors_as_report(root, format_name):
-        report = carry_out(root, order, confirm=confirm, diagnose=diagnose)
+
+    def attempt() -> "Report | int":
+        with errors_as_report(root, format_name):
+            return carry_out(root, order, confirm=confirm, diagnose=diagnose)
+
+    report = again_if_mended(attempt)  # here, since standard input gives a request only once
     return report if isinstance(report, int) else show(report, format_name)
 
 

@@ -3,6 +3,7 @@
 import _socket
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 _START_PATIENCE_S = 120
 _STOP_PATIENCE_S = 15
 _POLL_S = 0.005
+_LONGEST_S = 1e6  # that a socket can be told to wait
+_GRACE_S = 1.0  # after a deadline, for the daemon's own account of it
 _RESTART_NOTE = "restarting"
 
 
@@ -32,6 +35,8 @@ class Client:
         self._root = root
         self._state = state_dir(root)
         self._started: Popen[bytes] | None = None
+        self._has_warned = False
+        self.deadline: float | None = None  # by the monotonic clock; past it comes TimeoutError
 
     @property
     def pid(self) -> int | None:
@@ -45,7 +50,8 @@ class Client:
     @property
     def is_restarting(self) -> bool:
         try:
-            return time.time() - (self._state / _RESTART_NOTE).stat().st_mtime < _START_PATIENCE_S
+            age_s = time.time() - (self._state / _RESTART_NOTE).stat().st_mtime
+            return abs(age_s) < _START_PATIENCE_S
         except OSError:
             return False
 
@@ -79,6 +85,7 @@ class Client:
                     return None
                 time.sleep(_POLL_S)  # it is stopping
             else:
+                self._warn_if_left_behind(answer)
                 return answer
             finally:
                 link.close()
@@ -86,15 +93,24 @@ class Client:
     def call(self, command: str, **arguments: object) -> _socket.socket | None:
         """A link on which the command has been sent; None if there is no daemon."""
         while True:
+            left_s = None if self.deadline is None else self.deadline - time.monotonic()
+            if left_s is not None and left_s <= -_GRACE_S:
+                raise TimeoutError
+            if command == "wait":
+                arguments["timeout"] = left_s and max(0, left_s)
             link = _socket.socket(_socket.AF_UNIX)
             try:
+                link.settimeout(None if left_s is None else min(left_s + _GRACE_S, _LONGEST_S))
                 with socket_address(self._state / instance.SOCKET_NAME) as address:
                     link.connect(address)
                 link.sendall(request_line(command, **arguments))
-            except OSError:
+            except OSError as error:
                 link.close()
                 if self.pid is None:
                     return None
+                if isinstance(error, PermissionError):
+                    error.filename = self._state / instance.SOCKET_NAME
+                    raise
                 time.sleep(_POLL_S)  # it is starting, or stopping
             else:
                 return link
@@ -102,7 +118,6 @@ class Client:
     def start(self, arguments: list[str]) -> None:
         """Returns once events are taken."""
         import subprocess
-        import sys
 
         if self.ask("ping"):
             return
@@ -130,7 +145,16 @@ class Client:
         if said.startswith("mouse: "):
             message, _, hint = said.removeprefix("mouse: ").rpartition("; ")
             raise MouseError(message, hint=hint)
+        from mouse.store.room import write_fault
+
+        if fault := write_fault(self._state):  # which the daemon could not put in its log
+            raise fault
         raise MouseError("the daemon did not start", hint=f"see {log_path}", code="crash")
+
+    def _warn_if_left_behind(self, answer: dict[str, Any]) -> None:
+        if not (answer.get("renews_itself") or self._has_warned):
+            self._has_warned = True
+            print("mouse: the daemon is of an older Mouse; `mouse restart` it", file=sys.stderr)
 
     def stop_started(self) -> None:
         """Ends the process that `start` made, even one that is still starting, and no other."""

@@ -9,10 +9,12 @@ import json
 import os
 import signal
 from contextlib import aclosing, suppress
+from pathlib import Path
 from typing import Any
 
 import structlog
 
+from mouse.daemon.alarm import Alarm
 from mouse.daemon.feed import Feed, Relay
 from mouse.daemon.intake import EVERYTHING, Intake
 from mouse.daemon.scheduler import Scheduler
@@ -28,6 +30,7 @@ log = structlog.get_logger()
 
 # Up to this many files, `mouse status` checks the disk itself rather than trust the watcher.
 _CHEAP_TO_SCAN = 2000
+_RENEWS = {"renews_itself": True}
 
 
 class Control:
@@ -37,6 +40,7 @@ class Control:
         scheduler: Scheduler,
         intake: Intake,
         relay: Relay,
+        alarm: Alarm,
         *,
         bus_only: bool,
     ) -> None:
@@ -44,7 +48,9 @@ class Control:
         self._scheduler = scheduler
         self._intake = intake
         self._relay = relay
+        self._alarm = alarm
         self._bus_only = bus_only
+        self.has_given_a_verdict = False
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, ValueError, KeyError, asyncio.CancelledError):
@@ -65,8 +71,9 @@ class Control:
         leaving = asyncio.create_task(reader.read())  # a caller who has gone waits no longer
         try:
             await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if answering.done():
-                writer.write(json.dumps(answering.result()).encode())
+            # After a fault of the machine the caller asks again, and is answered on firm ground.
+            if answering.done() and not self._alarm.fault:
+                writer.write(json.dumps(answering.result() | _RENEWS).encode())
                 await writer.drain()
         finally:
             answering.cancel()
@@ -98,25 +105,27 @@ class Control:
                     await writer.drain()
         except ConnectionError:
             pass
-        except Exception:
-            log.exception("a view could not be served")
+        except Exception as error:
+            if not self._alarm.hears(error):
+                log.exception("a view could not be served")
             writer.close()  # or it would go on showing an old verdict
 
     async def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """A caller who got no answer would ask again for ever."""
         try:
+            self._session.workspace.ground.check()
             return await self._obey(request)
-        except MouseError as error:
-            fault = error
         except Exception as error:
-            log.exception("a command failed")
-            fault = MouseError(
-                f"the daemon failed: {error}", hint="try `mouse restart`", code="crash"
-            )
-        root = str(self._session.workspace.root)
-        report = StatusReport(run_id=None, root=root, status="error", errors=[RunError.of(fault)])
-        report.daemon = DaemonState(running=True, pid=os.getpid(), activity="recovering")
-        return _reply(report, request, "settled")
+            if self._alarm.hears(error):
+                return {}
+            if isinstance(error, MouseError):
+                fault = error
+            else:
+                log.exception("a command failed")
+                fault = MouseError(
+                    f"the daemon failed: {error}", hint="try `mouse restart`", code="crash"
+                )
+        return fault_reply(self._session.workspace.root, fault, "recovering", request)
 
     async def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["command"]:
@@ -162,11 +171,24 @@ class Control:
             report = self._status()
             report.warnings.append(f"No {depth} verdict came in time.")
             return _reply(report, request, depth) | {"exit_code": 3}
+        self.has_given_a_verdict = True
         return _reply(report, request, depth)
 
     def _check_environment(self) -> None:
         if self._session.environment_moved():
             self._scheduler.stir(interrupt=True)
+
+
+def fault_report(root: Path, fault: MouseError, activity: str) -> StatusReport:
+    report = StatusReport(run_id=None, root=str(root), status="error", errors=[RunError.of(fault)])
+    report.daemon = DaemonState(running=True, pid=os.getpid(), activity=activity)
+    return report
+
+
+def fault_reply(
+    root: Path, fault: MouseError, activity: str, request: dict[str, Any]
+) -> dict[str, Any]:
+    return _reply(fault_report(root, fault, activity), request, "settled") | _RENEWS
 
 
 def _reply(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:

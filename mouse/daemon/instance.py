@@ -2,31 +2,43 @@
 
 import fcntl
 import os
+from contextlib import suppress
 from pathlib import Path
 
 SOCKET_NAME = "daemon.sock"
 LOG_NAME = "daemon.log"
-_LOCK_NAME = "daemon.lock"
+LOCK_NAME = "daemon.lock"
+HANDOVER_VARIABLE = "_MOUSE_HANDOVER"
 
 
-def claim(state: Path) -> bool:
-    """Become the project's daemon, for as long as this process lives."""
-    descriptor = os.open(state / _LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
+def claim(state: Path, inherited: int | None = None) -> int | None:
+    """Become the project's daemon, while the descriptor returned is open. None if there is one."""
+    if inherited is not None:
+        os.set_inheritable(inherited, False)
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(inherited), os.stat(state / LOCK_NAME)):
+                return inherited
+        os.close(inherited)
+    descriptor = os.open(state / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         # A record lock, unlike flock, can be asked about without being taken.
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         os.close(descriptor)
-        return False
-    os.ftruncate(descriptor, 0)
-    os.write(descriptor, str(os.getpid()).encode())
-    return True
+        return None
+    try:
+        os.ftruncate(descriptor, 0)
+        os.write(descriptor, str(os.getpid()).encode())
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor
 
 
 def holder(state: Path) -> int | None:
     """The running daemon's pid; 0 if it has not yet written it. Never call this in the daemon."""
     try:
-        descriptor = os.open(state / _LOCK_NAME, os.O_RDWR)
+        descriptor = os.open(state / LOCK_NAME, os.O_RDONLY)
     except FileNotFoundError:
         return None
     try:

@@ -4,6 +4,9 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO, cast
 
 import structlog
 from structlog.typing import EventDict, Processor
@@ -11,6 +14,26 @@ from structlog.typing import EventDict, Processor
 from mouse.daemon import journal
 
 _MAX_LOG_BYTES = 4 * 1024 * 1024
+
+
+class _StandardError:
+    """A log on a full disk loses lines, and must not take the daemon with them."""
+
+    def write(self, text: str) -> None:
+        rest = text.encode(sys.stderr.encoding, "backslashreplace")
+        with suppress(OSError):
+            while rest:
+                rest = rest[os.write(sys.stderr.fileno(), rest) :]
+
+    def flush(self) -> None:
+        pass
+
+
+def reopen(path: Path) -> None:
+    """For a detached daemon, whose log may have been deleted."""
+    with suppress(OSError), path.open("ab") as file:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.fileno(), stream.fileno())
 
 
 def configure(copy_to: Callable[[str], None] | None = None) -> None:
@@ -22,7 +45,7 @@ def configure(copy_to: Callable[[str], None] | None = None) -> None:
             structlog.processors.TimeStamper("%H:%M:%S", utc=False),
             journal.entry if journal.is_standard_error() else _renderer(colors=colors),
         ],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _StandardError())),
         cache_logger_on_first_use=True,
     )
 

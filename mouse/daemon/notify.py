@@ -26,6 +26,10 @@ class Notifier:
             self._ping_interval_s = int(period_us) / 1e6 / _PINGS_PER_PERIOD
             faulthandler.enable()  # so that the watchdog's SIGABRT logs where the daemon hung
 
+    @property
+    def has_manager(self) -> bool:
+        return bool(self._address)
+
     def verdict(self, result: WaveResult) -> None:
         if self._address and result.stage == "settled":
             project = result.project
@@ -35,9 +39,9 @@ class Notifier:
     def stopping(self) -> None:
         self._send("STOPPING=1\nSTATUS=Stopping", patience_s=_PATIENCE_S)
 
-    async def run(self) -> None:
+    async def run(self, status: str = "Watching") -> None:
         """Start this once events are taken. Pings come from the loop, so they end if it hangs."""
-        self._send("READY=1\nSTATUS=Watching", patience_s=_PATIENCE_S)
+        self._send(f"READY=1\nSTATUS={' '.join(status.splitlines())}", patience_s=_PATIENCE_S)
         while self._ping_interval_s:
             self._send("WATCHDOG=1")
             await asyncio.sleep(self._ping_interval_s)

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 QUIET_S = 1.0
 OVERDUE_S = 10.0
+LONELY_S = 2 * 3600  # after which a daemon that nobody asked to stay leaves
 
 
 class Step(StrEnum):

@@ -63,6 +63,7 @@ class Scheduler:
         self.notes: Callable[[], list[str]] = list
         self.after_step: list[Callable[[], None]] = []
         self.on_change: Callable[[], None] = lambda: None
+        self.is_fatal: Callable[[BaseException], bool] = lambda error: False
         self.fault: BaseException | None = None  # that ended the latest try at a verdict
 
     def saved(self, complaints: dict[int, list[str]], changed: list[str]) -> None:
@@ -189,9 +190,12 @@ class Scheduler:
             self._cancel()
             await asyncio.wait([running.task])
             self._running = None
+        error = None if running.task.cancelled() else running.task.exception()
+        if error and self.is_fatal(error):
+            raise error
         for follow_up in self.after_step:
             follow_up()
-        if not running.task.cancelled() and (error := running.task.exception()):
+        if error:
             is_expected = isinstance(error, MouseError)
             log.error(f"{step.value} failed: {error}", exc_info=None if is_expected else error)
             for waiter in self._waiters:
@@ -260,7 +264,16 @@ class Scheduler:
             depths = [present, reached] if reached and waiter.is_covered else [present]
             depth = max(depths, key=_DEPTHS.index)
             if _DEPTHS.index(depth) >= _DEPTHS.index(waiter.depth) and not waiter.answer.done():
-                waiter.answer.set_result(self.status(depth))
+                waiter.answer.set_result(report := self.status(depth))
+                if reached:
+                    report.daemon.activity = self._next_activity()
+
+    def _next_activity(self) -> str:
+        """The step that gives an answer is over by the time that it is read."""
+        situation = self._situation()
+        if isinstance(step := next_step(situation), Step):
+            return step.value
+        return "idle" if situation.unsettled_since is None else "waiting for quiet"
 
     def _hurry_for(self, waiter: Waiter) -> None:
         running = self._running

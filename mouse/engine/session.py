@@ -24,6 +24,7 @@ from mouse.model.jobs import Selection
 from mouse.model.report import DaemonState, Failure, StatusReport, Verified
 from mouse.model.sources import differences
 from mouse.project.settings import SETTINGS_FILES
+from mouse.project.witnesses import stamps_of
 from mouse.runners.protocol import Listener
 
 _INDEXING_SLICE_S = 0.01
@@ -42,6 +43,8 @@ class Session:
         self._likely_for = -1
         self._likely_ran = False
         self._has_untold_problem = False
+        self._detected_in: dict[str, str] = {}  # the environment that the suites were found in
+        self.notices: list[str] = []  # said with every status, for a while
 
     def open(self, catch_up: Callable[[], None]) -> None:
         """`catch_up` brings in the saves that were made while no daemon ran."""
@@ -54,6 +57,7 @@ class Session:
         self._has_untold_problem = bool(workspace.problem)
         book(workspace, examine=True, whole=self._unusable())
         owe_again(workspace, workspace.benches)
+        self._detected_in = self._environment()
 
     def owe_again(self, *, everything: bool) -> bool:
         """False if there is nothing to run again."""
@@ -111,6 +115,8 @@ class Session:
         """If packages were installed or removed, owe what that calls for."""
         moved = any(bench.environment_moved() for bench in self.workspace.benches)
         if moved:
+            self.workspace.ground.check()
+            self._has_untold_problem |= bool(self.workspace.problem)  # it may be mended
             book(self.workspace)
         return moved
 
@@ -126,6 +132,7 @@ class Session:
 
     async def settle(self, *, full: bool) -> Wave:
         workspace = self.workspace
+        workspace.ground.check()
         if self.changed_files:
             await self.index()  # or a branch switch would keep `mouse status` waiting
         self._reconfigure_if_need_be()
@@ -206,6 +213,7 @@ class Session:
 
     def tidy(self) -> None:
         workspace = self.workspace
+        self.notices = []
         workspace.prune()
         tests = {bench.suite.name: bench.account.records for bench in workspace.benches}
         workspace.cache.prune(workspace.files.digests, tests)
@@ -220,6 +228,7 @@ class Session:
             latest=self._latest,
             changed_files=self.changed_files,
             daemon=daemon,
+            warnings=self.notices,
         )
 
     def _edits(self) -> list[Edit]:
@@ -243,16 +252,18 @@ class Session:
         old, new = booked_digests(workspace), workspace.files.digests
         changed = {*differences(old, new), *self.changed_files}
         is_reshaped = any((path in old) != (path in new) for path in changed)
-        # Installing pytest owes the whole suite, and makes it pytest's.
-        is_reshaped |= any(
-            bench.suite.runner == "unittest" and bench.account.owed.whole
-            for bench in workspace.benches
-        )
+        # What is installed decides between runners, as between pytest and unittest.
+        is_reshaped |= self._environment() != self._detected_in
         if workspace.problem or is_reshaped or not SETTINGS_FILES.isdisjoint(changed):
             before = list(workspace.benches)
             workspace.configure()
             if workspace.benches != before:
                 book(workspace, examine=True)
+            self._detected_in = self._environment()
+
+    def _environment(self) -> dict[str, str]:
+        benches = self.workspace.benches
+        return stamps_of(path for bench in benches for path in bench.account.state.witnesses)
 
     def _unusable(self) -> str | None:
         return "files changed while the settings were at fault" if self.workspace.problem else None

@@ -114,11 +114,13 @@ class Waves:
                 },
                 meters,
             )
+        workspace.ground.check()
         workspace.refresh()
         was_disturbed = any(map(self.outputs.is_input, changed_under))
         parts = [
             enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
         ]
+        began_at = min(began_at, time.time() - (time.monotonic() - began))  # the clock may go back
         changed_under += self._track_ignored_inputs(began_at)
         wave = self._wave(run_id, changed, parts, began, self._book_again(changed_under))
         if demand:

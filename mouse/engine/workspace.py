@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from blackboard.bridged_paths import BridgedPaths
+from blackboard.database import known_version
 from blackboard.location import state_dir
 from mouse.engine.bench import Bench
 from mouse.engine.files import Files, States
+from mouse.engine.ground import Ground
 from mouse.engine.neighbours import is_anothers
 from mouse.engine.routing import Routing
 from mouse.impact.graph import ImportGraph
@@ -20,7 +22,7 @@ from mouse.project.digests import digest_of
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings, load_settings
 from mouse.project.tree import Tree
-from mouse.project.variables import variables_for_tests
+from mouse.project.variables import secret_sources, variables_for_tests
 from mouse.runners.detection import find_suites
 from mouse.runners.protocol import Setting
 from mouse.store.account import Account
@@ -30,6 +32,7 @@ from mouse.store.folders import RunFolders
 from mouse.store.history import History
 from mouse.store.ledger import Ledger, open_state
 from mouse.store.runs import Runs
+from mouse.store.schema import STATE_MIGRATIONS
 
 
 class Workspace:
@@ -58,12 +61,16 @@ class Workspace:
         self.files.tree.include(self.ledger.inputs())
         self.benches: list[Bench] = []
         self.problem: MouseError | None = None  # why no suite can run
+        self.ground = Ground(root, self.state)
+        for store in ("state.db", "cache.db"):
+            self.ground.rely_on(self.state / store)
 
     def close(self) -> None:
         for bench in self.benches:
             bench.cool_down()
         self.cache.close()
         self._db.close()
+        self.ground.close()
 
     def prune(self) -> None:
         for store in (self.runs, self.history, self.coverage, self.folders):
@@ -128,9 +135,14 @@ class Workspace:
         self.benches.append(self._bench(self._setting(suite, variables)))
         return self.benches[-1]
 
+    def secret_sources(self, *visitors: Suite) -> list[Mapping[str, str]]:
+        """Beside `.env.test`. What is overridden, or another suite's, can still be printed."""
+        return secret_sources(self._environ, [*self.settings.suite, *visitors])
+
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
         if self.ledger.changed_elsewhere():
+            known_version(self._db, self.state / "state.db", len(STATE_MIGRATIONS))
             self.refreshes += 1
             self.booked = self.ledger.files()
             self.files.tree.include(self.ledger.inputs())
@@ -152,15 +164,14 @@ class Workspace:
         name = re.sub(r"\W", "_", suite.name)[:20]
         scratch = self.state / "suites" / f"{name}-{digest_of(suite.name.encode())[:6]}"
         scratch.mkdir(parents=True, exist_ok=True)
-        variables = {**variables, **suite.env}
         return Setting(
             root=self.root,
             suite=suite,
             state=self.state,
             scratch=scratch,
-            variables=variables,
+            variables={**variables, **suite.env},
             python=self.settings.python,
-            mask=Masker(variables),
+            mask=Masker(*self.secret_sources(suite), variables),
         )
 
     def _is_anothers(self, bench: Bench, path: str) -> bool:

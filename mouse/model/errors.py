@@ -1,4 +1,4 @@
-"""The one exception that reaches users."""
+"""The exceptions that reach users."""
 
 
 class MouseError(Exception):
@@ -9,3 +9,14 @@ class MouseError(Exception):
         self.message = message
         self.hint = hint
         self.code = code
+
+
+class MachineError(MouseError):
+    """What Mouse itself stands on has given way, so nothing that it holds in memory is trusted."""
+
+    def __init__(self, message: str, *, hint: str) -> None:
+        super().__init__(message, hint=hint, code="crash")
+
+
+class DamageError(MachineError):
+    """A store is damaged."""

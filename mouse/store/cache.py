@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from blackboard.database import open_database, transaction
-from blackboard.errors import CorruptStoreError, NewerFormatError
+from blackboard.errors import CorruptStoreError
 from mouse.model.sources import Scan, Snapshot
 from mouse.store.schema import CACHE_MIGRATIONS
 
@@ -20,7 +20,7 @@ class Cache:
         path = state / "cache.db"
         try:
             self._db = open_database(path, migrations=CACHE_MIGRATIONS)
-        except (CorruptStoreError, NewerFormatError):
+        except CorruptStoreError:
             for part in state.glob("cache.db*"):
                 part.unlink()
             self._db = open_database(path, migrations=CACHE_MIGRATIONS)

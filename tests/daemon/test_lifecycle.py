@@ -1,5 +1,5 @@
-import shutil
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -69,11 +69,24 @@ def test_status_and_wait_at_each_depth_and_never_a_stale_green(shop):
 
 
 def test_a_step_that_fails_answers_those_who_wait(shop):
-    daemon = spawn(shop, "watch")
+    faulty = """if True:
+        import os, mouse.cli, mouse.engine.session as session
+        settle = session.Session.settle
+        session.Session.settle = lambda *given, **named: (
+            1 / 0 if os.path.exists("broken") else settle(*given, **named)
+        )
+        mouse.cli.main()
+    """
+    daemon = subprocess.Popen(
+        [sys.executable, "-c", faulty, "-C", shop.root, "watch"],
+        env=shop.environ,
+        cwd=shop.root.parent,
+        stderr=subprocess.DEVNULL,
+    )
     try:
         eventually(lambda: shop.events("AGENT_STATUS"))  # or `wait` would start its own
         shop.warm_up()
-        shutil.rmtree(state_dir(shop.root) / "suites")
+        (shop.root.parent / "broken").touch()
         break_total(shop)
         answer = shop.mouse("wait", "--json")
     finally:

@@ -1,0 +1,50 @@
+"""The files and folders that a process has open, and that others can take away or replace."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from mouse.model.errors import MachineError
+from mouse.store.room import check_room
+
+
+def project_gone(root: Path) -> MachineError:
+    return MachineError(
+        f"the project {root} was moved, deleted or replaced",
+        hint="put it back, or use Mouse where it is now",
+    )
+
+
+class Ground:
+    def __init__(self, root: Path, state: Path) -> None:
+        self._state = state
+        # Held open, or a new folder could be given the old one's inode.
+        self._root = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+        self._marks: list[tuple[Path, object, MachineError]] = []
+        self.other_checks: list[Callable[[], None]] = []
+        self.rely_on(root, project_gone(root))
+
+    def close(self) -> None:
+        os.close(self._root)
+
+    def rely_on(self, path: Path, fault: MachineError | None = None) -> None:
+        """By default it is a part of the state."""
+        fault = fault or MachineError(f"{path} was deleted or replaced", hint="try again")
+        self._marks.append((path, identity(path), fault))
+
+    def check(self) -> None:
+        """Raises MachineError. A run that ends on other ground than it began on proves nothing."""
+        for path, known, fault in self._marks:
+            if identity(path) != known:
+                raise fault
+        for check in self.other_checks:
+            check()
+        check_room(self._state)
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
