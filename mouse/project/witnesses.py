@@ -1,6 +1,7 @@
 """Stamps that show a change to something outside the tree: an interpreter, or its packages."""
 
 import os
+import time
 from collections.abc import Iterable
 
 from mouse.project.digests import digest_of, stamp_of
@@ -14,9 +15,14 @@ def stamps_of(paths: Iterable[str]) -> dict[str, str]:
 
 def is_older(path: str, moment: float) -> bool:
     try:
-        return os.path.getctime(path) < moment
+        return is_before(os.path.getctime(path), moment)
     except OSError:
         return False
+
+
+def is_before(file_time: float, moment: float) -> bool:
+    """A time that is yet to come was given before the clock was set back."""
+    return not moment <= file_time <= time.time()
 
 
 def _stamp(path: str) -> str:

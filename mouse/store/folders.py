@@ -68,7 +68,8 @@ class RunFolders:
         for entry in _entries(str(self._home)):
             with suppress(OSError):  # another process is pruning too
                 found.append((entry.stat().st_mtime, entry.path))
-        return sorted(found, reverse=True)
+        now = time.time()  # what is dated later was written before the clock was set back
+        return sorted(found, key=lambda each: (each[0] <= now, each[0]), reverse=True)
 
 
 def _size_of(folder: str) -> int:

@@ -63,7 +63,9 @@ class History:
             for entry in matches(run)
         ]
         exact = [result for result in found if result.test_id == test]
-        return sorted(exact or found, key=lambda result: result.finished_at, reverse=True)[:most]
+        # Not by time, which goes back with the clock.
+        numbers = dict(self._db.execute("SELECT run_id, max(number) FROM suite_runs GROUP BY 1"))
+        return sorted(exact or found, key=lambda result: -numbers.get(result.run_id, 0))[:most]
 
     def note_flaky(self, suite: str, key: str, flaky: FlakyCandidate, manner: str) -> None:
         manners = [manner, *(self.flaky_manners(suite, key) - {manner})][:_MANNERS_KEPT]

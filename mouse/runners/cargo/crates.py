@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -93,7 +94,8 @@ def outdated_products(crates: Mapping[str, Crate]) -> Iterator[str]:
         for listing, products in crate.products.items():
             with suppress(OSError):
                 built = os.stat(listing).st_mtime_ns
-                if any(each.st_mtime_ns <= built < each.st_ctime_ns for each in times):
+                is_ahead = built > time.time_ns()  # the clock was set back, so every edit looks old
+                if is_ahead or any(each.st_mtime_ns <= built < each.st_ctime_ns for each in times):
                     yield from products
 
 

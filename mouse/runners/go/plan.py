@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Target, Usage
+from mouse.project.witnesses import is_before
 from mouse.runners.go.packages import Package
 
 _LONGEST_ARGUMENT = 100_000
@@ -103,7 +104,7 @@ def usage_in(log: Path, package: Package, *, since: float) -> Usage:
         usage.spawns |= is_file and os.access(path, os.X_OK)
         if is_own and os.path.isdir(path):
             usage.listed.add(os.path.relpath(path, root))
-        elif is_own and is_file and os.path.getmtime(path) < since:  # writes are logged alike
+        elif is_own and is_file and is_before(os.path.getmtime(path), since):  # not its own write
             usage.reads.add(path.removeprefix(root))
     return usage
 
