@@ -22,11 +22,13 @@ from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
 from mouse.model.records import Finding, Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
+from mouse.project.names import check_test_files
 from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
 from mouse.triage.inquiry import MORE_TIME
 
 _SHORTEST_HANG_S = 60.0
+_MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,7 @@ class ColdRun:
             if self._job().files == ():  # only deleted test files were owed
                 self.result = RunResult(complete=True)
                 return
+            check_test_files(self.digests, lambda path: bench.knowledge.is_named_as_test(path))
             _ = self.findings.evidence.tree  # as it is before the tests write to it
             may_build = bool(bench.suite.build_command) and wanted is not False
             builds_first = may_build and (wanted or bench.builds_on_save)
@@ -187,11 +190,16 @@ class ColdRun:
         result = await run_split(self.bench, job, listener)
         if self.bench.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again
-        while not result.complete and self.retry_count < self._workspace.settings.retries:
-            if not any(error.type == "timeout" for error in result.errors[-1:]):
-                break
-            self.retry_count += 1
-            await back_off(self.plan.backoff_s, self.retry_count)
+        hangs = 0
+        while not result.complete and any(e.type == "timeout" for e in result.errors[-1:]):
+            earlier = hangs
+            hangs = sum(o.fault.ending == "timed_out" for o in result.outcomes if o.fault)
+            # Going on past one test that hung is no further attempt of the suite.
+            if job.timeout_s or not earlier < hangs <= _MOST_HANGS:
+                if self.retry_count >= self._workspace.settings.retries:
+                    break
+                self.retry_count += 1
+                await back_off(self.plan.backoff_s, self.retry_count)
             rest = remainder(with_more_time(job, MORE_TIME**self.retry_count), result.outcomes)
             result = result.followed_by(await self.bench.runner.run(rest, listener))
         return result

@@ -9,12 +9,16 @@ from contextlib import suppress
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Observations, Outcome, Target, Usage
 from mouse.model.report import RunError
+from mouse.runners import garbled
 from mouse.runners.group import Group, Message
+from mouse.runners.output import within_limit
 from mouse.runners.protocol import Listener
+from mouse.runners.secret_keys import is_masked, masked_key
 
 TEARDOWN_GRACE_S = 5.0
 _EXIT_GRACE_S = 2.0
 _SAVING_GRACE_S = 20.0  # coverage tools write their counts as the process exits
+_NO_PROGRESS = ("wrote", "used")  # a test can do these for ever
 
 
 class Attempt:
@@ -67,7 +71,10 @@ class Attempt:
 
     async def _read(self, deadline: Callable[[], float | None]) -> None:
         while not self.done and (message := await self._child.receive(deadline())):
-            self._take(message)
+            try:
+                self._take(message)
+            except garbled.SYMPTOMS as error:
+                self.errors = self.errors or [garbled.unreadable(error)]
 
     async def _interrupt(self, grace_s: float) -> None:
         """As Ctrl-C would, so that fixtures tear down."""
@@ -81,12 +88,12 @@ class Attempt:
             await self._read(lambda: limit)
 
     def _take(self, message: Message) -> None:
-        self._quiet_since = self._now()
+        if message["kind"] not in _NO_PROGRESS:
+            self._quiet_since = self._now()
         if "test_id" in message:
             message["test_id"] = self._mask(message["test_id"])
-        file, _, name = message.get("key", "").partition("::")
-        if "[" in name or (name and not file.endswith(".py")):  # only such a key holds a parameter
-            message["key"] = f"{file}::{self._mask(name)}"
+        if "key" in message:
+            message["key"] = masked_key(message["key"], self._mask)
         match message.pop("kind"):
             case "wrote":
                 self._listener.wrote(message["path"])
@@ -107,7 +114,7 @@ class Attempt:
                 self._start(Target(**message))
             case "withdrawn":
                 self.running.pop(message["test_id"], None)
-            case "failed" | "finished" if message["key"] in self._job.skip_tests:
+            case "failed" | "finished" if self._was_to_skip(message["key"]):
                 pass  # a file that had failed to load before the runner was started again
             case "failed":
                 outcome = self.failing[message["test_id"]] = self._outcome(message)
@@ -126,11 +133,14 @@ class Attempt:
                     RunError(type="crash", message=said["message"], context=said["context"])
                 )
             case "collected":
-                self.expected = message.get("count", math.inf)
+                self.expected = float(message.get("count", math.inf))
             case "blind":
                 self.saw_everything = False
             case "refused" | "missing":
                 self.refusal = message
+
+    def _was_to_skip(self, key: str) -> bool:
+        return key in self._job.skip_tests and not is_masked(key)  # no runner knows a masked one
 
     def _start(self, test: Target) -> None:
         if test.test_id not in self.running:
@@ -170,7 +180,7 @@ class Attempt:
     def _masked(self, fault: Fault) -> Fault:
         fault.message = self._mask(fault.message)
         fault.stack_trace = self._mask(fault.stack_trace)
-        fault.output = self._mask(fault.output)
+        fault.output = within_limit(self._mask(fault.output))
         for cause in fault.causes:
             cause.message = self._mask(cause.message)
             cause.subject = cause.subject and self._mask(cause.subject)

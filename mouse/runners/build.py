@@ -1,6 +1,5 @@
 """Runs a suite's build command."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 
 from mouse.model.jobs import Job
@@ -8,17 +7,18 @@ from mouse.model.outcomes import RunResult
 from mouse.model.report import RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.group import Group, Message
+from mouse.runners.output import LastLines
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.supervision import supervise
 from mouse.runners.transcript import NOT_FOUND, Reader, Transcript, without_colour
 
-_LINES_KEPT = 500
+_CHARACTERS_KEPT = 128 * 1024
 
 
 async def build(setting: Setting, command: str, job: Job) -> RunResult:
     """It has errors if the tests must not follow."""
     folder = setting.root / setting.suite.directory
-    reader = Output(_LINES_KEPT)
+    reader = Output(_CHARACTERS_KEPT)
     result = await run_in_shell(setting, command, job, reader, {})
     if result.errors:
         named, output = setting.mask(command), setting.mask("\n".join(reader.lines))
@@ -57,9 +57,9 @@ def _errors(result: RunResult, command: str, output: str, places: Places) -> Seq
 
 
 class Output(Reader):
-    def __init__(self, lines_kept: int | None) -> None:
+    def __init__(self, characters_kept: int) -> None:
         super().__init__()
-        self.lines: deque[str] = deque(maxlen=lines_kept)
+        self.lines = LastLines(characters_kept)
 
     def read(self, line: str) -> None:
         self.lines.append(without_colour(line))

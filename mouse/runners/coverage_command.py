@@ -16,6 +16,7 @@ from mouse.runners.protocol import Listener, Setting
 from mouse.runners.transcript import NOT_FOUND
 
 _LIKE_A_REPORT = re.compile(r"(?i).*(cov|cobertura).*\.(json|xml|txt|out|dat)|.*\.(info|lcov)")
+_CHARACTERS_KEPT = 64 << 20  # its output may be the report
 _KILLED = 128  # a shell's exit codes above this are for signals
 
 
@@ -28,14 +29,14 @@ async def run_coverage_command(
         "COVERAGE_FILE": str(folder / "data"),
         "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting)),
     }
-    output = Output(lines_kept=None)
+    output = Output(_CHARACTERS_KEPT)
     result = await run_in_shell(setting, command, job, output, variables)
     code, named = result.exit_code, f"the coverage command `{setting.mask(command)}`"
     if any(error.type == "timeout" for error in result.errors):
         hint = "mend it, or raise the suite's `timeout`"
         raise MouseError(f"{named} ran out of time", hint=hint, code="timeout")
     if code in NOT_FOUND:
-        last_words = setting.mask(output.lines[-1]) if output.lines else ""
+        last_words = setting.mask(["", *output.lines][-1])
         problem = f"{named} could not run ({last_words})"
         raise MouseError(problem, hint="install what it needs", code="command_not_found")
     if code is None or not 0 <= code <= _KILLED:

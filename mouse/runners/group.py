@@ -24,6 +24,7 @@ class Group(ABC):
     def __init__(self) -> None:
         self._exited: asyncio.Future[int] | None = None
         self.pid: int | None = None
+        self.former_pid: int | None = None  # once it is killed
 
     @abstractmethod
     async def send(self, message: Message) -> None: ...
@@ -46,7 +47,7 @@ class Group(ABC):
         self.signal(signal.SIGKILL)
         if self.pid:
             reaper.release(self.pid)
-            self.pid = None
+            self.pid, self.former_pid = None, self.pid
 
     async def exit_code(self, patience_s: float) -> int | None:
         """Negative for a signal; None for a fork, or if it takes longer than this."""

@@ -4,41 +4,17 @@ import asyncio
 import json
 import os
 import socket
-import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
-from mouse.runners.group import OUTPUT_KEPT_BYTES, Group
+from pydantic_core import from_json
+
+from mouse.runners.group import Group
 from mouse.runners.group import Message as Message
-
-# Waking for each dot that a runner prints would slow quick tests down.
-_A_TRICKLE_BYTES = 16 * 1024
-_OUTPUT_PAUSE_S = 0.05
-
-
-class Output:
-    """The end of what a process prints, however much that is."""
-
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self._tail = b""
-        self._is_wanted = threading.Event()
-        self._thread = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
-        self._thread.start()
-
-    def text(self) -> str:
-        self._is_wanted.set()
-        self._thread.join(0.2)  # a process that escaped its group may hold the pipe open
-        return self._tail.decode(errors="replace")
-
-    def _drain(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            while chunk := os.read(pipe.fileno(), 1 << 16):
-                self._tail = (self._tail + chunk)[-OUTPUT_KEPT_BYTES:]
-                if len(chunk) < _A_TRICKLE_BYTES:
-                    self._is_wanted.wait(_OUTPUT_PAUSE_S)
+from mouse.runners.output import Output
 
 
 class Child(Group):
@@ -49,6 +25,7 @@ class Child(Group):
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
         self._output: Output | None = None
+        self._on_kill = ExitStack()
 
     @classmethod
     def spawn(
@@ -73,6 +50,7 @@ class Child(Group):
             )
             unless_started.pop_all()
         child._output = Output(pipe)
+        child._on_kill.callback(child._output.close)
         exited.add_done_callback(lambda _: child._stop_listening())
         return child
 
@@ -95,7 +73,7 @@ class Child(Group):
                     if not await self._fill():
                         return None
             try:
-                message = json.loads(self._lines.popleft())
+                message = from_json(self._lines.popleft())
             except ValueError:
                 continue  # a test wrote to our descriptor
             if not isinstance(message, dict) or "kind" not in message:
@@ -103,6 +81,7 @@ class Child(Group):
             if message["kind"] != "forked":
                 return message
             self._adopt(message["pid"])
+            self._notice_exit_of(message["pid"])
 
     def is_alive(self) -> bool:
         try:
@@ -116,6 +95,7 @@ class Child(Group):
         """A fork that has not yet spoken leaves when its link closes."""
         super().kill()
         self._link.close()
+        self._on_kill.close()
 
     def output(self) -> str:
         return self._output.text() if self._output else ""
@@ -131,7 +111,27 @@ class Child(Group):
         if b"\n" in chunk:
             *lines, self._partial = self._partial.split(b"\n")
             self._lines += map(bytes, lines)
+        if not self._partial.startswith(b"{"):
+            self._partial.clear()  # a test is writing to our descriptor, perhaps without end
         return bool(chunk)
+
+    def _notice_exit_of(self, fork: int) -> None:
+        """Its link stays open for as long as a process that a test forked lives."""
+        loop = asyncio.get_running_loop()
+        try:
+            handle = os.pidfd_open(fork)
+        except ProcessLookupError:
+            return self._stop_listening()
+        except (AttributeError, OSError):  # only Linux has it; elsewhere this looks like a hang
+            return None
+
+        def on_exit() -> None:
+            loop.remove_reader(handle)
+            self._stop_listening()
+
+        self._on_kill.callback(os.close, handle)
+        self._on_kill.callback(loop.remove_reader, handle)
+        return loop.add_reader(handle, on_exit)
 
     def _stop_listening(self) -> None:
         """What it sent is still read; a grandchild that holds the link is not waited for."""

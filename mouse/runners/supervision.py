@@ -12,8 +12,11 @@ from mouse.model.report import RunError
 from mouse.runners.attempt import Attempt
 from mouse.runners.group import Group, Message
 from mouse.runners.protocol import Listener
+from mouse.runners.secret_keys import askable_job
 
 Launch = Callable[[Job], tuple[Group, Message]]
+
+_LOST_THE_LINK = 86  # the Python probe's exit code
 
 
 class RefusedError(Exception):
@@ -36,7 +39,7 @@ async def supervise(
     outcomes: dict[str, Outcome] = {}
     retreat: Message = {}
     while True:
-        child, request = launch(job)
+        child, request = launch(askable_job(job))
         attempt = Attempt(child, job, listener, mask)
         await attempt.follow(request | retreat, deadline)
         if attempt.refusal is not None:
@@ -142,6 +145,8 @@ def _ending(attempt: Attempt) -> str:
         return "the runner died"
     if code < 0:
         return f"the runner was killed by signal {-code} ({signal.strsignal(-code)})"
+    if code == _LOST_THE_LINK:
+        return f"the runner exited with code {code}, as when its descriptor to Mouse is closed"
     return f"the runner exited with code {code}"
 
 

@@ -12,9 +12,11 @@ from pathlib import Path
 
 from mouse.model.outcomes import Outcome, Target, Usage
 from mouse.model.report import RunError
+from mouse.runners import garbled
 from mouse.runners.group import OUTPUT_KEPT_BYTES, Group, Message
+from mouse.runners.output import LARGEST_PIPE_BYTES
+from mouse.runners.output import MAX_TEST_OUTPUT as MAX_TEST_OUTPUT
 
-MAX_TEST_OUTPUT = 64 * 1024
 NOT_FOUND = (126, 127)  # a shell's exit codes
 _MAX_LINE_BYTES = 1 << 20
 _LONGEST_PLAIN_LINE = 2000
@@ -44,6 +46,13 @@ class Reader(ABC):
     @abstractmethod
     def end(self, exit_code: int) -> None:
         """The process has gone. Tests that started and were not reported count as crashed."""
+
+    def feed(self, lines: Iterable[bytes]) -> None:
+        for line in lines:
+            try:
+                self.read(line.decode("utf-8-sig", "replace").removesuffix("\r"))
+            except garbled.SYMPTOMS as error:
+                self.errors = self.errors or [garbled.unreadable(error)]
 
     def poll(self) -> None:  # noqa: B027 - most tools print all that they have to say
         """Look for what the process has said in files."""
@@ -114,6 +123,7 @@ class Transcript(Group):
         self._reader = reader
         self._partial = self._tail = b""
         self._is_over = False
+        self._bytes_after_exit = 0
         self._has_news = asyncio.Event()
         self._exit.add_done_callback(lambda _: self._has_news.set())
         self._exit.add_done_callback(lambda _: Group.kill(self))  # or strays could print for ever
@@ -147,21 +157,18 @@ class Transcript(Group):
             if not had_exited:
                 return await self._news()
             chunk = b""  # a process that escaped the group holds the pipe open
-        if chunk:
+        self._bytes_after_exit += had_exited * len(chunk)
+        if chunk and self._bytes_after_exit <= LARGEST_PIPE_BYTES:  # more is such a process's
             self._tail = (self._tail + chunk)[-OUTPUT_KEPT_BYTES:]
             *lines, partial = (self._partial + chunk).split(b"\n")
             self._partial = partial[:_MAX_LINE_BYTES]
-            self._read(lines)
+            self._reader.feed(lines)
         else:
             exit_code = await asyncio.shield(self._exit)
-            self._read(filter(None, [self._partial]))
+            self._reader.feed(filter(None, [self._partial]))
             self._reader.end(exit_code)
             self._is_over = True
         return None
-
-    def _read(self, lines: Iterable[bytes]) -> None:
-        for line in lines:
-            self._reader.read(line.decode("utf-8-sig", "replace").removesuffix("\r"))
 
     async def _news(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._pipe.fileno()

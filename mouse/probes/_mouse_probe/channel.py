@@ -6,6 +6,8 @@ import json
 import posix
 from typing import Any
 
+_LOST_THE_LINK = 86  # an exit code, which Mouse puts into words
+
 
 class Channel:
     def __init__(self, descriptor: int) -> None:
@@ -15,16 +17,25 @@ class Channel:
         self._read = posix.read
         self._encode = json.JSONEncoder(ensure_ascii=False).encode
         self._decode = json.JSONDecoder().decode
+        self._stat, self._pid, self._exit = posix.fstat, posix.getpid, posix._exit
         self._held = b""
+        self._owner, self._inode = self._pid(), self._stat(descriptor).st_ino
         posix.set_inheritable(descriptor, False)
 
     def send(self, kind: str, *, hold: bool = False, **fields: Any) -> None:
         """`hold` sends it with the next message, which must be about to follow."""
+        is_owner = self._pid() == self._owner
+        if not is_owner and kind != "wrote":
+            return  # a child that a test forked has gone on with the run, and has no say in it
         line = (self._encode({"kind": kind, **fields}) + "\n").encode(errors="replace")
         if hold:
             self._held += line
             return
-        line, self._held = self._held + line, b""
+        if not self._is_intact():
+            if is_owner:
+                self._exit(_LOST_THE_LINK)
+            return
+        line, self._held = (self._held if is_owner else b"") + line, b""
         while line:
             line = line[self._write(self.descriptor, line) :]
 
@@ -37,3 +48,10 @@ class Channel:
                 posix._exit(0)
         job: dict[str, Any] = self._decode(b"".join(chunks).decode())
         return job
+
+    def _is_intact(self) -> bool:
+        """A test may have closed it, and its number may now be a file of the project's."""
+        try:
+            return self._stat(self.descriptor).st_ino == self._inode
+        except OSError:
+            return False

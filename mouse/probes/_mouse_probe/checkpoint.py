@@ -14,7 +14,7 @@ import sys
 import threading
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, Callable
 
 from .channel import Channel
 from .observer import SESSION, Observer
@@ -82,7 +82,7 @@ def installed_modules(observer: Observer, known: set[str]) -> list[str]:
     return names
 
 
-def serve(channel: Channel, **ready: Any) -> Channel:
+def serve(channel: Channel, on_fork: Callable[[], None], **ready: Any) -> Channel:
     """Fork for each descriptor that Mouse sends. Returns in the children alone."""
     control = _socket.socket(fileno=channel.descriptor)
     control.setblocking(True)
@@ -108,5 +108,6 @@ def serve(channel: Channel, **ready: Any) -> Channel:
     atexit._clear()  # what the checkpoint made is needed by its later children too
     child = Channel(descriptor)
     child.send("forked", pid=os.getpid())
+    on_fork()
     copy_ahead(descriptor)
     return child

@@ -56,7 +56,7 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 def _text(error: BaseException) -> str:
     try:
-        return str(error)
+        return clip(str(error), MAX_TEXT - 1024)  # before it is copied, with room for its type
     except Exception:
         return "<unprintable>"
 
@@ -111,7 +111,7 @@ def _cause(error: BaseException, places: Places) -> dict[str, Any]:
         "types": [f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__[:-2]],
         "message": clip(_text(error), 2000),
         "errno": number if isinstance(number, int) else None,
-        "subject": None if subject is None else str(subject),
+        "subject": None if subject is None else clip(str(subject), 2000),
         "raised_in": entries[-1].tb_frame.f_globals.get("__name__") or "" if entries else "",
         "staged": not entries or _is_staged(entries[-1], places),
     }

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Generator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Callable
 
 import pytest
 
@@ -147,10 +147,10 @@ class Probe:
             with suppress(ImportError):
                 importlib.import_module(name)
         hazard = checkpoint.fork_hazard(self._own_descriptors) or _session_hooks(session.config)
-        if not self._pause(hazard):
+        capture = session.config.pluginmanager.get_plugin("capturemanager")
+        if not self._pause(hazard, on_fork=lambda: _discard_captured(capture)):
             session.items[:] = []
             return False
-        capture = session.config.pluginmanager.get_plugin("capturemanager")
         if capture:  # its files are shared with earlier children
             capture.read_global_capture()
         try:
@@ -167,7 +167,7 @@ class Probe:
                 _spare_rendering(item)
         return True
 
-    def _pause(self, hazard: str | None) -> bool:
+    def _pause(self, hazard: str | None, on_fork: Callable[[], None] = lambda: None) -> bool:
         """Become a checkpoint. Returns True in each fork, once that has its job."""
         assert self._channel
         if hazard:
@@ -176,6 +176,7 @@ class Probe:
         usages = self._observer.usage.values()
         self._channel = checkpoint.serve(
             self._channel,
+            on_fork,
             modules=sorted({path for usage in usages for path in usage.modules}),
             reads=sorted({path for usage in usages for path in usage.reads | usage.listed}),
         )
@@ -194,6 +195,16 @@ class Probe:
             plugins.get_plugin("tmpdir").pytest_sessionfinish(session, 0)  # type: ignore[union-attr]
         atexit._run_exitfuncs()
         os._exit(0)
+
+
+def _discard_captured(capture: Any) -> None:
+    """Unread: a fork that was killed may have left gigabytes in the files that all forks share."""
+    if capture:
+        capture.resume_global_capture()
+        for descriptor in (1, 2):
+            with suppress(OSError):
+                os.ftruncate(descriptor, 0)
+        capture.suspend_global_capture()
 
 
 def _spare_rendering(item: pytest.Function) -> None:

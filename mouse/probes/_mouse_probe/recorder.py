@@ -123,7 +123,7 @@ class Recorder:
 
         def write(text: str) -> Any:
             written = original(text)
-            self._printed.append(text)
+            self._printed.append(clip(text))
             return written
 
         stream.write = write

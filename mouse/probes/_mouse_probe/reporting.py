@@ -215,4 +215,4 @@ def _fault_of(report: Any) -> dict[str, Any]:
 
 
 def _output_of(report: Any) -> str:
-    return clip("\n".join(f"--- {title} ---\n{text}" for title, text in report.sections))
+    return clip("\n".join(f"--- {title} ---\n{clip(text)}" for title, text in report.sections))

@@ -84,7 +84,15 @@ public class MouseProbe implements TestExecutionListener {
         }
         send("kind", "finished", "class", classOf(test), "name", nameOf(test), "verdict", verdict,
                 "ms", String.valueOf(began == null ? 0 : (System.nanoTime() - began) / 1e6),
-                "trace", trace.toString());
+                "trace", clipped(trace.getBuffer()));
+    }
+
+    /** The message comes first, and may be of any length. */
+    private static String clipped(StringBuffer trace) {
+        int length = trace.length();
+        return length > 60000
+                ? trace.substring(0, 20000) + "\n" + trace.substring(length - 40000)
+                : trace.toString();
     }
 
     private static boolean isClass(TestIdentifier test) {

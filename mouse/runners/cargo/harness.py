@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -14,6 +13,7 @@ from mouse.runners.cargo.crates import Crate
 from mouse.runners.cargo.faults import fault_in
 from mouse.runners.cargo.plan import DOCTEST, DOCTESTS, Memory, key_of
 from mouse.runners.formats.places import Places
+from mouse.runners.output import LastLines
 from mouse.runners.transcript import Reader
 
 _RESULT = re.compile(
@@ -23,7 +23,7 @@ _DETAILS = re.compile(r"^---- (.+?)(?: stdout)? ----\n", re.M)
 _ENDING = re.compile(r"\((exit status: \d+|signal: \d+)[^()]*\)$", re.M)
 _FAILED = re.compile(r"error: (doc)?test failed, to rerun")
 _FUNCTION = re.compile(rb"\bfn\s+([\w#\x80-\xff]+)")
-_LINES_KEPT = 20_000
+_CHARACTERS_KEPT = 4 << 20
 
 
 class Harness:
@@ -44,7 +44,7 @@ class Harness:
         self._whole = Target.named(f"{self._top}::{DOCTESTS}" if is_doc else self._top)
         self._running: dict[str, Target] = {}
         self._failed_in_text: list[str] = []
-        self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
+        self._lines = LastLines(_CHARACTERS_KEPT)
         self._speaks_json = self._has_summary = self._has_failure = self._exited_badly = False
         self._functions = cache(self._functions_in)
         reader.start(self._whole)  # to take the blame, until it names its tests

@@ -18,6 +18,7 @@ _UNRESOLVED = re.compile(
 )
 _OF_THE_CLASS = ("initializationError", "executionError", "classMethod")
 _COMPILER_ERROR = re.compile(r": error: |^e: |^\S.*\.groovy: \d+: ")
+_MOST_DIAGNOSTICS = 1000
 _SCRIPT_ERROR = re.compile(r"(?:Build file|Settings file|Script) '(.+)' line: (\d+)")
 
 
@@ -39,7 +40,7 @@ class GradleReader(BuildReader):
 
     def read(self, line: str) -> None:
         super().read(line)
-        if _COMPILER_ERROR.search(self.lines[-1]):
+        if len(self._diagnostics) < _MOST_DIAGNOSTICS and _COMPILER_ERROR.search(self.lines[-1]):
             self._diagnostics.append(self.lines[-1].strip())
 
     def take(self, event: Event) -> None:

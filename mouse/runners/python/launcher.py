@@ -6,9 +6,11 @@ from functools import cached_property
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import bytecode_folder
+from mouse.runners.group import Group
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.python.command import Command, Tool
+from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.reaper import PROBES
 from mouse.runners.supervision import Launch, supervise
 
@@ -57,8 +59,18 @@ class Launcher:
         }
 
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
-        mask = self.setting.mask
-        return await supervise(launch, job, listener, mask, orderly_exits=(_PASSED, _NO_TESTS))
+        mask, exits = self.setting.mask, (_PASSED, _NO_TESTS)
+        children: list[Group] = []
+
+        def noted(job: Job) -> tuple[Group, Message]:
+            child, request = launch(job)
+            children.append(child)
+            return child, request
+
+        try:
+            return await supervise(noted, job, listener, mask, orderly_exits=exits)
+        finally:
+            clear_up_after([c.former_pid for c in children if c.former_pid], self._variables)
 
 
 def request_for(job: Job) -> Message:
