@@ -210,7 +210,10 @@ def test_code_that_runs_only_in_a_subprocess(project: Project) -> None:
             "tests/test_direct.py": checking(f"{run('direct')} == 1", "import subprocess, sys"),
             "tests/test_early.py": checking("version.VALUE == 1", "import version"),
             "tests/test_served.py": checking("server == 1", fixture="server"),
-            "tests/test_unrelated.py": checking("True"),
+            # Finding a library starts a program too, which can run nothing of the project's.
+            "tests/test_unrelated.py": checking(
+                "not find('none')", "from ctypes.util import find_library as find"
+            ),
         },
     )
     reasons = watched.affected("direct.py")["reasons"]

@@ -26,6 +26,14 @@ _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
 _QUOTING_MODULES = ("traceback", "warnings", "_py_warnings", "hypothesis.internal.constants_ast")
 _MOCK = "unittest.mock"
+# These start programs only to ask about the machine or the commit, never to run the project.
+_INQUIRING_MODULES = (
+    "ctypes.util",
+    "platform",
+    "uuid",
+    "cpuinfo.cpuinfo",
+    "pytest_benchmark.utils",
+)
 
 
 class Usage:
@@ -190,6 +198,8 @@ class Observer:
             self.usage[SESSION].modules.add(path)
 
     def _spawned(self, args: tuple[Any, ...]) -> None:
+        if self._is_inquiry():
+            return
         self.spawn_count += 1
         frame: FrameType | None = sys._getframe(1)
         while frame:
@@ -201,6 +211,17 @@ class Observer:
                 return
             frame = frame.f_back
         self.usage[self.owner].spawns = True
+
+    def _is_inquiry(self) -> bool:
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            filename = frame.f_code.co_filename
+            if frame.f_globals.get("__name__") in _INQUIRING_MODULES:
+                return not self.places.in_project(filename)
+            if filename != __file__ and not self.places.is_standard(filename):
+                break
+            frame = frame.f_back
+        return False
 
     def _reader(self) -> str:
         """Who is touching the file: the import system, the runner, or a test."""
