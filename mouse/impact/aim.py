@@ -78,9 +78,10 @@ class Aim:
         for file in sorted(self._known.readers.get(path, set()) - {SESSION}):
             yield Target.named(file), f"it reads {path}"
         if not users or edit.depth is Depth.CODE:
-            yield from islice(self._nearest(path), _NEAREST_FILES)
+            yield from islice(self._nearest(edit), _NEAREST_FILES)
 
-    def _nearest(self, path: str) -> Aimed:
+    def _nearest(self, edit: Edit) -> Aimed:
+        path = edit.path
         routes = self._graph().dependents([path])
         distance: dict[str | None, int] = {None: -1}
         reasons: dict[str, tuple[int, str]] = {}
@@ -99,8 +100,14 @@ class Aim:
             reasons.setdefault(owner, (1, path))
         if self._known.layout.isolates_files and loaders:  # the others only seem to import it
             reasons = {owner: reasons[owner] for owner in loaders}
-        words = _words(path.rpartition("/")[2])
-        for file in sorted(reasons, key=lambda f: (-len(words & _words(f)), reasons[f][0], f)):
+        # Behind an index module all are equally near, and only names tell them apart.
+        stems, hints = _stems(path.rpartition("/")[2]), _stems(" ".join(edit.functions))
+
+        def remoteness(file: str) -> tuple[int, int, int, str]:
+            own = _stems(file)
+            return -len(stems & own), reasons[file][0], -len(hints & own), file
+
+        for file in sorted(reasons, key=remoteness):
             route = dict.fromkeys([file, *chain(routes, reasons[file][1])])
             yield Target.named(file), " -> ".join(route)
 
@@ -128,3 +135,8 @@ class Aim:
 def _words(text: str) -> frozenset[str]:
     found = (word.lower().removesuffix("s") for word in _WORD.findall(text))
     return frozenset(found) - {"test", "src", "init"}
+
+
+def _stems(text: str) -> set[str]:
+    """So that `utils` is like `utilities`, and `parser` like `parsing`."""
+    return {word[:4] for word in _words(text)}

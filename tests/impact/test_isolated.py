@@ -186,3 +186,15 @@ def test_a_likely_wave_aims_at_loaders_with_no_traces() -> None:
         for path, file in {"tax.ts": "cart.test.ts", "aliased.ts": "alias.test.ts"}.items():
             aimed = aim.at([unseen_edit(path, tree.digests, tree.digests)])
             assert [target.file for target in aimed] == [file]
+
+
+def test_names_tell_apart_files_that_are_equally_near() -> None:
+    tests = [f"{name}.test.ts" for name in ("base", "cart", "slashes", "utilities")]
+    project = {"utils.ts": "", "index.ts": "import './utils'"} | dict.fromkeys(
+        tests, "import './index'"
+    )
+    known = replace(knowing(), test_files=set(tests), usage={})
+    with graph_of(project) as (graph, tree):
+        edit = replace(unseen_edit("utils.ts", tree.digests, tree.digests), functions=("hasSlash",))
+        aimed = Aim(Traces(), {}, lambda: graph, known).at([edit])
+    assert [target.file.partition(".")[0] for target in aimed][:2] == ["utilities", "slashes"]
