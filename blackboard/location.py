@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from blackboard.errors import BlackboardError
+from blackboard.privacy import make_private
 
 # Linux allows 107 bytes, macOS 103.
 _MAX_SOCKET_PATH_BYTES = 103
@@ -28,7 +29,10 @@ def find_project(start: Path) -> Path:
 
 def _has_mouse_table(pyproject: Path) -> bool:
     try:
-        text = pyproject.read_text(encoding="utf-8-sig", errors="replace")
+        if not pyproject.is_file():
+            return False
+        with pyproject.open(encoding="utf-8-sig", errors="replace") as stream:
+            text = stream.read(1 << 20)  # whoever reads the settings refuses more
     except OSError:
         return False
     if "mouse" not in text:
@@ -38,7 +42,7 @@ def _has_mouse_table(pyproject: Path) -> bool:
 
     try:
         tools = tomllib.loads(text).get("tool")
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         # A typo must not move the project: whoever reads the settings will report it.
         return re.search(r"^\s*\[+\s*tool\.mouse\s*[.\]]", text, re.MULTILINE) is not None
     return isinstance(tools, dict) and "mouse" in tools
@@ -70,10 +74,7 @@ def state_dir(project: Path) -> Path:
     """The project's private state folder, created if need be."""
     folder = state_path(project)
     try:
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
-            folder.chmod(0o700)
+        make_private(folder)
     except OSError as error:
         raise BlackboardError(
             f"cannot create the state folder {folder}: {error.strerror}",

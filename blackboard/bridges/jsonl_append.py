@@ -31,7 +31,7 @@ class Appender:
             delay_s = min(delay_s * 2, _LONGEST_RETRY_S)
 
     def _attempt(self, fields: Mapping[str, Any]) -> bool:
-        descriptor = os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
+        descriptor = os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         try:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

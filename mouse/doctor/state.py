@@ -15,6 +15,7 @@ from blackboard.database import explained_errors, known_version
 from blackboard.errors import CorruptStoreError
 from blackboard.location import socket_address, state_path
 from blackboard.log import MIGRATIONS
+from blackboard.privacy import check_owner
 from mouse.daemon import instance
 from mouse.daemon.client import request_line
 from mouse.doctor.checks import Check
@@ -29,6 +30,7 @@ _LEAST_ROOM_BYTES = 16 * _MIB
 
 def folder(root: Path) -> Iterator[Check]:
     state = state_path(root)
+    check_owner(state)
     nearest = next(path for path in (state, *state.parents) if os.path.lexists(path))
     elsewhere = "set XDG_STATE_HOME to another folder"
     if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):

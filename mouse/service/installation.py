@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from blackboard.location import state_dir, state_path
+from blackboard.privacy import make_folders
 from mouse.model.errors import MouseError
 from mouse.service.unit import environment_text, unit_text
 
@@ -30,7 +31,7 @@ class Service:
         unit = unit_text(self._root, sys.executable, self.environment_file, unset=unset)
         state_dir(self._root)
         with _explained():
-            self._link.parent.mkdir(parents=True, exist_ok=True)
+            make_folders(self._link.parent)
             changes = [
                 _replace(self.environment_file, environment_text(variables), mode=0o600),
                 _replace(self.unit_file, unit, mode=0o644),
