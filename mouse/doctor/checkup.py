@@ -12,7 +12,7 @@ from mouse.present.untrusted import plain
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings, load_settings
 from mouse.project.tree import Tree
-from mouse.project.variables import variables_for_tests
+from mouse.project.variables import secret_sources, variables_for_tests
 
 
 def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
@@ -39,10 +39,8 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
     checks += _guarded("service", state.service(root))
     if settings:
         checks += _guarded("bridge", bridges.examine(root, settings, environ))
-    suite_variables = [suite.env for suite in settings.suite] if settings else []
-    for mask in map(Masker, [environ, variables, *suite_variables]):
-        checks = [replace(c, finding=mask(c.finding), mend=c.mend and mask(c.mend)) for c in checks]
-    return checks
+    mask = Masker(*secret_sources(environ, settings.suite if settings else ()), variables)
+    return [replace(c, finding=mask(c.finding), mend=c.mend and mask(c.mend)) for c in checks]
 
 
 def has_faults(checks: list[Check]) -> bool:

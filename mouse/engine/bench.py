@@ -14,13 +14,14 @@ from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
-from mouse.model.outcomes import SESSION
+from mouse.model.outcomes import SESSION, Target
 from mouse.model.records import Record
 from mouse.project.digests import digest_of
 from mouse.project.variables import steady_variables
 from mouse.project.witnesses import is_older, stamps_of
 from mouse.runners.protocol import Environment, Setting
 from mouse.runners.registry import KINDS
+from mouse.runners.secret_keys import askable
 from mouse.store.account import Account
 from mouse.store.cache import Cache
 
@@ -93,6 +94,9 @@ class Bench:
         stamps = stamps_of([*self.environment.witnesses, *self.account.state.outside])
         return digest_of(json.dumps([self.identity, stamps], sort_keys=True).encode())
 
+    def rerun_command(self, tests: Iterable[Target]) -> str:
+        return self.setting.mask(self.runner.rerun_command(list(map(askable, tests))))
+
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))
 
@@ -106,7 +110,7 @@ class Bench:
         before = state.identity, state.witnesses
         vars(self).pop("environment", None)
         self.learn_again()
-        state.command = self.environment.command
+        state.command = self.setting.mask(self.environment.command)
         state.witnesses = stamps_of([*self.environment.witnesses, *state.outside])
         state.identity = self.identity
         if not before[0]:

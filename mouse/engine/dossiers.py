@@ -1,7 +1,6 @@
 """Gathers what the stores know around a report."""
 
 import os
-from collections import ChainMap
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -39,7 +38,7 @@ def dossier_of(workspace: Workspace, report: Report, *, with_history: bool) -> D
     for run, _ in runs:
         run.coverage = trend.get(run.run_id)
     variables = variables_for_tests(workspace.root, os.environ)
-    mask = Masker(ChainMap(*(dict(suite.env) for suite in workspace.settings.suite), variables))
+    mask = Masker(*workspace.secret_sources(), variables)
     flaky_tests = workspace.history.flaky_tests() if with_history else []
     return Dossier(
         report=_fit_to_share(report, mask),
@@ -51,7 +50,7 @@ def dossier_of(workspace: Workspace, report: Report, *, with_history: bool) -> D
 
 
 def _fit_to_share(report: Report, mask: Masker) -> Report:
-    """JSON keeps a test's id as its runner takes it back, even with a secret for a parameter."""
+    """A run may have been stored before one of today's secrets was known as such."""
     naming = "test_id", "rerun_command", "classification_reason", "suggestion"
     return report.model_copy(
         update={

@@ -51,7 +51,7 @@ class Excerpts:
         known = [(p, text) for p, text in (*self._old.items(), *self._new.items()) if text]
         told = [failure.error_message, failure.stack_trace, failure.output]
         self._redact = Redactor(
-            [each.setting.variables for each in workspace.benches],
+            [*workspace.secret_sources(), *(each.setting.variables for each in workspace.benches)],
             code=[*told, *(text for path, text in known if _is_code(path))],
             data=[text for path, text in known if not _is_code(path)],
         )

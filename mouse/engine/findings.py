@@ -51,7 +51,7 @@ class Findings:
                 suite=self._bench.suite.name,
                 file=outcome.file,
                 line=fault.line or outcome.line,
-                rerun_command=self._bench.runner.rerun_command([outcome.target]),
+                rerun_command=self._bench.rerun_command([outcome.target]),
                 error_message=fault.message,
                 stack_trace=fault.stack_trace,
                 output=fault.output,

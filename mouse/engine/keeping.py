@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from mouse.engine.bench import Bench
@@ -15,8 +14,6 @@ from mouse.model.report import Report
 from mouse.present.phrases import one_line
 from mouse.store.folders import TESTS
 from mouse.store.runs import moment
-
-_LARGEST_MASKED_BYTES = 5 * 1024 * 1024
 
 
 def keep_run(workspace: Workspace, report: Report, parts: list[SuiteRun]) -> None:
@@ -60,8 +57,6 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
         if output := part.output or "\n".join(filter(None, (e.context for e in part.errors))):
             outputs[log] = output
         artifacts = [path for path in map(Path, part.artifacts) if path.is_relative_to(folder)]
-        for artifact in artifacts:
-            _mask_text(part.bench, artifact)
         facts = part.bench.environment.facts
         suites.append(
             SuiteManifest(
@@ -87,11 +82,3 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
     )
     tests = (test for part in parts for test in records_of(part.bench, part.records))
     workspace.folders.keep(manifest, tests, outputs)
-
-
-def _mask_text(bench: Bench, artifact: Path) -> None:
-    with suppress(OSError, UnicodeDecodeError):  # pictures and archives stay as they are
-        if not artifact.is_symlink() and artifact.stat().st_size <= _LARGEST_MASKED_BYTES:
-            text = artifact.read_bytes().decode()
-            if (masked := bench.setting.mask(text)) != text:
-                artifact.write_bytes(masked.encode())

@@ -75,7 +75,7 @@ def _explain(bench: Bench, victim: Target, finding: Finding, polluter: Target | 
     if polluter is None:
         failure.classification_reason += " No single one of them makes it fail."
     else:
-        command = bench.runner.rerun_command([polluter, victim])
+        command = bench.rerun_command([polluter, victim])
         is_file = polluter.key == polluter.file
         culprit = f"{polluter.file} is imported" if is_file else polluter.test_id
         failure.classification_reason = f"It passes alone, and fails after {culprit}."

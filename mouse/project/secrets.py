@@ -1,10 +1,12 @@
 """Masking the values of secret variables in what tests print."""
 
+import html
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping
-from urllib.parse import unquote
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
 
@@ -22,13 +24,18 @@ _NAMES_A_PLACE = re.compile(r"_(FILE|PATH|DIR|SOCK|HOST|MODEL|BACKEND)$|^GIT_CON
 # pytest's summary shortens a message in which the value was shortened already.
 _BETWEEN_ELLIPSES = re.compile(r"\.\.\.(.{4,8}?)(?=\.\.\.)")
 _URL_PASSWORD = re.compile(r"://[^/:\s]*:([^/\s]+)@")
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])([A-Z_][A-Z0-9_]*)=(?:'([^']*)'|"([^"$]*)"|([^\s;&|"'$`]+))"""
+)
+_SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
 
 
 class Masker:
     """Replaces secrets in a text, also where they are escaped or cut into pieces."""
 
-    def __init__(self, variables: Mapping[str, str]) -> None:
-        forms = {form for secret in _secrets_in(variables) for form in _printed_forms(secret)}
+    def __init__(self, *sources: Mapping[str, str]) -> None:
+        secrets = {secret for variables in sources for secret in _secrets_in(variables)}
+        forms = {form for secret in secrets for form in _printed_forms(secret)}
         self._forms = forms
         self._pieces = {
             form[start : start + _SHORTEST_PIECE]
@@ -77,6 +84,18 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name.upper())) and not _NAMES_A_PLACE.search(name.upper())
 
 
+def holds_secret(name: str, value: str) -> bool:
+    """However short it is, and so whether or not it can be masked."""
+    is_own = is_secret_name(name) and not _is_place(value) and value.lower() not in _SWITCHES
+    return is_own or bool(_URL_PASSWORD.search(value))
+
+
+def written_in(command: str) -> dict[str, str]:
+    """As variables: the command's own assignments, and the command for any URL in it."""
+    assigned = {name: "".join(value) for name, *value in _ASSIGNMENT.findall(command)}
+    return assigned | {"": re.sub(r"\$\{?\w+\}?", "", command)}
+
+
 def _occurrences(needle: str, text: str) -> Iterator[int]:
     at = -1
     while (at := text.find(needle, at + 1)) >= 0:
@@ -99,10 +118,20 @@ def _is_place(value: str) -> bool:
 
 
 def _printed_forms(secret: str) -> set[str]:
+    raw = secret.encode(errors="surrogateescape")
     return {
         secret,
         repr(secret)[1:-1],
         repr(secret + '"')[1:-2],  # Inside a longer string, which makes repr escape its quotes.
-        repr(secret.encode(errors="surrogateescape"))[2:-1],
+        repr(raw)[2:-1],
+        secret.encode("unicode_escape").decode(),  # pytest's ids
         json.dumps(secret)[1:-1],
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        quote(raw),
+        quote_plus(raw),
+        quote(raw, safe=""),
+        quote(raw, safe="!'()*"),  # encodeURIComponent
+        html.escape(secret),
+        html.escape(secret, quote=False),
+        shlex.quote(f" {secret}")[2:-1],
     }

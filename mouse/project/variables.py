@@ -2,17 +2,21 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 from dotenv.variables import parse_variables
 
 from mouse.model.errors import MouseError
-from mouse.project.text import read_settings_text
+from mouse.model.suite import Suite
+from mouse.project.secrets import written_in
+from mouse.project.settings import SuiteSettings
+from mouse.project.text import MAX_BYTES, read_settings_text
 
 # A service manager's words to Mouse. A server under test would take them as meant for itself.
 SUPERVISION_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
+_MOUSES_OWN = (*SUPERVISION_VARIABLES, "BLACKBOARD_MQTT_PASSWORD", "MOUSE_LLM_API_KEY")
 
 # These differ between one terminal, or one command, and the next.
 _VOLATILE = re.compile(
@@ -27,10 +31,21 @@ def steady_variables(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if not _VOLATILE.fullmatch(name)}
 
 
+def secret_sources(
+    environ: Mapping[str, str], suites: Iterable[Suite | SuiteSettings]
+) -> list[Mapping[str, str]]:
+    sources = [environ]
+    for suite in suites:
+        commands = filter(None, (suite.command, suite.build_command, suite.coverage_command))
+        sources += suite.env, *map(written_in, commands)
+    return sources
+
+
 def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str]:
     """`environ` with the project's `.env.test` laid over it."""
-    variables = {name: environ[name] for name in environ if name not in SUPERVISION_VARIABLES}
+    variables = {name: environ[name] for name in environ if name not in _MOUSES_OWN}
     text = read_settings_text(root / ".env.test") or ""
+    room = MAX_BYTES
     # dotenv_values would expand ${NAME} from this process's environment, and skip bad lines.
     for binding in parse_stream(io.StringIO(text)):
         written = binding.original.string
@@ -42,5 +57,8 @@ def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str
             )
         if binding.key and binding.value is not None:
             parts = parse_variables(binding.value)
-            variables[binding.key] = "".join(part.resolve(variables) for part in parts)
+            values = [part.resolve(variables) for part in parts]
+            if (room := room - sum(map(len, values))) < 0:
+                raise MouseError(".env.test expands to more than 1 MiB", hint="make it smaller")
+            variables[binding.key] = "".join(values)
     return variables

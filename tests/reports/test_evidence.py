@@ -1,13 +1,8 @@
 import json
 import os
 import shutil
-from contextlib import closing
 from pathlib import Path
 
-from mouse.engine.keeping import keep_run
-from mouse.engine.reports import SuiteRun, assemble
-from mouse.engine.workspace import Workspace
-from mouse.model.report import Report
 from mouse.store import folders
 from tests.harness import Project, counts
 from tests.reports.test_junit import recounted
@@ -122,22 +117,6 @@ def test_runs_leave_evidence_and_reports_are_made_of_it(project: Project, tmp_pa
         assert "test_get_pets[***]" in written and SECRET not in written
     assert any("openapi.yaml" in warning for warning in broken["warnings"])
     assert [kept.name for kept in folder.parent.iterdir()] == [broken["run_id"]]
-
-
-def test_secrets_are_masked_in_artifacts_that_are_text(project: Project):
-    project.write({"test_it.py": "def test_it(): pass"})
-    with closing(Workspace(project.root, project.environ | {"API_TOKEN": SECRET})) as workspace:
-        workspace.rescan()
-        workspace.configure()
-        folder = workspace.folders.of("run")
-        folder.mkdir(parents=True)
-        (folder / "page.md").write_bytes(f"token: {SECRET}\r\n".encode())
-        (folder / "shot.png").write_bytes(b"\x89PNG")
-        parts = [SuiteRun(bench=workspace.benches[0], artifacts=sorted(map(str, folder.iterdir())))]
-        keep_run(workspace, assemble(Report, workspace, parts, duration_ms=1, run_id="run"), parts)
-    [suite] = json.loads((folder / "manifest.json").read_text())["suites"]
-    kept = [(folder / name).read_bytes() for name in suite["artifacts"]]
-    assert kept == [b"token: ***\r\n", b"\x89PNG"]
 
 
 def test_folders_are_pruned_by_size_and_the_latest_stays(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 // Carries JSON lines to Mouse from the runner's main process, and from any of its workers.
 // Workers append to a journal, at once, so that what they said survives their crash.
 "use strict";
-const { openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
+const { ftruncateSync, openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
 const path = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
@@ -63,6 +63,14 @@ function relay() {
   }
 }
 
+/** Between jobs. The journal is not masked, and would grow for as long as the process lives. */
+function emptyJournal() {
+  if (relayed === null) return;
+  drain();
+  ftruncateSync(journal, 0);
+  [relayed, partial] = [0, Buffer.alloc(0)];
+}
+
 const readJob = () => parse(readFileSync(jobFile, "utf8"));
 
-module.exports = { isMain, link, readJob, relay, scratch, send };
+module.exports = { emptyJournal, isMain, link, readJob, relay, scratch, send };

@@ -2,7 +2,7 @@
 "use strict";
 const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
-const { link, send } = require("./channel.cjs");
+const { emptyJournal, link, send } = require("./channel.cjs");
 const { clean } = require("./faults.cjs");
 const { inProject } = require("./places.cjs");
 
@@ -32,6 +32,7 @@ function serve(runner) {
     const { spent = false } = (await work) ?? {};
     running = null;
     const held = [...(await runner.held())].map(inProject).filter(Boolean);
+    emptyJournal();
     send("resting", { number, spent, held, memory: process.memoryUsage.rss() });
   }
 

@@ -22,7 +22,8 @@ class CommandRunner(ToolRunner):
         return False
 
     def environment(self) -> Environment:
-        program = self._command.split()[0]
+        words = self._command.split()
+        program = next((word for word in words if "=" not in word), "sh")  # after any variables
         folders = os.get_exec_path(self.setting.variables)
         found = shutil.which(program, path=os.pathsep.join(folders))
         places = [found] if found else [os.path.join(folder, program) for folder in folders]

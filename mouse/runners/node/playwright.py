@@ -7,10 +7,13 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.runners.artifacts import mask_artifacts
 from mouse.runners.node.arguments import Arguments
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
 from mouse.runners.node.scripts import without_options
 from mouse.runners.node.tool import Tool
+from mouse.runners.protocol import Listener
 
 _OLDEST = (1, 50)  # the first that can be told to write no snapshots
 _OVERRIDDEN = """
@@ -39,6 +42,13 @@ class PlaywrightRunner(NodeRunner):
     def is_config(self, path: str) -> bool:
         """Reference pictures count: the browser's processes are not seen to read them."""
         return super().is_config(path) or bool(re.search(r"\.[cm]?[jt]sx?-snapshots/", path))
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        try:
+            return await super().run(job, listener)
+        finally:  # a cancelled run leaves its files too
+            if job.artifacts:
+                mask_artifacts(job.artifacts, self.setting.mask)
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         self.check()
