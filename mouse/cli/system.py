@@ -27,8 +27,8 @@ def service() -> None:
 
 @service.command()
 def install() -> None:
-    """Write this project's unit, with this shell's environment, and start it."""
-    from mouse.project.secrets import is_secret_name
+    """Write this project's unit, with this shell's variables but no secrets, and start it."""
+    from mouse.project.secrets import holds_secret
     from mouse.project.settings import load_settings
     from mouse.service.installation import Service, reload_manager
     from mouse.service.unit import lasting_variables
@@ -36,11 +36,15 @@ def install() -> None:
     root = project_root()
     load_settings(root, os.environ)  # a fault is better told here than in the journal
     unit, variables = Service(root), lasting_variables(os.environ)
-    has_changed = unit.write(variables)
+    secrets = [name for name, value in variables.items() if holds_secret(name, value)]
+    has_changed = unit.write({name: variables[name] for name in variables if name not in secrets})
     click.echo(f"{'Installed' if has_changed else 'Already installed:'} {unit.unit_file}")
     click.echo(f"Its environment is in {unit.environment_file}, which only you can read.")
-    if secrets := ", ".join(filter(is_secret_name, variables)):
-        click.echo(f"That includes {secrets}.")
+    if secrets:
+        click.echo(
+            f"Left out as secrets: {', '.join(secrets)}. Put those that tests need in .env.test,"
+            f" or give the unit an EnvironmentFile with `systemctl --user edit {unit.name}`."
+        )
     if absence := reload_manager():
         click.echo(
             f"mouse: not started, since no systemd user manager answers ({absence});"

@@ -14,7 +14,8 @@ from tests.harness import Project, need
 
 TEMPLATE = Path(__file__).parents[2] / "systemd/mouse@.service"
 AWKWARD = """caf\u00e9 %h 100% $HOME ${X} "a" 'b' [c] ;\\n"""
-SECRET = "hunter2 \"$x\" `y` \\ 'z'\n#second line\\"
+SECRET = "hunter2"
+AWKWARD_VALUE = "a \"$x\" `y` \\ 'z'\n#second line\\"
 
 
 def units_of(project: Project) -> list[Path]:
@@ -47,12 +48,14 @@ def test_units_hold_awkward_paths_and_no_secret(
     one, other = make_project(f"one/{AWKWARD}"), make_project(f"other/{AWKWARD}")
     state = tmp_path / "st\u00e4te 5% [x]"
     one.environ |= {"XDG_STATE_HOME": str(state), "API_TOKEN": SECRET, "NOTIFY_SOCKET": "/none"}
+    one.environ |= {"MOTTO": AWKWARD_VALUE, "DATABASE": "pg://ada:hunter2@db", "USE_AUTH": "true"}
     one.environ |= {"BASH_FUNC_f%%": "() { :; }", "NOT_TEXT": "\udcff", "SHLVL": "3"}
 
     installed = one.mouse("service", "install")
     assert installed.exit_code == 0
     assert "no systemd user manager answers" in installed.err
-    assert "API_TOKEN" in installed.out and "hunter2" not in installed.out
+    assert "API_TOKEN" in installed.out and "DATABASE" in installed.out
+    assert ".env.test" in installed.out and "hunter2" not in installed.out
     [unit] = units_of(one)
     assert "hunter2" not in unit.read_text()
     assert (unit.parent / "default.target.wants" / unit.name).resolve() == unit
@@ -68,8 +71,9 @@ def test_units_hold_awkward_paths_and_no_secret(
     dump = "import json, os; print(json.dumps(dict(os.environ)))"
     script = ["/bin/sh", "-ac", '. "$0"; "$1" -Sc "$2"', kept, sys.executable, dump]
     variables = json.loads(subprocess.check_output(script, env={}))
-    for name in ("API_TOKEN", "PATH", "MOUSE_PYTHON", "XDG_STATE_HOME"):
+    for name in ("MOTTO", "USE_AUTH", "PATH", "MOUSE_PYTHON", "XDG_STATE_HOME"):
         assert variables[name] == one.environ[name]
+    assert "hunter2" not in kept.read_text()
     assert not {"NOTIFY_SOCKET", "NOT_TEXT"} & variables.keys()
 
     one.environ["SHLVL"] = "4"
