@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import click
 
 from mouse.cli.link import Link
 from mouse.daemon.client import Client
+from mouse.model.live import Scene
 from mouse.model.report import StatusReport
 from mouse.present.live.plain import plain_lines
 from mouse.present.live.state import ViewState
@@ -19,14 +21,22 @@ def follow(root: Path, *, bell: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     state = ViewState(report=StatusReport(run_id=None, root=str(root), status="unknown"))
     said: set[str] = set()
-    with suppress(KeyboardInterrupt), closing(Link(Client(root))) as link:
-        while link.is_open:
-            for scene in link.scenes():
-                if state.take(scene) and bell:
-                    click.echo("\a", nl=False)
-                lines = plain_lines(state)
-                for line in lines:
-                    if line not in said:
-                        click.echo(f"{time.strftime('%H:%M:%S')} {line}")
-                said = set(lines)
+    with suppress(KeyboardInterrupt):
+        for scene in _scenes(Client(root)):
+            if state.take(scene) and bell:
+                click.echo("\a", nl=False)
+            lines = plain_lines(state)
+            for line in lines:
+                if line not in said:
+                    click.echo(f"{time.strftime('%H:%M:%S')} {line}")
+            said = set(lines)
         click.echo("Mouse has stopped.", err=True)
+
+
+def _scenes(client: Client) -> Iterator[Scene]:
+    """A daemon that starts afresh drops its links, and keeps its pid."""
+    pid = client.pid
+    while client.pid == pid and (link := Link(client)).is_open:
+        with closing(link):
+            while link.is_open:
+                yield from link.scenes()

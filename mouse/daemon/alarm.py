@@ -40,4 +40,10 @@ class Alarm:
 
     def _on_stray_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if not ("exception" in context and self.hears(context["exception"])):
-            loop.default_exception_handler(context)
+            log_stray_error(loop, context)
+
+
+def log_stray_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Python 3.11 complains of a caller who connects just as the loop ends."""
+    if not isinstance(context.get("exception"), asyncio.CancelledError):
+        loop.default_exception_handler(context)

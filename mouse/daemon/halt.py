@@ -11,6 +11,7 @@ import structlog
 
 from blackboard.errors import BlackboardError
 from blackboard.location import state_dir
+from mouse.daemon.alarm import log_stray_error
 from mouse.daemon.control import fault_reply, fault_report
 from mouse.daemon.installed import Installed, upgraded
 from mouse.daemon.notify import Notifier
@@ -51,6 +52,7 @@ class Halt:
             return True
         log.error("halted", why=str(self._fault))
         if seat:
+            asyncio.get_running_loop().set_exception_handler(log_stray_error)
             await asyncio.start_unix_server(self._serve, sock=seat.listener)
         pinging = asyncio.create_task(notifier.run(f"Halted: {self._fault}"))
         try:

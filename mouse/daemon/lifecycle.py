@@ -129,6 +129,7 @@ async def _serve(
         if not (tasks and alarm.hears(error)):
             raise
     finally:
+        await seat.stop_accepting()
         if tasks and not alarm.fault:
             notifier.stopping()
         intake.stop_watching()

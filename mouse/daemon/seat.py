@@ -1,5 +1,6 @@
 """The daemon's lock and socket, which outlast a fault of the machine."""
 
+import asyncio
 import os
 import socket
 from contextlib import suppress
@@ -8,6 +9,8 @@ from pathlib import Path
 from blackboard.location import socket_address
 from mouse.daemon import instance
 from mouse.engine.ground import identity
+
+_TURNS_TO_ACCEPT = 8  # of the loop; asyncio takes about half as many to start a handler
 
 
 class Seat:
@@ -26,6 +29,12 @@ class Seat:
     def is_its_own(self) -> bool:
         """In a folder that was deleted and made again, the socket may be another daemon's."""
         return identity(self.address) == self._identity
+
+    async def stop_accepting(self) -> None:
+        """A caller who was let in as the loop ends would be neither answered nor turned away."""
+        asyncio.get_running_loop().remove_reader(self.listener.fileno())
+        for _ in range(_TURNS_TO_ACCEPT):
+            await asyncio.sleep(0)
 
     def leave(self) -> None:
         if self.is_its_own:

@@ -32,6 +32,17 @@ def find_interpreter(
     )
 
 
+def usual_places(root: Path, directory: str, configured: str | None) -> list[Path]:
+    """Where one may yet be made, apart from the folders of PATH."""
+    if configured:
+        return list(_configured(root, configured, {"PATH": ""}))
+    return [
+        home / name / "bin/python"
+        for home in (root / directory, root)
+        for name in (".venv", "venv")
+    ]
+
+
 def _configured(root: Path, configured: str, environ: Mapping[str, str]) -> Iterator[Path]:
     named = root / os.path.expanduser(configured)
     yield named
