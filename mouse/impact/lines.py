@@ -1,15 +1,18 @@
 """The lines that an edit changed, and the functions that hold given lines."""
 
 import io
+from bisect import bisect_left
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
+from mouse.impact.hunks import hunks
 from mouse.impact.languages import language_of
 from mouse.model.sources import Span
 
 _LINES_A_HUNK = 3
-_MOST_COMPARED = 5000
+_MOST_LINES = 1000  # each is weighed for each failure
 
 
 class ChangedLine(NamedTuple):
@@ -28,8 +31,9 @@ def changed_lines(path: str, old: bytes, new: bytes) -> list[ChangedLine]:
     """In the new version. Where lines were only removed, the one that follows them."""
     spans = spans_in(path, new)
     found = []
-    for number in _changed_numbers(old.splitlines(), new.splitlines()):
-        span = next((span for span in spans if span.first <= number <= span.last), None)
+    for number in islice(_changed_numbers(old.splitlines(), new.splitlines()), _MOST_LINES):
+        at = bisect_left(spans, number, key=lambda span: span.last)  # they are in order
+        span = spans[at] if at < len(spans) and spans[at].first <= number else None
         found.append(
             ChangedLine(number, *span) if span else ChangedLine(number, None, number, number)
         )
@@ -37,24 +41,20 @@ def changed_lines(path: str, old: bytes, new: bytes) -> list[ChangedLine]:
 
 
 def text_of(content: bytes, span: Span) -> str:
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").readlines()
-    return "".join(lines[span.first - 1 : span.last])
+    return "".join(_lines_in(content)[span.first - 1 : span.last])
+
+
+@lru_cache(maxsize=1)  # a file's functions are asked for in turn
+def _lines_in(content: bytes) -> list[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").readlines()
 
 
 def _changed_numbers(old: list[bytes], new: list[bytes]) -> Iterator[int]:
-    # The matcher is quadratic at worst, so it is given only the stretch that differs.
-    shorter = min(len(old), len(new))
-    start = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - start) if old[~n] != new[~n]), shorter - start)
-    old, middle = old[start : len(old) - tail], new[start : len(new) - tail]
-    matcher = SequenceMatcher(None, old[:_MOST_COMPARED], middle[:_MOST_COMPARED])
-    for tag, old_first, old_end, first, end in matcher.get_opcodes():
-        if tag == "equal":
-            continue
-        code = [start + n + 1 for n in range(first, end) if _is_code(middle[n])]
+    for was, now in hunks(old, new):
+        code = [n + 1 for n in now if _is_code(new[n])]
         yield from code[:_LINES_A_HUNK]
-        if not code and any(map(_is_code, old[old_first:old_end])):
-            yield max(1, min(start + first + 1, len(new)))
+        if not code and any(_is_code(old[n]) for n in was):
+            yield max(1, min(now.start + 1, len(new)))
 
 
 def _is_code(line: bytes) -> bool:

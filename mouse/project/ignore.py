@@ -39,6 +39,10 @@ _BUILD_OUTPUT = {
     ".gradle": _GRADLE_FILES,
     ".kotlin": _GRADLE_FILES,
 }
+# In pathspec's regular expression: a star, and the letters, escapes and classes up to another.
+_BETWEEN_STARS = re.compile(
+    r"(?<!\\)\[\^/\]\*((?:[^\\/()\[\]*+?|$]|\\[^/]|\[\^/\](?![*+])|\[\^?[\w.-]+\])*+)(?=\[\^/\]\*)"
+)
 _MOST_REMEMBERED = 500_000
 
 
@@ -78,10 +82,15 @@ def _compile(lines: Iterable[str]) -> Iterator[_Pattern]:
                 continue
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
                 # A lone dot is pathspec's way to say "anything".
-                compiled = re.compile(".+" if regex == "." else regex, re.DOTALL)
+                compiled = re.compile(".+" if regex == "." else _atomic(regex), re.DOTALL)
         except (ValueError, re.error):
             continue  # Git, too, passes over a pattern that it cannot read.
         yield _Pattern(compiled, ignores, folders_only=line.endswith("/"))
+
+
+def _atomic(regex: str) -> str:
+    """Between two stars of a name, the first match is as good as any. Trying all is exponential."""
+    return _BETWEEN_STARS.sub(r"(?>[^/]*?\1)", regex)
 
 
 class Rules:

@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 from typing import IO, Annotated, Any, Literal
 
-import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from mouse.model.errors import MouseError
+from mouse.project import modest_yaml
 from mouse.project.fields import AnyCase, Command, Number, Text, Word
 from mouse.project.text import MAX_BYTES
 
@@ -105,8 +105,8 @@ def _parse(content: bytes) -> object:
     with suppress(ValueError, RecursionError):  # JSON may be indented with tabs, and YAML may not
         return json.loads(content)
     try:
-        return yaml.safe_load(content)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        return modest_yaml.load(content)
+    except Exception as error:  # a value that does not fit its tag can raise anything
         problem = " ".join(str(error).split())[:300]
         raise MouseError(
             f"the request is not YAML or JSON: {problem}", hint="mend it, and save it as UTF-8"

@@ -5,6 +5,7 @@ import graphlib
 import posixpath
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -113,9 +114,9 @@ class Settings(_Table):
 
     @model_validator(mode="after")
     def _suites_can_be_ordered(self) -> Self:
-        names = [suite.name for suite in self.suite if suite.name]
+        names = Counter(suite.name for suite in self.suite if suite.name)
         for suite in self.suite:
-            if suite.name and names.count(suite.name) > 1:
+            if suite.name and names[suite.name] > 1:
                 raise ValueError(f"two suites are named {suite.name!r}")
             for earlier in suite.after:
                 if earlier not in names:
@@ -192,7 +193,7 @@ def _explain(invalid: ValidationError, source: str, given: list[tuple[str, ...]]
     elif len(location) > 1 and location[0] == "suite":
         source, location = f"{source}, suite {int(location[1]) + 1}", location[2:]
         known = list(SuiteSettings.model_fields)
-    key = ".".join(part for part in location if isinstance(part, str))
+    key = ".".join(part for part in location if isinstance(part, str))[:100]
     if error["type"] == "extra_forbidden":
         [nearest] = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)
         return MouseError(

@@ -18,6 +18,8 @@ from mouse.impact.python.outline import (
 from mouse.impact.python.syntax import inner_statements, parse
 from mouse.model.edits import Body, Depth, Edit, Patch
 
+_MOST_SWAPPED = 200  # each body is padded to its place in the file
+_WORD = re.compile(r"\w+")
 _ASSIGNMENT = re.compile(r"""\s*(\w+\s*(:.*)?=|["']).*""")
 
 
@@ -50,6 +52,8 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
         beyond_bodies |= depth is Depth.CODE
         if depth is not Depth.LAYOUT:
             changed.append(function.name)
+        if len(bodies) > _MOST_SWAPPED:
+            continue
         bodies.append(
             Body(
                 name=function.name,
@@ -71,12 +75,13 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
             users=users,
             changes_subclasses=subclasses_in(old) != subclasses_in(new),
         )
+    patch = Patch(bodies=tuple(bodies), moves=tuple(sorted(moves)))
     return Edit(
         path=path,
         kind="modified",
         depth=Depth.BODIES if changed else Depth.LAYOUT,
         functions=tuple(changed),
-        patch=Patch(bodies=tuple(bodies), moves=tuple(sorted(moves))),
+        patch=patch if len(bodies) <= _MOST_SWAPPED else None,
     )
 
 
@@ -216,8 +221,10 @@ def _bindings(node: ast.AST, scope: str) -> Iterator[tuple[str, str]]:
 
 def _users(names: set[str], functions: list[Function], lines: list[str]) -> tuple[str, ...]:
     classes = tuple(name for name in names if name.endswith("."))
-    words = "|".join(re.escape(name) for name in names if not name.endswith("."))
-    mention = re.compile(rf"\b(?:{words})\b")
-    mentioning = [f.name for f in functions if words and mention.search("\n".join(f.text(lines)))]
+    mentioning = [
+        function.name
+        for function in (functions if names else ())
+        if not names.isdisjoint(_WORD.findall("\n".join(function.text(lines))))
+    ]
     members = [function.name for function in functions if function.name.startswith(classes)]
     return tuple(dict.fromkeys(mentioning + members))

@@ -18,11 +18,12 @@ _IMPORT_CALL = re.compile(rb"""(?:import_module|__import__|importorskip)\(\s*["'
 _COMPUTED_IMPORT = re.compile(rb"""__import__\((?!\s*["'][\w.]+["']\s*[,)])""")
 _GLOBAL_HOOK = re.compile(rb"def pytest_|pytest_plugins\b|autouse")
 _SUBCLASS = re.compile(
-    rb"^class (?!Test)(\w+)\((?!object\b|\)|[\w.]*(?:TestCase|Error|Exception)\b)", re.M
+    rb"class (?<![^\r\n\f]class )(?!Test)([\w\x80-\xff]+)"
+    rb"\((?!object\b|\)|[\w.]*(?:TestCase|Error|Exception)\b)"
 )
 _TEST = re.compile(rb"def test")
 _IMPORT_STATEMENT = re.compile(
-    rb"\b(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|[^\n;])+)"
+    rb"\b(?:from[ \t]+\S+[ \t]+)?import[ \t]+(?:\([^()]*\)|(?:\\\r?\n|[^\n;])+)"
 )
 
 

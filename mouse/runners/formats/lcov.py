@@ -4,18 +4,18 @@ import re
 
 from mouse.model.coverage import FileCoverage, Marks, Measurement, merged
 
-_RECORD = re.compile(r"^SF:(.+?)$(.*?)^end_of_record", re.MULTILINE | re.DOTALL)
+_RECORD = re.compile(r"^SF:(.+)\n((?:(?!SF:|end_of_record).*\n)*+)end_of_record", re.MULTILINE)
 
 
 def recognises(text: str) -> bool:
-    return bool(re.search(r"^SF:.+\n(?:[A-Z]{2,4}:|end_of_record)", text, re.MULTILINE))
+    return bool(re.search(r"^SF:.+\n+(?:[A-Z]{2,4}:|end_of_record)", text, re.MULTILINE))
 
 
 def measurement_in(text: str) -> Measurement:
     records = _RECORD.findall(text)
     if len(records) != len(re.findall(r"^SF:", text, re.MULTILINE)):
         raise ValueError("a record has no end")
-    return merged((path, _file(body)) for path, body in records)
+    return merged((path.strip().replace("\\", "/"), _file(body)) for path, body in records)
 
 
 def _file(body: str) -> FileCoverage:
@@ -24,7 +24,7 @@ def _file(body: str) -> FileCoverage:
     functions: Marks = {}
     tags = set()
     for entry in body.splitlines():
-        tag, _, value = entry.partition(":")
+        tag, _, value = entry.strip().partition(":")
         first, _, rest = value.partition(",")
         tags.add(tag)
         if tag == "DA":
