@@ -25,6 +25,7 @@ from mouse.model.report import DaemonState, RunError, StatusReport, Verified
 from mouse.present.commentary import commentary
 from mouse.present.short import short_status
 from mouse.present.text import rendered
+from mouse.runners import garbled
 
 log = structlog.get_logger()
 
@@ -53,7 +54,7 @@ class Control:
         self.has_given_a_verdict = False
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(OSError, ValueError, KeyError, asyncio.CancelledError):
+        with suppress(OSError, asyncio.CancelledError, *garbled.SYMPTOMS):
             request = json.loads(await reader.readline())
             if request["command"] == "follow":
                 await self._follow(reader, writer, is_owner=request["owner_of"] == os.getpid())

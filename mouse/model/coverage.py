@@ -7,6 +7,7 @@ from typing import TypeVar
 from mouse.model.report import Coverage, UncoveredChange, UncoveredFile
 
 FIGURES = ("statements", "branches", "functions", "lines")
+_MOST_TALLIED = 100_000
 
 Key = TypeVar("Key", bound=Hashable)
 # Whether each thing ran, under a name that is the same in every run, such as its place.
@@ -61,6 +62,8 @@ Measurement = dict[str, FileCoverage]
 
 def tallied(covered: int, total: int, place: Hashable = None) -> Marks:
     """For a tool that says how many ran at a place, and not which."""
+    if total > _MOST_TALLIED:
+        raise ValueError(f"no place holds {total} of anything")
     return {(place, number): number < covered for number in range(total)}
 
 

@@ -1,12 +1,13 @@
 """Reads cargo's messages as it builds, and then hands each test program to its own reader."""
 
-import json
 import os
 import re
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Usage
@@ -132,5 +133,5 @@ class CargoReader(Reader):
 def _object(line: str) -> dict[str, Any]:
     with suppress(ValueError):
         if line.startswith("{"):
-            return dict(json.loads(line))
+            return dict(from_json(line))
     return {}

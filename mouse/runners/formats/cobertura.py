@@ -23,7 +23,9 @@ def measurement_in(text: str) -> Measurement:
     sources = [(source.text or "").strip() for source in top.iter("source")]
     classes: dict[str, list[Element]] = {}
     for each in top.iter("class"):
-        classes.setdefault(_located(each.attrib["filename"], sources), []).append(each)
+        classes.setdefault(
+            _located(each.attrib["filename"].replace("\\", "/"), sources), []
+        ).append(each)
     has_branches = any(line.get("condition-coverage") for line in top.iter("line"))
     has_functions = top.find(".//method") is not None
     return {

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.runners import garbled
 from mouse.runners.formats import cobertura, istanbul, lcov
 from mouse.runners.formats.junit import MAX_BYTES
 
@@ -18,7 +19,7 @@ def best_of(texts: dict[str, str]) -> list[Measurement]:
         for name in (name for name, text in texts.items() if form.recognises(text)):
             try:
                 found.append(form.measurement_in(texts[name]))
-            except (ValueError, LookupError, TypeError, AttributeError, SyntaxError) as error:
+            except garbled.SYMPTOMS as error:
                 raise _unreadable(name, error) from None
         if found:
             return found

@@ -1,6 +1,7 @@
 """Istanbul's `coverage-final.json`, which Jest, Vitest, c8 and nyc write."""
 
 import json
+from operator import index
 from typing import Any
 
 from mouse.model.coverage import FileCoverage, Measurement, merged
@@ -19,9 +20,9 @@ def _file(counts: dict[str, Any]) -> FileCoverage:
     ends: dict[int, int] = {}
     for name, count in counts["s"].items():  # a line has run if a statement that starts on it has
         place = counts["statementMap"][name]
-        first = place["start"]["line"]
+        first = index(place["start"]["line"])
         lines[first] = lines.get(first) or count > 0
-        ends[first] = max(ends.get(first, first), place["end"]["line"] or first)
+        ends[first] = max(ends.get(first, first), index(place["end"]["line"] or first))
 
     def named(table: str, name: str) -> tuple[str, int | None]:
         place = counts[table][name]

@@ -34,7 +34,7 @@ class Places:
             is_own = path.startswith(root) and not re.search("/(node_modules|site-packages)/", path)
             if is_own and os.path.isfile(path):
                 return path.removeprefix(root)
-        return None
+        return self.file(name.replace("\\", "/")) if "\\" in name else None
 
     def in_text(self, text: str) -> list[tuple[str, int]]:
         """In the order in which they are named."""

@@ -126,14 +126,20 @@ class Tap:
 def _fields(block: str) -> dict[str, Any]:
     import yaml
 
-    with suppress(yaml.YAMLError, RecursionError):  # tape's blocks only look like YAML
+    # tape's blocks only look like YAML.
+    with suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
         if isinstance(fields := yaml.load(block, yaml.BaseLoader), dict):
             return fields
     return {}
 
 
+def _text(scalar: str) -> str:
+    """YAML can spell half of a character, which no report could hold."""
+    return scalar.encode(errors="replace").decode()
+
+
 def _describe(result: Result, fields: dict[str, Any]) -> None:
-    said = {name: value for name, value in fields.items() if isinstance(value, str)}
+    said = {name: _text(value) for name, value in fields.items() if isinstance(value, str)}
     compared = (f"{name}: {said[name]}" for name in ("expected", "actual") if name in said)
     result.message = said.get("message") or said.get("error") or ", ".join(compared)
     result.error_type = said.get("name", "")
@@ -141,7 +147,7 @@ def _describe(result: Result, fields: dict[str, Any]) -> None:
         result.trace = f"{stack}\n{said.get('location', '')}".strip()
     if isinstance(at := fields.get("at"), dict):
         place = [at.get(name) for name in ("fileName", "file", "lineNumber", "line")]
-        result.trace += "\n" + ":".join(part for part in place if isinstance(part, str))
+        result.trace += "\n" + ":".join(_text(part) for part in place if isinstance(part, str))
     with suppress(ValueError):
         took_ms = float(said.get("duration_ms", ""))
         result.duration_ms = took_ms if math.isfinite(took_ms) else 0

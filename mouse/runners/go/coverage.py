@@ -9,7 +9,9 @@ from mouse.model.coverage import FileCoverage, Marks, Measurement
 from mouse.runners.go.packages import Package
 
 PROFILE = "profile"
-_BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.(\d+) (\d+) (\d+)$", re.MULTILINE)
+_BLOCK = re.compile(
+    r"^([^\0\n]+):(\d{1,9})\.(\d{1,9}),(\d{1,9})\.(\d{1,9}) (\d{1,5}) (\d+)$", re.MULTILINE
+)
 _NO_CODE = re.compile(rb"[\s{}()]*(//.*)?")
 
 Span = tuple[int, ...]  # a line and a column, twice

@@ -1,6 +1,5 @@
 """Reads the events of `go test -json`."""
 
-import json
 import re
 import time
 from collections import Counter, deque
@@ -8,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Fault, Outcome, Target, Usage
@@ -60,7 +61,7 @@ class GoReader(Reader):
 
     def read(self, line: str) -> None:
         try:
-            event = json.loads(line) if line.startswith('{"') else {}
+            event = from_json(line) if line.startswith('{"') else {}
         except ValueError:
             event = {}
         action = event.get("Action")

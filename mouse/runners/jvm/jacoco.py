@@ -9,12 +9,20 @@ from defusedxml import ElementTree
 
 from mouse.model.coverage import FileCoverage, Marks, Measurement, merged, tallied
 from mouse.model.errors import MouseError
+from mouse.runners import garbled
 from mouse.runners.jvm.sources import Sources
 
 
 def measurement_in(reports: Iterable[tuple[str, Path]], sources: Sources) -> Measurement:
     """Each report comes with the folder of its module."""
-    return merged(item for module, file in reports for item in _files_in(file, module, sources))
+    found: list[tuple[str, FileCoverage]] = []
+    for module, report in reports:
+        try:
+            found += _files_in(report, module, sources)
+        except (OSError, *garbled.SYMPTOMS) as error:
+            problem = f"{report.name} is not a report of JaCoCo's ({error})"
+            raise MouseError(problem, hint="run it again", code="parse") from None
+    return merged(found)
 
 
 def no_report(answer: subprocess.CompletedProcess[str], complaint: str) -> MouseError:
@@ -27,12 +35,7 @@ def no_report(answer: subprocess.CompletedProcess[str], complaint: str) -> Mouse
 
 
 def _files_in(report: Path, module: str, sources: Sources) -> Iterator[tuple[str, FileCoverage]]:
-    try:
-        top = ElementTree.fromstring(report.read_bytes())
-    except (OSError, ElementTree.ParseError) as error:
-        problem = f"{report.name} is not a report of JaCoCo's ({error})"
-        raise MouseError(problem, hint="run it again", code="parse") from None
-    for package in top.iter("package"):
+    for package in ElementTree.fromstring(report.read_bytes()).iter("package"):
         prefix = package.attrib["name"].replace("/", ".")
         for file in package.iterfind("sourcefile"):
             path = sources.named(f"{prefix}._", module, file.attrib["name"])

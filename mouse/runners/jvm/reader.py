@@ -11,6 +11,7 @@ from typing import Any
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Outcome, Target
 from mouse.model.report import RunError
+from mouse.runners import garbled
 from mouse.runners.formats.places import Places
 from mouse.runners.jvm.sources import Method, Sources
 from mouse.runners.jvm.traces import fault_in
@@ -57,7 +58,10 @@ class BuildReader(Reader):
         whole_lines = news[: news.rfind(b"\n") + 1]
         self._offset += len(whole_lines)
         for line in whole_lines.splitlines():
-            self.take(json.loads(line))
+            try:
+                self.take(json.loads(line))
+            except garbled.SYMPTOMS as error:
+                self.errors = self.errors or [garbled.unreadable(error)]
 
     def end(self, exit_code: int) -> None:
         self.poll()

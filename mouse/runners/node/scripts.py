@@ -90,7 +90,7 @@ def invocations(command: str, scripts: Mapping[str, str], depth: int = 0) -> lis
 
 def _commands(line: str) -> Iterator[list[str]]:
     words: list[str] = []
-    for token in _TOKEN.finditer(f"{line};"):
+    for token in _TOKEN.finditer(f"{line};" if "\0" not in line else ""):
         if token["separator"] and words:
             yield words
             words = []
