@@ -7,14 +7,14 @@ from mouse.model.errors import MouseError
 MAX_BYTES = 1024 * 1024
 
 
-def read_settings_text(file: Path) -> str | None:
+def read_settings_text(file: Path, errors: str = "strict") -> str | None:
     """The file's text, or None if there is no such file."""
     try:
         if not file.is_file():
             return None
         if file.stat().st_size > MAX_BYTES:
             raise MouseError(f"{file.name} is larger than 1 MiB", hint="make it smaller")
-        return file.read_text(encoding="utf-8-sig")
+        return file.read_text(encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError:
         raise MouseError(f"{file.name} is not UTF-8 text", hint="save it as UTF-8") from None
     except OSError as error:

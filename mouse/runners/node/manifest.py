@@ -22,15 +22,22 @@ _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".
 
 
 class Manifest:
-    """One that is missing or malformed is empty: the runner will say what is wrong with it."""
+    """One that is missing or malformed is empty."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._problem = ""
         try:
-            fields = json.loads(read_settings_text(folder / "package.json") or "{}")
-        except (MouseError, ValueError):
-            fields = {}
+            fields = json.loads(read_settings_text(folder / "package.json", "replace") or "{}")
+        except (MouseError, ValueError, RecursionError) as error:
+            fields, self._problem = {}, getattr(error, "message", str(error))
         self.fields: dict[str, Any] = fields if isinstance(fields, dict) else {}
+
+    def check(self, name: str) -> None:
+        if self._problem:
+            raise MouseError(
+                f"{name} cannot be read ({self._problem})", hint="mend it, and save it as UTF-8"
+            )
 
     def table(self, name: str) -> dict[str, str]:
         table = self.fields.get(name)

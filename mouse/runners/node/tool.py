@@ -62,6 +62,9 @@ class Tool:
             manifest = Manifest(root / folder)
             own = [root / path for path in configs if folder_of(path) == folder]
             inside = [path for path in tests if is_under(path, folder)]
+            # Its suite would vanish unseen. One with nothing installed may be a test's sample.
+            if inside and (folder == "." or (root / folder / "node_modules").is_dir()):
+                manifest.check(f"{folder}/package.json".removeprefix("./"))
             script, inline = self.scripted(manifest), manifest.fields.get(self.manifest_key or "")
             if script and script.needs_a_shell:
                 continue  # it is run whole, as a command
