@@ -14,6 +14,7 @@ from blackboard.location import resolve_project
 from mouse.cli.recovery import MendedError, explained_faults
 from mouse.model.errors import MouseError
 from mouse.present.formats import FORMATS
+from mouse.project.names import checked_root
 
 if TYPE_CHECKING:
     from mouse.engine.workspace import Workspace
@@ -47,7 +48,7 @@ def is_screen(descriptor: int) -> bool:
 
 
 def project_root() -> Path:
-    return resolve_project(click.get_current_context().obj)
+    return checked_root(resolve_project(click.get_current_context().obj))
 
 
 def open_workspace(root: Path, **flags: object) -> "closing[Workspace]":

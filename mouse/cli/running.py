@@ -18,6 +18,7 @@ from mouse.engine import oneshot
 from mouse.engine.orders import Order
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
+from mouse.project.names import checked_root
 
 _CANCELLED, _ABORTED = 3, 1
 
@@ -33,7 +34,7 @@ def requested(file: str, flags: Order) -> tuple[Path, Order]:
         raise MouseError(
             f"cannot read the request {file}: {error.strerror}", hint="name a YAML or JSON file"
         ) from None
-    return Path(request.working_directory).resolve(), replace(
+    return checked_root(Path(request.working_directory).resolve()), replace(
         flags,
         request=request,
         everything=True,

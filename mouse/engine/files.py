@@ -6,6 +6,7 @@ from mouse.impact.library import Library
 from mouse.model.edits import Edit
 from mouse.model.sources import Snapshot
 from mouse.project.digests import FileState
+from mouse.project.names import storable
 from mouse.project.tree import Tree
 
 States = Mapping[str, FileState | None]
@@ -24,9 +25,7 @@ class Files:
 
     def look(self, paths: Iterable[str]) -> States:
         """What is on disk at these paths. Nothing is taken in yet."""
-        return {
-            _storable(path): state for path, state in self.tree.look(paths, self.states).items()
-        }
+        return {storable(path): state for path, state in self.tree.look(paths, self.states).items()}
 
     def differing(self, found: States) -> list[str]:
         return sorted(
@@ -45,8 +44,3 @@ class Files:
                 del self.states[path], self.digests[path]
         self.generation += bool(changed)
         return changed
-
-
-def _storable(path: str) -> str:
-    """Neither SQLite nor JSON takes a name that is not Unicode."""
-    return path if path.isascii() else path.encode(errors="backslashreplace").decode()

@@ -39,6 +39,13 @@ class Narrowing:
         return self._places.in_project(str(path)) or str(path)
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        """Given no path, pytest takes the current one, and then reads that as a test's id."""
+        here = str(session.config.invocation_params.dir)
+        if session.config.args == [here] and ("[" in here or "::" in here):
+            session.config.args = ["."]
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         # Naming files instead would override the project's --ignore and collect_ignore.
         file = self.file_of(collection_path)

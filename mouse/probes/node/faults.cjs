@@ -6,7 +6,7 @@ const { inProject } = require("./places.cjs");
 
 const MAX_TEXT = 64 * 1024;
 const MAX_CAUSES = 8;
-const FRAME = /^\s*at (?:async )?(?:.*? \()?((?:file:\/\/)?\/.*?)(?:\?[^/]*)?:(\d+):\d+\)?$/;
+const FRAME = /^\s*at (?:async )?(?:.*? \()?((?:file:\/\/)?\/.*?)(?:(?<=\.\w+)\?[^/]*)?:(\d+):\d+\)?$/;
 const MISSING =
   /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) (?:['"]([^'"]+)|(\S+))/;
 

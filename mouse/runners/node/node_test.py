@@ -82,7 +82,9 @@ class NodeTestRunner(MeasuredFromOutside):
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         # A title that holds " > " was cut short there, so the pattern's end is left open.
         patterns = [f"--test-name-pattern={name_pattern(names).removesuffix('$')}"] if names else []
-        return ["--test", *self._own().options, *patterns, *files]
+        # From Node 21, `--test` reads a path as a glob. One file can do without it.
+        mode = [] if len(files) == 1 and re.search(r"[*?[{(\\]", files[0]) else ["--test"]
+        return [*mode, *self._own().options, *patterns, *files]
 
     def _own(self) -> Arguments:
         words = without_options(self.own_arguments(), flags=_MODES, valued=_REPORTING)
