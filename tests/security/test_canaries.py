@@ -156,6 +156,10 @@ def test_titles_that_differ_only_in_a_secret_stay_apart(project: Project) -> Non
     project.replace("shop.js", "false", "true")
     assert counts(project.run("--only-failed")) == (2, 0, 0)
     assert project.status()["failures"] == []
+
+    dying = "test(`dies ${process.env.ONE_TOKEN}`, () => process.exit(3)); test('after', () => {});"
+    project.write({"dying.test.js": f'import test from "node:test"; {dying}'})
+    assert counts(project.run("--all", "--retries=0")) == (3, 1, 0)
     assert not leaks(contents(state_dir(project.root)), CANARY)
 
 

@@ -38,6 +38,13 @@ class Run {
   }
 }
 
+// Mouse knows a key with a secret in it only by a digest: see runners/secret_keys.py.
+const MASKED = /\*\*\*~([0-9a-f]{8})/;
+function digestOf(key) {
+  const name = key.slice(key.indexOf("::") + 2);
+  return require("node:crypto").createHash("sha256").update(name).digest("hex").slice(0, 8);
+}
+
 class TestFile {
   /** `idOf(file, titles)` is a test's id in the runner's own style. */
   constructor(path, idOf = (file, titles) => [file, ...titles].join(" > ")) {
@@ -47,6 +54,8 @@ class TestFile {
     this.counts = new Map();
     this.only = job.tests && !job.tests.includes(this.file) ? new Set(job.tests) : null;
     this.skipped = new Set(job.skipTests);
+    const own = job.skipTests.filter((key) => key.startsWith(`${this.file}::`));
+    this.skippedDigests = new Set(own.flatMap((key) => MASKED.exec(key)?.[1] ?? []));
     this.filter = job.filter?.toLowerCase();
   }
 
@@ -73,6 +82,7 @@ class TestFile {
     const isAskedFor = !this.only || this.only.has(key);
     const isAllowed =
       !this.skipped.has(key) &&
+      !(this.skippedDigests.size && this.skippedDigests.has(digestOf(key))) &&
       (!this.filter || [test_id, name].some((text) => text.toLowerCase().includes(this.filter)));
     const wanted = isAskedFor && isAllowed;
     return { test_id, key, name: titles.at(-1), line, isAllowed, wanted, output: "" };
