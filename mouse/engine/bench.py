@@ -17,6 +17,7 @@ from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, Target
 from mouse.model.records import Record
 from mouse.project.digests import digest_of
+from mouse.project.interpreter import usual_places
 from mouse.project.variables import steady_variables
 from mouse.project.witnesses import is_older, stamps_of
 from mouse.runners.protocol import Environment, Setting
@@ -77,7 +78,7 @@ class Bench:
             found = self.runner.environment()
         except MouseError:
             # Where it was before is where it is likeliest to come back.
-            witnesses = list(self.account.state.witnesses)
+            witnesses = [*self.account.state.witnesses, *self._places_for_programs()]
             found = Environment(self.suite.command or self.suite.runner, witnesses, {})
         if in_ci := self.setting.variables.get("CI"):
             found.facts["CI"] = in_ci
@@ -156,6 +157,12 @@ class Bench:
             yield
         finally:
             os.close(descriptor)
+
+    def _places_for_programs(self) -> list[str]:
+        setting = self.setting
+        folders = filter(os.path.isabs, os.get_exec_path(setting.variables))
+        pythons = usual_places(setting.root, self.suite.directory, setting.python)
+        return [*folders, *map(str, pythons)]
 
     def _gather(self) -> Knowledge:
         account, digests = self.account, self._files.digests
