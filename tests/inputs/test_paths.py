@@ -139,7 +139,8 @@ def test_a_root_that_is_not_utf_8_is_refused(make_project: Make) -> None:
 
 # What the runner itself, or the tool that starts it, cannot take.
 _BEYOND = {
-    "vitest": ["h#sh", "st*r?", "back\\slash"],
+    "vitest": ["h#sh", "p%20c%s", "st*r?", "back\\slash"],
+    "go": ["-dash", "!bang", "@at", "[id]", "(g)+$^", "{a,b}"],  # as a name's first character
     "minitest": ["q'\"`$x", "st*r?", "back\\slash"],
     "unittest": [name for name in NAMES if not name.isalnum()],
 }
@@ -152,7 +153,10 @@ _BEYOND = {
 )
 def test_each_runner_finds_retries_and_reruns_odd_files(runner: str, make_project: Make) -> None:
     stack, project = STACKS[runner], make_project("é [x] (y)+ 'q'")
+    # In the C locale, Ruby itself stumbles over accents.
+    project.environ["LC_ALL"] = "C.UTF-8" if stack.language == "ruby" else "C"
     stack.prepare(project)
+    (project.root / ".rspec").unlink(missing_ok=True)  # it sends the results to a file
     names = [name for name in NAMES if name not in (*_BEYOND.get(runner, ()), "new\nline")]
     files = {}
     for number, name in enumerate(names):
