@@ -19,6 +19,8 @@ from tests.inputs.parsers import FILES, RESULTS
 FOUND = [
     ("request.yaml", b"command: !!int"),
     ("request.yaml", b"command: !!timestamp x"),
+    ("cart.py", b"if a: 1\n" + b"elif a: 1\n" * 1500),
+    ("cart.py", samples.PYTHON.replace("== 3", "== 3" + " + 1" * 1500).encode()),
     ("package.json", b"[" * 3000),
     ("script", b"mocha \0/*.js"),
     ("istanbul.json", b'{"statementMap":' + b"[" * 3000),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mouse.impact.language import Links
 from mouse.impact.python import compare, imports, outline
-from mouse.model.edits import Edit
+from mouse.model.edits import Depth, Edit
 from mouse.model.sources import Scan, Snapshot, Span
 
 
@@ -45,4 +45,7 @@ class Python:
         return path.endswith("__init__.py")
 
     def compare(self, path: str, old: bytes, old_outline: str, new: bytes) -> Edit:
-        return compare.compare(path, old, outline.loads(old_outline), new)
+        try:
+            return compare.compare(path, old, outline.loads(old_outline), new)
+        except RecursionError:  # a generated expression of a thousand terms
+            return Edit(path=path, kind="modified", depth=Depth.CODE)

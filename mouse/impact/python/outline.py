@@ -37,7 +37,10 @@ def functions_in(content: bytes) -> list[Function] | None:
     tree, lines = parse(content), lines_of(content)
     if tree is None or lines is None:
         return None
-    return sorted(_functions(tree, lines, "", ""), key=lambda function: function.first)
+    try:
+        return sorted(_functions(tree, lines, "", ""), key=lambda function: function.first)
+    except RecursionError:  # each `elif` lies inside the one before
+        return None
 
 
 def sole_definition(function: Function, lines: list[str]) -> Definition | None:
