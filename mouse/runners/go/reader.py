@@ -21,6 +21,8 @@ from mouse.runners.transcript import Reader
 
 _LINES_KEPT = 5000
 _ENDINGS = ("pass", "fail", "skip")
+# After a long line with no end, go takes its own marked line for more of the test's output.
+_MISSED_ENDING = re.compile(r"\x16 *--- (PASS|FAIL|SKIP): (\S+) \((\d+\.\d+)s\)\n$")
 
 
 @dataclass
@@ -98,7 +100,9 @@ class GoReader(Reader):
     def _take(self, progress: _Progress, action: str, event: dict[str, Any]) -> None:
         name, output = event.get("Test", ""), event.get("Output", "")
         test = progress.running.get(name)
-        if action == "output":
+        if test and (missed := _MISSED_ENDING.search(output)) and missed[2] == name:
+            self._finish(progress, test, missed[1].lower(), float(missed[3]) * 1000)
+        elif action == "output":
             (test.output if test else progress.output).append(output)
             if not name and output.endswith(("[build failed]\n", "[setup failed]\n")):
                 self._build_failed = progress.is_unbuilt = True
@@ -107,6 +111,8 @@ class GoReader(Reader):
         elif test and action in ("pause", "cont"):
             test.is_paused = action == "pause"
             (self.withdraw if test.is_paused else self.start)(test.target)
+        elif test and action == "pass" and _was_cut_short(test, progress.package):
+            self._close(progress, has_failed=False)
         elif test and action in _ENDINGS:
             self._finish(progress, test, action, event.get("Elapsed", 0) * 1000)
         elif not name and action in _ENDINGS:
@@ -160,7 +166,7 @@ class GoReader(Reader):
         ended_well = not {"FAIL\n", "PASS\n"}.isdisjoint(progress.output)
         active = [test for test in progress.running.values() if not test.is_paused]
         output = "".join([*(line for test in active for line in test.output), *progress.output])
-        output = re.sub(r"^(FAIL|PASS)(\t.*)?\n", "", output, flags=re.M)
+        output = re.sub(r"^(FAIL|PASS|ok  )(\t.*)?\n", "", output, flags=re.M)
         culprits = [] if progress.has_died and not ended_well else _culprits(active, output)
         progress.has_died = bool(culprits) or (progress.has_died and not ended_well)
         for test in progress.running.values():
@@ -201,6 +207,11 @@ class GoReader(Reader):
                 fault=fault,
             )
         )
+
+
+def _was_cut_short(test: _Test, package: Package) -> bool:
+    """When a test ends its process with code 0, go gives the package's pass as the test's."""
+    return bool(test.output) and f"ok  \t{package.name}\t" in test.output[-1]
 
 
 def _culprits(active: list[_Test], output: str) -> list[_Test]:
