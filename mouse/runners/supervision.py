@@ -16,7 +16,7 @@ from mouse.runners.secret_keys import askable_job
 
 Launch = Callable[[Job], tuple[Group, Message]]
 
-_LOST_THE_LINK = 86  # the Python probe's exit code
+_LOST_THE_LINK = 86  # a probe's exit code
 
 
 class RefusedError(Exception):

@@ -1,12 +1,13 @@
 // Carries JSON lines to Mouse from the runner's main process, and from any of its workers.
 // Workers append to a journal, at once, so that what they said survives their crash.
 "use strict";
-const { ftruncateSync, openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
+const { fstatSync, ftruncateSync, openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
 const path = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
 // Taken now, because tests replace these.
 const { parse, stringify } = JSON;
+const { kill, pid } = process;
 const POLL_MS = 50;
 const jobFile = process.env.MOUSE_JOB;
 const scratch = path.dirname(jobFile);
@@ -20,10 +21,23 @@ let relayed = null; // bytes of the journal, once this process relays it
 let partial = Buffer.alloc(0);
 const chunk = Buffer.allocUnsafe(1 << 16);
 
-function writeAll(descriptor, bytes) {
+function inodeOf(descriptor) {
+  try {
+    return fstatSync(descriptor).ino;
+  } catch {
+    return null;
+  }
+}
+
+const outlet = isMain ? link.fd : journal;
+const inode = inodeOf(outlet);
+
+function writeAll(bytes) {
+  // A test may have closed it, and its number may now be a file of the project's.
+  if (inodeOf(outlet) !== inode) kill(pid, "SIGKILL");
   for (let written = 0; written < bytes.length; ) {
     try {
-      written += writeSync(descriptor, bytes, written);
+      written += writeSync(outlet, bytes, written);
     } catch (error) {
       if (error.code !== "EAGAIN") return; // Mouse has gone, and its reaper will end this
       Atomics.wait(pause, 0, 0, 1);
@@ -36,7 +50,7 @@ function drain() {
   for (let size; (size = readSync(journal, chunk, 0, chunk.length, relayed)); relayed += size) {
     partial = Buffer.concat([partial, chunk.subarray(0, size)]);
     const end = partial.lastIndexOf("\n") + 1;
-    writeAll(link.fd, partial.subarray(0, end));
+    writeAll(partial.subarray(0, end));
     partial = partial.subarray(end);
   }
 }
@@ -47,7 +61,7 @@ function send(kind, fields = {}) {
   const whole = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
   let line = stringify({ kind, ...fields });
   if (line.includes("\\ud")) line = stringify({ kind, ...fields }, whole);
-  writeAll(isMain ? link.fd : journal, Buffer.from(`${line}\n`));
+  writeAll(Buffer.from(`${line}\n`));
 }
 
 /** In the main process: pass on what workers say. */

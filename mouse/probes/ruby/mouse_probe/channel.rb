@@ -5,6 +5,8 @@ module MouseProbe
   module Channel
     LOCK = Mutex.new
     PID = Process.method(:pid) # taken now, because tests replace it
+    EXIT = Process.method(:exit!)
+    LOST_THE_LINK = 86 # an exit code, which Mouse puts into words
 
     class << self
       # False in a process that a test started, which does not inherit the link.
@@ -14,8 +16,15 @@ module MouseProbe
         @link = IO.for_fd(job("link").first.to_i, "wb", autoclose: false)
         @link.sync = true
         @pid = PID.call
-        @link.stat.socket? && @link.stat.ino == job("inode").first.to_i
+        intact?
       rescue KeyError, ArgumentError, SystemCallError
+        false
+      end
+
+      # A test may have closed it, and its number may now be a file of the project's.
+      def intact?
+        @link.stat.socket? && @link.stat.ino == job("inode").first.to_i
+      rescue IOError, SystemCallError
         false
       end
 
@@ -30,6 +39,7 @@ module MouseProbe
       def tell(kind, fields = {})
         return unless PID.call == @pid
 
+        EXIT.call(LOST_THE_LINK) unless intact?
         line = "#{json(fields.merge(kind: kind))}\n"
         begin
           LOCK.synchronize { @link.write(line) }
