@@ -20,7 +20,7 @@ from blackboard import Blackboard
 from mouse.daemon.client import Client
 
 _PATIENCE_S = 300
-_HANG_TIMEOUT_S = 3
+_HANG_TIMEOUT_S = 4
 _MOST_GROWTH = 1.2
 _MOST_LEFT_MB = 20
 _HEADINGS = ("case", "likely", "settled", "class", "others ran", "MB", "peak", "MB left", "s")
@@ -64,17 +64,16 @@ class Arena:
             self._mouse("stop")
 
     def _meet(self, case: Case, *, early: bool) -> Sighting:
-        progress(case.name)
         pid = self._status()["daemon"]["pid"]
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # forgets the peak so far
         before_mb, stored_mb, began = resident_mb(pid), self._stored_mb(), time.monotonic()
         with Blackboard.of(self._root) as board:
             seq = board.last_seq()
             self._write(arming([case], early=early))
-            likely, settled = (self._result(board, seq, stage) for stage in ("likely", "settled"))
+            likely = self._result(board, seq, "likely")
+            self._rest()
+            settled = self._result(board, seq, "settled")
         took_s = time.monotonic() - began
-        self._write(arming([]))
-        self._rest()
         peak_mb, left_mb = _peak_mb(pid), self._stored_mb() - stored_mb
         others = len(self._cases) - 1 + ORDINARY_TESTS
         passed = settled["summary"]["passed"] - (case.words is None)
@@ -89,6 +88,7 @@ class Arena:
         figures = (f"{figure:.0f}" for figure in (before_mb, peak_mb, max(0, left_mb), took_s))
         name = case.name + " (WRONG)" * (not is_sound)
         cells = (name, _said(likely), _said(settled), kind, f"{passed}/{others}", *figures)
+        progress(" | ".join(cells))
         return Sighting(cells, is_sound)
 
     def _result(self, board: Blackboard, after: int, stage: str) -> Any:
@@ -126,7 +126,7 @@ class Arena:
 
     def _mouse(self, *arguments: str) -> None:
         command = (sys.executable, "-m", "mouse", "-C", str(self._root), *arguments)
-        run(*command, environment=self._environment)
+        run(*command, environment=self._environment, exit_codes=(0, 1, 2))
 
 
 def _polling() -> Iterator[None]:
@@ -161,7 +161,7 @@ def main() -> None:
     parser.add_argument("--early", action="store_true", help="fork the early checkpoint")
     options = parser.parse_args()
     groups: dict[tuple[bool, bool], list[Case]] = {}
-    for case in CASES:
+    for case in sorted(CASES, key=lambda case: case.at_import):  # undoing one is an early edit
         if case.name in options.cases:
             groups.setdefault((case.is_uncaptured, case.hangs), []).append(case)
     seen: list[Sighting] = []
