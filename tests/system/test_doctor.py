@@ -19,7 +19,7 @@ from tests.harness import Project
 HOLDS_THE_LOCK = """
 import pathlib, sys
 from mouse.daemon.instance import claim
-print(claim(pathlib.Path(sys.argv[1])), flush=True)
+print(claim(pathlib.Path(sys.argv[1])) is not None, flush=True)
 sys.stdin.read()
 """
 
