@@ -78,7 +78,9 @@ class Arena:
         others = len(self._cases) - 1 + ORDINARY_TESTS
         passed = settled["summary"]["passed"] - (case.words is None)
         is_sound = (
-            all(_is_reported(case, report) for report in (likely, settled))
+            _is_reported(case, settled)
+            # A likely wave gives a quick test five seconds, in which a flood may not be over.
+            and any(_is_reported(c, likely) for c in (case, case._replace(words="hung")))
             and passed == others
             and peak_mb < before_mb * _MOST_GROWTH
             and left_mb < _MOST_LEFT_MB
@@ -150,7 +152,8 @@ def _is_reported(case: Case, report: Any) -> bool:
 
 def _said(report: Any) -> str:
     message = next((failure["error_message"] for failure in report["failures"]), report["status"])
-    return str(message).splitlines()[0][:32]
+    said = str(message).splitlines()[0].rpartition("ended its process: the runner")
+    return ("crash:" * bool(said[1]) + said[2])[:32]
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ class Case(NamedTuple):
 
 _HUNG, _DIED, _FLOODED = "hung", "ended its process", "flooded"
 _FAIL = f"\nassert False, {_FLOODED!r}"
-_LINES = "for _ in range(SIZE // 1000): print('x' * 999)"
+_LINES = "for _ in range(SIZE // 8000): print('x' * 7999)"
 _ONE_LINE = "for _ in range(SIZE >> 20): sys.stdout.write('x' * MIB)"
 _RAW = "for n in range(SIZE >> 20): os.write(1 + n % 2, b'\\xff' * MIB)"
 _SLEEPER = "subprocess.Popen(['sleep', '600'])"
