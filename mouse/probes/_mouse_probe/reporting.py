@@ -40,6 +40,9 @@ class Describing:
         note: dict[str, Any] = {"key": key, "name": item.name}
         if call.excinfo and not report.skipped:
             note["fault"] = self._fault(call.excinfo.value, key.partition("::")[0], report)
+        crash = getattr(report.longrepr, "reprcrash", None)
+        if crash:  # pytest's summary measures it a character at a time
+            crash.message = clip(crash.message)
         report.mouse = note
 
     def pytest_exception_interact(self, node: pytest.Collector, call: Any, report: Any) -> None:
