@@ -71,6 +71,14 @@ class MouseDriver:
     def status(self) -> Any:
         return json.loads(self.mouse("status", "--json", exit_codes=_ANY_STATUS))
 
+    @property
+    def pid(self) -> int:
+        return int(self.status()["daemon"]["pid"])
+
+    def post(self, event_type: str, data: object) -> Any:
+        command = (*self._command("blackboard"), "post", event_type, json.dumps(data))
+        return json.loads(run(*command, environment=self.environment))
+
     def events(self, after: int = 0) -> list[Any]:
         command = (*self._command("blackboard"), "read", "--after", str(after))
         return list(map(json.loads, run(*command, environment=self.environment).splitlines()))
@@ -120,6 +128,13 @@ class MouseDriver:
         saved_at = time.monotonic()
         save()
         return self._sample(saved_at)
+
+    def until_a_result(self, save: Callable[[], None]) -> None:
+        """Save, and return at the first TEST_RESULT for it, of either stage."""
+        self.subscriber.discard_backlog()
+        saved_at = time.monotonic()
+        save()
+        next(event for event in self._answers(saved_at) if event.event_type == "TEST_RESULT")
 
     def until_settling(self, save: Callable[[], None]) -> None:
         """Save, and return once the settled wave for it has begun or ended."""

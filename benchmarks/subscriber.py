@@ -34,6 +34,7 @@ class Subscriber:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
         )
+        self.pid = self._process.pid
         threading.Thread(target=self._stamp_lines, daemon=True).start()
         try:
             # Once the marker has come, the subscriber's own start-up is out of the way.
