@@ -117,12 +117,14 @@ class Waves:
         workspace.ground.check()
         workspace.refresh()
         was_disturbed = any(map(self.outputs.is_input, changed_under))
-        parts = [
-            enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
-        ]
         began_at = min(began_at, time.time() - (time.monotonic() - began))  # the clock may go back
-        changed_under += self._track_ignored_inputs(began_at)
-        wave = self._wave(run_id, changed, parts, began, self._book_again(changed_under))
+        # As one step, or a kill could leave work paid for files that changed under the run.
+        with workspace.ledger.atomically():
+            parts = [
+                enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
+            ]
+            warnings = self._book_again(changed_under + self._track_ignored_inputs(began_at))
+        wave = self._wave(run_id, changed, parts, began, warnings)
         if demand:
             add_coverage(
                 workspace, wave.report, list(runs.values()), demand, was_disturbed=was_disturbed

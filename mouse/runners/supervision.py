@@ -38,12 +38,19 @@ async def supervise(
     result = RunResult()
     outcomes: dict[str, Outcome] = {}
     retreat: Message = {}
+    forgives_a_kill = True
     while True:
         child, request = launch(askable_job(job))
         attempt = Attempt(child, job, listener, mask)
         await attempt.follow(request | retreat, deadline)
         if attempt.refusal is not None:
             raise RefusedError(attempt.refusal.get("reason", ""))
+        was_killed = attempt.exit_code == -signal.SIGKILL and attempt.timed_out_after_s is None
+        if was_killed and forgives_a_kill and not attempt.running:
+            # Triage tries a killed test again, but nothing else would clear this.
+            forgives_a_kill = False
+            result.warnings.append("The runner was killed by signal 9, and was started again.")
+            continue
         if job.artifacts:
             result.output += attempt.output()
         casualties = _casualties(attempt)
