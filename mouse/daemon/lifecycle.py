@@ -37,6 +37,7 @@ log = structlog.get_logger()
 
 _ROUNDS_INTERVAL_S = 2.0
 _TIDY_INTERVAL_S = 600.0
+_TIDY_OVERDUE_S = 900.0
 _OBJECTS_BETWEEN_COLLECTIONS = 2000  # few, unlike in a command, so that each pause is short
 
 
@@ -175,6 +176,17 @@ async def _rounds(session: Session, scheduler: Scheduler, options: Options) -> N
     """Looks after what raises no event. Returns when the daemon has no more reason to run."""
     workspace = session.workspace
     tidied_at = time.monotonic()
+
+    def tidy(after_s: float) -> None:
+        nonlocal tidied_at
+        if time.monotonic() > tidied_at + after_s:
+            tidied_at = time.monotonic()
+            session.tidy()
+            if options.detached:
+                logs.keep_small()
+
+    # Under steady saves it is never idle.
+    scheduler.after_step.append(lambda: tidy(_TIDY_OVERDUE_S))
     while True:
         await asyncio.sleep(_ROUNDS_INTERVAL_S)
         workspace.ground.check()
@@ -186,8 +198,5 @@ async def _rounds(session: Session, scheduler: Scheduler, options: Options) -> N
             scheduler.stir()
         elif scheduler.leaves_when_idle and time.monotonic() > scheduler.last_busy_at + LONELY_S:
             return
-        elif time.monotonic() > tidied_at + _TIDY_INTERVAL_S:
-            tidied_at = time.monotonic()
-            session.tidy()
-            if options.detached:
-                logs.keep_small()
+        else:
+            tidy(_TIDY_INTERVAL_S)

@@ -22,6 +22,7 @@ from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.model.sources import differences
 from mouse.present.phrases import counted, listed
 from mouse.project.paths import is_under
+from mouse.store.disposables import is_time_to_sweep
 
 _LIKELY_TESTS_SHOWN = 50
 _RUNNER_STARTED_S = 0.1
@@ -85,6 +86,8 @@ async def run(workspace: Workspace, order: Order, audience: Audience, *, is_alon
     if plans:
         keep_run(workspace, report, wave.parts)
         workspace.prune()
+        if is_alone and is_time_to_sweep(workspace.state):
+            workspace.sweep()
     return report
 
 

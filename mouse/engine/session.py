@@ -215,8 +215,7 @@ class Session:
         workspace = self.workspace
         self.notices = []
         workspace.prune()
-        tests = {bench.suite.name: bench.account.records for bench in workspace.benches}
-        workspace.cache.prune(workspace.files.digests, tests)
+        workspace.sweep()
 
     def status(self, daemon: DaemonState, verified: Verified | None = None) -> StatusReport:
         for bench in self.workspace.benches:

@@ -25,6 +25,7 @@ from mouse.project.tree import Tree
 from mouse.project.variables import secret_sources, variables_for_tests
 from mouse.runners.detection import find_suites
 from mouse.runners.protocol import Setting
+from mouse.store import disposables
 from mouse.store.account import Account
 from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
@@ -75,6 +76,17 @@ class Workspace:
     def prune(self) -> None:
         for store in (self.runs, self.history, self.coverage, self.folders):
             store.prune()
+
+    def sweep(self) -> None:
+        """Prune the caches. Only between runs, and never beside another process's daemon."""
+        tests = {bench.suite.name: bench.account.records for bench in self.benches}
+        self.cache.prune(self.files.digests, tests)
+        disposables.prune_bytecode(self.state)
+        if not self.problem and disposables.are_suites_overgrown(self.state):
+            for bench in self.benches:
+                bench.cool_down()
+            disposables.empty_suites(self.state)
+            self.benches = [self._bench(bench.setting) for bench in self.benches]
 
     @cached_property
     def unsynced_graph(self) -> ImportGraph:

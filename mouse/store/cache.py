@@ -13,6 +13,7 @@ from mouse.model.sources import Scan, Snapshot
 from mouse.store.schema import CACHE_MIGRATIONS
 
 _OLD_VERSIONS_KEPT = 2000
+MAX_OLD_BYTES = 64 * 1024 * 1024
 
 
 class Cache:
@@ -71,8 +72,15 @@ class Cache:
         """Drop what is about files and tests that are gone, and the oldest versions of sources."""
         present = set(files.values())
         with self.batch():
-            digests = self._db.execute("SELECT digest FROM sources ORDER BY kept_at DESC")
-            past = [row for row in digests if row[0] not in present][_OLD_VERSIONS_KEPT:]
+            rows = self._db.execute(
+                "SELECT digest, length(content) + coalesce(length(outline), 0) FROM sources"
+                " ORDER BY kept_at DESC"
+            )
+            old, total, past = [row for row in rows if row[0] not in present], 0, []
+            for place, (digest, size) in enumerate(old):
+                total += size
+                if place >= _OLD_VERSIONS_KEPT or total > MAX_OLD_BYTES:
+                    past.append((digest,))
             self._db.executemany("DELETE FROM sources WHERE digest = ?", past)
             gone = [
                 row for row in self._db.execute("SELECT path FROM scans") if row[0] not in files

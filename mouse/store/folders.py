@@ -58,7 +58,7 @@ class RunFolders:
         """By age, number and size. The latest always stays."""
         size, oldest = 0, time.time() - MAX_AGE_S
         for place, (written_at, folder) in enumerate(self._latest_first()):
-            size += _size_of(folder)
+            size += size_of(folder)
             if place and (written_at < oldest or size > MAX_BYTES or place >= MAX_RUNS):
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -72,12 +72,12 @@ class RunFolders:
         return sorted(found, key=lambda each: (each[0] <= now, each[0]), reverse=True)
 
 
-def _size_of(folder: str) -> int:
+def size_of(folder: str) -> int:
     size = 0
     for entry in _entries(folder):
         with suppress(OSError):
             is_folder = entry.is_dir(follow_symlinks=False)
-            size += _size_of(entry.path) if is_folder else entry.stat(follow_symlinks=False).st_size
+            size += size_of(entry.path) if is_folder else entry.stat(follow_symlinks=False).st_size
     return size
 
 
