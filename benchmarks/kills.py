@@ -18,6 +18,7 @@ from benchmarks.options import benchmark_main, common_options
 from benchmarks.patient import Patient, add_installed_option, empty_project
 from benchmarks.stats import table
 
+_VICTIMS = ("daemon", "daemon", "reaper", "runner", "runner", "checkpoint", "fork", "poster")
 # The pauses widen the moments in which a runner loads a file, and runs a test.
 _CONFTEST = """import time, pytest
 
@@ -62,17 +63,16 @@ class Killer:
         self.claims = Claims(mouse, self._patient, patience_s=patience_s)
         self.kills: Counter[str] = Counter()
 
-    def run(self, kills: int) -> None:
-        rounds: list[Callable[[], None]] = [
-            self._daemon,
-            self._daemon,
-            self._reaper_then_daemon,
-            self._runner,
-            self._runner,
-            partial(self._warm, "checkpoint"),
-            partial(self._warm, "fork"),
-            self._poster,
-        ]
+    def run(self, kills: int, only: str | None) -> None:
+        by_victim: dict[str, Callable[[], None]] = {
+            "daemon": self._daemon,
+            "reaper": self._reaper_then_daemon,
+            "runner": self._runner,
+            "checkpoint": partial(self._warm, "checkpoint"),
+            "fork": partial(self._warm, "fork"),
+            "poster": self._poster,
+        }
+        rounds = [by_victim[victim] for victim in _VICTIMS if only in (None, victim)]
         while self.kills.total() < kills:
             for kill in self._random.sample(rounds, len(rounds)):
                 if self.kills.total() < kills:
@@ -169,12 +169,13 @@ def main() -> None:
     parser.add_argument(
         "--patience", type=float, default=2, metavar="S", help="for processes to end (default: 2)"
     )
+    parser.add_argument("--only", choices=sorted(set(_VICTIMS)), help="one kind of round")
     options = parser.parse_args()
     family.adopt_orphans()
     mouse = empty_project("kills", options)
     killer = Killer(mouse, options.seed, options.patience)
     with mouse:
-        killer.run(options.kills)
+        killer.run(options.kills, options.only)
     claims = killer.claims
     print(table([("killed", "times"), *((r, str(n)) for r, n in sorted(killer.kills.items()))]))
     print(f"\n{claims.table()}\n\nslowest end of all processes: {claims.slowest_end_s:.3f} s")

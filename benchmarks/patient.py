@@ -55,7 +55,11 @@ class Patient:
 
     def invented(self, report: Any) -> set[str]:
         """What this verdict complains of with no cause."""
-        return (_named(report) - self.failing()) | {error["message"] for error in report["errors"]}
+        # One that was killed and then passed again stays listed, and fails nothing.
+        excused = {flaky["test_name"] for flaky in report["flaky_candidates"]}
+        is_red = report["status"] != "pass" and not self.failing()
+        wrong = _named(report) - self.failing() - (set() if is_red else excused)
+        return wrong | {error["message"] for error in report["errors"]}
 
     def _file(self, number: int) -> Path:
         return self.root / module_path(number)

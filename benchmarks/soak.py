@@ -34,7 +34,9 @@ class Soak:
     mouse: MouseDriver
     patient: Patient
     samples: dict[int, Figures] = field(default_factory=dict)  # by the number of saves so far
-    times_s: list[tuple[int, float, float]] = field(default_factory=list)  # save, failure, reference
+    times_s: list[tuple[int, float, float]] = field(
+        default_factory=list
+    )  # save, failure, reference
     counts: Counter[str] = field(default_factory=Counter)
     breaches: list[str] = field(default_factory=list)
 
@@ -159,7 +161,9 @@ def main() -> None:
     print(", ".join(f"{count} {what}" for what, count in soak.counts.items()))
     print("\n".join(f"BREACH: {breach}" for breach in soak.breaches) or "no breach")
     if options.json:
-        figures = {name: getattr(soak, name) for name in ("samples", "times_s", "counts", "breaches")}
+        figures = {
+            name: getattr(soak, name) for name in ("samples", "times_s", "counts", "breaches")
+        }
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
     sys.exit(bool(soak.breaches))
 
