@@ -43,10 +43,16 @@ class Aim:
             for target, reason in hits:
                 aimed.setdefault(target, reason)
         for edit, hits in zip(edits, direct, strict=True):
-            if not hits or edit.depth is not Depth.BODIES:
+            if not (hits and self._is_felt_by_callers_alone(edit)):
                 for target, reason in self._guesses(edit):
                     aimed.setdefault(target, reason)
         return aimed
+
+    def _is_felt_by_callers_alone(self, edit: Edit) -> bool:
+        """A test's or a fixture's decorator may also choose which tests there are, or use it."""
+        known, path = self._known, edit.path
+        is_for_tests = known.is_named_as_test(path) or known.layout.setup_scope(path) is not None
+        return edit.depth is Depth.BODIES or (edit.is_in_functions and not is_for_tests)
 
     def _direct(self, edit: Edit) -> Aimed:
         path = edit.path

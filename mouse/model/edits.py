@@ -39,6 +39,7 @@ class Edit:
     depth: Depth
     functions: tuple[str, ...] = ()  # changed or added, by dotted name
     users: tuple[str, ...] = ()  # this file's functions that use a changed constant or class
+    is_in_functions: bool = False  # only their decorators, signatures, docstrings and bodies
     changes_subclasses: bool = False  # one was added, removed or renamed
     keeps_types: bool = False  # those that other files can see
     is_contained: bool = False  # it left alone what Ruby's files share: requires, names and hooks

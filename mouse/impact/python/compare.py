@@ -73,6 +73,7 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
             depth=Depth.CODE,
             functions=(*changed,),
             users=users,
+            is_in_functions=rebound is None,
             changes_subclasses=subclasses_in(old) != subclasses_in(new),
         )
     patch = Patch(bodies=tuple(bodies), moves=tuple(sorted(moves)))
@@ -81,6 +82,7 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
         kind="modified",
         depth=Depth.BODIES if changed else Depth.LAYOUT,
         functions=tuple(changed),
+        is_in_functions=True,
         patch=patch if len(bodies) <= _MOST_SWAPPED else None,
     )
 
