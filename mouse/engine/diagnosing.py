@@ -43,10 +43,7 @@ class Consultation:
         }
         groups = defaultdict(list)
         for failure in sorted(failures, key=_rank):
-            record = records.get((failure.suite, failure.test_id))
-            # A run beside a daemon may leave no standing record.
-            cause = record.finding.signature if record and record.finding else failure.error_message
-            groups[failure.classification, cause].append(failure)
+            groups[failure.classification, failure.group or failure.error_message].append(failure)
         self._groups = list(groups.values())
         self._excerpts = [
             Excerpts(workspace, benches[f.suite], f, records.get((f.suite, f.test_id)))
