@@ -164,7 +164,7 @@ def set_by_signals() -> asyncio.Event:
 
 async def _index(session: Session, alarm: Alarm) -> None:
     try:
-        await session.index()
+        await session.chores.index()
     except Exception as error:
         alarm.hears(error)
         raise

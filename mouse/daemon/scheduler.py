@@ -14,6 +14,7 @@ from blackboard import BlackboardError
 from mouse.daemon.policy import Situation, Step, next_step
 from mouse.daemon.publisher import Publisher
 from mouse.daemon.results import wave_result
+from mouse.daemon.waiters import Waiter, Waiters
 from mouse.engine.session import Session
 from mouse.engine.waves import Wave
 from mouse.model.errors import MouseError
@@ -22,16 +23,8 @@ from mouse.runners.priority import priorities
 
 log = structlog.get_logger()
 
-_DEPTHS = ("none", "likely", "settled", "full")
 _CALM_AFTER_A_FAULT_S = 5.0
 _MOST_COMPLAINTS = 100  # in one result
-
-
-@dataclass
-class Waiter:
-    depth: Verified
-    answer: asyncio.Future[StatusReport]
-    is_covered: bool = False  # the step under way began after every save that it waits for
 
 
 @dataclass
@@ -51,7 +44,7 @@ class Scheduler:
         self._news = asyncio.Event()
         self._unanswered: dict[int, list[str]] = {}  # what was wrong with each event, by `seq`
         self._told_of_a_fault: list[int] = []  # the latest `seq` that has been
-        self._waiters: list[Waiter] = []
+        self._waiters = Waiters()
         self._asked: set[str] = set()  # depths that are wanted now, unless a save comes first
         self._running: Running | None = None
         self._last_save_at = time.monotonic()
@@ -89,16 +82,14 @@ class Scheduler:
             self._cancel()
 
     async def wait(self, depth: Verified) -> StatusReport:
-        waiter = Waiter(depth, asyncio.get_running_loop().create_future())
-        self._waiters.append(waiter)
         try:
-            self._answer_waiters(None)
-            if not waiter.answer.done():
-                self._hurry_for(waiter)
-            with priorities.awaited():
-                return await waiter.answer
+            with self._waiters.joined(depth) as waiter:
+                self._answer_waiters(None)
+                if not waiter.answer.done():
+                    self._hurry_for(waiter)
+                with priorities.awaited():
+                    return await waiter.answer
         finally:
-            self._waiters.remove(waiter)
             self.last_busy_at = time.monotonic()
 
     def run_again(self, *, everything: bool) -> None:
@@ -149,7 +140,7 @@ class Scheduler:
                 continue
             if situation.unsettled_since is None and not (self._is_idle or self.is_paused):
                 self._is_idle, self.last_busy_at = True, time.monotonic()
-                self._session.crouch()
+                self._session.chores.crouch()
                 self._publisher.agent_status("idle")
             with suppress(TimeoutError):
                 async with asyncio.timeout(step and step - time.monotonic()):
@@ -165,23 +156,24 @@ class Scheduler:
             now=now,
             unsettled_since=self._unsettled_since,
             last_save_at=self._last_save_at,
-            awaited=self._asked | {w.depth for w in self._waiters if not w.answer.done()},
+            awaited=self._asked | {waiter.depth for waiter in self._waiters.unanswered()},
             full_interval=session.workspace.settings.full_interval,
             wants_likely=session.wants_likely,
             is_full=lambda: session.verified == "full",
             has_nothing_to_run=lambda: session.has_nothing_to_run,
-            is_cold=lambda: session.wants_preparing(exactly=False) and bool(session.changed_files),
-            wants_preparing=lambda: session.wants_preparing(exactly=True),
-            wants_bisecting=lambda: session.wants_bisecting,
-            wants_tracing=lambda: session.wants_tracing,
+            is_cold=lambda: (
+                session.chores.wants_preparing(exactly=False) and bool(session.changed_files)
+            ),
+            wants_preparing=lambda: session.chores.wants_preparing(exactly=True),
+            wants_bisecting=lambda: session.chores.wants_bisecting,
+            wants_tracing=lambda: session.chores.wants_tracing,
         )
 
     async def _take(self, step: Step, *, is_overdue: bool) -> None:
         self._is_idle = False
         generation = self._session.workspace.files.generation
         running = self._running = Running(step, generation, list(self._unanswered), is_overdue)
-        for waiter in self._waiters:
-            waiter.is_covered = True
+        self._waiters.cover()
         running.task = asyncio.create_task(self._perform(running))
         try:
             while not (await asyncio.wait([running.task], timeout=1))[0]:
@@ -198,9 +190,7 @@ class Scheduler:
         if error:
             is_expected = isinstance(error, MouseError)
             log.error(f"{step.value} failed: {error}", exc_info=None if is_expected else error)
-            for waiter in self._waiters:
-                if not waiter.answer.done():
-                    waiter.answer.set_exception(error)
+            self._waiters.fail(error)
             if running.step in (Step.SETTLE, Step.FULL):
                 self.fault = error
             self._own_up(error, running)
@@ -228,11 +218,11 @@ class Scheduler:
                     wave = await session.settle(full=running.step is Step.FULL)
                 self._conclude(wave, running)
             case Step.REWARM | Step.PREPARE:
-                await session.prepare(exactly=running.step is Step.PREPARE)
+                await session.chores.prepare(exactly=running.step is Step.PREPARE)
             case Step.TRACE:
-                await session.trace()
+                await session.chores.trace()
             case Step.BISECT:
-                await session.bisect()
+                await session.chores.bisect()
 
     def _conclude(self, wave: Wave, running: Running) -> None:
         self.fault = None
@@ -256,17 +246,13 @@ class Scheduler:
         self._publisher.result(wave_result(wave, stage, self.status(), running.answers, complaints))
 
     def _answer_waiters(self, reached: Verified | None) -> None:
-        """`reached` is the depth of the wave that has just ended, for the tree that it began on."""
         present = self._session.verified
         if self._unanswered and present != "likely":
             present = "none"
-        for waiter in self._waiters:
-            depths = [present, reached] if reached and waiter.is_covered else [present]
-            depth = max(depths, key=_DEPTHS.index)
-            if _DEPTHS.index(depth) >= _DEPTHS.index(waiter.depth) and not waiter.answer.done():
-                waiter.answer.set_result(report := self.status(depth))
-                if reached:
-                    report.daemon.activity = self._next_activity()
+        for waiter, depth in self._waiters.satisfied(present, reached):
+            waiter.answer.set_result(report := self.status(depth))
+            if reached:
+                report.daemon.activity = self._next_activity()
 
     def _next_activity(self) -> str:
         """The step that gives an answer is over by the time that it is read."""
@@ -291,7 +277,7 @@ class Scheduler:
 
     def _is_protected(self, running: Running, but: Waiter | None = None) -> bool:
         """Whether it runs to its end, so that steady saves cannot starve the verdict."""
-        depths = {w.depth for w in self._waiters if w.is_covered and w is not but}
+        depths = self._waiters.covered_depths(but)
         if running.step is Step.LIKELY:
             return "likely" in depths
         return running.step in (Step.SETTLE, Step.FULL) and (running.is_overdue or bool(depths))

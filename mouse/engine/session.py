@@ -1,33 +1,26 @@
 """The engine as the daemon drives it: saves come in, and waves of each depth go out."""
 
-import asyncio
-import gc
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from mouse.engine import polluters, standing
+from mouse.engine import standing
 from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, owe_again
+from mouse.engine.chores import Chores
 from mouse.engine.cold import Plan
 from mouse.engine.covering import Demand
 from mouse.engine.keeping import keep_run
-from mouse.engine.likely import refresh_traces, untraced
 from mouse.engine.waves import Wave, Waves
 from mouse.engine.workspace import Workspace
 from mouse.impact.library import MAX_COMPARED_FILES
 from mouse.impact.reach import is_felt
 from mouse.model.edits import Edit
-from mouse.model.events import FailureSeen
 from mouse.model.jobs import Selection
-from mouse.model.report import DaemonState, Failure, StatusReport, Verified
+from mouse.model.report import DaemonState, StatusReport, Verified
 from mouse.model.sources import differences
 from mouse.project.settings import SETTINGS_FILES
 from mouse.project.witnesses import stamps_of
-from mouse.runners.protocol import Listener
-
-_INDEXING_SLICE_S = 0.01
 
 
 class Session:
@@ -35,6 +28,7 @@ class Session:
         self.workspace = workspace
         self.waves = Waves(workspace, audience)
         self.waves.on_output = self._accept
+        self.chores = Chores(workspace, self.waves)
         self._latest = workspace.runs.latest()
         self._settled = dict(booked_digests(workspace))  # the tree that the last verdict was on
         self._settling: dict[str, str] = {}  # the tree that the wave under way began on
@@ -134,7 +128,7 @@ class Session:
         workspace = self.workspace
         workspace.ground.check()
         if self.changed_files:
-            await self.index()  # or a branch switch would keep `mouse status` waiting
+            await self.chores.index()  # or a branch switch would keep `mouse status` waiting
         self._reconfigure_if_need_be()
         benches = (standing.audited if full else standing.on_save)(workspace)
         async with self.waves.holding([] if workspace.problem else benches):
@@ -152,64 +146,6 @@ class Session:
             self._latest = wave.report
             keep_run(workspace, wave.report, wave.parts)
         return wave
-
-    def wants_preparing(self, *, exactly: bool) -> bool:
-        return bool(self._unprepared(exactly=exactly))
-
-    async def prepare(self, *, exactly: bool) -> None:
-        """Get the warm path ready."""
-        workspace = self.workspace
-        await self.index()  # which keeps the sources that a checkpoint will be patched from
-        for bench in self._unprepared(exactly=exactly):
-            assert bench.runner.warm
-            async with self.waves.holding([bench]), self.waves.observed():
-                await bench.runner.warm.prepare(workspace.files)
-
-    @property
-    def wants_tracing(self) -> bool:
-        return any(untraced(bench) for bench in self._healthy())
-
-    async def trace(self) -> None:
-        for bench in filter(untraced, self._healthy()):
-            async with self.waves.holding([bench]), self.waves.observed():
-                await refresh_traces(
-                    self.workspace, bench, Listener(wrote=self.waves.outputs.wrote)
-                )
-
-    @property
-    def wants_bisecting(self) -> bool:
-        return any(polluters.victims(bench.account.failing) for bench in self._healthy())
-
-    async def bisect(self) -> None:
-        listener = Listener(wrote=self.waves.outputs.wrote)
-        for bench in self._healthy():
-            async with self.waves.holding([bench]), self.waves.observed():
-                await polluters.name_standing_polluters(self.workspace, bench, listener)
-
-    async def index(self) -> None:
-        """Bring the graph up to date a slice at a time, so that other work goes on."""
-        workspace = self.workspace
-        steps: Iterator[None] = iter(())
-        generation = None
-        is_done = False
-        while not is_done:
-            await asyncio.sleep(0)
-            if generation != workspace.files.generation:
-                generation = workspace.files.generation
-                steps = workspace.unsynced_graph.updating(dict(workspace.files.digests))
-            deadline = time.monotonic() + _INDEXING_SLICE_S
-            with workspace.cache.batch():
-                is_done = all(time.monotonic() < deadline for _ in steps)
-
-    def crouch(self) -> None:
-        """Do now what the next save would otherwise wait for."""
-        for bench in self._healthy():
-            _ = bench.knowledge.readers, bench.knowledge.loaders, bench.traces
-        FailureSeen.model_rebuild()
-        Failure.model_rebuild()
-        gc.unfreeze()
-        gc.collect()
-        gc.freeze()  # or a collection of all that the daemon holds could fall in the next wave
 
     def tidy(self) -> None:
         workspace = self.workspace
@@ -286,15 +222,3 @@ class Session:
         whole = [bench for bench, plan in plans.items() if plan.selection.whole]
         is_full = settings.coverage and whole == standing.audited(self.workspace)
         return Demand(threshold=settings.coverage_threshold) if is_full else None
-
-    def _healthy(self) -> list[Bench]:
-        benches = [] if self.workspace.problem else standing.on_save(self.workspace)
-        return [b for b in benches if b.account.state.whole_at >= 0 and not b.account.state.errors]
-
-    def _unprepared(self, *, exactly: bool) -> list[Bench]:
-        files = self.workspace.files
-        return [
-            bench
-            for bench in self._healthy()
-            if bench.runner.warm and not bench.runner.warm.is_ready(files, exactly=exactly)
-        ]

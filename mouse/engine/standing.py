@@ -8,6 +8,7 @@ from mouse.engine.workspace import Workspace
 from mouse.model.coverage import held_to
 from mouse.model.errors import MouseError
 from mouse.model.report import (
+    DEPTHS,
     Coverage,
     DaemonState,
     Report,
@@ -78,10 +79,11 @@ def status_report(
 
 
 def exit_code(report: Report, *, depth: Verified = "settled") -> int:
-    if isinstance(report, StatusReport) and report.status != "error":
-        depths = ("none", "likely", "settled", "full")
-        if depths.index(report.verified) < depths.index(depth):
-            return 3
+    is_shallow = (
+        isinstance(report, StatusReport) and report.verified in DEPTHS[: DEPTHS.index(depth)]
+    )
+    if is_shallow and report.status != "error":
+        return 3
     return {"pass": 0, "fail": 1, "error": 2, "unknown": 3}[report.status]
 
 

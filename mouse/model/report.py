@@ -8,6 +8,7 @@ from mouse.model.errors import MouseError
 
 Status = Literal["pass", "fail", "error", "unknown"]
 Verified = Literal["none", "likely", "settled", "full"]
+DEPTHS: tuple[Verified, ...] = ("none", "likely", "settled", "full")  # shallowest first
 Stage = Literal["likely", "settled"]
 Classification = Literal["real_failure", "flaky_candidate", "environment_issue"]
 Category = Literal["assertion", "timeout", "connection", "auth", "data", "flaky", "error"]

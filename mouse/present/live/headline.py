@@ -4,12 +4,10 @@ from pathlib import Path
 
 from rich.text import Text
 
-from mouse.model.report import Coverage, StatusReport
+from mouse.model.report import DEPTHS, Coverage, StatusReport
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import COLOURS, QUIET, ending, said, spread
 from mouse.present.phrases import counted, listed, tallies
-
-_DEPTHS = ("none", "likely", "settled", "full")
 
 
 def headline(state: ViewState, width: int) -> Text:
@@ -28,8 +26,8 @@ def headline(state: ViewState, width: int) -> Text:
     if state.scene.failures and state.report.status != "fail":
         depth = "none"
     ladder = Text("  ").join(
-        Text(f"● {each}") if at <= _DEPTHS.index(depth) else Text(f"○ {each}", QUIET)
-        for at, each in list(enumerate(_DEPTHS))[1:]
+        Text(f"● {each}") if at <= DEPTHS.index(depth) else Text(f"○ {each}", QUIET)
+        for at, each in list(enumerate(DEPTHS))[1:]
     )
     if left.cell_len + ladder.cell_len + 2 > width:
         ladder = Text("unverified" if depth == "none" else depth, QUIET)
