@@ -23,7 +23,8 @@ const chunk = Buffer.allocUnsafe(1 << 16);
 
 function inodeOf(descriptor) {
   try {
-    return fstatSync(descriptor).ino;
+    // Otherwise Node's realpath finds this socket's mode in a shared buffer, and stops following links.
+    return fstatSync(descriptor, { bigint: true }).ino;
   } catch {
     return null;
   }
