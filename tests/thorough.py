@@ -25,6 +25,19 @@ _VARIANTS = re.compile(
                 "test_the_projects_wrapper_with_its_options[nyc]",
                 "test_coverage_and_workers_on_every_path",
                 "test_a_managed_environment_is_found[poetry]",
+                "test_a_hang_is_named_and_stopped[maven]",
+                *(
+                    f"test_a_timeout_that_does_not_repeat_is_flaky[{runner}]"
+                    for runner in (
+                        "cargo",
+                        "gradle",
+                        "jest",
+                        "maven",
+                        "mocha",
+                        "playwright",
+                        "vitest",
+                    )
+                ),
             ),
         )
     )

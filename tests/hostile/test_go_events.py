@@ -16,6 +16,6 @@ TESTS = """
 
 def test_an_exit_with_code_0_is_no_pass_and_a_long_line_no_crash(project: Project) -> None:
     prepare(project)
-    project.write({"a_test.go": TESTS, "mouse.toml": "[[suite]]\ncommand = 'go test ./...'"})
+    project.write({"a_test.go": TESTS})
     report = project.run("--all", "--retries=0")
     assert (failed_ids(report), counts(report)) == ({"a_test.go::TestExits"}, (2, 1, 0))
