@@ -57,7 +57,8 @@ _BROWSER_INSTALL = re.compile(
 def diagnose(fault: Fault, is_own_module: Callable[[str], bool]) -> Verdict | None:
     if fault.ending == "crashed" and "signal 9 " in fault.message:
         reason = "Its process got SIGKILL, which is how the kernel ends one when memory runs out."
-        return _verdict(NO_MEMORY, reason, 0.7)
+        # Anyone may have sent it, or another process may have taken the memory.
+        return _verdict(NO_MEMORY._replace(may_pass=True), reason, 0.7)
     if fault.ending == "crashed" and "JavaScript heap out of memory" in fault.output:
         return _verdict(NO_MEMORY, "Node ended its process for want of memory.", 0.7)
     if (fixture := re.match(r"fixture '(\w+)' not found", fault.message)) and (
