@@ -18,7 +18,7 @@ from benchmarks.projects import PROJECTS, Project
 from benchmarks.stats import spread, table, timed
 from benchmarks.workspace import Copy, Workspace
 
-_EDITS = 10
+_EDITS = 20
 _SWITCHED_FILES = 5000
 
 

@@ -153,7 +153,7 @@ class Blame:
         recency = {
             path: n for n, path in enumerate(self._workspace.ledger.changes_after(tick or 0))
         }
-        edits = self._workspace.files.edits_since(self._tree_at(tick))
+        edits = self._workspace.library.edits(self._tree_at(tick), self._workspace.files.digests)
         return sorted(edits, key=lambda edit: recency.get(edit.path, -1))
 
     def _tree_at_uncached(self, tick: int | None) -> Snapshot:

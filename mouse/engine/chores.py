@@ -73,7 +73,12 @@ class Chores:
     def crouch(self) -> None:
         """Do now what the next save would otherwise wait for."""
         for bench in self._healthy():
-            _ = bench.knowledge.readers, bench.knowledge.loaders, bench.traces
+            _ = (
+                bench.knowledge.readers,
+                bench.knowledge.loaders,
+                bench.traces,
+                bench.account.failing,
+            )
         FailureSeen.model_rebuild()
         Failure.model_rebuild()
         gc.unfreeze()

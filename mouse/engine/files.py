@@ -1,15 +1,18 @@
 """The project's files as the engine last saw them."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping
 
 from mouse.impact.library import Library
 from mouse.model.edits import Edit
-from mouse.model.sources import Snapshot
+from mouse.model.sources import Snapshot, differences
 from mouse.project.digests import FileState
 from mouse.project.names import storable
 from mouse.project.tree import Tree
 
 States = Mapping[str, FileState | None]
+
+_SNAPSHOTS_FOLLOWED = 8
 
 
 class Files:
@@ -19,9 +22,17 @@ class Files:
         self.states = states
         self.digests = {path: state.digest for path, state in states.items()}
         self.generation = 0  # rises with each change of content
+        # Each with the paths that may differ from it.
+        self._followed: deque[tuple[Snapshot, set[str]]] = deque(maxlen=_SNAPSHOTS_FOLLOWED)
 
     def edits_since(self, snapshot: Snapshot) -> list[Edit]:
-        return self.library.edits(snapshot, self.digests)
+        """Only the first call for a snapshot looks at every file, so it must never change."""
+        suspects = next((paths for known, paths in self._followed if known is snapshot), None)
+        if suspects is None:
+            suspects = set(differences(snapshot, self.digests))
+            self._followed.append((snapshot, suspects))
+        suspects -= {path for path in suspects if snapshot.get(path) == self.digests.get(path)}
+        return self.library.edits(snapshot, self.digests, sorted(suspects))
 
     def look(self, paths: Iterable[str]) -> States:
         """What is on disk at these paths. Nothing is taken in yet."""
@@ -42,5 +53,7 @@ class Files:
                 self.states[path], self.digests[path] = state, state.digest
             elif path in self.states:
                 del self.states[path], self.digests[path]
+        for _, suspects in self._followed:
+            suspects.update(changed)
         self.generation += bool(changed)
         return changed

@@ -28,6 +28,7 @@ class Account:
             self.usage[file], self.observed_at[file] = Usage.model_validate_json(used), digest
         columns = "key, test_id, file, passed, failed, skipped, duration_ms, passed_at, finding"
         self.records = {row[0]: _record(*row) for row in self._select(columns, "records")}
+        self._failing: list[Record] | None = None
 
     @property
     def owed(self) -> Selection:
@@ -41,7 +42,9 @@ class Account:
 
     @property
     def failing(self) -> list[Record]:
-        return [record for record in self.records.values() if record.failed]
+        if self._failing is None:  # a save must not wait for a pass over every test
+            self._failing = [record for record in self.records.values() if record.failed]
+        return list(self._failing)
 
     def owe(self, selection: Selection, tick: int) -> None:
         reasons = {_WHOLE: selection.whole} if selection.whole else selection.files
@@ -81,6 +84,7 @@ class Account:
         for _, key in gone:
             del self.records[key]
         self.records |= {record.key: record for record in records}
+        self._failing = None
         self._db.executemany("DELETE FROM records WHERE suite = ? AND key = ?", gone)
         self._db.executemany(
             "REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(self._row, records)

@@ -39,6 +39,7 @@ class Probe:
         self._own_descriptors: set[int] = set()
         self._modules_at_start: set[str] = set()
         self._distributed = False
+        self._unchosen: list[pytest.Item] = []
         observer.on_write = lambda path: self.send("wrote", path=path)
 
     def send(self, kind: str, **fields: Any) -> None:
@@ -160,7 +161,8 @@ class Probe:
             self.send("refused", reason=str(error))
             os._exit(0)
         self._narrowing.take(self._job)
-        session.items[:] = self._narrowing.choose(session.items)
+        # Letting go of the others would write to every page that holds one.
+        self._unchosen, session.items = session.items, self._narrowing.choose(session.items)
         session.testscollected = len(session.items)
         for item in session.items:
             if type(item) is pytest.Function:
