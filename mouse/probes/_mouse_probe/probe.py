@@ -39,7 +39,7 @@ class Probe:
         self._own_descriptors: set[int] = set()
         self._modules_at_start: set[str] = set()
         self._distributed = False
-        self._unchosen: list[pytest.Item] = []
+        self._never_freed: list[object] = []
         observer.on_write = lambda path: self.send("wrote", path=path)
 
     def send(self, kind: str, **fields: Any) -> None:
@@ -161,8 +161,9 @@ class Probe:
             self.send("refused", reason=str(error))
             os._exit(0)
         self._narrowing.take(self._job)
-        # Letting go of the others would write to every page that holds one.
-        self._unchosen, session.items = session.items, self._narrowing.choose(session.items)
+        # Freeing these would visit every test and function of the project, before the first test.
+        self._never_freed += session.items, swapper
+        session.items = self._narrowing.choose(session.items)
         session.testscollected = len(session.items)
         for item in session.items:
             if type(item) is pytest.Function:
