@@ -1,6 +1,5 @@
 """The project's files as the engine last saw them."""
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 
 from mouse.impact.library import Library
@@ -22,17 +21,21 @@ class Files:
         self.states = states
         self.digests = {path: state.digest for path, state in states.items()}
         self.generation = 0  # rises with each change of content
-        # Each with the paths that may differ from it.
-        self._followed: deque[tuple[Snapshot, set[str]]] = deque(maxlen=_SNAPSHOTS_FOLLOWED)
+        # By id, the latest asked for last; each with the paths that may differ from it.
+        self._followed: dict[int, tuple[Snapshot, set[str]]] = {}
+
+    def changed_since(self, snapshot: Snapshot) -> list[str]:
+        """Only the first call for a snapshot looks at every file, so it must never change."""
+        followed = self._followed.pop(id(snapshot), None)
+        suspects = followed[1] if followed else differences(snapshot, self.digests)
+        changed = {path for path in suspects if snapshot.get(path) != self.digests.get(path)}
+        self._followed[id(snapshot)] = snapshot, changed
+        if len(self._followed) > _SNAPSHOTS_FOLLOWED:
+            del self._followed[next(iter(self._followed))]
+        return sorted(changed)
 
     def edits_since(self, snapshot: Snapshot) -> list[Edit]:
-        """Only the first call for a snapshot looks at every file, so it must never change."""
-        suspects = next((paths for known, paths in self._followed if known is snapshot), None)
-        if suspects is None:
-            suspects = set(differences(snapshot, self.digests))
-            self._followed.append((snapshot, suspects))
-        suspects -= {path for path in suspects if snapshot.get(path) == self.digests.get(path)}
-        return self.library.edits(snapshot, self.digests, sorted(suspects))
+        return self.library.edits(snapshot, self.digests, self.changed_since(snapshot))
 
     def look(self, paths: Iterable[str]) -> States:
         """What is on disk at these paths. Nothing is taken in yet."""
@@ -53,7 +56,7 @@ class Files:
                 self.states[path], self.digests[path] = state, state.digest
             elif path in self.states:
                 del self.states[path], self.digests[path]
-        for _, suspects in self._followed:
+        for _, suspects in self._followed.values():
             suspects.update(changed)
         self.generation += bool(changed)
         return changed

@@ -74,7 +74,7 @@ class Session:
     def changed_files(self) -> list[str]:
         files = self.workspace.files
         if self._changed is None or self._changed[0] != files.generation:
-            self._changed = files.generation, differences(self._settled, files.digests)
+            self._changed = files.generation, files.changed_since(self._settled)
         return self._changed[1]
 
     @property
@@ -174,13 +174,15 @@ class Session:
 
     def _accept(self, paths: list[str]) -> None:
         """These were booked with nothing owed, so they are no change since the verdict."""
-        booked, self._changed = self.workspace.booked, None
-        for snapshot in (self._settled, self._settling):
-            for path in paths:
-                if path in booked:
-                    snapshot[path] = booked[path].digest
-                else:
-                    snapshot.pop(path, None)
+        if paths:
+            booked, self._changed = self.workspace.booked, None
+            self._settled, self._settling = dict(self._settled), dict(self._settling)
+            for snapshot in (self._settled, self._settling):
+                for path in paths:
+                    if path in booked:
+                        snapshot[path] = booked[path].digest
+                    else:
+                        snapshot.pop(path, None)
 
     def _reconfigure_if_need_be(self) -> None:
         workspace = self.workspace
