@@ -96,8 +96,6 @@ def _waits(mouse: MouseDriver, plain: Copy, repeats: int, seed: int) -> dict[str
     folder = root / ("tests" if (root / "tests").is_dir() else project.package_directory)
     tests = sorted(path.relative_to(root).as_posix() for path in folder.rglob("test_*.py"))
     kinds = {"source": project.source_files(root), "test": tests}
-    if project.large:
-        del kinds["source"]  # which is the whole suite, twice a sample
     return {
         f"mouse wait / pytest, a {kind} file edited": Pairing.of(
             list(_wait_samples(mouse, plain, files, repeats, random.Random(seed)))

@@ -25,6 +25,8 @@ class Peer:
     requirements: tuple[str, ...] = ()
     # For the one run on the unedited project, which fills the peer's database.
     baseline_arguments: tuple[str, ...] = ()
+    # Its verdict is what Mouse's likely one is compared with, however long it takes.
+    always_finishes: bool = False
 
 
 PEERS = {
@@ -37,6 +39,7 @@ PEERS = {
             arguments=("--testmon",),
             requirements=("pytest-testmon==2.2.0",),
             baseline_arguments=("--testmon",),
+            always_finishes=True,
         ),
         Peer(
             name="difftest",
@@ -74,9 +77,10 @@ class PeerRunner:
 
     def measure(self, edit: Edit) -> Sample:
         """Time the peer as it is normally used, or up to its first failure on a large project."""
-        if not self.copy.project.large or "-x" in self.peer.arguments:
-            return self.run(edit, *self.peer.arguments)
-        stopped = self.run(edit, *self.peer.arguments, "-x")
+        peer = self.peer
+        if not self.copy.project.large or peer.always_finishes or "-x" in peer.arguments:
+            return self.run(edit, *peer.arguments)
+        stopped = self.run(edit, *peer.arguments, "-x")
         return Sample(
             first_failure_s=stopped.first_failure_s, verdict_s=None, tests_run=stopped.tests_run
         )
