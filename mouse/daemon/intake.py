@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 import structlog
 
@@ -85,8 +86,9 @@ class Intake:
         except MouseError as error:
             log.error(str(error))
             return
-        if saved := [path for path in differing if not outputs.is_written(path)]:
-            self._publisher.files_changed(saved)
+        if saved := outputs.unposted.union(filterfalse(outputs.is_written, differing)):
+            self._publisher.files_changed(sorted(saved))
+            outputs.unposted.clear()
             self.drain()
 
     def drain(self) -> None:

@@ -27,6 +27,8 @@ class Outputs:
         self._streaks: Counter[str] = Counter()  # by path, and by kind for new files
         self._rewrites: Counter[str] = Counter()  # the same, for writes that changed nothing
         self._guessed: set[str] = set()
+        # Saves that a look around a run found before the watcher did. Subscribers are still told.
+        self.unposted: set[str] = set()
 
     def begin(self) -> None:
         self._before = dict(self._workspace.files.states)
@@ -65,7 +67,7 @@ class Outputs:
     def end(self, ending: Ending) -> tuple[list[str], list[str]]:
         """What the run wrote, now booked with nothing owed; and what else changed under it."""
         before, files = self._before or {}, self._workspace.files
-        self._workspace.rescan()
+        found = self._workspace.rescan()
         moved = {path for path, _ in before.items() ^ files.states.items()}
         written: list[str] = []
         changed: list[str] = []
@@ -92,6 +94,7 @@ class Outputs:
         self._rewrites |= rewrites
         self._check_guesses([path for path in written if not self.was_written(path)], ending)
         self._before = None
+        self.unposted |= set(found) - set(written)
         # One that was saved just before the run, and that the run then wrote, is still a change.
         booked = self._workspace.booked
         save_states(self._workspace, [p for p in written if _same(booked.get(p), before.get(p))])

@@ -1,6 +1,6 @@
 """The engine as the daemon drives it: saves come in, and waves of each depth go out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from mouse.engine import standing
@@ -59,11 +59,12 @@ class Session:
         whole = "a full run was asked for" if everything else None
         return owe_again(self.workspace, standing.audited(self.workspace), whole=whole)
 
-    def notice(self, paths: Iterable[str]) -> list[str]:
+    def notice(self, paths: Collection[str]) -> list[str]:
         """Take these paths in. Returns the files whose content changed."""
         changed = self.workspace.take_in(self.workspace.files.look(paths))
         self._saved_at |= dict.fromkeys(changed, self.workspace.files.generation)
         self.waves.outputs.saved_between_runs(changed)
+        self.waves.outputs.unposted.difference_update(paths)
         return changed
 
     def has_saves_since(self, generation: int) -> bool:
@@ -132,7 +133,7 @@ class Session:
         self._reconfigure_if_need_be()
         benches = (standing.audited if full else standing.on_save)(workspace)
         async with self.waves.holding([] if workspace.problem else benches):
-            workspace.rescan()
+            self.waves.outputs.unposted.update(workspace.rescan())
             snapshot, changed = dict(workspace.files.digests), self.changed_files
             has_errors = any(bench.account.state.errors for bench in benches)
             book(workspace, examine=has_errors and bool(changed), whole=self._unusable())

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from blackboard.events import MAX_EVENT_BYTES
 from tests.daemon.support import (
     TOTAL,
@@ -164,3 +166,26 @@ def test_an_oversized_report_is_trimmed_in_its_event_only(project):
     assert result["failed"] == 40
     assert "trimmed" in result["report"]["warnings"][-1]
     assert not whole["warnings"]
+
+
+@pytest.mark.parametrize("moment", ["before", "during"])
+def test_a_save_that_a_run_comes_across_first_is_still_posted(shop, moment):
+    """With no watcher, the run always wins the race to the file."""
+    gate = Gate(shop)
+    shop.mouse("start", "--bus-only")
+    shop.wait()
+    gate.shut()
+    shop.replace("prices.py", "def total", "TAX = 0\n\ndef total")
+    if moment == "before":
+        shop.write({"pytest.ini": "[pytest]\npythonpath = . \n"})  # which has no likely wave
+        shop.replace("names.py", "title()", "upper()")
+    seq = post(shop, {"files": ["prices.py", "pytest.ini"]})
+    gate.await_entry()
+    if moment == "during":
+        shop.replace("names.py", "title()", "upper()")
+    gate.open()
+    answer_to(shop, seq)
+
+    assert failed_ids(shop.wait()) == {"tests/test_names.py::test_title"}
+    assert [e.data["files"] for e in shop.events("FILE_CHANGED", after=seq)] == [["names.py"]]
+    assert_all_answered_once(shop)
