@@ -65,11 +65,13 @@ class Soak:
         save = self.patient.next_save()
         if not save.breaks:
             self.mouse.until_a_result(save)
-        elif (failure_s := self.mouse.follow(save).first_failure_s) is None:
-            self.breaches.append(f"save {number} broke a test, and none failed")
-        else:
+            return
+        sample = self.mouse.follow(save)
+        if sample.first_failure_s is not None:
             reference_s = timed(lambda: compile(_REFERENCE_SOURCE, "reference", "exec"))
-            self.times_s.append((number, failure_s, reference_s))
+            self.times_s.append((number, sample.first_failure_s, reference_s))
+        elif not sample.failed:  # A run that had just begun can answer it too, and is not timed.
+            self.breaches.append(f"save {number} broke a test, and none failed")
 
     def _check_verdict(self, number: int) -> None:
         report = self.mouse.wait()
