@@ -33,7 +33,6 @@ class Session:
         self._settled = dict(booked_digests(workspace))  # the tree that the last verdict was on
         self._settling: dict[str, str] = {}  # the tree that the wave under way began on
         self._saved_at: dict[str, int] = {}
-        self._changed: tuple[int, list[str]] | None = None  # asked for many times a save
         self._likely_for = -1
         self._likely_ran = False
         self._has_untold_problem = False
@@ -73,10 +72,7 @@ class Session:
 
     @property
     def changed_files(self) -> list[str]:
-        files = self.workspace.files
-        if self._changed is None or self._changed[0] != files.generation:
-            self._changed = files.generation, files.changed_since(self._settled)
-        return self._changed[1]
+        return self.workspace.files.changed_since(self._settled)
 
     @property
     def verified(self) -> Verified:
@@ -140,7 +136,7 @@ class Session:
             plans = {} if workspace.problem else self._plans(benches, full)
             self._settling = snapshot
             wave = await self.waves.cold(plans, changed, self._demand(plans))
-        self._settled, self._changed = self._settling, None
+        self._settled = self._settling
         self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
         self._likely_ran = self._has_untold_problem = False
         if plans:
@@ -169,21 +165,22 @@ class Session:
 
     def _edits(self) -> list[Edit]:
         """The latest save first."""
-        workspace = self.workspace
-        edits = workspace.library.edits(self._settled, workspace.files.digests, self.changed_files)
+        edits = self.workspace.files.edits_since(self._settled)
         return sorted(edits, key=lambda edit: -self._saved_at.get(edit.path, 0))
 
     def _accept(self, paths: list[str]) -> None:
         """These were booked with nothing owed, so they are no change since the verdict."""
-        if paths:
-            booked, self._changed = self.workspace.booked, None
-            self._settled, self._settling = dict(self._settled), dict(self._settling)
-            for snapshot in (self._settled, self._settling):
-                for path in paths:
-                    if path in booked:
-                        snapshot[path] = booked[path].digest
-                    else:
-                        snapshot.pop(path, None)
+        if not paths:
+            return
+        booked = self.workspace.booked
+        # Copies, since a snapshot that `changed_since` has seen must never change.
+        self._settled, self._settling = dict(self._settled), dict(self._settling)
+        for snapshot in (self._settled, self._settling):
+            for path in paths:
+                if path in booked:
+                    snapshot[path] = booked[path].digest
+                else:
+                    snapshot.pop(path, None)
 
     def _reconfigure_if_need_be(self) -> None:
         workspace = self.workspace
