@@ -32,6 +32,7 @@ from mouse.daemon.seat import Seat, bound
 from mouse.engine.session import Session
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
+from mouse.runners.stopping import stopping as stopping_runs
 
 log = structlog.get_logger()
 
@@ -93,7 +94,7 @@ async def _serve(
     session.notices = handover.notices
     scheduler.leaves_when_idle, scheduler.is_paused = handover.leaves_when_idle, handover.is_paused
     scheduler.is_fatal = alarm.hears
-    scheduler.notes = lambda: intake.notes
+    scheduler.notes = lambda: [*intake.notes, *stopping_runs.notes]
     scheduler.after_step = [relay.stepped, intake.follow_the_tree, bridges.follow_the_settings]
     scheduler.on_change = relay.changed
     tasks: list[asyncio.Task[object]] = []

@@ -58,6 +58,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         retry_count=run.retry_count,
         duration_ms=result.duration_ms,
         files=run.files,
+        omissions=result.omissions,
     )
 
 
@@ -90,7 +91,7 @@ def _enter_whole_files(run: ColdRun) -> None:
     owed = account.owed
     covers_all_owed = files is None or not (owed.whole or owed.files.keys() - files)
     account.replace_records(run.records, files)
-    if result.complete:
+    if result.complete and not result.stopped_early:
         account.replace_usage(seen.usage, files, run.digests)
         failed = {record.file for record in run.records if record.failed}
         state.cut_short = failed if files is None else (state.cut_short - files) | failed
@@ -108,6 +109,8 @@ def _enter_whole_files(run: ColdRun) -> None:
     run.bench.note_surroundings(seen.outside, since=run.began_at)
     state.patterns = seen.patterns or state.patterns
     state.ran = run.files
+    if result.outcomes:
+        state.omissions = result.omissions
     if covers_all_owed:
         state.attempted_at = run.tick
     if covers_all_owed or result.errors:  # or the error that left the rest owed still stands

@@ -14,7 +14,7 @@ from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
-from mouse.model.outcomes import SESSION, Target
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
 from mouse.project.digests import digest_of
 from mouse.project.interpreter import usual_places
@@ -96,7 +96,17 @@ class Bench:
         return digest_of(json.dumps([self.identity, stamps], sort_keys=True).encode())
 
     def rerun_command(self, tests: Iterable[Target]) -> str:
-        return self.setting.mask(self.runner.rerun_command(list(map(askable, tests))))
+        asked = list(map(askable, tests))
+        if any(test.key == WHOLE_COMMAND for test in asked):
+            return self.setting.mask(self.setting.from_the_root(self.runner.reference().command))
+        return self.setting.mask(self.runner.rerun_command(asked))
+
+    @property
+    def runs_whole(self) -> str | None:
+        """Why any change must run the whole reference command, if it must."""
+        command = self.account.records.get(WHOLE_COMMAND)
+        is_failing = command and command.failed and not self.kind.runs_whole
+        return "its command is failing" if is_failing else self.runner.reference().runs_whole
 
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))

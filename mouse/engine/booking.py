@@ -9,6 +9,7 @@ from mouse.impact.library import unseen_edit
 from mouse.impact.reach import is_felt
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
+from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.sources import Snapshot, differences
 
 
@@ -92,7 +93,9 @@ def failing_now(bench: Bench) -> Selection:
     account = bench.account
     failing = account.failing
     selection = Selection(files={record.file: "it is failing" for record in failing})
-    if any(record.file not in account.usage for record in failing):
+    if any(record.key == WHOLE_COMMAND for record in failing):
+        selection.whole = "its command is failing"
+    elif any(record.file not in account.usage for record in failing):
         selection.whole = "a file that is not a test file failed to load"
     elif any(r.finding and not (r.finding.fails_alone or r.finding.tolerated) for r in failing):
         reason = "a failure may need the tests that it last ran with"

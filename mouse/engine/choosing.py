@@ -18,9 +18,9 @@ _EDITS_AIMED_AT = 30
 def settling(workspace: Workspace, bench: Bench, edits: list[Edit]) -> Selection:
     """Every test file that the edits can reach."""
     known = bench.knowledge
+    if edits and (reason := bench.runs_whole):
+        return Selection(whole=reason)
     felt = [edit for edit in edits if is_felt(edit, known)]
-    if felt and bench.kind.runs_whole:
-        return Selection(whole="Mouse cannot see into its command")
     if bench.builds_on_save and (built := [e for e in felt if not known.is_test_file(e.path)]):
         return Selection(whole=f"{built[0].path} may change what its build makes")
     if isinstance(bench.runner, Compiler):
@@ -38,7 +38,7 @@ def settling(workspace: Workspace, bench: Bench, edits: list[Edit]) -> Selection
 def aim(workspace: Workspace, bench: Bench, edits: list[Edit]) -> dict[Target, str]:
     """The tests likeliest to fail, each with its reason."""
     known = bench.knowledge
-    if bench.kind.runs_whole or bench.builds_on_save:
+    if bench.builds_on_save or not bench.runner.reference().has_likely_runs:
         return {}
     felt = [edit for edit in edits if is_felt(edit, known)][:_EDITS_AIMED_AT]
     if isinstance(bench.runner, Compiler):

@@ -5,12 +5,13 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mouse.engine import polluters
 from mouse.engine.bench import Bench
 from mouse.engine.building import Builds
 from mouse.engine.findings import Findings
-from mouse.engine.likely import hang_limit_s
+from mouse.engine.hangs import early_limit_s, verdict_limit_s
 from mouse.engine.measuring import Gauge
 from mouse.engine.sharding import run_split
 from mouse.engine.triaging import Laboratory, back_off, triage, with_more_time
@@ -27,7 +28,6 @@ from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
 from mouse.triage.inquiry import MORE_TIME
 
-_SHORTEST_HANG_S = 60.0
 _MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
 
 
@@ -176,14 +176,10 @@ class ColdRun:
             filter=plan.filter,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
-            hang_limit_s=None if timeout_s else self._hang_limit_s,
+            hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.bench),
+            stop_limit_s=partial(early_limit_s, self.bench),
             low_priority=plan.low_priority,
         )
-
-    def _hang_limit_s(self, key: str) -> float:
-        """Far more patient than a likely wave, because this one's word is a verdict."""
-        record = self.bench.account.records.get(key)
-        return max(_SHORTEST_HANG_S, hang_limit_s(record)) if record else STALL_LIMIT_S
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""

@@ -1,31 +1,24 @@
 """One suite's part of a likely wave, and the traces that aim the next."""
 
 from dataclasses import replace
+from functools import partial
 
 from mouse.engine.bench import Bench
 from mouse.engine.choosing import aim
 from mouse.engine.findings import Findings
+from mouse.engine.hangs import early_limit_s
 from mouse.engine.reports import SuiteRun
 from mouse.engine.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import Outcome, RunResult, Target
-from mouse.model.records import Record
 from mouse.runners.protocol import Listener
 
 # A likely wave that takes longer than this only keeps the settled one waiting.
 BUDGET_MS = 10_000
-_SHORTEST_HANG_S = 5.0
-_TIMES_USUAL = 10
-_HANG_OF_A_NEW_TEST_S = 30.0
+_STALL_LIMIT_S = 60.0
 _FAILURES_TRIED_AGAIN = 50
-
-
-def hang_limit_s(record: Record | None) -> float:
-    if record is None:
-        return _HANG_OF_A_NEW_TEST_S
-    return max(_SHORTEST_HANG_S, _TIMES_USUAL * record.duration_ms / 1000)
 
 
 class LikelyRun:
@@ -60,6 +53,7 @@ class LikelyRun:
             bench=bench,
             records=records,
             errors=[error for error in result.errors if error.type != "timeout"],
+            warnings=result.warnings,
             raw_output=result.raw_output,
             exit_code=result.exit_code,
             build_status=result.build_status,
@@ -69,11 +63,11 @@ class LikelyRun:
 
 
 async def _run_warm(workspace: Workspace, bench: Bench, job: Job, listener: Listener) -> RunResult:
-    records, warm = bench.account.records, bench.runner.warm
+    warm = bench.runner.warm
     job = replace(
         job,
-        hang_limit_s=lambda key: hang_limit_s(records.get(key)),
-        stall_s=_HANG_OF_A_NEW_TEST_S,
+        hang_limit_s=partial(early_limit_s, bench),
+        stall_s=_STALL_LIMIT_S,
         is_likely=True,
     )
     try:

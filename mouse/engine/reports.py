@@ -7,9 +7,17 @@ from typing import Any, TypeVar
 
 from mouse.engine.bench import Bench
 from mouse.engine.workspace import Workspace
-from mouse.model.outcomes import WHOLE_COMMAND
+from mouse.model.outcomes import WHOLE_COMMAND, Omission
 from mouse.model.records import Record
-from mouse.model.report import BuildStatus, Report, RunError, Status, SuiteReport, Summary
+from mouse.model.report import (
+    BuildStatus,
+    NotChecked,
+    Report,
+    RunError,
+    Status,
+    SuiteReport,
+    Summary,
+)
 from mouse.present.commentary import commentary
 from mouse.present.phrases import counted
 
@@ -36,6 +44,14 @@ class SuiteRun:
     files: list[str] | None = None  # None for all
     is_known: bool = True
     has_every_test: bool = False
+    omissions: list[Omission] = field(default_factory=list)
+
+    def not_checked(self, *, is_full: bool) -> list[NotChecked]:
+        return [
+            NotChecked(suite=self.bench.suite.name, what=each.what, why=each.why)
+            for each in self.omissions
+            if not (is_full and each.only_below_full)
+        ]
 
     def status(self, fail_on_flaky: bool) -> Status:
         if not self.is_known:
@@ -66,6 +82,7 @@ def assemble(
     issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
     impact = Counter(finding.issue.issue for finding in findings if finding.issue)
     errors = [RunError.of(workspace.problem)] if workspace.problem else []
+    is_full = fields.get("verified", "full") == "full"  # a run's report has no depth of its own
     report = shape(
         root=str(workspace.root),
         status="error" if errors else status or worst(suite.status for suite in suites),
@@ -86,6 +103,9 @@ def assemble(
         ],
         errors=errors + [error for run in runs for error in run.errors],
         warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
+        not_checked=[
+            each for run in runs for each in run.not_checked(is_full=is_full and run.has_every_test)
+        ],
         raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
         **fields,
     )
@@ -119,6 +139,7 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
         language=suite.language,
         runner=suite.runner,
         test_command=mask(run.bench.account.state.command),
+        reference_command=mask(run.bench.runner.reference().command),
         build_command=suite.build_command and mask(suite.build_command),
         build_status=run.build_status,
         artifacts=run.artifacts,

@@ -9,7 +9,7 @@ from functools import reduce
 
 from mouse.engine.bench import Bench
 from mouse.model.jobs import Job
-from mouse.model.outcomes import RunResult
+from mouse.model.outcomes import Omission, RunResult
 from mouse.runners.protocol import Listener
 
 _OVERHEAD_A_TEST_MS = 1.0
@@ -23,7 +23,8 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     for record in bench.account.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
     files = bench.knowledge.test_files if job.files is None else job.files
-    workers = 1 if job.coverage and not bench.kind.shards_coverage else bench.suite.workers
+    is_indivisible = bench.runs_whole or (job.coverage and not bench.kind.shards_coverage)
+    workers = 1 if is_indivisible else bench.suite.workers
     jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
     if len(jobs) == 1:
         return await bench.runner.run(job, listener)
@@ -37,6 +38,10 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     merged.complete = all(result.complete for result in results)
     merged.duration_ms = max(result.duration_ms for result in results)
     merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
+    if job.is_full:  # no worker ran the whole command, so none ran the steps that need that
+        merged.omissions = [Omission(what=each.what, why=each.why) for each in merged.omissions]
+    why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
+    merged.omissions.append(Omission(what="the suite in one process", why=why))
     return merged
 
 

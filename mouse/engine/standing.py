@@ -124,4 +124,5 @@ def _part(bench: Bench, verified: Verified) -> SuiteRun:
         duration_ms=sum(record.duration_ms for record in records.values()),
         is_known=verified != "none",
         has_every_test=account.state.whole_at >= 0 and not account.owed,
+        omissions=account.state.omissions,
     )

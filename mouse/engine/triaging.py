@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mouse.engine.bench import Bench
 from mouse.engine.findings import Findings
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import RunResult
+from mouse.model.outcomes import WHOLE_COMMAND, RunResult
 from mouse.model.records import Finding
 from mouse.runners.protocol import Listener
 from mouse.triage.case import Attempt, Case, Experiment, Found, Inquiry, Trial
@@ -74,7 +74,9 @@ async def triage(
     for outcome in result.outcomes:
         if outcome.fault:
             case = Case(outcome, outcome.fault)
-            if not afresh and (standing := findings.unchanged(case)):
+            if outcome.key == WHOLE_COMMAND and not laboratory.bench.kind.runs_whole:
+                found[outcome.key] = findings.of(case)  # there is no test to run again
+            elif not afresh and (standing := findings.unchanged(case)):
                 found[outcome.key] = standing
             else:
                 cases.append(case)

@@ -16,7 +16,8 @@ from mouse.engine.building import Builds
 from mouse.engine.cold import ColdRun, Plan
 from mouse.engine.covering import Demand, add_coverage
 from mouse.engine.findings import Findings
-from mouse.engine.likely import LikelyRun, hang_limit_s
+from mouse.engine.hangs import early_limit_s
+from mouse.engine.likely import LikelyRun
 from mouse.engine.meters import Meter
 from mouse.engine.outputs import Ending, Outputs
 from mouse.engine.reports import SuiteRun, assemble
@@ -195,7 +196,7 @@ class Waves:
         def started(test: Target) -> None:
             nonlocal tests_run
             tests_run += 1
-            self.hangs_at = time.monotonic() + hang_limit_s(bench.account.records.get(test.key))
+            self.hangs_at = time.monotonic() + early_limit_s(bench, test.key)
 
         def failed(outcome: Outcome) -> None:
             if finding := findings.provisional(outcome, with_blame=False):

@@ -19,15 +19,25 @@ class Job:
     skip_files: frozenset[str] = frozenset()
     filter: str | None = None
     seed: int | None = None
+    hash_seed: int | None = None
     timeout_s: float | None = None  # for the whole job
     stall_s: float | None = None  # for any one step
     hang_limit_s: Callable[[str], float] | None = None  # for a test, by key, in place of that
+    stop_limit_s: Callable[[str], float] | None = None  # the same, once it is asked to stop
+    stop_file: Path | None = None  # once this exists, the runner starts no more tests and cleans up
+    serial: bool = False  # in one process, whatever the project's own settings say
     low_priority: bool = False
     is_likely: bool = False  # its results are provisional, so speed counts for more than rigour
     trace: bool = False  # a warm path may trace unasked
     worker: int = 0  # among those that run one suite at once
     artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run
     coverage: Path | None = None  # a folder for what the coverage tool writes, if it is to run
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it must be one execution of the reference command, with every step."""
+        is_narrowed = self.filter or self.skip_tests or self.skip_files
+        return self.files is None and self.tests is None and not is_narrowed
 
 
 def job_for(tests: list[Target]) -> Job:

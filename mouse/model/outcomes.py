@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from mouse.model.report import BuildStatus, RunError
 
 SESSION = ""  # the owner of whatever is used outside any one test file
-# The key of a command that Mouse cannot see into. It passes or fails, but is no test to count.
+# The key of the suite's command itself. It can pass or fail, but is no test to count.
 WHOLE_COMMAND = "::command"
 
 
@@ -91,6 +91,14 @@ class Usage(BaseModel):
         )
 
 
+class Omission(BaseModel, frozen=True):
+    """A part of the reference command that Mouse leaves out."""
+
+    what: str
+    why: str
+    only_below_full: bool = False
+
+
 @dataclass(kw_only=True)
 class Observations:
     usage: dict[str, Usage] = field(default_factory=dict)  # by test file, and SESSION
@@ -119,6 +127,10 @@ class RunResult:
     build_status: BuildStatus = "skipped"
     observations: Observations = field(default_factory=Observations)
     seed: int | None = None  # of a plug-in that shuffles tests and seeds `random`
+    hash_seed: int | None = None
+    omissions: list[Omission] = field(default_factory=list)
+    stopped_early: bool = False  # a failure kept other tests or steps from starting
+    failures_ignored: bool = False  # the reference command exits with 0 although tests failed
 
     def followed_by(self, later: "RunResult") -> "RunResult":
         """One result for two runs of different tests."""
@@ -136,4 +148,12 @@ class RunResult:
             output=self.output + later.output,
             observations=self.observations,
             seed=self.seed or later.seed,
+            hash_seed=self.hash_seed or later.hash_seed,
+            omissions=list(dict.fromkeys(self.omissions + later.omissions)),
+            stopped_early=self.stopped_early or later.stopped_early,
+            failures_ignored=all(
+                run.failures_ignored or not any(outcome.failed for outcome in run.outcomes)
+                for run in (self, later)
+            )
+            and (self.failures_ignored or later.failures_ignored),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from mouse.model.history import Entry, Result
-from mouse.model.outcomes import Outcome, Target
+from mouse.model.outcomes import Omission, Outcome, Target
 from mouse.model.report import BuildStatus, EnvironmentIssue, Failure, FlakyCandidate, RunError
 
 
@@ -92,6 +92,7 @@ class SuiteState(BaseModel):
     build_status: BuildStatus = "skipped"
     needs_build: bool = False  # its tests were seen to use what the build makes
     artifacts: list[str] = []
+    omissions: list[Omission] = []
     patterns: list[str] = []
     spawning_modules: set[str] = set()
     cut_short: set[str] = set()  # test files that failed while they were last observed

@@ -164,12 +164,21 @@ class RouteResult(Shape):
     tests: int
 
 
+class NotChecked(Shape):
+    """A part of a suite's reference command that the verdict does not cover."""
+
+    suite: str
+    what: str
+    why: str
+
+
 class SuiteReport(Shape):
     name: str
     type: str
     language: str
     runner: str
     test_command: str
+    reference_command: str = ""  # the project's own, which a full run executes
     build_command: str | None = None
     build_status: BuildStatus = "skipped"
     status: Status
@@ -194,6 +203,7 @@ class Report(Shape):
     routes: list[RouteResult] = []
     errors: list[RunError] = []
     warnings: list[str] = []
+    not_checked: list[NotChecked] = []
     raw_output_excerpt: str | None = None
     mouse_commentary: str = ""
     diagnosis_summary: str | None = None  # a language model's, of the whole run

@@ -68,6 +68,8 @@ def _report_lines(report: Report) -> Iterator[str]:
             yield textwrap.indent(error.context, "    ")
     yield from summary_lines(report.diagnosis_summary)
     yield from (f"warning: {warning}" for warning in report.warnings)
+    if report.not_checked:
+        yield f"not checked: {'; '.join(f'{each.what} ({each.why})' for each in report.not_checked)}"
     if report.coverage:
         is_news = not (report.failures or isinstance(report, StatusReport))
         yield from coverage_lines(report.coverage, in_full=is_news)

@@ -41,7 +41,7 @@ async def run_in_shell(
             low_priority=job.low_priority,
         ), {}
 
-    return await supervise(launch, job, Listener(), setting.mask, orderly_exits=(0,))
+    return await supervise(launch, job, Listener(), setting, command=None)
 
 
 def _errors(result: RunResult, command: str, output: str, places: Places) -> Sequence[RunError]:

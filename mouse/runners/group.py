@@ -37,6 +37,15 @@ class Group(ABC):
     def output(self) -> str:
         """The end of what it has printed."""
 
+    def ask_to_stop(self) -> None:
+        """Called as the job's stop file is made. It must not disturb the running test."""
+        if self.pid:
+            priorities.restore(self.pid)  # or a busy machine leaves it no time to finish
+
+    @property
+    def is_lingering(self) -> bool:
+        return self._exited is not None and not self._exited.done()
+
     def signal(self, number: signal.Signals) -> None:
         if self.pid:
             priorities.restore(self.pid)  # or a busy machine leaves it no time to tear down

@@ -54,6 +54,14 @@ class Environment(NamedTuple):
     facts: Facts  # its interpreter and packages, by name
 
 
+class Reference(NamedTuple):
+    """The project's own command for a suite, which Mouse's verdict must agree with."""
+
+    command: str  # as a person in the suite's folder would type it
+    runs_whole: str | None = None  # why it cannot be narrowed or split, if it cannot
+    has_likely_runs: bool = True  # False if its tests mean nothing without its other steps
+
+
 class Sources(Protocol):
     @property
     def digests(self) -> Snapshot: ...
@@ -86,11 +94,14 @@ class Runner(Layout, Protocol):
     def environment(self) -> Environment:
         """Raises MouseError if the runner cannot run."""
 
+    def reference(self) -> Reference:
+        """Quick, and as the project's files have it now. Raises nothing."""
+
     def forget(self, paths: Iterable[str]) -> None:
         """Drop what the runner has cached of these files."""
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        """In a cold process. Cancelling it tears down gently."""
+        """In a cold process. Cancelling it lets the running test finish."""
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         """For a person to type at the project's root. It keeps this order."""
@@ -127,6 +138,7 @@ class RunnerKind(NamedTuple):
     runs_whole: bool = False  # it cannot be asked for some of its tests
     shards: bool = True  # False if its tool already spreads the tests over the cores
     shards_coverage: bool = False  # what its workers measure apart adds up to the whole
+    interrupts_safely: bool = False  # SIGINT ends only a test's body, and all clean-up then runs
     traces: bool = False  # its warm path can say which functions a test calls
     # For a folder whose suite has no command, where the runner's bare one would not do.
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None

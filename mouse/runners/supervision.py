@@ -1,21 +1,25 @@
 """Gets an outcome for every test of a job, starting the runner again after each crash."""
 
 import asyncio
+import secrets
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import SESSION, Fault, Outcome, RunResult, Target, Usage
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Fault, Outcome, RunResult, Target, Usage
 from mouse.model.report import RunError
 from mouse.runners.attempt import Attempt
 from mouse.runners.group import Group, Message
-from mouse.runners.protocol import Listener
+from mouse.runners.protocol import Listener, Setting
 from mouse.runners.secret_keys import askable_job
+from mouse.runners.transcript import without_colour
 
 Launch = Callable[[Job], tuple[Group, Message]]
 
+_LAST_LINES = 10
 _LOST_THE_LINK = 86  # a probe's exit code
 
 
@@ -27,11 +31,32 @@ async def supervise(
     launch: Launch,
     job: Job,
     listener: Listener,
-    mask: Callable[[str], str],
+    setting: Setting,
     *,
+    command: str | None,
+    orderly_exits: tuple[int, ...] = (0,),
+) -> RunResult:
+    """`orderly_exits` are the runner's codes for "passed" and "no tests".
+
+    Any other exit that no test explains is a failure of `command`, or an error without one.
+    """
+    stop_file = setting.scratch / f"stop-{secrets.token_hex(6)}"
+    job, named = replace(job, stop_file=stop_file), command and setting.mask(command)
+    try:
+        return await _supervise(launch, job, listener, setting.mask, named, orderly_exits)
+    finally:
+        with suppress(OSError):
+            stop_file.unlink()
+
+
+async def _supervise(
+    launch: Launch,
+    job: Job,
+    listener: Listener,
+    mask: Callable[[str], str],
+    command: str | None,
     orderly_exits: tuple[int, ...],
 ) -> RunResult:
-    """`orderly_exits` are the runner's codes for "passed" and "no tests"."""
     loop = asyncio.get_running_loop()
     started = loop.time()
     deadline = None if job.timeout_s is None else started + job.timeout_s
@@ -62,16 +87,25 @@ async def supervise(
         outcomes |= {outcome.key: outcome for outcome in new}
         _note_observations(result, attempt, new)
         result.exit_code, result.seed = attempt.exit_code, attempt.seed or result.seed
+        result.warnings += attempt.warnings
+        result.omissions = list(dict.fromkeys(result.omissions + attempt.omissions))
+        result.stopped_early, result.failures_ignored = (
+            attempt.stopped_early,
+            attempt.failures_ignored,
+        )
 
+        failure = attempt.command_failure
         finished_all = attempt.expected is not None and attempt.tests_finished >= attempt.expected
         if attempt.timed_out_after_s is not None:
             _fail(result, attempt, "timeout", f"stopped after {attempt.timed_out_after_s:g} s")
         elif finished_all and attempt.done:
             result.complete = True
-            if attempt.exit_code not in orderly_exits and not (
-                attempt.errors or _any_failed(outcomes)
-            ):
-                _fail(result, attempt, "crash", f"no test failed, but {_ending(attempt)}")
+            is_explained = failure or attempt.errors or _any_failed(outcomes)
+            if attempt.exit_code not in orderly_exits and not is_explained:
+                failure = f"no test failed, but {_ending(attempt)}"
+                command = None if attempt.has_own_errors else command
+        elif failure and not casualties:
+            result.stopped_early = True
         elif new and (casualties or attempt.tests_finished):
             job = remainder(replace(job, seed=result.seed or job.seed), new)
             continue
@@ -80,6 +114,12 @@ async def supervise(
             continue
         elif not (attempt.done and (attempt.errors or _any_failed(outcomes))):
             _fail(result, attempt, "crash", f"{_ending(attempt)} before it ran the tests")
+        if failure and command:
+            outcome = outcomes[WHOLE_COMMAND] = _command_failure(command, failure, attempt)
+            listener.failed(outcome)
+            listener.finished(outcome)
+        elif failure:
+            _fail(result, attempt, "crash", failure)
         if attempt.errors:
             result.errors[:0], result.raw_output = attempt.errors, attempt.output()
         result.outcomes = list(outcomes.values())
@@ -97,6 +137,13 @@ def remainder(job: Job, finished: list[Outcome]) -> Job:
 
 def _any_failed(outcomes: dict[str, Outcome]) -> bool:
     return any(outcome.failed for outcome in outcomes.values())
+
+
+def _command_failure(command: str, message: str, attempt: Attempt) -> Outcome:
+    lines = list(map(without_colour, attempt.output().splitlines()))
+    last_lines = list(filter(str.strip, lines))[-_LAST_LINES:]
+    fault = Fault(message="\n".join([message, *last_lines]), output="\n".join(lines))
+    return Outcome(test_id=command, key=WHOLE_COMMAND, file="", name=command, failed=1, fault=fault)
 
 
 def _casualties(attempt: Attempt) -> list[Outcome]:

@@ -14,7 +14,7 @@ from mouse.model.outcomes import RunResult
 from mouse.model.units import Compiler
 from mouse.runners.capture import captured
 from mouse.runners.group import Group, Message
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, Reference, Setting
 from mouse.runners.supervision import supervise
 from mouse.runners.transcript import Reader, Transcript
 
@@ -66,6 +66,9 @@ class ToolRunner(Toolbox, ABC):
     def invocation(self, job: Job) -> Invocation:
         """Asked again after a crash, for a job that skips what has an outcome."""
 
+    @abstractmethod
+    def reference(self) -> Reference: ...
+
     def setup_scope(self, path: str) -> str | None:
         return None
 
@@ -87,8 +90,9 @@ class ToolRunner(Toolbox, ABC):
                 low_priority=job.low_priority,
             ), {}
 
-        result = await supervise(launch, job, listener, mask, orderly_exits=(0,))
-        result.warnings = list(dict.fromkeys(mask(w) for r in readers for w in r.warnings))
+        command = self.reference().command
+        result = await supervise(launch, job, listener, self.setting, command=command)
+        result.warnings += dict.fromkeys(mask(w) for r in readers for w in r.warnings)
         result.raw_output = result.raw_output or mask(readers[-1].raw_output)
         if errors := {e.message: e for reader in readers for e in reader.errors}:
             result.errors = [error for error in result.errors if error.type == "timeout"] + [

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from mouse.model.outcomes import Outcome, Target, Usage
+from mouse.model.outcomes import Omission, Outcome, Target, Usage
 from mouse.model.report import RunError
 from mouse.runners import garbled
 from mouse.runners.group import OUTPUT_KEPT_BYTES, Group, Message
@@ -97,11 +97,18 @@ class Reader(ABC):
             }
         )
 
+    def omit(self, omission: Omission) -> None:
+        self.messages.append({"kind": "omitted", **omission.model_dump()})
+
+    def fail_command(self, message: str) -> None:
+        """The command fails for this reason, whatever its tests did."""
+        self.messages.append({"kind": "command_failed", "message": message})
+
     def conclude(self, exit_code: int) -> None:
         """Every test that was asked for has been reported."""
         self.messages += (
             {"kind": "collected", "count": 0},
-            {"kind": "done", "exit_code": exit_code},
+            {"kind": "done", "exit_code": exit_code, "has_errors": bool(self.errors)},
         )
 
 

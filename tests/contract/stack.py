@@ -15,6 +15,9 @@ Behaviour = Literal[
     "crashes",  # ends its process at once, with code 3 or a signal
     "flaky",  # if there is no file at MARKER, makes it and fails
     "tardy",  # if there is no file at MARKER, makes it and hangs
+    # Makes the file MARKER.began, waits until there is no file MARKER.hold, and passes. The
+    # runner's own clean-up hook (a fixture, afterEach, t.Cleanup, Drop) makes MARKER.cleaned.
+    "cleans",
 ]
 FAILING_LINE = "fails here"
 

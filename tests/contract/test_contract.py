@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import pytest
 from mouse.runners.registry import KINDS
 from tests.contract import stacks
 from tests.contract.stack import FAILING_LINE, Behaviour, Stack
-from tests.harness import Project, counts
+from tests.daemon.support import spawn
+from tests.harness import PATIENCE_S, Project, counts, eventually
 
 STACKS = {
     module.name: importlib.import_module(f"{stacks.__name__}.{module.name}").STACK
@@ -71,12 +73,48 @@ def test_results_are_counted_placed_and_classed_and_the_tree_is_untouched(
     assert real["file"] == stack.test_file("first", [])[0]
     assert FAILING_LINE in (project.root / real["file"]).read_text().splitlines()[real["line"] - 1]
     assert real["error_message"]
-    assert real["rerun_command"]
     assert flaky["classification"] == "flaky_candidate"
     after = {
         p: data for p, data in project.tree().items() if p.split("/")[0] not in stack.build_output
     }
     assert after == before
+    rerun = subprocess.run(
+        real["rerun_command"],
+        shell=True,
+        cwd=project.root,
+        env=project.environ,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+    assert rerun.returncode != 0, rerun.stdout
+    assert "fails" in rerun.stdout.lower(), rerun.stdout
+    assert suite["reference_command"]
+
+
+def test_a_run_that_is_stopped_lets_its_test_finish_and_clean_up(with_tests: Make) -> None:
+    project = with_tests(first=["cleans"])
+    began, hold, cleaned = (
+        Path(f"{project.environ['MARKER']}.{name}") for name in ("began", "hold", "cleaned")
+    )
+    hold.touch()
+    project.mouse("start")
+    waiter = spawn(project, "wait", "--full")
+    try:
+        eventually(began.exists)
+        pausing = spawn(project, "pause")
+        eventually(lambda: "clean up" in " ".join(project.status()["daemon"]["notes"]))
+        assert (pausing.poll(), cleaned.exists()) == (None, False)
+    finally:
+        hold.unlink()
+        waiter.kill()
+        waiter.communicate()
+
+    pausing.communicate(timeout=PATIENCE_S)
+    assert (pausing.returncode, cleaned.exists()) == (0, True)
+    assert "may not have run" not in " ".join(project.status()["warnings"])
 
 
 def test_a_file_that_cannot_be_loaded_or_compiled_is_red(stack: Stack, with_tests: Make) -> None:

@@ -2,12 +2,14 @@
 
 import asyncio
 import io
+import os
 import socket
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from blackboard.bridges import jsonl_tail
@@ -144,12 +146,15 @@ class Replay:
 
     def kill(self) -> None: ...
 
+    is_lingering = False
+
     def output(self) -> str:
         return ""
 
 
 def supervised(launch: Callable[[], Any]) -> RunResult:
-    run = supervise(lambda _: (launch(), {}), Job(), Listener(), str, orderly_exits=(0,))
+    setting: Any = SimpleNamespace(scratch=Path(os.devnull), mask=str)
+    run = supervise(lambda _: (launch(), {}), Job(), Listener(), setting, command="the command")
     return asyncio.run(run)
 
 

@@ -22,20 +22,28 @@ _PLUGINS = """
     pytest-cov==7.1.0 pytest-django==4.14.0 pytest-randomly==5.1.0 pytest-rerunfailures==16.7
     pytest-xdist==3.9.0
 """
+_FOR_SET_UPS = """
+    behave==1.3.3 pytest==9.2.0 pytest-cov==7.1.0 pytest-env==1.11.2
+    pytest-rerunfailures==16.7 pytest-timeout==2.4.0 pytest-xdist==3.9.0
+    python-dotenv==1.2.4 syrupy==8.0.1
+"""
 _RECIPES = {
     "python3.9-pytest6": ("3.9", "pytest==6.2.5"),
     "python3.9-pytest7": ("3.9", "behave==1.3.3 pytest==7.0.1 pluggy==1.0.0"),
     "python3.11-pytest8": ("3.11", "pytest==8.4.2" + _PLUGINS),
     "python3.14-pytest9": ("3.14", "pytest==9.2.0" + _PLUGINS),
+    "set-ups": ("3.11", _FOR_SET_UPS),
     "poetry": ("3.11", "poetry==2.5.3"),
 }
-TOO_OLD, OLDEST, MIDDLE, NEWEST, POETRY = _RECIPES
+TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
 LLVM_COV, _LLVM_COV_PACKAGES = "llvm-cov", "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2"
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
     nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
+    concurrently@9.2.5 cross-env@10.1.0 dotenv@18.0.10 dotenv-cli@11.1.0 eslint@10.17.0
+    jest-junit@17.0.0 npm-run-all2@8.0.4 pnpm@10.34.10 prettier@3.10.3 tsx@4.23.16 yarn@1.22.22
 """
 _CREATE = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
 _GO_SEED = 'package seed\nimport "testing"\nfunc TestSeed(t *testing.T) {}\n'

@@ -24,7 +24,7 @@ from mouse.runners.cargo.crates import CRATES, Crate, outdated_products, units_o
 from mouse.runners.cargo.manifests import dependencies_in, table_in, workspace_of
 from mouse.runners.cargo.plan import Memory, Plan, doctest_filter, is_doctest, key_of, name_of
 from mouse.runners.cargo.reader import CargoReader
-from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import Invocation, ToolRunner
 
 _CONFIG = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?)$")
@@ -51,6 +51,9 @@ class CargoRunner(ToolRunner):
 
     def is_config(self, path: str) -> bool:
         return bool(_CONFIG.search(path))
+
+    def reference(self) -> Reference:
+        return Reference(self.setting.suite.command or "cargo test")
 
     def environment(self) -> Environment:
         command, variables = self._command, self.setting.variables

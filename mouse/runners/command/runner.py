@@ -10,7 +10,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import Target
 from mouse.runners.bytecode import bytecode_folder, forget_bytecode
 from mouse.runners.command.reader import CommandReader
-from mouse.runners.protocol import Environment
+from mouse.runners.protocol import Environment, Reference
 from mouse.runners.tool import Invocation, ToolRunner
 
 
@@ -29,6 +29,10 @@ class CommandRunner(ToolRunner):
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
         witnesses = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
         return Environment(self._command, witnesses, {})
+
+    def reference(self) -> Reference:
+        command = self.setting.suite.command or ""
+        return Reference(command, "Mouse cannot see into its command", has_likely_runs=False)
 
     def check(self) -> None:
         """Only a plain first word: what a shell makes of the rest is not known until it runs."""

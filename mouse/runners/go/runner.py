@@ -26,7 +26,7 @@ from mouse.runners.go.faults import errors_in
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, packages_in, units_of
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, wrapper
 from mouse.runners.go.reader import GoReader
-from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import Invocation, ToolRunner
 
 _OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none"}  # or go would install what is missing
@@ -63,6 +63,9 @@ class GoRunner(ToolRunner):
 
     def is_config(self, path: str) -> bool:
         return bool(_CONFIG.search(path))
+
+    def reference(self) -> Reference:
+        return Reference(self.setting.suite.command or "go test ./...")
 
     def environment(self) -> Environment:
         for name in ("_facts", "_command"):

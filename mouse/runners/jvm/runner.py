@@ -14,7 +14,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
 from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
-from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import ToolRunner
 
 PROBES = Path(__file__).parents[2] / "probes/jvm"
@@ -67,6 +67,9 @@ class BuildRunner(ToolRunner):
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return is_under(path, self.setting.suite.directory) and is_named_as_test(path)
+
+    def reference(self) -> Reference:
+        return Reference(self.setting.suite.command or self.setting.suite.runner)
 
     def environment(self) -> Environment:
         variables = self.setting.variables

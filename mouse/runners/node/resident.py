@@ -82,6 +82,9 @@ class Turn(Group):
                 return message
         return None
 
+    def ask_to_stop(self) -> None:
+        self._must_stop = True
+
     def signal(self, number: signal.Signals) -> None:
         """A request, since a real Ctrl-C would also end the runner's helper processes."""
         self._must_stop = True

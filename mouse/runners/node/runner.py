@@ -21,7 +21,7 @@ from mouse.runners.node.scripts import Invocation, invocations
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.process import Child, Message
-from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.reaper import PROBES
 from mouse.runners.supervision import supervise
 
@@ -98,6 +98,9 @@ class NodeRunner(NodeLayout, ABC):
         """The runner's own entry point, for node to run."""
         return str(self.package().program(self.tool.program))
 
+    def reference(self) -> Reference:
+        return Reference(self.setting.suite.command or manifest.script_command(self.folder, "test"))
+
     def environment(self) -> Environment:
         """A runner that is not installed is still watched for; `run` reports it."""
         node, invocation = self.node(), self.invocation()
@@ -127,7 +130,8 @@ class NodeRunner(NodeLayout, ABC):
                 own = Path(tempfile.mkdtemp(dir=scratch))
                 return self.spawn(self.arguments(job, own), job, own), {}
 
-            return await supervise(launch, job, listener, self.setting.mask, orderly_exits=(0,))
+            command = self.reference().command
+            return await supervise(launch, job, listener, self.setting, command=command)
 
     def new_scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(dir=self.setting.scratch, ignore_cleanup_errors=True)
@@ -160,6 +164,10 @@ class NodeRunner(NodeLayout, ABC):
             "skipFiles": list(job.skip_files),
             "filter": job.filter,
             "seed": job.seed,
+            "stopFile": job.stop_file and str(job.stop_file),
+            "isFull": job.is_full,
+            "isLikely": job.is_likely,
+            "serial": job.serial,
         }
         (scratch / "job.json").write_text(json.dumps(described))
 

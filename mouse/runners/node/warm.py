@@ -76,8 +76,7 @@ class WarmProcess:
         await self._hear_out(sources)
         if not self._hazard:
             try:
-                mask = self._runner.setting.mask
-                return await supervise(launch, job, listener, mask, orderly_exits=(0,))
+                return await supervise(launch, job, listener, self._runner.setting, command=None)
             except RefusedError:
                 self._retire()
         return await self._runner.run(job, listener)

@@ -59,7 +59,7 @@ class Launcher:
         }
 
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
-        mask, exits = self.setting.mask, (_PASSED, _NO_TESTS)
+        command = self.setting.suite.command or f"python -m {self._tool.name}"
         children: list[Group] = []
 
         def noted(job: Job) -> tuple[Group, Message]:
@@ -68,7 +68,14 @@ class Launcher:
             return child, request
 
         try:
-            return await supervise(noted, job, listener, mask, orderly_exits=exits)
+            return await supervise(
+                noted,
+                job,
+                listener,
+                self.setting,
+                command=command,
+                orderly_exits=(_PASSED, _NO_TESTS),
+            )
         finally:
             clear_up_after([c.former_pid for c in children if c.former_pid], self._variables)
 
@@ -82,6 +89,7 @@ def request_for(job: Job) -> Message:
         "skip_files": list(job.skip_files),
         "filter": job.filter,
         "seed": job.seed,
+        "stop_file": job.stop_file and str(job.stop_file),
         "trace": job.trace,
         "serial": job.trace or job.tests is not None,
     }

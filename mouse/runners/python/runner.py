@@ -9,7 +9,7 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
-from mouse.runners.protocol import Environment, Listener, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.python.command import Command, Tool
 from mouse.runners.python.coverage import coverage_left
 from mouse.runners.python.launcher import Launcher
@@ -28,6 +28,9 @@ class PythonRunner:
         self._setting = setting
         self._tool = tool
         self._launcher = Launcher(setting, tool, options)
+
+    def reference(self) -> Reference:
+        return Reference(self._setting.suite.command or f"python -m {self._tool.name}")
 
     def environment(self) -> Environment:
         command = self._launcher.command = Command.of(self._setting, self._tool)

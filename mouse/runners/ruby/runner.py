@@ -15,7 +15,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.process import Message
-from mouse.runners.protocol import Environment, Listener
+from mouse.runners.protocol import Environment, Listener, Reference
 from mouse.runners.reaper import PROBES
 from mouse.runners.ruby import project
 from mouse.runners.ruby.processes import Processes
@@ -70,6 +70,9 @@ class RubyRunner(Toolbox, ABC):
         command = Command.of(line)
         return command if command.words else Command({}, ["/bin/sh", "-c", line])
 
+    def reference(self) -> Reference:
+        return Reference(self.setting.suite.command or self.setting.suite.runner)
+
     def environment(self) -> Environment:
         """A program that is not installed is still watched for; `run` reports it."""
         command, variables = self.command(), self.setting.variables
@@ -116,7 +119,8 @@ class RubyRunner(Toolbox, ABC):
                 started.append(child)
                 return child, {}
 
-            result = await supervise(launch, job, listener, self.setting.mask, orderly_exits=(0,))
+            own = self.reference().command
+            result = await supervise(launch, job, listener, self.setting, command=own)
         if job.coverage:
             self._measured_processes = sum(child.began for child in started)
         if not (result.complete or result.outcomes):

@@ -4,16 +4,18 @@ from tests.contract.stack import FAILING_LINE, Behaviour, Stack
 from tests.harness import Project
 
 _RUNNER = """
-n=0
+n=0 status=0
 point() {
     n=$((n + 1))
     printf '%s %s - %s\\n' "$1" "$n" "$2"
+    [ "$1" = ok ] || status=1
     [ "$1" = ok ] || printf '  ---\\n  message: it is not so\\n  at: %s\\n  ...\\n' "$3"
 }
 is_first_time() { [ ! -e "$MARKER" ] && touch "$MARKER"; }
 echo 'TAP version 13'
 for file in tests/*.sh; do [ -e "$file" ] && { . "./$file" || exit; }; done
 echo "1..$n"
+exit $status
 """
 _LINES = {
     "passes": "point ok passes",
@@ -23,6 +25,8 @@ _LINES = {
     "crashes": "exit 3",
     "flaky": "is_first_time && point 'not ok' flaky || point ok flaky",
     "tardy": "is_first_time && sleep 600; point ok tardy",
+    "cleans": 'trap \'touch "$MARKER.cleaned"\' EXIT; touch "$MARKER.began";'
+    ' while [ -e "$MARKER.hold" ]; do sleep 0.02; done; point ok cleans',
 }
 
 

@@ -1,0 +1,5 @@
+"""Go and Cargo."""
+
+from benchmarks.setups.model import Setup
+
+SETUPS: list[Setup] = []

@@ -1,0 +1,5 @@
+"""Jest and Vitest."""
+
+from benchmarks.setups.model import Setup
+
+SETUPS: list[Setup] = []

@@ -1,0 +1,5 @@
+"""Maven, Gradle, RSpec and minitest."""
+
+from benchmarks.setups.model import Setup
+
+SETUPS: list[Setup] = []

@@ -1,0 +1,5 @@
+"""pytest, unittest and behave."""
+
+from benchmarks.setups.model import Setup
+
+SETUPS: list[Setup] = []
