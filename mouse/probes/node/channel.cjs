@@ -1,7 +1,7 @@
 // Carries JSON lines to Mouse from the runner's main process, and from any of its workers.
 // Workers append to a journal, at once, so that what they said survives their crash.
 "use strict";
-const { fstatSync, ftruncateSync, openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
+const { existsSync, fstatSync, ftruncateSync, openSync, readFileSync, readSync, watch, writeSync } = require("node:fs");
 const path = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
@@ -88,4 +88,14 @@ function emptyJournal() {
 
 const readJob = () => parse(readFileSync(jobFile, "utf8"));
 
-module.exports = { emptyJournal, isMain, link, readJob, relay, scratch, send };
+/** Whether Mouse wants no more tests to start. A warm process has a new file for each job. */
+function shouldStop() {
+  try {
+    const { stopFile } = readJob();
+    return Boolean(stopFile) && existsSync(stopFile);
+  } catch {
+    return false; // the next job is being written
+  }
+}
+
+module.exports = { emptyJournal, isMain, link, readJob, relay, scratch, send, shouldStop };

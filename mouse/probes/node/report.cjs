@@ -1,6 +1,6 @@
 // What a runner's reporter tells Mouse: a Run in the main process, and a TestFile wherever it runs.
 "use strict";
-const { readJob, relay, send } = require("./channel.cjs");
+const { readJob, relay, send, shouldStop } = require("./channel.cjs");
 const { MAX_TEXT, faultOf } = require("./faults.cjs");
 const { fromRoot } = require("./places.cjs");
 
@@ -116,4 +116,4 @@ class TestFile {
   }
 }
 
-module.exports = { Run, TestFile };
+module.exports = { Run, TestFile, shouldStop };
