@@ -14,8 +14,6 @@ from anyio.abc import ByteReceiveStream, Process
 from mouse.daemon.client import Client
 from mouse.runners import reaper
 
-_GRACE_S = 7  # a cancelled run gives its fixtures 5 s
-
 
 class CommandError(Exception):
     """What a command said in place of an answer."""
@@ -41,7 +39,7 @@ class Commands:
                 cwd=self.root,
                 start_new_session=True,
             )
-        reaper.guard(process.pid)
+        reaper.guard(process.pid, signal.SIGTERM)
         out, err = bytearray(), bytearray()
         try:
             async with anyio.create_task_group() as readers:
@@ -78,10 +76,9 @@ async def _collect(stream: ByteReceiveStream | None, into: bytearray) -> None:
 
 
 async def _end(process: Process) -> None:
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                process.send_signal(number)
-            with anyio.move_on_after(_GRACE_S):
-                await process.wait()
+    """A run lets its test finish and clean up, and has its own limit for one that hangs."""
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            process.terminate()
+        await process.wait()
     await process.aclose()

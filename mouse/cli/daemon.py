@@ -20,6 +20,8 @@ from mouse.daemon.client import Client
 from mouse.daemon.instance import HANDOVER_VARIABLE
 from mouse.model.errors import MouseError
 
+_QUIET_PAUSE_S = 0.3  # a pause that takes longer says what it is waiting for
+
 _bus_only = click.option("--bus-only", is_flag=True, help="Take changes only from the blackboard.")
 _full_interval = click.option(
     "--full-interval",
@@ -98,9 +100,11 @@ def start(bus_only: bool, full_interval: float | None) -> None:
 
 
 @click.command()
-def stop() -> None:
-    """Stop the daemon."""
-    click.echo("Mouse has stopped." if Client(project_root()).stop() else "Mouse is not running.")
+@click.option("--force", is_flag=True, help="Kill a running test; its clean-up may not run.")
+def stop(force: bool) -> None:
+    """Stop the daemon, once a running test has finished and cleaned up."""
+    was_running = Client(project_root()).stop(force=force)
+    click.echo("Mouse has stopped." if was_running else "Mouse is not running.")
 
 
 @click.command()
@@ -165,7 +169,12 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
 @click.command()
 def pause() -> None:
     """Run nothing until `mouse resume`. Changes are kept."""
-    _tell("pause")
+    if (notes := _tell("pause", patience_s=_QUIET_PAUSE_S).get("waiting")) is not None:
+        from mouse.present.phrases import printable
+
+        for note in notes:
+            click.echo(f"mouse: {printable(note)}", err=True)
+        _tell("pause")
     click.echo("Mouse is paused.")
 
 
@@ -208,9 +217,10 @@ def _too_late(root: Path, client: Client, depth: str, *, as_json: bool) -> dict[
     return {"exit_code": 3, "text": rendered(report, as_json=as_json)}
 
 
-def _tell(command: str) -> None:
-    if not Client(project_root()).ask(command):
-        raise MouseError("Mouse is not running", hint="`mouse start` starts it")
+def _tell(command: str, **arguments: object) -> dict[str, Any]:
+    if answer := Client(project_root()).ask(command, **arguments):
+        return answer
+    raise MouseError("Mouse is not running", hint="`mouse start` starts it")
 
 
 def _print(answer: dict[str, Any]) -> int:

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import signal
+from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +20,9 @@ from mouse.engine import oneshot
 from mouse.engine.orders import Order
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
+from mouse.present.phrases import printable
 from mouse.project.names import checked_root
+from mouse.runners.stopping import stopping
 
 _CANCELLED, _ABORTED = 3, 1
 
@@ -50,13 +54,16 @@ def requested(file: str, flags: Order) -> tuple[Path, Order]:
 
 def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Report | int:
     """An exit code, if the person at the terminal wants no report."""
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    _abort_on_signals()
     with open_workspace(root, retries=order.retries) as workspace:
 
         def run(order: Order) -> Report:
             is_alone = Client(root).pid is None
-            return asyncio.run(oneshot.run(workspace, order, Progress(), is_alone=is_alone))
+            running = oneshot.run(workspace, order, Progress(), is_alone=is_alone)
+            try:
+                return asyncio.run(_until_a_signal(running))
+            finally:
+                _abort_on_signals()
 
         def finish(report: Report | None) -> Report | int:
             if report and diagnose:
@@ -71,3 +78,30 @@ def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Rep
             return _CANCELLED
         failed_ones = replace(chosen, paths=(), since=None, everything=False, only_failed=True)
         return finish(with_last_word(run(chosen), lambda: run(failed_ones)))
+
+
+def _abort_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
+
+
+async def _until_a_signal(running: Coroutine[None, None, Report]) -> Report:
+    signalled = asyncio.create_task(stopping.on_signals().wait())
+    run = asyncio.create_task(running)
+    await asyncio.wait([run, signalled], return_when=asyncio.FIRST_COMPLETED)
+    if not signalled.done():
+        report = run.result()
+        report.warnings += stopping.take_warnings()
+        return report
+    said: set[str] = set()
+
+    def say(notes: list[str]) -> None:
+        for note in (note for note in notes if note not in said):
+            hint = "" if said or run.done() else " (Ctrl-C again kills it)"
+            said.add(note)
+            with suppress(OSError):  # the terminal has been closed
+                click.echo(f"mouse: {printable(note)}{hint}", err=True)
+
+    run.cancel()
+    await stopping.report_until(run, say)
+    raise click.Abort

@@ -2,10 +2,9 @@
 
 import _socket
 import json
-import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 _START_PATIENCE_S = 120
-_STOP_PATIENCE_S = 15
 _POLL_S = 0.005
 _LONGEST_S = 1e6  # that a socket can be told to wait
 _GRACE_S = 1.0  # after a deadline, for the daemon's own account of it
@@ -158,32 +156,18 @@ class Client:
 
     def stop_started(self) -> None:
         """Ends the process that `start` made, even one that is still starting, and no other."""
-        import subprocess
-
         if daemon := self._started:
-            daemon.terminate()
-            try:
-                daemon.wait(_STOP_PATIENCE_S)
-            except subprocess.TimeoutExpired:
-                daemon.kill()
-                daemon.wait()
+            self._end(daemon.pid, lambda: daemon.poll() is None)
 
-    def stop(self) -> bool:
-        """Returns once it has gone; False if there was none."""
-        import signal
+    def stop(self, *, force: bool = False) -> bool:
+        """Returns once it has gone; False if there was none. `force` kills a running test."""
+        while (pid := self.pid) == 0:
+            time.sleep(_POLL_S)
+        if pid:
+            self._end(pid, lambda: self.pid == pid, force=force)
+        return pid is not None
 
-        was_running = self.pid is not None
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            deadline = time.monotonic() + _STOP_PATIENCE_S
-            signalled = None
-            while (pid := self.pid) is not None and time.monotonic() < deadline:
-                if signalled and pid not in (0, signalled):
-                    return True  # another has taken its place
-                if pid and not signalled:
-                    signalled = pid
-                    try:
-                        os.kill(pid, number)
-                    except ProcessLookupError:
-                        signalled = None
-                time.sleep(_POLL_S)
-        return was_running
+    def _end(self, pid: int, is_alive: Callable[[], bool], *, force: bool = False) -> None:
+        from mouse.daemon.termination import Termination
+
+        Termination(pid, is_alive, self._state / instance.STOPPING_NAME).wait(force=force)

@@ -7,7 +7,6 @@ silent, and only ties the daemon to the process that started it.
 import asyncio
 import json
 import os
-import signal
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from mouse.present.commentary import commentary
 from mouse.present.short import short_status
 from mouse.present.text import rendered
 from mouse.runners import garbled
+from mouse.runners.stopping import stopping
 
 log = structlog.get_logger()
 
@@ -42,6 +42,7 @@ class Control:
         intake: Intake,
         relay: Relay,
         alarm: Alarm,
+        must_stop: asyncio.Event,
         *,
         bus_only: bool,
     ) -> None:
@@ -50,13 +51,17 @@ class Control:
         self._intake = intake
         self._relay = relay
         self._alarm = alarm
+        self._must_stop = must_stop
         self._bus_only = bus_only
+        self.is_closing = False  # the daemon only waits for a test to finish
         self.has_given_a_verdict = False
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, asyncio.CancelledError, *garbled.SYMPTOMS):
             request = json.loads(await reader.readline())
-            if request["command"] == "follow":
+            if self.is_closing and request["command"] != "status":
+                await reader.read()  # the caller asks again once this daemon has gone
+            elif request["command"] == "follow":
                 await self._follow(reader, writer, is_owner=request["owner_of"] == os.getpid())
             elif request["command"] == "own":
                 await reader.read()
@@ -95,7 +100,7 @@ class Control:
     def _part_with(self, *, is_owner: bool) -> None:
         # Even an owner that is killed takes its daemon along, unless `mouse start` has kept it.
         if is_owner and self._scheduler.leaves_when_idle:
-            signal.raise_signal(signal.SIGTERM)
+            self._must_stop.set()
 
     async def _send_scenes(self, writer: asyncio.StreamWriter) -> None:
         feed = Feed(self._session, self._scheduler, self._relay, bus_only=self._bus_only)
@@ -135,7 +140,7 @@ class Control:
             case "wait":
                 return await self._wait(request)
             case "pause":
-                await self._scheduler.pause()
+                return await self._pause(request.get("patience_s"))
             case "stay":
                 self._scheduler.leaves_when_idle = False
                 self._relay.changed()
@@ -143,6 +148,14 @@ class Control:
                 self._scheduler.resume()
             case "run_all" | "run_failing" as command:
                 self._scheduler.run_again(everything=command == "run_all")
+        return {"is_paused": self._scheduler.is_paused}
+
+    async def _pause(self, patience_s: float | None) -> dict[str, Any]:
+        try:
+            async with asyncio.timeout(patience_s):
+                await self._scheduler.pause()
+        except TimeoutError:
+            return {"is_paused": True, "waiting": stopping.notes}
         return {"is_paused": self._scheduler.is_paused}
 
     def _status(self) -> StatusReport:

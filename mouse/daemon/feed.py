@@ -14,6 +14,7 @@ from mouse.engine.session import Session
 from mouse.model.events import FailureSeen, WaveStarted
 from mouse.model.live import Scene
 from mouse.model.report import Failure, RunError, StatusReport
+from mouse.runners.stopping import stopping
 
 _PROGRESS_INTERVAL_S = 0.25
 _IDLE_INTERVAL_S = 2.0
@@ -127,7 +128,7 @@ class Feed:
     def _report_if_new(self) -> StatusReport | None:
         workspace = self._session.workspace
         workspace.refresh()  # `mouse run` changes the standing results too
-        grounds = self._relay.changes, self._scheduler.step, workspace.refreshes
+        grounds = self._relay.changes, self._scheduler.step, workspace.refreshes, stopping.notes
         if grounds == self._grounds:
             return None
         self._grounds = grounds

@@ -8,6 +8,7 @@ from pathlib import Path
 SOCKET_NAME = "daemon.sock"
 LOG_NAME = "daemon.log"
 LOCK_NAME = "daemon.lock"
+STOPPING_NAME = "daemon.stopping"  # what a daemon that is stopping waits for, a line each
 HANDOVER_VARIABLE = "_MOUSE_HANDOVER"
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import os
-import signal
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -29,10 +28,11 @@ from mouse.daemon.publisher import Publisher
 from mouse.daemon.renewal import Handover
 from mouse.daemon.scheduler import Scheduler
 from mouse.daemon.seat import Seat, bound
+from mouse.daemon.shutdown import ShutdownNotes
 from mouse.engine.session import Session
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
-from mouse.runners.stopping import stopping as stopping_runs
+from mouse.runners.stopping import stopping
 
 log = structlog.get_logger()
 
@@ -81,7 +81,7 @@ async def _serve(
     options: Options,
     handover: Handover,
 ) -> MouseError | None:
-    stopping, alarm = set_by_signals(), Alarm(workspace, installed)
+    must_stop, alarm = stopping.on_signals(), Alarm(workspace, installed)
     matrix = options.matrix and Matrix(options.matrix, board)
     publisher = Publisher(board)
     publisher.on_result = notifier.verdict
@@ -90,14 +90,19 @@ async def _serve(
     scheduler = Scheduler(session, publisher)
     intake = Intake(board, session, scheduler, publisher)
     bridges = Bridges(workspace, board)
-    control = Control(session, scheduler, intake, relay, alarm, bus_only=options.bus_only)
+    control = Control(
+        session, scheduler, intake, relay, alarm, must_stop, bus_only=options.bus_only
+    )
     session.notices = handover.notices
     scheduler.leaves_when_idle, scheduler.is_paused = handover.leaves_when_idle, handover.is_paused
     scheduler.is_fatal = alarm.hears
-    scheduler.notes = lambda: [*intake.notes, *stopping_runs.notes]
+    scheduler.notes = lambda: [*intake.notes, *stopping.notes]
     scheduler.after_step = [relay.stepped, intake.follow_the_tree, bridges.follow_the_settings]
+    scheduler.after_step.append(lambda: _note_kills(session))
     scheduler.on_change = relay.changed
+    shutdown = ShutdownNotes(workspace.state, notifier)
     tasks: list[asyncio.Task[object]] = []
+    pinging = None
     try:
         # Watch first: a file saved during the scan would otherwise go unseen.
         if not options.bus_only:
@@ -114,12 +119,12 @@ async def _serve(
         gc.freeze()  # so that no save waits for a collection of all that was imported
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         indexing = asyncio.create_task(_index(session, alarm))
+        pinging = asyncio.create_task(notifier.run())
         parts = [
-            stopping.wait(),
+            must_stop.wait(),
             alarm.run(),
             scheduler.run(),
             intake.run(),
-            notifier.run(),
             _rounds(session, scheduler, options),
         ]
         tasks += map(asyncio.create_task, [*parts, matrix.run()] if matrix else parts)
@@ -131,13 +136,19 @@ async def _serve(
         if not (tasks and alarm.hears(error)):
             raise
     finally:
-        await seat.stop_accepting()
+        control.is_closing = True
         if tasks and not alarm.fault:
             notifier.stopping()
         intake.stop_watching()
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        # Pings and `mouse status` are still answered while a test finishes.
+        await stopping.report_until(asyncio.gather(*tasks, return_exceptions=True), shutdown.say)
+        if alarm.fault and not must_stop.is_set():
+            shutdown.clear()  # this process goes on
+        if pinging:
+            pinging.cancel()
+        await seat.stop_accepting()
         if seat.is_its_own:
             with suppress(OSError):
                 board.status_socket.unlink()
@@ -151,16 +162,13 @@ async def _serve(
     handover.notices = session.notices
     if control.has_given_a_verdict:
         handover.faults_in_a_row = 0
-    return None if stopping.is_set() else alarm.fault
+    return None if must_stop.is_set() else alarm.fault
 
 
-def set_by_signals() -> asyncio.Event:
-    """By SIGINT even where a shell's `&` had it ignored, but not by SIGHUP under `nohup`."""
-    stopping = asyncio.Event()
-    hangs_up = signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN
-    for number in (signal.SIGTERM, signal.SIGINT, *[signal.SIGHUP] * hangs_up):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    return stopping
+def _note_kills(session: Session) -> None:
+    for warning in stopping.take_warnings():
+        log.warning(warning)
+        session.notices.append(warning)
 
 
 async def _index(session: Session, alarm: Alarm) -> None:

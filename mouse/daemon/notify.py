@@ -9,6 +9,7 @@ from contextlib import suppress
 from mouse.model.events import WaveResult
 from mouse.project.variables import SUPERVISION_VARIABLES
 
+_MORE_TIME_TO_STOP_US = 60_000_000
 _PINGS_PER_PERIOD = 4
 _PATIENCE_S = 5.0  # with a full queue, for a message that is sent only once
 
@@ -38,6 +39,10 @@ class Notifier:
 
     def stopping(self) -> None:
         self._send("STOPPING=1\nSTATUS=Stopping", patience_s=_PATIENCE_S)
+
+    def still_stopping(self, why: str) -> None:
+        status = f"Stopping: {' '.join(why.splitlines())}"
+        self._send(f"EXTEND_TIMEOUT_USEC={_MORE_TIME_TO_STOP_US}\nSTATUS={status}")
 
     async def run(self, status: str = "Watching") -> None:
         """Start this once events are taken. Pings come from the loop, so they end if it hangs."""

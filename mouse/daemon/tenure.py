@@ -13,13 +13,14 @@ from mouse.daemon import instance, logs
 from mouse.daemon.client import Client
 from mouse.daemon.halt import Halt
 from mouse.daemon.installed import Installed
-from mouse.daemon.lifecycle import Options, set_by_signals, work
+from mouse.daemon.lifecycle import Options, work
 from mouse.daemon.matrix import Matrix
 from mouse.daemon.matrix_folder import MatrixFolder
 from mouse.daemon.notify import Notifier
 from mouse.daemon.renewal import Handover, Renewal
 from mouse.daemon.seat import Seat
 from mouse.model.errors import DamageError, MouseError
+from mouse.runners.stopping import stopping
 from mouse.store.mending import mend, state_fault
 
 log = structlog.get_logger()
@@ -93,22 +94,22 @@ def _mend(fault: MouseError, root: Path, handover: Handover) -> None:
 
 
 async def _sit_out(halt: Halt, seat: Seat | None, notifier: Notifier) -> bool:
-    stopping = asyncio.create_task(set_by_signals().wait())
+    must_stop = asyncio.create_task(stopping.on_signals().wait())
     halted = asyncio.create_task(halt.sit_out(seat, notifier))
-    await asyncio.wait([stopping, halted], return_when=asyncio.FIRST_COMPLETED)
-    return not stopping.done() and halted.result()
+    await asyncio.wait([must_stop, halted], return_when=asyncio.FIRST_COMPLETED)
+    return not must_stop.done() and halted.result()
 
 
 async def _stand_beside(root: Path, folder: MatrixFolder) -> bool:
     """Serves an orchestrator from another process's daemon. False if that daemon left first."""
-    stopping, client = set_by_signals(), Client(root)
+    must_stop, client = stopping.on_signals(), Client(root)
     log.info("using the daemon that is running, with its own flags", pid=client.pid)
     with Blackboard.of(root) as board:
         serving = asyncio.create_task(Matrix(folder, board, is_late=True).run())
-        serving.add_done_callback(lambda _: stopping.set())
-        while not stopping.is_set() and (client.pid is not None or client.is_restarting):
+        serving.add_done_callback(lambda _: must_stop.set())
+        while not must_stop.is_set() and (client.pid is not None or client.is_restarting):
             await asyncio.sleep(_BESIDE_POLL_S)
-        is_over = stopping.is_set()
+        is_over = must_stop.is_set()
         serving.cancel()
         with suppress(asyncio.CancelledError):
             await serving

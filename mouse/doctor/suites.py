@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mouse.doctor.checks import Check
+from mouse.doctor.other_commands import other_commands
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings
 from mouse.project.tree import Tree
 from mouse.runners.detection import find_suites
-from mouse.runners.protocol import Checker, Setting
+from mouse.runners.protocol import Checker, Reference, Setting
 from mouse.runners.registry import KINDS
 
 _INTERPRETERS = ("Python", "Node", "Ruby", "go")
@@ -55,10 +56,23 @@ def _examine(setting: Setting) -> Iterator[Check]:
     version = suite.runner not in _INTERPRETERS and environment.facts.get(suite.runner)
     named = f"{suite.runner} {version}" if version else suite.runner
     yield found("runner", f"{named}, as `{environment.command}`")
+    yield from _reference(setting, runner.reference())
     if runner.warm:
         yield found("warm path", "the daemon tries one, and says if it cannot be used")
     else:
         yield found("warm path", f"none for {suite.runner}, so each run starts afresh")
+
+
+def _reference(setting: Setting, reference: Reference) -> Iterator[Check]:
+    suite, kind = setting.suite, KINDS[setting.suite.runner]
+    whole = f"; every change runs all of it: {reference.runs_whole}" if reference.runs_whole else ""
+    yield Check("command", "ok", f"`{reference.command}`{whole}", suite=suite.name)
+    if kind.runs_whole:
+        return  # it recognises every line
+    for place, command in other_commands(setting.root, reference.command, kind.recognises):
+        finding = f"{place} runs `{command}`, which may give another result"
+        advice = "if that is the one to agree with, set it as the suite's `command`"
+        yield Check("command", "warning", finding, advice, suite.name)
 
 
 def _broken_environments(setting: Setting) -> Iterator[Check]:

@@ -1,4 +1,7 @@
-"""Kills Mouse's process groups if Mouse dies. Reads `+GROUP` and `-GROUP` lines until then."""
+"""Ends Mouse's process groups if Mouse dies.
+
+Until then it reads `GROUP SIGNAL` lines. Signal 0 is for a group that needs no more watching.
+"""
 
 import _signal  # type: ignore[import-not-found]
 import posix
@@ -6,15 +9,16 @@ import sys
 
 
 def main() -> None:
-    groups = set()
+    endings = {}
     for line in sys.stdin:
-        if line.startswith("+"):
-            groups.add(int(line[1:]))
-        else:
-            groups.discard(int(line[1:]))
-    for group in groups | _groups_below(groups):
+        group, ending = map(int, line.split())
+        endings[group] = ending
+        if not ending:
+            del endings[group]
+    killed = {group for group, ending in endings.items() if ending == _signal.SIGKILL}
+    for group in endings.keys() | _groups_below(killed):
         try:  # noqa: SIM105 - every import is memory held for as long as Mouse runs
-            posix.killpg(group, _signal.SIGKILL)
+            posix.killpg(group, endings.get(group, _signal.SIGKILL))
         except OSError:
             pass
 

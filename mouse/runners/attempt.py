@@ -29,7 +29,7 @@ class Attempt(Progress):
         self.timed_out_after_s: float | None = None
 
     async def follow(self, request: Message, deadline: float | None) -> None:
-        """Cancelling this lets the running test finish. Cancelling it again kills the test."""
+        """Cancelling this lets the running test finish and clean up."""
         try:
             await self._child.send(request)
             try:
@@ -50,15 +50,10 @@ class Attempt(Progress):
         if self._job.stop_file:
             with suppress(OSError):  # it then runs to its end
                 self._job.stop_file.touch()
-        try:
-            with stopping.waiting_for(self._busy_with):
-                await self._to_the_end(deadline)
-        except asyncio.CancelledError:
+        if not await stopping.let_finish(lambda: self._to_the_end(deadline), self._busy_with):
             self._warn_of_a_kill()
-            raise
-        finally:
-            for warning in self.warnings:
-                stopping.warn(warning)
+        for warning in dict.fromkeys(self.warnings):
+            stopping.warn(warning)
 
     async def _to_the_end(self, deadline: float | None) -> None:
         if not self.is_interrupted:

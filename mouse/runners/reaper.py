@@ -1,6 +1,7 @@
 """Makes sure that no test process outlives Mouse, even if Mouse is killed."""
 
 import atexit
+import signal
 import subprocess
 import sys
 import threading
@@ -14,23 +15,23 @@ class _Reaper:
     """One that is killed is replaced at once, and the new one is told of every group."""
 
     def __init__(self) -> None:
-        self._groups: set[int] = set()
+        self._groups: dict[int, signal.Signals] = {}
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         atexit.register(self._dismiss)
 
-    def guard(self, group: int) -> None:
+    def guard(self, group: int, ending: signal.Signals = signal.SIGKILL) -> None:
         with self._lock:
-            self._groups.add(group)
+            self._groups[group] = ending
             if self._process:
-                self._tell(f"+{group}\n")
+                self._tell(f"{group} {ending:d}\n")
             else:
                 self._start()
 
     def release(self, group: int) -> None:
         with self._lock:
-            self._groups.discard(group)
-            self._tell(f"-{group}\n")
+            self._groups.pop(group, None)
+            self._tell(f"{group} 0\n")
 
     def _tell(self, lines: str) -> None:
         if self._process and self._process.stdin:
@@ -47,7 +48,7 @@ class _Reaper:
             cwd="/",
             start_new_session=True,
         )
-        self._tell("".join(f"+{group}\n" for group in self._groups))
+        self._tell("".join(f"{group} {ending:d}\n" for group, ending in self._groups.items()))
         threading.Thread(target=self._outlive, args=(self._process,), daemon=True).start()
 
     def _outlive(self, process: subprocess.Popen[bytes]) -> None:

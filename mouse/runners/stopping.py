@@ -1,34 +1,43 @@
 """The runs of this process that were asked to stop, and are finishing a test or its clean-up."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+# A wrapper such as `timeout` or `uv run` can deliver one signal twice.
+_SECOND_SIGNAL_AFTER_S = 0.3
+_REPORT_INTERVAL_S = 0.3
 
 
 class _Stopping:
     def __init__(self) -> None:
-        self._runs: dict[asyncio.Task[object], Callable[[], str]] = {}
+        self._runs: dict[asyncio.Task[Any], Callable[[], str]] = {}
         self._is_forced = False
         self._warnings: list[str] = []
 
-    @contextmanager
-    def waiting_for(self, describe: Callable[[], str]) -> Iterator[None]:
-        """Around a cancelled task's wait for its runner. `force` cancels the task again."""
+    async def let_finish(
+        self, wait: Callable[[], Awaitable[None]], describe: Callable[[], str]
+    ) -> bool:
+        """In a cancelled task. Only `force` ends the wait early, and this then returns False."""
         task = asyncio.current_task()
         assert task
         self._runs[task] = describe
-        if self._is_forced:
-            task.cancel()
         try:
-            yield
+            while not self._is_forced:
+                try:
+                    await wait()
+                except asyncio.CancelledError:
+                    continue  # a time budget and a save can both cancel one run
+                return True
+            return False
         finally:
             del self._runs[task]
 
     @property
     def notes(self) -> list[str]:
-        return [
-            f"waiting for {describe()} to finish and clean up" for describe in self._runs.values()
-        ]
+        return [f"waiting for {each()} to finish and clean up" for each in self._runs.values()]
 
     def force(self) -> None:
         """Kill them, and any that are stopped from now on."""
@@ -43,6 +52,34 @@ class _Stopping:
     def take_warnings(self) -> list[str]:
         warnings, self._warnings = self._warnings, []
         return warnings
+
+    async def report_until(
+        self, end: asyncio.Future[Any], say: Callable[[list[str]], None]
+    ) -> None:
+        """Says regularly what is being waited for, and at the end what was killed."""
+        while not (await asyncio.wait([end], timeout=_REPORT_INTERVAL_S))[0]:
+            say(self.notes)
+        say(self.take_warnings())
+
+    def on_signals(self) -> asyncio.Event:
+        """Set by the first signal. A second one forces the stop.
+
+        SIGINT counts even where a shell's `&` had it ignored, but SIGHUP not under `nohup`.
+        """
+        is_asked, asked_at = asyncio.Event(), time.monotonic()
+
+        def receive(number: signal.Signals) -> None:
+            nonlocal asked_at
+            if not is_asked.is_set():
+                is_asked.set()
+                asked_at = time.monotonic()
+            elif number != signal.SIGHUP and time.monotonic() > asked_at + _SECOND_SIGNAL_AFTER_S:
+                self.force()
+
+        hangs_up = signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN
+        for number in (signal.SIGTERM, signal.SIGINT, *[signal.SIGHUP] * hangs_up):
+            asyncio.get_running_loop().add_signal_handler(number, receive, number)
+        return is_asked
 
 
 stopping = _Stopping()

@@ -70,6 +70,7 @@ class Gate:
     """A test of `prices` that stays running while the gate is shut, and logs its fixture."""
 
     def __init__(self, project: Project) -> None:
+        self._project = project
         self._shut = project.root.parent / "shut"
         self._log = project.root.parent / "gate.log"
         self._log.touch()
@@ -81,6 +82,10 @@ class Gate:
                 with open({str(self._log)!r}, "a") as log:
                     log.write(word + " ")
 
+            def is_let_through():
+                with open({str(self._log)!r}) as log:
+                    return log.read().endswith("through ")
+
             @pytest.fixture
             def database():
                 note("up")
@@ -89,14 +94,14 @@ class Gate:
 
             def test_gate(database):
                 total(1, 1)
-                while os.path.exists({str(self._shut)!r}):
+                while os.path.exists({str(self._shut)!r}) and not is_let_through():
                     time.sleep(0.01)
             """
         project.write({"tests/test_gate.py": source})
 
     @property
     def log(self) -> list[str]:
-        return self._log.read_text().split()
+        return [word for word in self._log.read_text().split() if word != "through"]
 
     def shut(self) -> None:
         self._log.write_text("")
@@ -104,6 +109,15 @@ class Gate:
 
     def open(self) -> None:
         self._shut.unlink()
+
+    def let_through(self) -> None:
+        """Lets the running test finish. The next one waits again."""
+        with self._log.open("a") as log:
+            log.write("through ")
+
+    def await_stop(self) -> None:
+        """Until the daemon has asked the run to stop."""
+        eventually(lambda: "test_gate" in " ".join(self._project.status()["daemon"]["notes"]))
 
     def await_entry(self, count: int = 1) -> None:
         eventually(lambda: self.log.count("up") >= count)

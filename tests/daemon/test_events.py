@@ -137,6 +137,8 @@ def test_no_post_is_lost_to_downtime_a_cancelled_run_or_a_kill(shop):
     gate.await_entry()
     during_a_run = post(shop, {"file": "names.py"})
     shop.replace("prices.py", "b + a", "a - b")
+    gate.await_stop()
+    gate.let_through()
     gate.await_entry(2)
     assert gate.log[:3] == ["up", "down", "up"]
 

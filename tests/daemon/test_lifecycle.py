@@ -115,6 +115,9 @@ def test_a_signal_leaves_no_process_behind(shop, command, number):
         assert len(processes_of(shop)) > 1
     finally:
         mouse.send_signal(number)
+    if number != signal.SIGKILL:
+        assert any("test_gate to finish and clean up" in line for line in mouse.stderr)
+        gate.open()
     _, log = mouse.communicate()
     eventually(lambda: not processes_of(shop))
     assert "Traceback" not in log

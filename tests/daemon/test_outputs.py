@@ -2,7 +2,14 @@
 
 import pytest
 
-from tests.daemon.support import TOTAL, Gate, assert_all_answered_once, break_total, settled_results
+from tests.daemon.support import (
+    TOTAL,
+    Gate,
+    assert_all_answered_once,
+    break_total,
+    settled_results,
+    spawn,
+)
 from tests.harness import eventually, failed_ids
 
 WRITERS = {
@@ -51,6 +58,8 @@ def test_saves_under_run_after_run_are_not_taken_for_output(shop):
     for count, text in enumerate(["1", "2", "3", "4", "broken"], 1):
         gate.await_entry(count)
         shop.write({"data/limit.txt": text})
+        gate.await_stop()
+        gate.let_through()
     gate.open()
     eventually(lambda: shop.activity() == "idle")
     assert failed_ids(shop.status()) == {"tests/test_a.py::test_limit"}
@@ -64,7 +73,10 @@ def test_the_audit_corrects_a_save_that_looked_like_output(shop):
     shop.mouse("start", "--full-interval=1")
     gate.await_entry()
     shop.write({"word.txt": "ok again"})
-    shop.mouse("pause")
+    pausing = spawn(shop, "pause")
+    assert "test_gate" in pausing.stderr.readline()
+    gate.let_through()
+    pausing.communicate()
     shop.mouse("resume")
     gate.await_entry(2)
     shop.write({"word.txt": "bad"})

@@ -23,7 +23,10 @@ def test_a_manual_run_and_the_daemon_take_turns(shop):
     manual = spawn(shop, "run", "--all")
     assert "waiting for another run" in manual.stderr.readline()
     assert gate.log == ["up"]
-    shop.mouse("pause")
+    pausing = spawn(shop, "pause")
+    gate.await_stop()
+    gate.let_through()
+    pausing.communicate()
     gate.await_entry(2)
     shop.mouse("resume")
     gate.open()

@@ -46,6 +46,24 @@ def test_a_sound_project_is_left_as_it_is(project: Project, tmp_path: Path) -> N
     assert everything.tree() == before
 
 
+def test_the_reference_command_is_shown_beside_others_that_differ(project: Project) -> None:
+    workflow = "jobs:\n  test:\n    steps:\n      - run: pip install . && pytest -W error\n"
+    project.write(
+        {
+            "test_it.py": "def test_it(): pass",
+            "Makefile": "test:\n\t@python3 -m pytest -q\n",
+            ".github/workflows/ci.yml": workflow,
+        }
+    )
+
+    checks = project.mouse("doctor", "--json").report["checks"]
+
+    own, other = (check for check in checks if check["subject"] == "command")
+    assert (own["status"], other["status"]) == ("ok", "warning")
+    assert own["finding"].endswith("-m pytest`")
+    assert other["finding"].startswith(".github/workflows/ci.yml:4 runs `pytest -W error`")
+
+
 def test_every_fault_is_found_in_one_go(project: Project, tmp_path: Path) -> None:
     venv.create(tmp_path / "bare")
     project.environ["MOUSE_PYTHON"] = str(tmp_path / "bare")

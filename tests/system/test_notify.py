@@ -14,6 +14,7 @@ from blackboard import Blackboard
 from blackboard.location import socket_address
 from mouse.daemon.notify import Notifier
 from mouse.project.variables import steady_variables, variables_for_tests
+from tests.daemon.support import SHOP, Gate
 from tests.harness import PATIENCE_S, Project, eventually
 
 UNSUPERVISED = """
@@ -22,6 +23,30 @@ UNSUPERVISED = """
     def test_hears_nothing_of_the_manager():
         assert not [name for name in os.environ if name.startswith(("NOTIFY_", "WATCHDOG_"))]
 """
+
+
+def test_the_manager_is_asked_for_time_while_a_test_finishes(
+    project: Project, tmp_path: Path
+) -> None:
+    project.write(SHOP)
+    gate = Gate(project)
+    gate.shut()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        with socket_address(tmp_path / "notify") as address:
+            manager.bind(address)
+        manager.settimeout(PATIENCE_S)
+        environ = project.environ | {"NOTIFY_SOCKET": "notify"}
+        with subprocess.Popen(project.command("watch"), env=environ, cwd=tmp_path) as daemon:
+            try:
+                gate.await_entry()
+                daemon.terminate()
+                while not (message := manager.recv(4096).decode()).startswith("EXTEND_TIMEOUT"):
+                    pass
+            finally:
+                gate.open()
+
+    assert "STATUS=Stopping: waiting for tests/test_gate.py::test_gate" in message
+    assert (daemon.returncode, gate.log) == (0, ["up", "down"])
 
 
 def test_a_supervised_daemon_from_start_to_stop(project: Project, tmp_path: Path) -> None:

@@ -1,0 +1,35 @@
+"""Says what a daemon that is stopping waits for: in its log, to systemd, and to `mouse stop`."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
+
+from mouse.daemon import instance
+from mouse.daemon.notify import Notifier
+
+log = structlog.get_logger()
+
+
+class ShutdownNotes:
+    def __init__(self, state: Path, notifier: Notifier) -> None:
+        self._file = state / instance.STOPPING_NAME
+        self._notifier = notifier
+        self._said: set[str] = set()
+        self.clear()
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self._file.unlink()
+
+    def say(self, notes: list[str]) -> None:
+        """The file's timestamp tells `mouse stop` that the daemon itself has not hung."""
+        new = [note for note in notes if note not in self._said]
+        self._said.update(new)
+        for note in new:
+            log.warning(note)
+        if notes:
+            self._notifier.still_stopping("; ".join(notes))
+            with suppress(OSError), self._file.open("a", errors="replace") as file:
+                file.writelines(f"{' '.join(note.splitlines())}\n" for note in new)
+                self._file.touch()
