@@ -33,7 +33,7 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     results = [task.result() for task in tasks]
     for worker, result in enumerate(results):
         for outcome in result.outcomes:
-            outcome.worker = worker
+            outcome.worker, outcome.seeds = worker, (result.seed, result.hash_seed)
     merged = reduce(RunResult.followed_by, results)
     merged.complete = all(result.complete for result in results)
     merged.duration_ms = max(result.duration_ms for result in results)

@@ -66,6 +66,7 @@ class Outcome(BaseModel):
     fault: Fault | None = None
     hidden_fault: Fault | None = None  # one that the project's own retries got past
     worker: int = 0
+    seeds: tuple[int | None, int | None] | None = None  # in a split run: its seed and hash seed
     artifacts: list[str] = []  # absolute paths, within the job's folder for them
     trace: list[str] | None = None  # the `file::function` and `file` names that it touched
 

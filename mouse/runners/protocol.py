@@ -126,6 +126,14 @@ class Checker(Protocol):
         """After `environment`. Runs no test, and raises the MouseError that a run would meet."""
 
 
+@runtime_checkable
+class Seeder(Protocol):
+    """A runner whose tool takes a random seed."""
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        """`rerun_command`, with the `RunResult.seed` of an earlier run."""
+
+
 class RunnerKind(NamedTuple):
     name: str
     language: str

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
@@ -12,6 +13,8 @@ from mouse.runners.bytecode import bytecode_folder, forget_bytecode
 from mouse.runners.command.reader import CommandReader
 from mouse.runners.protocol import Environment, Reference
 from mouse.runners.tool import Invocation, ToolRunner
+
+_GUARDS = {"UV_NO_SYNC": "1", "TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 
 
 class CommandRunner(ToolRunner):
@@ -49,16 +52,22 @@ class CommandRunner(ToolRunner):
                 hint="leave the filter out, or put it in the command",
             )
         setting = self.setting
-        # Read-only, as far as that can be had from outside.
-        redirected = {"PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))}
         reader = CommandReader(self._command, setting.root, self.folder)
-        return Invocation(["/bin/sh", "-c", self._command], reader, redirected)
+        return Invocation(["/bin/sh", "-c", self._command], reader, self._guards())
 
     def forget(self, paths: Iterable[str]) -> None:
         forget_bytecode(self.setting, paths)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         return self.setting.mask(self.setting.from_the_root(self._command))
+
+    def _guards(self) -> dict[str, str]:
+        """What can be had from outside: no bytecode in the project, no install, no cached result."""
+        guards = _GUARDS | {"PYTHONPYCACHEPREFIX": str(bytecode_folder(self.setting))}
+        if (self.folder / "go.mod").is_file():
+            with suppress(MouseError):  # the variable would hide what `go env -w` has set
+                guards["GOFLAGS"] = f"-count=1 {self.ask('go', 'env', 'GOFLAGS').stdout}".strip()
+        return guards
 
     @property
     def _command(self) -> str:
