@@ -16,7 +16,13 @@ def _detect(root: Path, files: Snapshot) -> list[str]:
     modules.sort(key=lambda folder: -len(folder.removeprefix(".")))
     tests = {folder_of(path) for path in files if path.endswith("_test.go")}
     tested = {next((each for each in modules if is_under(test, each)), "") for test in tests}
-    return sorted(tested - {""})
+    return sorted(each for each in tested - {""} if not _is_a_fixture(each, modules))
+
+
+def _is_a_fixture(module: str, modules: list[str]) -> bool:
+    """Another module keeps it where go never looks for tests."""
+    is_nested = any(module != other and is_under(module, other) for other in modules)
+    return is_nested and not {"testdata", "vendor"}.isdisjoint(module.split("/"))
 
 
 def _make(setting: Setting) -> Runner:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from mouse.model.outcomes import Fault
+from mouse.model.outcomes import Fault, Outcome
 from mouse.model.report import ErrorType, RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of
@@ -13,6 +13,7 @@ _FRAMING = re.compile(r"^(=== (RUN|PAUSE|CONT|NAME) | *--- (FAIL|PASS|SKIP): ).*
 _ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
 DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
 _RACE = "WARNING: DATA RACE"
+_RACE_IN_A_TEST = "race detected during execution of test"
 _LONGEST_MESSAGE = 4000
 _MISSING = {
     re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
@@ -52,6 +53,11 @@ def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault
         ending="timed_out" if is_timeout else "raised",
         causes=causes_of(message, otherwise=kind),
     )
+
+
+def is_data_race(outcome: Outcome) -> bool:
+    output = outcome.fault.output if outcome.fault else ""
+    return _RACE in output or _RACE_IN_A_TEST in output
 
 
 def errors_in(output: str, places: Places) -> list[RunError]:

@@ -15,9 +15,11 @@ from mouse.model.units import Unit
 
 _TESTS = ("TestGoFiles", "XTestGoFiles")
 _EMBEDDED = ("EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles")
-FILE_FIELDS = ",".join(("ImportPath", "Dir", "GoFiles", *_TESTS, *_EMBEDDED))
+_COMPILED = ("GoFiles", "CgoFiles", "CFiles", "CXXFiles", "HFiles", "SFiles", "SysoFiles")
+FILE_FIELDS = ",".join(("ImportPath", "Dir", "IgnoredGoFiles", *_COMPILED, *_TESTS, *_EMBEDDED))
 GRAPH_FIELDS = f"{FILE_FIELDS},Imports,TestImports,XTestImports,Standard,DepOnly,ForTest"
 _DECLARATION = re.compile(rb"^func[ \t]+((?:Test|Example|Fuzz)[\w\x80-\xff]*)[ \t]*\(", re.M)
+_NAMES_RACE = re.compile(rb"^//go:build .*\brace\b", re.M)
 _STARTS_PROGRAMS = "os/exec"
 
 
@@ -48,6 +50,18 @@ class Package:
     @property
     def embedded(self) -> list[str]:
         return self.files(*_EMBEDDED)
+
+    @property
+    def sources(self) -> list[str]:
+        return self.files(*_COMPILED)
+
+    @property
+    def has_files_without_race(self) -> bool:
+        """Whether it is another package when `-race` is taken away."""
+        with suppress(OSError):
+            left_out = self.files("IgnoredGoFiles")
+            return any(_NAMES_RACE.search((self.root / file).read_bytes()) for file in left_out)
+        return True
 
     @cached_property
     def tests(self) -> dict[str, list[Declaration]]:

@@ -3,16 +3,27 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Target, Usage
-from mouse.project.witnesses import is_before
+from mouse.model.outcomes import Target
 from mouse.runners.go.packages import Package
 
 _LONGEST_ARGUMENT = 100_000
+_WRAPPER = """{first}
+mouse_binary=$1
+shift
+for mouse_word; do
+    shift
+    case $mouse_word in -test.run=*|-test.skip=*) ;; *) set -- "$@" "$mouse_word";; esac
+done
+case "$(pwd -P)" in
+{cases}
+esac
+exec {launcher} "$mouse_binary" "$@"
+"""
 
 
 class Share(NamedTuple):
@@ -26,6 +37,11 @@ class Share(NamedTuple):
 def name_of(test: Target) -> str:
     """Go writes a name's spaces as underscores, so what follows a space is Mouse's numbering."""
     return test.key.partition("::")[2].partition(" ")[0]
+
+
+def top_level_key(key: str) -> str:
+    test = Target.named(key)
+    return f"{test.file}::{name_of(test).partition('/')[0]}"
 
 
 def pattern_for(names: Iterable[str]) -> str:
@@ -53,11 +69,11 @@ def shares_of(job: Job, packages: Iterable[Package], *, run: str, skip: str) -> 
             for name, places in declared.items()
             if all(f"{place.file}::{name}" in job.skip_tests for place in places)
         }
-        own_run = run
+        own_run = job.filter or run
         if job.tests is not None:
             tests = [test for test in job.tests if test.file in files]
             names, whole = [*filter(None, map(name_of, tests))], {t.key for t in tests} & files
-            if not (whole or job.filter):
+            if not (whole or own_run):
                 own_run = pattern_for(names)
             wanted = {name.partition("/")[0] for name in names}
             wanted |= {name for name, at in declared.items() if whole & {p.file for p in at}}
@@ -69,44 +85,16 @@ def shares_of(job: Job, packages: Iterable[Package], *, run: str, skip: str) -> 
     return shares
 
 
-def wrapper(shares: Sequence[Share], logs: Path, restored: Mapping[str, str | None]) -> str:
+def wrapper(shares: Sequence[Share], logs: Path, first: str, launcher: Sequence[str]) -> str:
     """For `-exec`: go's own flags cannot differ between packages."""
-    lines = [
-        f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
-        for name, value in restored.items()
-    ]
-    lines += ["binary=$1", "shift", 'case "$(pwd -P)" in']
+    cases = []
     for number, (package, run, skip) in enumerate(shares):
-        flags = {"testlogfile": f"{logs}/{number}", "run": run, "skip": skip}
+        # What a launcher starts may not be able to reach the folder of logs.
+        flags = {"testlogfile": "" if launcher else f"{logs}/{number}", "run": run, "skip": skip}
         given = shlex.join(f"-test.{name}={value}" for name, value in flags.items() if value)
         folder = shlex.quote(os.path.realpath(package.listed["Dir"]))
-        lines.append(f'{folder}) set -- {given} "$@";;')
-    return "\n".join([*lines, "esac", 'exec "$binary" "$@"', ""])
-
-
-def usage_in(log: Path, package: Package, *, since: float) -> Usage:
-    """From the list of opened files that a test binary writes for go's own cache of results."""
-    usage = Usage()
-    root = f"{os.path.realpath(package.root)}/"
-    folder = package.listed["Dir"]
-    entries = os.fsdecode(log.read_bytes()).splitlines() if log.exists() else []
-    usage.spawns = not entries  # the process died, and what it used is not known
-    seen = set()
-    for entry in entries:
-        action, _, name = entry.partition(" ")
-        if action == "chdir":
-            folder = name
-        elif action == "open" and "\0" not in name:
-            seen.add(os.path.join(folder, name))
-    for path in map(os.path.realpath, seen):
-        is_own, is_file = f"{path}/".startswith(root), os.path.isfile(path)
-        # Starting a program is logged as opening it.
-        usage.spawns |= is_file and os.access(path, os.X_OK)
-        if is_own and os.path.isdir(path):
-            usage.listed.add(os.path.relpath(path, root))
-        elif is_own and is_file and is_before(os.path.getmtime(path), since):  # not its own write
-            usage.reads.add(path.removeprefix(root))
-    return usage
+        cases.append(f'{folder}) set -- {given} "$@";;')
+    return _WRAPPER.format(first=first, cases="\n".join(cases), launcher=shlex.join(launcher))
 
 
 def _quoted(name: str) -> str:

@@ -14,10 +14,11 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Fault, Outcome, Target, Usage
 from mouse.project.paths import folder_of
 from mouse.runners.formats.places import Places
+from mouse.runners.gate import Gate, GatedReader
 from mouse.runners.go.faults import DEATH, errors_in, fault_in
 from mouse.runners.go.packages import Declaration, Package
-from mouse.runners.go.plan import Share, usage_in
-from mouse.runners.transcript import Reader
+from mouse.runners.go.plan import Share, top_level_key
+from mouse.runners.go.usage import usage_in
 
 _LINES_KEPT = 5000
 _ENDINGS = ("pass", "fail", "skip")
@@ -32,7 +33,9 @@ class _Test:
     place: Declaration
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_LINES_KEPT))
     is_paused: bool = False
+    was_parallel: bool = False
     fault_below: Fault | None = None
+    last_subtest_failed: bool = False
 
 
 @dataclass
@@ -49,11 +52,18 @@ class _Progress:
     is_over: bool = False
 
 
-class GoReader(Reader):
+class GoReader(GatedReader):
     def __init__(
-        self, job: Job, shares: Sequence[Share], root: Path, folder: Path, logs: Path
+        self,
+        job: Job,
+        shares: Sequence[Share],
+        root: Path,
+        folder: Path,
+        logs: Path,
+        gate: Gate | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(gate)
+        self.aborted: set[str] = set()  # top-level tests that may have subtests left to start
         self._job, self._root, self._logs = job, root, logs
         self._places = Places(root, folder)
         self._packages = {share.package.name: _Progress(share.package) for share in shares}
@@ -76,10 +86,12 @@ class GoReader(Reader):
             self._take(progress, action, event)
 
     def end(self, exit_code: int) -> None:
-        packages = self._packages.values()
+        self.exit_code, packages = exit_code, self._packages.values()
         unheard = not any(progress.is_over or progress.starts for progress in packages)
         said = "\n".join(self._said)
         was_stopped = exit_code < 0 or "signal: interrupt" in said
+        if was_stopped:
+            self.aborted.clear()
         if not was_stopped and (self._build_failed or (exit_code and unheard and said)):
             self.errors += errors_in(said, self._places)
         usage: dict[str, Usage] = {}
@@ -88,7 +100,7 @@ class GoReader(Reader):
             usage |= dict.fromkeys(progress.package.test_files, used)
         # What is compiled in must be watched, though it be prose or ignored by git.
         embedded = {file for progress in packages for file in progress.package.embedded}
-        sources = {file for progress in packages for file in progress.package.files("GoFiles")}
+        sources = {file for progress in packages for file in progress.package.sources}
         built = Usage(reads=embedded, listed=set(map(folder_of, embedded)), modules=sources)
         self.observe(usage, usage | {SESSION: built}, seed=self._job.seed)
         if any(error.type == "command_not_found" for error in self.errors):
@@ -109,7 +121,7 @@ class GoReader(Reader):
         elif action == "run" and not name.startswith("Benchmark"):
             self._begin(progress, name)
         elif test and action in ("pause", "cont"):
-            test.is_paused = action == "pause"
+            test.is_paused, test.was_parallel = action == "pause", True
             (self.withdraw if test.is_paused else self.start)(test.target)
         elif test and action == "pass" and _was_cut_short(test, progress.package):
             self._close(progress, has_failed=False)
@@ -128,6 +140,8 @@ class GoReader(Reader):
         key = f"{place.file}::{name}"
         progress.starts[key] += 1
         key += f" ({progress.starts[key]})" if progress.starts[key] > 1 else ""
+        if parent := _parent_of(name, progress):
+            parent.last_subtest_failed = False
         progress.running[name] = _Test(name, Target(key, key), place)
         self.start(Target(key, key))
 
@@ -136,6 +150,11 @@ class GoReader(Reader):
         if action != "fail":
             return self._report(test, action, elapsed_ms)
         progress.has_failure = True
+        # Nothing tells a parent that gave up after a subtest from one that had no more of them.
+        if (parent := _parent_of(test.name, progress)) and not test.was_parallel:
+            parent.last_subtest_failed = True
+        if test.last_subtest_failed:
+            self.aborted.add(top_level_key(test.target.key))
         output = "".join(test.output)
         is_silent = all(line.lstrip().startswith(("===", "---")) for line in test.output)
         top = test.name.partition("/")[0]
@@ -170,6 +189,8 @@ class GoReader(Reader):
         culprits = [] if progress.has_died and not ended_well else _culprits(active, output)
         progress.has_died = bool(culprits) or (progress.has_died and not ended_well)
         for test in progress.running.values():
+            if progress.has_died and "/" in test.name:
+                self.aborted.add(top_level_key(test.target.key))
             if test in culprits:
                 fault = self._fault(progress, test.place.file, output, "")
                 if not DEATH.search(output):
@@ -207,6 +228,14 @@ class GoReader(Reader):
                 fault=fault,
             )
         )
+
+
+def _parent_of(name: str, progress: _Progress) -> _Test | None:
+    """A subtest's own name can have a slash in it."""
+    while name := name.rpartition("/")[0]:
+        if name in progress.running:
+            return progress.running[name]
+    return None
 
 
 def _was_cut_short(test: _Test, package: Package) -> bool:

@@ -1,55 +1,62 @@
 """Runs `go test`, and asks `go list` what depends on what."""
 
 import asyncio
-import json
 import os
 import random
 import re
+import shlex
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.model.outcomes import RunResult, Target
+from mouse.model.outcomes import SESSION, Observations, RunResult, Target, Usage
 from mouse.model.units import Unit
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.formats.places import Places
-from mouse.runners.go.command import GoCommand
+from mouse.runners.gate import SHELL, Gate, believe_exit, restoring
+from mouse.runners.go import modules, races
+from mouse.runners.go.cgo import rebuilding_flags
+from mouse.runners.go.command import GoCommand, flag_changes
 from mouse.runners.go.coverage import PROFILE, measurement_in
-from mouse.runners.go.faults import errors_in
-from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, packages_in, units_of
-from mouse.runners.go.plan import name_of, pattern_for, shares_of, wrapper
+from mouse.runners.go.faults import errors_in, is_data_race
+from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_of
+from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key, wrapper
 from mouse.runners.go.reader import GoReader
+from mouse.runners.go.toolchain import OFFLINE, Toolchain
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import Invocation, ToolRunner
 
-_OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none"}  # or go would install what is missing
-_ASKED = "GOVERSION GOROOT GOENV GOOS GOARCH CGO_ENABLED CC GOWORK GOMOD GOFLAGS"
-_HAS_RACE_DETECTOR = """linux/amd64 linux/arm64 linux/ppc64le linux/s390x darwin/amd64 darwin/arm64
-    freebsd/amd64 netbsd/amd64"""
+_DEFAULT = "go test ./..."
 _CONFIG = re.compile(r"(^|/)(go\.(mod|sum|work|work\.sum)|vendor/modules\.txt)$")
-_LOCAL_MODULE = re.compile(r"""(?:=>|^\s*(?:use\b)?)\s*(?:"([./][^"]*)"|((?:\.|/\w)\S*))""", re.M)
-_OLDEST = (1, 20)  # which brought -skip
+_FILES = "-find", f"-json={FILE_FIELDS}"
+_GRAPH = "-deps", "-test", f"-json={GRAPH_FIELDS}"
+_WRAPPER = "MOUSE_GO_EXEC"
+_FOR_RACES = {"race": "", "vet": "off", "timeout": "0"}
 
 
 class GoRunner(ToolRunner):
     def __init__(self, setting: Setting) -> None:
-        command = GoCommand.of(setting.suite.command or "go test ./...")
+        command = GoCommand.of(setting.suite.command or _DEFAULT)
         if not command:
             raise MouseError(
                 f"`{setting.mask(setting.suite.command or '')}` is no plain `go test`",
                 hint='set `runner = "command"` to run it as it stands',
             )
-        self._given = {**setting.variables, **command.plain.variables}
-        super().__init__(replace(setting, variables=self._given | _OFFLINE))
-        self._own_command = command
+        self._command = command
+        self._toolchain = Toolchain(setting, command)
+        super().__init__(self._toolchain.setting)
         self._packages: list[Package] = []
+        self._race_packages: list[Package] | None = None  # while the race detector runs
+        self._rebuilding: list[str] = []
+        self._readers: list[GoReader] = []
+        self._aborted: set[str] = set()  # top-level tests that may have subtests left to start
+        self._to_reproduce: dict[str, dict[str, str]] = {}  # the flags of each failure, by key
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         directory = self.setting.suite.directory
@@ -57,7 +64,7 @@ class GoRunner(ToolRunner):
             return False
         inside = Path(path).relative_to(directory)
         return not (
-            any(part in ("testdata", "vendor") or part[0] in "._" for part in inside.parts)
+            any(map(modules.is_passed_over, inside.parts))
             or any((self.folder / each / "go.mod").exists() for each in inside.parents[:-1])
         )
 
@@ -65,143 +72,138 @@ class GoRunner(ToolRunner):
         return bool(_CONFIG.search(path))
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or "go test ./...")
+        return Reference(self.setting.suite.command or _DEFAULT)
 
     def environment(self) -> Environment:
-        for name in ("_facts", "_command"):
-            vars(self).pop(name, None)
-        facts, command = self._facts, self._command
-        witnesses = [self._go, f"{facts['GOROOT']}/VERSION", facts["GOENV"], *self._outside()]
-        typed = self._typed(command.options(), command.packages)
+        vars(self._toolchain).pop("facts", None)
+        facts, root = self._toolchain.facts, os.path.realpath(self.setting.root)
+        witnesses = [self._toolchain.go, f"{facts['GOROOT']}/VERSION", facts["GOENV"]]
+        witnesses += modules.outside_sources((facts["GOMOD"], facts["GOWORK"]), root)
+        options = self._command.options(**{"race": ""} if self._adds_race else {})
+        typed = self._typed(options, self._command.packages)
         return Environment(typed, [*filter(os.path.isabs, witnesses)], {"go": facts["GOVERSION"]})
 
     def units(self) -> Sequence[Unit]:
-        packages, _ = self._list("-deps", "-test", f"-json={GRAPH_FIELDS}")
-        return units_of(packages)
+        return units_of(self._toolchain.packages(*_GRAPH)[0])
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        self._packages, complaint = await asyncio.to_thread(
-            self._list, "-find", f"-json={FILE_FIELDS}"
-        )
-        if complaint:
+        if complaint := await asyncio.to_thread(self._list):
             errors = errors_in(self.setting.mask(complaint), Places(self.setting.root, self.folder))
             is_broken = errors[0].type == "build_failure"
-            return RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
-        if self._command.flags.get("shuffle") == "on":
-            job = replace(job, seed=job.seed or random.randrange(1, 1 << 31))
-        return await super().run(job, listener)
+            result = RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
+        else:
+            result = await self._test(job, listener)
+        looked_for = Usage(reads=modules.module_files(self.setting.suite.directory))
+        result.observations.add(Observations(usage={SESSION: looked_for}))
+        # Where suites are detected, each nested module is one.
+        if self.setting.suite.command and not job.is_likely:
+            result.omissions += await asyncio.to_thread(
+                modules.modules_left_out, self.folder, self.setting.root, self._packages
+            )
+        return result
 
     def invocation(self, job: Job) -> Invocation:
-        command, flags = self._command, self._command.flags
-        run = job.filter or flags.get("run", "")
-        shares = shares_of(job, self._packages, run=run, skip=flags.get("skip", ""))
+        command, toolchain, flags = self._command, self._toolchain, self._toolchain.flags
+        listed = self._packages if self._race_packages is None else self._race_packages
+        shares = shares_of(job, listed, run=flags.get("run", ""), skip=flags.get("skip", ""))
         logs = self.setting.scratch / "go"
         shutil.rmtree(logs, ignore_errors=True)
         logs.mkdir(parents=True)
-        reader = GoReader(job, shares, self.setting.root, self.folder, logs)
+        gate = Gate(logs, job.stop_file)
+        reader = GoReader(job, shares, self.setting.root, self.folder, logs, gate)
+        self._readers.append(reader)
         if not shares:
             return Invocation(["/bin/sh", "-c", ":"], reader)
-        restored = {name: self._given.get(name) for name in _OFFLINE}
-        (logs / "exec").write_bytes(os.fsencode(wrapper(shares, logs, restored)))
-        changes: dict[str, str | None] = {"run": None, "skip": None, "failfast": "false"}
-        changes |= {"json": "", "count": flags.get("count", "1")}
-        changes |= {"race": "false"} if job.is_likely else {}
-        changes |= {"shuffle": str(job.seed)} if job.seed and "shuffle" in flags else {}
+        restored = restoring({name: toolchain.given.get(name) for name in (*OFFLINE, _WRAPPER)})
+        script = wrapper(shares, logs, f"{gate.entry}\n{restored}", toolchain.launcher)
+        (logs / "exec").write_bytes(os.fsencode(script))
+        changes = flag_changes(flags, job, logs) | toolchain.spare_module_file()
         changes |= {"coverprofile": str(job.coverage / PROFILE)} if job.coverage else {}
-        changes["exec"] = """/bin/sh -c '. "$MOUSE_GO_EXEC"' sh"""
-        is_whole = len(shares) == len(self._packages)
+        changes |= {} if self._race_packages is None else _FOR_RACES
+        if job.is_likely and "race" in flags and not any(p.has_files_without_race for p in listed):
+            changes["race"] = "false"
+        changes["exec"] = shlex.join([*SHELL, "-c", f'. "${_WRAPPER}"', "sh"])
+        is_whole = len(shares) == len(listed)
         packages = command.packages if is_whole else [share.package.name for share in shares]
-        arguments = [self._go, "test", *_around(command.options(**changes), packages)]
-        variables = {"MOUSE_GO_EXEC": str(logs / "exec")}
-        return Invocation([*arguments, *command.passed_on], reader, variables)
+        options = _around([*self._rebuilding, *command.options(**changes)], packages)
+        arguments = gate.around([toolchain.go, "test", *options, *command.passed_on])
+        return Invocation(arguments, reader, {_WRAPPER: str(logs / "exec")})
 
     def coverage(self, folder: Path) -> Measurement:
         if not (folder / PROFILE).exists():
             hint = "check that `go test -cover` works by hand"
             raise MouseError("go left no coverage profile", hint=hint, code="parse")
         packages = self._packages
-        if "coverpkg" in self._command.flags or "coverpkg" in self._facts["GOFLAGS"]:
-            packages = [*packages, *self._list("-deps", "-test", f"-json={GRAPH_FIELDS}")[0]]
+        if "coverpkg" in self._toolchain.flags:
+            packages = [*packages, *self._toolchain.packages(*_GRAPH)[0]]
         return measurement_in(os.fsdecode((folder / PROFILE).read_bytes()), packages)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        names = defaultdict(list)
+        names, changes = defaultdict(list), {}
         for test in tests:
             folder = os.path.relpath(folder_of(test.file), self.setting.suite.directory)
             names[folder if folder == "." else f"./{folder}"].append(name_of(test))
-        command = self._own_command
+            changes |= self._to_reproduce.get(test.key, {})
+        flags = self._command.flags
         with suppress(MouseError):  # with no go, there is still a command to show
-            command = self._command
+            flags = self._toolchain.flags
+        changes["count"] = flags.get("count", "1")
         commands = []
         for folder, each in names.items():
-            run = pattern_for(each) if all(each) else command.flags.get("run")
-            commands.append(self._typed(command.options(count="1", run=run), [folder]))
+            run = {"run": pattern_for(each)} if all(each) else {}
+            commands.append(self._typed(self._command.options(**changes | run), [folder]))
         return self.setting.from_the_root(" && ".join(commands))
 
     @property
-    def _go(self) -> str:
-        return self.program(self._own_command.plain.program, hint="install Go, or put it on PATH")
-
-    @cached_property
-    def _facts(self) -> dict[str, str]:
-        answer = self.ask(self._go, "env", "-json", *_ASKED.split())
-        if answer.returncode or not answer.stdout:
-            raise MouseError(
-                f"go cannot start: {self.setting.mask(answer.stderr.strip())}",
-                hint="run `go mod download`, which also fetches the Go that go.mod asks for",
-                code="command_not_found",
-            )
-        facts: dict[str, str] = json.loads(answer.stdout)
-        version = tuple(map(int, re.findall(r"\d+", facts["GOVERSION"])[:2]))
-        if version < _OLDEST:
-            hint = 'install Go 1.20 or later, or set `runner = "command"`'
-            raise MouseError(f"{facts['GOVERSION']} is too old", hint=hint)
-        return facts
-
-    @cached_property
-    def _command(self) -> GoCommand:
+    def _adds_race(self) -> bool:
         """A command that the user wrote says for itself whether it wants `-race`."""
-        facts, command = self._facts, self._own_command
-        compiler = shutil.which(facts["CC"].partition(" ")[0], path=self._given.get("PATH"))
-        can_race = (
-            f"{facts['GOOS']}/{facts['GOARCH']}" in _HAS_RACE_DETECTOR.split()
-            and bool(compiler and facts["CGO_ENABLED"] == "1")
-            and not re.search(r"-(race|[am]san)\b", facts["GOFLAGS"])
-        )
-        wants_race = can_race and not self.setting.suite.command
-        return command._replace(flags={"race": ""}) if wants_race else command
-
-    def _list(self, *options: str) -> tuple[list[Package], str]:
-        """The packages, or go's complaint."""
-        command = self._command
-        answer = self.ask(
-            self._go, "list", "-e", *command.listing_options(), *options, *command.packages
-        )
-        packages = list(packages_in(answer.stdout, self.setting.root))
-        if answer.returncode:
-            return [], answer.stderr or "`go list` failed"
-        return packages, "" if packages or "matched no packages" in answer.stderr else (
-            answer.stderr or "the command's packages were not found; is there a go.mod?"
+        path = self._toolchain.given.get("PATH")
+        return not self.setting.suite.command and races.can_detect_races(
+            self._toolchain.facts, path
         )
 
-    def _outside(self) -> Iterator[str]:
-        """The sources of modules that are used from a folder beyond the project."""
-        root = os.path.realpath(self.setting.root)
-        for manifest in filter(os.path.isfile, (self._facts["GOMOD"], self._facts["GOWORK"])):
-            if not is_under(os.path.realpath(manifest), root):
-                yield manifest
-            for named in _LOCAL_MODULE.findall(os.fsdecode(Path(manifest).read_bytes())):
-                module = os.path.realpath(Path(manifest).parent / "".join(named))
-                for folder, folders, names in os.walk(module):
-                    if is_under(folder, root) or os.path.basename(folder).startswith("."):
-                        folders.clear()
-                    elif sources := [name for name in names if name.endswith((".go", ".mod"))]:
-                        yield from (folder, *(f"{folder}/{name}" for name in sources))
+    def _list(self) -> str:
+        self._packages, complaint = self._toolchain.packages(*_FILES)
+        has_own = "gcflags" in self._toolchain.flags
+        self._rebuilding = [] if has_own else rebuilding_flags(self._packages, self.folder)
+        return complaint
+
+    async def _test(self, job: Job, listener: Listener) -> RunResult:
+        if self._toolchain.flags.get("shuffle") == "on":
+            job = replace(job, seed=job.seed or random.randrange(1, 1 << 31))
+        else:
+            job = replace(job, seed=None)
+        # Subtests that never started can only be reached by running their parent again.
+        repeated = {key for key in job.skip_tests if top_level_key(key) in self._aborted}
+        job, self._readers = replace(job, skip_tests=job.skip_tests - repeated), []
+        result = await super().run(job, listener)
+        believe_exit(result, self._readers[0])
+        aborted = {key for reader in self._readers for key in reader.aborted}
+        self._aborted = aborted if job.is_full and not repeated else self._aborted | aborted
+        result.stopped_early |= bool(aborted) and not result.failures_ignored
+        if self._adds_race and result.complete and not (job.is_likely or result.errors):
+            await self._look_for_races(job, result, listener)
+        result.outcomes = [o for o in result.outcomes if o.failed or o.key not in repeated]
+        for outcome in (each for each in result.outcomes if each.failed):
+            flags = {"shuffle": str(job.seed)} if job.seed else {}
+            self._to_reproduce[outcome.key] = flags | (
+                {"race": ""} if is_data_race(outcome) else {}
+            )
+        return result
+
+    async def _look_for_races(self, job: Job, result: RunResult, listener: Listener) -> None:
+        try:
+            self._race_packages, _ = await asyncio.to_thread(
+                self._toolchain.packages, "-race", *_FILES
+            )
+            raced = await super().run(races.race_job(job, result), races.race_listener(listener))
+        finally:
+            self._race_packages = None
+        races.add_races(result, raced)
 
     def _typed(self, options: list[str], packages: list[str]) -> str:
-        command = self._own_command
-        words = ["test", *_around(options, packages), *command.passed_on]
-        return self.setting.mask(command.plain.typed(*words))
+        words = ["test", *_around(options, packages), *self._command.passed_on]
+        return self.setting.mask(self._command.plain.typed(*words))
 
 
 def _around(options: list[str], packages: list[str]) -> list[str]:

@@ -14,6 +14,14 @@ _BODIES = {
     "hangs": _SLEEP,
     "crashes": "std::process::exit(3)",
     "flaky": f"assert!(!{_FIRST_TIME})",
+    "cleans": """fn marker(name: &str) -> std::path::PathBuf {
+        format!("{}.{name}", std::env::var("MARKER").unwrap()).into()
+    }
+    struct Guard;
+    impl Drop for Guard { fn drop(&mut self) { std::fs::write(marker("cleaned"), "").unwrap() } }
+    let _guard = Guard;
+    std::fs::write(marker("began"), "").unwrap();
+    while marker("hold").exists() { std::thread::sleep(std::time::Duration::from_millis(10)) }""",
     "tardy": f"if {_FIRST_TIME} {{ {_SLEEP} }}",
 }
 

@@ -21,6 +21,12 @@ _BODIES = {
     "hangs": "time.Sleep(10 * time.Minute)",
     "crashes": "os.Exit(3)",
     "flaky": f'{_FIRST_TIME} {{ t.Error("not yet") }}',
+    "cleans": """marker := os.Getenv("MARKER")
+	t.Cleanup(func() { os.WriteFile(marker+".cleaned", nil, 0o600) })
+	os.WriteFile(marker+".began", nil, 0o600)
+	for _, err := os.Stat(marker + ".hold"); err == nil; _, err = os.Stat(marker + ".hold") {
+		time.Sleep(10 * time.Millisecond)
+	}""",
     "tardy": f"{_FIRST_TIME} {{ time.Sleep(10 * time.Minute) }}",
 }
 
