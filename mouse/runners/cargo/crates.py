@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -74,12 +75,12 @@ def note_artifact(crates: dict[str, Crate], message: Mapping[str, Any], workspac
 
 
 def watched_by_script(out_dir: str, folder: str) -> Iterator[str]:
-    """The files that a build script says it reads."""
+    """The files that a build script says it reads, whether they are there or not."""
     with suppress(OSError):
         said = os.fsdecode(Path(out_dir).with_name("output").read_bytes())
         for name in re.findall(r"^cargo::?rerun-if-changed=(.+)", said, re.M):
             path = Path(os.path.realpath(Path(folder, name)))
-            for file in filter(Path.is_file, (path, *path.rglob("*"))):
+            for file in filterfalse(Path.is_dir, (path, *path.rglob("*"))):
                 if not _is_generated(str(file), Path(out_dir)) and ".git" not in file.parts:
                     yield str(file)
 

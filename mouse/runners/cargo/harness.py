@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -43,7 +44,8 @@ class Harness:
         self._top = os.path.relpath(crate.root, root)
         self._whole = Target.named(f"{self._top}::{DOCTESTS}" if is_doc else self._top)
         self._running: dict[str, Target] = {}
-        self._failed_in_text: list[str] = []
+        self._failed_in_text: dict[str, float] = {}  # how long each took
+        self._last_result_at = time.monotonic()
         self._lines = LastLines(_CHARACTERS_KEPT)
         self._speaks_json = self._has_summary = self._has_failure = self._exited_badly = False
         self._functions = cache(self._functions_in)
@@ -69,19 +71,24 @@ class Harness:
         if self._speaks_json:
             return
         self._has_summary |= line.startswith("test result: ")
-        if (result := _RESULT.match(line)) and result[2] == "FAILED":
-            self._failed_in_text.append(result[1])
-        elif result:
-            self._report(result[1], result[2], None)
+        if result := _RESULT.match(line):
+            # The text gives no times. The longest silence is what the limits on hangs need.
+            since, self._last_result_at = self._last_result_at, time.monotonic()
+            took_ms = (self._last_result_at - since) * 1000
+            if result[2] == "FAILED":
+                self._failed_in_text[result[1]] = took_ms
+                self._reader.progress()
+            else:
+                self._report(result[1], result[2], None, took_ms)
 
     def end(self, memory: Memory, *, is_partial: bool) -> bool:
         """False if it crashed, and must be started again for its other tests."""
         output = "\n".join(self._lines)
         parts = _DETAILS.split(output)
         details = dict(zip(parts[1::2], parts[2::2], strict=True))
-        for name in self._failed_in_text:
+        for name, took_ms in self._failed_in_text.items():
             said = details.get(name, "").partition("\nfailures:\n")[0]
-            self._report(name, "failed", self._fault(name, said))
+            self._report(name, "failed", self._fault(name, said), took_ms)
         self._reader.withdraw(self._whole)
         root, suspects = self._crate.root, memory.suspects
         if len(self._running) > 1 and root not in suspects:

@@ -1,4 +1,4 @@
-"""Which tests each crate runs, and the scripts that see to it.
+"""Which tests each crate runs.
 
 Cargo always gets the same packages and targets: asking for fewer would change their features.
 """
@@ -6,7 +6,7 @@ Cargo always gets the same packages and targets: asking for fewer would change t
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,38 +17,6 @@ from mouse.runners.cargo.crates import Crate, inside
 DOCTESTS = "doctests"
 DOCTEST = re.compile(r"(?P<file>.+) - (?P<item>.*?) ?\(line (?P<line>\d+)\)")
 Step = tuple[str, bool]  # a crate's root, and whether it is its doctests
-
-# A doctest's program comes this way too, and has no list of sources beside it. Its counts
-# are set aside, since cargo-llvm-cov leaves doctests out.
-_RUNNER = """binary=$1
-shift
-if [ ! -f "$binary.d" ]; then
-    [ -z "$MOUSE_DOCTEST_PROFILE" ] || export LLVM_PROFILE_FILE="$MOUSE_DOCTEST_PROFILE"
-    exec "$binary" "$@"
-fi
-read -r sources < "$binary.d"
-only= finished=
-case "$sources " in
-{cases}
-esac
-# Without libtest in it (harness = false), it would not understand the flags.
-LC_ALL=C grep -qF RUST_TEST_TIME_INTEGRATION "$binary" || exec "$binary" "$@"
-if [ -n "$finished" ] && [ -z "$only" ]; then
-    only=$("$binary" "$@" --list | sed -n 's/: test$//p' | grep -vxFf "$finished") || exit 0
-fi
-# To libtest any value allows JSON, and to a compiler that a test starts this one allows nothing.
-export RUSTC_BOOTSTRAP="${{RUSTC_BOOTSTRAP:-0}}"
-case " $* " in *" --exact "*) ;; *) only=${{only:+--exact $only}};; esac
-exec "$binary" "$@" $only -Zunstable-options --format=json --report-time
-"""
-_RUSTDOC = """#!/bin/sh
-case " $* " in *" --test "*)
-case "$(cd "$CARGO_MANIFEST_DIR" && pwd -P)" in
-{cases}
-esac
-esac
-exec {rustdoc} "$@"
-"""
 
 
 @dataclass
@@ -105,34 +73,30 @@ class Plan:
     def is_resumed(self, root: str) -> bool:
         return bool(self._finished.get(root))
 
-    def runner(self, folder: Path, workspace: Path) -> str:
-        cases = []
+    def program_cases(self, folder: Path, workspace: Path) -> Iterator[str]:
+        """For a shell's `case` on the list of a program's sources."""
         for number, root in enumerate(self._crates):
             if (root, False) in self.left_out:
                 action = "exit 0"
             elif only := self._only.get((root, False)):
-                action = f"only={shlex.quote(' '.join(only))}"
+                action = f"mouse_only={shlex.quote(' '.join(only))}"
             elif finished := self._finished[root]:
                 (folder / f"finished-{number}").write_text("\n".join(finished))
-                action = f"finished={shlex.quote(str(folder / f'finished-{number}'))}"
+                action = f"mouse_finished={shlex.quote(str(folder / f'finished-{number}'))}"
             else:
                 continue
-            names = (name.replace(" ", "\\ ") for name in (root, os.path.relpath(root, workspace)))
-            cases.append("|".join(f"*{shlex.quote(f'.d: {n} ')}*" for n in names) + f") {action};;")
-        return _RUNNER.format(cases="\n".join(cases))
+            names = spellings_of(root, workspace)
+            yield "|".join(f"*{shlex.quote(f'.d: {n} ')}*" for n in names) + f") {action};;"
 
-    def rustdoc(self, variables: Mapping[str, str]) -> str | None:
-        """None if every doctest is to run."""
-        cases = []
+    def doctest_cases(self) -> Iterator[str]:
+        """For a shell's `case` on a package's folder."""
         for crate in self._crates.values():
             step, folder = (crate.root, True), shlex.quote(crate.folder)
             if crate.kind == "lib" and step in self.left_out:
-                cases.append(f"{folder}) exit 0;;")
+                yield f"{folder}) exit 0;;"
             elif crate.kind == "lib" and (only := self._only.get(step)):
                 filters = shlex.join(f"--test-args={doctest_filter(name)}" for name in only)
-                cases.append(f'{folder}) set -- "$@" {filters};;')
-        rustdoc = shlex.quote(variables.get("RUSTDOC", "rustdoc"))
-        return _RUSTDOC.format(cases="\n".join(cases), rustdoc=rustdoc) if cases else None
+                yield f'{folder}) set -- "$@" {filters};;'
 
     def _narrow(self, step: Step, tests: list[Target], job: Job) -> None:
         names = [name for name in map(name_of, tests) if is_doctest(name) == step[1]]
@@ -142,6 +106,11 @@ class Plan:
             self.left_out.add(step)
         elif all(names) and DOCTESTS not in names and not job.filter:
             self._only[step] = names
+
+
+def spellings_of(file: str, workspace: Path) -> list[str]:
+    """As rustc's list of a program's sources may have it."""
+    return [name.replace(" ", "\\ ") for name in (file, os.path.relpath(file, workspace))]
 
 
 def key_of(crate: Crate, name: str, root: str) -> str:

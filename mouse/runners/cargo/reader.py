@@ -17,7 +17,8 @@ from mouse.runners.cargo.harness import Harness
 from mouse.runners.cargo.plan import Memory, Plan, Step
 from mouse.runners.cargo.usage import usage_of
 from mouse.runners.formats.places import Places
-from mouse.runners.transcript import Reader, without_colour
+from mouse.runners.gate import Gate, GatedReader
+from mouse.runners.transcript import without_colour
 
 _RUNNING = re.compile(r" {5}Running .* \((.+)\)$")
 _DOCTESTS = re.compile(r" {3}Doc-tests (\S+)$")
@@ -26,9 +27,17 @@ _LINES_KEPT = 500
 _MOST_ERRORS = 20
 
 
-class CargoReader(Reader):
-    def __init__(self, job: Job, plan: Plan, memory: Memory, root: str, workspace: Path) -> None:
-        super().__init__()
+class CargoReader(GatedReader):
+    def __init__(
+        self,
+        job: Job,
+        plan: Plan,
+        memory: Memory,
+        root: str,
+        workspace: Path,
+        gate: Gate | None = None,
+    ) -> None:
+        super().__init__(gate)
         self._job, self._plan, self._memory = job, plan, memory
         self._root, self._workspace = root, workspace
         self._places = Places(Path(root), workspace)
@@ -63,6 +72,7 @@ class CargoReader(Reader):
         return None
 
     def end(self, exit_code: int) -> None:
+        self.exit_code = exit_code
         self._finish()
         if self._is_built:
             self._memory.crates = self._crates

@@ -56,7 +56,7 @@ class GoRunner(ToolRunner):
         self._rebuilding: list[str] = []
         self._readers: list[GoReader] = []
         self._aborted: set[str] = set()  # top-level tests that may have subtests left to start
-        self._to_reproduce: dict[str, dict[str, str]] = {}  # the flags of each failure, by key
+        self._raced: set[str] = set()  # tests that only `-race` has made fail
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         directory = self.setting.suite.directory
@@ -139,11 +139,17 @@ class GoRunner(ToolRunner):
         return measurement_in(os.fsdecode((folder / PROFILE).read_bytes()), packages)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        names, changes = defaultdict(list), {}
+        return self._rerun_command(tests, {})
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        return self._rerun_command(tests, {"shuffle": str(seed)})
+
+    def _rerun_command(self, tests: Sequence[Target], changes: dict[str, str]) -> str:
+        names = defaultdict(list)
         for test in tests:
             folder = os.path.relpath(folder_of(test.file), self.setting.suite.directory)
             names[folder if folder == "." else f"./{folder}"].append(name_of(test))
-            changes |= self._to_reproduce.get(test.key, {})
+            changes |= {"race": ""} if test.key in self._raced else {}
         flags = self._command.flags
         with suppress(MouseError):  # with no go, there is still a command to show
             flags = self._toolchain.flags
@@ -184,11 +190,8 @@ class GoRunner(ToolRunner):
         if self._adds_race and result.complete and not (job.is_likely or result.errors):
             await self._look_for_races(job, result, listener)
         result.outcomes = [o for o in result.outcomes if o.failed or o.key not in repeated]
-        for outcome in (each for each in result.outcomes if each.failed):
-            flags = {"shuffle": str(job.seed)} if job.seed else {}
-            self._to_reproduce[outcome.key] = flags | (
-                {"race": ""} if is_data_race(outcome) else {}
-            )
+        self._raced -= {outcome.key for outcome in result.outcomes if outcome.failed}
+        self._raced |= {outcome.key for outcome in result.outcomes if is_data_race(outcome)}
         return result
 
     async def _look_for_races(self, job: Job, result: RunResult, listener: Listener) -> None:
