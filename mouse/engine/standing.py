@@ -103,6 +103,8 @@ def _want_of_tests(bench: Bench) -> list[RunError]:
     account = bench.account
     if account.records or account.is_due or account.state.attempted_at < 0:
         return []
+    if account.state.ran is None:
+        return []  # a whole run has its own error for this, unless the command allows it
     error = MouseError(f"the suite {bench.suite.name} has no tests left", hint="add one")
     return [RunError.of(error)]
 

@@ -132,6 +132,7 @@ class RunResult:
     omissions: list[Omission] = field(default_factory=list)
     stopped_early: bool = False  # a failure kept other tests or steps from starting
     failures_ignored: bool = False  # the reference command exits with 0 although tests failed
+    passes_without_tests: bool = False  # it was told to, as by `--passWithNoTests`
 
     def followed_by(self, later: "RunResult") -> "RunResult":
         """One result for two runs of different tests."""
@@ -151,6 +152,7 @@ class RunResult:
             seed=self.seed or later.seed,
             hash_seed=self.hash_seed or later.hash_seed,
             omissions=list(dict.fromkeys(self.omissions + later.omissions)),
+            passes_without_tests=self.passes_without_tests or later.passes_without_tests,
             stopped_early=self.stopped_early or later.stopped_early,
             failures_ignored=all(
                 run.failures_ignored or not any(outcome.failed for outcome in run.outcomes)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Observations, Omission, Outcome, Target, Usage
-from mouse.model.report import RunError
+from mouse.model.report import ErrorType, RunError
 from mouse.runners.group import Message
 from mouse.runners.output import within_limit
 from mouse.runners.protocol import Listener
@@ -31,6 +31,7 @@ class Progress:
         self.command_failure: str | None = None  # why it fails, whatever its tests did
         self.stopped_early = False
         self.failures_ignored = False
+        self.passes_without_tests = False
         self.saw_everything = True
         self.seed: int | None = None
         self.is_interrupted = False  # by SIGINT, because a test hung or time ran out
@@ -91,8 +92,9 @@ class Progress:
                 self.loading.clear()
             case "error":
                 said = {name: self._mask(text) for name, text in message.items()}
+                kind: ErrorType = "validation" if said.get("is_empty") else "crash"
                 self.errors.append(
-                    RunError(type="crash", message=said["message"], context=said["context"])
+                    RunError(type=kind, message=said["message"], context=said["context"])
                 )
             case "command_failed":
                 self.command_failure = self._mask(message["message"])
@@ -100,6 +102,8 @@ class Progress:
                 self.stopped_early = True
             case "failures_ignored":
                 self.failures_ignored = True
+            case "passes_without_tests":
+                self.passes_without_tests = True
             case "collected":
                 self.expected = float(message.get("count", math.inf))
             case "blind":

@@ -88,6 +88,7 @@ async def _supervise(
         _note_observations(result, attempt, new)
         result.exit_code, result.seed = attempt.exit_code, attempt.seed or result.seed
         result.warnings += attempt.warnings
+        result.passes_without_tests |= attempt.passes_without_tests
         result.omissions = list(dict.fromkeys(result.omissions + attempt.omissions))
         result.stopped_early, result.failures_ignored = (
             attempt.stopped_early,
