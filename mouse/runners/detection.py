@@ -15,6 +15,13 @@ from mouse.runners.behave.detection import step_files
 from mouse.runners.command import COMMAND
 from mouse.runners.node import runner_behind
 from mouse.runners.node.manifest import Manifest, script_command
+from mouse.runners.node.packages import (
+    Found,
+    decided_by_scripts,
+    has_test_script,
+    with_every_runner,
+)
+from mouse.runners.node.scripts import steps_of
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.registry import KINDS
 from mouse.runners.unittest.detection import replaces_pytest
@@ -48,7 +55,7 @@ def find_suites(
             f"no tests were found in {root}{unscripted} (looked for {sought})",
             hint="add a test, or set `command` in a [[suite]] table in mouse.toml",
         )
-    return list(suites.values())
+    return [with_every_runner(root, suite, suites.values()) for suite in suites.values()]
 
 
 def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[str]) -> Suite:
@@ -61,6 +68,9 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
     is_typed = "type" in table.model_fields_set
     is_manual = not is_typed and kind.suite_type == "e2e" and "when" not in table.model_fields_set
     has_script = family(language) == "javascript" and "build" in Manifest(folder).table("scripts")
+    if has_script and kind.suite_type != "e2e":
+        steps = steps_of(table.command or "npm test", folder)
+        has_script = not any("build" in step.scripts for step in steps)  # or it is run twice
     return Suite(
         name=name,
         runner=kind.name,
@@ -98,39 +108,28 @@ def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettin
         for kind in KINDS.values()
         for folder in kind.detect(root, files if kind.name == "behave" else others)
     ]
-    scripted = [(kind, folder) for kind, folder in found if kind.language == "javascript"]
-    for folder in sorted({folder_of(p) for p in files if p.endswith("package.json")}, key=len):
-        own_kind = KINDS.get(runner_behind(root / folder, "npm test") or "", COMMAND)
-        # A script that calls other packages' scripts would run their tests twice.
-        is_covered = any(
-            is_under(folder, each) or is_under(each, folder)
-            for kind, each in scripted
-            if kind is own_kind or kind.suite_type != "e2e" or each != folder
-        )
-        if not (is_covered or _NOT_THE_PROJECTS_OWN.search(folder)) and _test_script(root / folder):
-            scripted.append((own_kind, folder))
-            found.append((own_kind, folder))
-    if not found and _own_command(root):
-        found.append((COMMAND, "."))
+    suites = [Found(kind.name, folder) for kind, folder in found]
+    scripted = [each for each in suites if KINDS[each.runner].language == "javascript"]
+    manifests = (path for path in files if path.rpartition("/")[2] == "package.json")
+    packages = {f for f in map(folder_of, manifests) if not _NOT_THE_PROJECTS_OWN.search(f)}
+    suites += decided_by_scripts(root, packages, scripted)[len(scripted) :]
+    if not suites and _own_command(root):
+        suites.append(Found(COMMAND.name, "."))
     # Python's suites are exempt: its own detection weighs such folders.
     own = [
-        (kind, folder)
-        for kind, folder in found
-        if kind.language == "python" or not _NOT_THE_PROJECTS_OWN.search(folder)
+        each
+        for each in suites
+        if KINDS[each.runner].language == "python" or not _NOT_THE_PROJECTS_OWN.search(each.folder)
     ]
-    for kind, folder in own or found:
-        yield SuiteSettings(runner=kind.name, directory=folder, workers=workers)
-
-
-def _test_script(folder: Path) -> str | None:
-    script = Manifest(folder).table("scripts").get("test", "").strip()
-    is_placeholder = not script or re.fullmatch(r"(echo\b[^;&|]*(&&|;)?\s*)?(exit \d)?", script)
-    return None if is_placeholder else script_command(folder, "test")
+    for each in own or suites:
+        table = SuiteSettings(runner=each.runner, directory=each.folder, workers=workers)
+        update = {"name": each.name} | ({"when": "manual"} if each.is_manual else {})
+        yield table.model_copy(update=update)
 
 
 def _own_command(folder: Path) -> str | None:
-    if script := _test_script(folder):
-        return script
+    if has_test_script(folder):
+        return script_command(folder, "test")
     for name in ("GNUmakefile", "makefile", "Makefile"):
         with suppress(OSError):
             targets = _MAKE_TARGET.findall((folder / name).read_bytes())
@@ -173,4 +172,9 @@ def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
             f"no runner fits {table.language!r}",
             hint=f"set `command`, or `runner` to one of {known}",
         )
-    return min(found or fitting, key=lambda kind: table.type == "e2e" and kind.suite_type != "e2e")
+    if table.type == "e2e":
+        return min(found or fitting, key=lambda kind: kind.suite_type != "e2e")
+    if found and found[0].language == "javascript" and has_test_script(folder):
+        scripted = KINDS[runner_behind(folder, "npm test") or COMMAND.name]
+        return found[0] if scripted.suite_type == "e2e" else scripted
+    return (found or fitting)[0]

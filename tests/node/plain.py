@@ -27,6 +27,8 @@ _BODIES = {
     "hangs": "await sleep(600_000);",
     "crashes": "process.exit(3);",
     "flaky": "assert.equal(isFirstTime(), false);",
+    "cleans": 'fs.writeFileSync(`${process.env.MARKER}.began`, "");\n'
+    "  while (fs.existsSync(`${process.env.MARKER}.hold`)) await sleep(20);",
     "tardy": "await sleep(600_000 * isFirstTime());",
 }
 
@@ -42,15 +44,19 @@ def remove_packages(project: Project) -> str:
     return "npm install"
 
 
-def test_files(definition: str) -> Callable[[str, list[Behaviour]], tuple[str, str]]:
+def test_files(
+    definition: str, after_each: str = "test.afterEach"
+) -> Callable[[str, list[Behaviour]], tuple[str, str]]:
     """For the contract; `definition` is a statement that defines `test`."""
+    clean_up = f'{after_each}(() => fs.writeFileSync(`${{process.env.MARKER}}.cleaned`, ""));'
 
     def test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
         tests = (
             f"\ntest{'.skip' * (b == 'skipped')}('{b}', async () => {{\n  {_BODIES[b]}\n}});\n"
             for b in behaviours
         )
-        return f"test/{name}.test.js", definition + _HEAD + "".join(tests)
+        hooks = clean_up * ("cleans" in behaviours)
+        return f"test/{name}.test.js", definition + _HEAD + hooks + "".join(tests)
 
     return test_file
 

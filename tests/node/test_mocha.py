@@ -168,9 +168,11 @@ def test_a_file_alone_has_what_others_set_up_and_the_tests_that_its_hooks_make(
 def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
     install(project, "mocha", "mocha")
     project.write(
-        {"test/a.js": "it('leaves', () => void setTimeout(() => { throw 'late'; }, 200));"}
+        {"test/a.js": "it('leaves', () => void setTimeout(() => { throw 'late'; }, 1500));"}
     )
 
     result = asyncio.run(runner_for(MOCHA, project).run(Job(), Listener()))
 
-    assert ["late" in error.message for error in result.errors] == [True]
+    [fault] = [outcome.fault for outcome in result.outcomes if outcome.test_id == "npm test"]
+    assert fault
+    assert "after the last test: late" in fault.message

@@ -3,6 +3,7 @@
 const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { send } = require("./channel.cjs");
+const { clean, faultOf } = require("./faults.cjs");
 const { Tally } = require("./mocha_tally.cjs");
 const observer = require("./observer.cjs");
 const { fromRoot, globFromRoot } = require("./places.cjs");
@@ -10,7 +11,13 @@ const { watchModules, watchOutput } = require("./plain.cjs");
 const { Run, TestFile } = require("./report.cjs");
 
 const LINGER_MS = 1000;
-const { setTimeout } = globalThis; // taken now, because tests replace it
+const TIMER_MS = 30_000;
+const POLL_MS = 100;
+// Taken now, because tests replace these.
+const { setInterval } = globalThis;
+const exit = process.exit.bind(process);
+const now = process.hrtime.bigint;
+const isWorker = /\/nodejs\/worker\.c?js$/.test(process.argv[1]);
 const { SESSION } = observer;
 const { MOUSE_MOCHA, MOUSE_MOCHA_MEMO } = process.env;
 const exported = require(MOUSE_MOCHA);
@@ -46,6 +53,9 @@ function patternsOf({ spec = [], extension = [], ignore = [], recursive }) {
 const rootHooksOf = (root) =>
   ["beforeAll", "beforeEach", "afterEach", "afterAll"].flatMap((name) => root.getHooks(name)).length;
 
+const countFocused = (suite) =>
+  suite.suites.reduce((sum, inner) => sum + countFocused(inner), suite._onlyTests.length + suite._onlySuites.length);
+
 /** What one file can set up for the others just by being loaded. */
 const commons = () =>
   [globalThis, Object.prototype].map(Object.getOwnPropertyNames).concat(Object.entries(process.env)).join();
@@ -59,12 +69,13 @@ async function load(mocha, run, tally) {
   for (const path of new Set(files)) {
     const isTaken = run.takes(path);
     const name = fromRoot(path);
+    if (run.isStopping) break;
     if (run.job.skipTests.includes(name) || (!isTaken && known[name] && !given.has(path))) continue;
 
     const file = new TestFile(path);
     const lists = ["suites", "tests", "_onlySuites", "_onlyTests"];
     const before = lists.map((list) => [list, [...root[list]]]);
-    const [tests, hooks] = [root.total(), rootHooksOf(root)];
+    const [tests, hooks, focused] = [root.total(), rootHooksOf(root), countFocused(root)];
     let common;
     root.once("pre-require", () => (common = commons())); // by when `describe` is among the globals
     const errors = [];
@@ -74,15 +85,16 @@ async function load(mocha, run, tally) {
     await Mocha.prototype.loadFilesAsync.call(mocha).catch((error) => errors.push(error));
     file.close();
 
-    const isShared = given.has(path) || rootHooksOf(root) > hooks || root.total() === tests || commons() !== common;
+    const isFocused = countFocused(root) > focused; // `.only` keeps every other file's tests from running
+    const isShared = isFocused || given.has(path) || rootHooksOf(root) > hooks || root.total() === tests || commons() !== common;
     const modules = newModules();
     const bringsPackage = modules.some((each) => each.includes("/node_modules/")); // as for `chai.use`
     if (errors.length) mocha.ui(options.ui); // it may have stopped inside a `describe`
     else standsAlone[name] = !isShared && !bringsPackage;
     observer.loaded(isShared && !errors.length ? SESSION : path, [path, ...modules]);
     if (errors.length && isTaken) file.failed(errors);
-    if (errors.length || !isTaken) Object.assign(root, Object.fromEntries(before));
-    else tally.include(path, file);
+    if (errors.length || !(isTaken || isFocused)) Object.assign(root, Object.fromEntries(before));
+    else if (isTaken) tally.include(path, file);
   }
   attribute(null);
   remember(standsAlone);
@@ -93,13 +105,36 @@ async function load(mocha, run, tally) {
 }
 
 /** Without --exit, Mocha waits for what tests left running, and fails if that throws. */
-function linger(run, ending) {
-  process.once("exit", () => run.end(ending));
+function awaitExit(run, ending) {
+  const began = now();
+  const end = (exitCode) => {
+    process.off("exit", end);
+    run.end({ ...ending, exitCode });
+  };
+  process.on("exit", end);
   process.once("uncaughtExceptionMonitor", (error) => {
-    run.error(error);
-    process.exit(1);
+    send("command_failed", { message: `after the last test: ${faultOf([error], "").message}` });
+    end(1); // Mocha's own handler throws, after which no exit handler runs
   });
-  setTimeout(() => process.exit(ending.exitCode), LINGER_MS).unref();
+  // In a narrowed run, the hook that closes a shared server may be in a file that was left out.
+  const { isFull, isLikely } = run.job;
+  const patienceMs = () => (!isLikely && process.getActiveResourcesInfo().includes("Timeout") ? TIMER_MS : LINGER_MS);
+  setInterval(() => {
+    const isOver = !isFull && Number(now() - began) / 1e6 > patienceMs();
+    if (isOver || run.isStopping) exit(ending.exitCode);
+  }, POLL_MS).unref();
+}
+
+/** With --parallel, each file has a Mocha of its own in a worker, which reports it. */
+function followWorker(mocha, Reporter) {
+  const run = new Run();
+  const tally = new Tally(mocha, run, attribute);
+  mocha.loadFilesAsync = () => load(mocha, run, tally);
+  return function (runner, options) {
+    tally.follow(runner);
+    runner.on("end", () => attribute(null));
+    return new Reporter(runner, options);
+  };
 }
 
 function takeOver(mocha) {
@@ -109,31 +144,52 @@ function takeOver(mocha) {
   const reads = [config, manifest].filter((file) => typeof file === "string").map(fromRoot);
   send("used", { owner: SESSION, reads });
   mocha.suite.setMaxListeners(0);
-  let hasFiles = false;
-  mocha.loadFilesAsync = () => ((hasFiles = true), load(mocha, run, tally));
+  mocha.loadFilesAsync = () => load(mocha, run, tally);
+  mocha.run = (done) => {
+    if (mocha.options.parallel) {
+      mocha.files = mocha.files.filter((path) => run.takes(path));
+      attribute(SESSION); // for global fixtures
+    }
+    return Mocha.prototype.run.call(mocha, done);
+  };
   // With no files, Mocha says so and exits, as it does for any bad setting.
   watchOutput((text) => {
-    if (!hasFiles && text.includes("No test files found")) run.end({ exitCode: 0 });
+    if (mocha.files.length || !text.includes("Error: No test files found")) return;
+    send("error", { message: "Mocha found no test files", context: clean(text) });
+    run.end({ exitCode: 1 });
   });
-  mocha.options.failZero = false;
+  mocha.options.failZero &&= run.job.isFull;
   return class Reporter {
     constructor(runner) {
-      tally.follow(runner);
+      this.runner = runner;
+      runner.once("start", () => (this.hasStarted = true));
+      if (!mocha.options.parallel) tally.follow(runner);
+      else runner.on("fail", (runnable, error) => runnable.file || console.error(error));
     }
 
-    done(failures, exit) {
+    done(failures, finish) {
       attribute(null);
-      const ending = { exitCode: failures, patterns: patternsOf(mocha.options), complete: tally.isComplete };
-      if (mocha.options.exit) run.end(ending);
-      else linger(run, ending);
-      exit(failures);
+      const { parallel, passOnFailingTestSuite } = mocha.options;
+      // Mocha counts a global fixture's error among the failures, and tells no reporter.
+      if (failures > this.runner.failures) {
+        send("command_failed", { message: `a global ${this.hasStarted ? "teardown" : "set-up"} failed` });
+      }
+      if (passOnFailingTestSuite) send("failures_ignored");
+      const complete = Boolean(parallel ? this.hasStarted : tally.isComplete);
+      awaitExit(run, { exitCode: passOnFailingTestSuite ? 0 : failures, patterns: patternsOf(mocha.options), complete });
+      finish(failures);
     }
   };
 }
 
 // The first Mocha to be made is the program's own; a test may make others.
 const { reporter } = Mocha.prototype;
-Mocha.prototype.reporter = function () {
+Mocha.prototype.reporter = function (...args) {
+  if (this.options.isWorker) {
+    reporter.apply(this, args);
+    return reporter.call(this, followWorker(this, this._reporter));
+  }
+  if (isWorker) return reporter.apply(this, args);
   Mocha.prototype.reporter = reporter;
   attribute(null); // its search for test files comes next
   return this.reporter(takeOver(this));

@@ -59,6 +59,10 @@ class Tally {
     runner.on("hook", (hook) => {
       if (hook.parent.getHooks("beforeAll").includes(hook)) this.enter(testsOf(hook.parent)[0]);
     });
+    // After an abort, Mocha starts no test and still runs the hooks that clean up.
+    for (const event of ["start", "test end", "suite end"]) {
+      runner.on(event, () => this.run.isStopping && runner.abort());
+    }
     runner.on("test", (test) => this.enter(test));
     runner.on("pass", (test) => this.count(this.entryOf(test), "passed"));
     runner.on("pending", (test) => this.count(this.enter(test), "skipped"));
@@ -69,6 +73,7 @@ class Tally {
       this.attribute(SESSION);
       this.owePassedOver();
       this.isComplete = !isAborted;
+      if (this.hasFailedHook && testsOf(this.mocha.suite).some((test) => this.isPending(test))) send("stopped_early");
     });
   }
 
@@ -97,6 +102,11 @@ class Tally {
     return suite;
   }
 
+  isPending(test) {
+    const entry = this.entryOf(test);
+    return Boolean(entry?.declared.wanted) && !entry.began;
+  }
+
   entryOf(test) {
     return this.entries.get(test?.retriedTest?.() ?? test);
   }
@@ -122,6 +132,7 @@ class Tally {
   fail(runnable, error) {
     const entry = (runnable.type === "test" && this.entryOf(runnable)) || this.current;
     if (!entry) return this.run.error(error);
+    this.hasFailedHook ||= runnable.type === "hook";
     const hasRun = entry.counts.passed || entry.counts.skipped;
     entry.phase ??= runnable.type !== "hook" ? "call" : hasRun ? "teardown" : "setup";
     entry.errors.push(error);

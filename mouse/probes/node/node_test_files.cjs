@@ -19,23 +19,22 @@ function* search(path, isGiven, isUnderTest) {
   }
 }
 
-function bySearch(given) {
-  const paths = given.length ? given : ["."];
-  const files = paths.flatMap((path) => [...search(resolve(path), true, false)]);
-  const inFolder = (path) => (basename(resolve(path)) === "test" ? "**/*" : NAMES) + ".{js,mjs,cjs}";
-  const glob = (path) => globFromRoot(path, fs.statSync(path).isDirectory() ? inFolder(path) : "");
-  return { files, patterns: paths.map(glob) };
-}
-
-function byGlob(given, hasTypeScript) {
-  const globs = given.length ? given : [`${NAMES}.{js,mjs,cjs${hasTypeScript ? ",ts,mts,cts" : ""}}`];
-  const files = fs.globSync(globs, { exclude: (name) => name === "node_modules" });
-  return { files: files.map((file) => resolve(file)), patterns: globs.map((glob) => globFromRoot(".", glob)) };
-}
+const globsFor = (given, hasTypeScript) =>
+  given.length ? given : [`${NAMES}.{js,mjs,cjs${hasTypeScript ? ",ts,mts,cts" : ""}}`];
 
 function findTestFiles(given, hasTypeScript) {
-  const { files, patterns } = fs.globSync ? byGlob(given, hasTypeScript) : bySearch(given);
-  return { files: [...new Set(files)].sort(), patterns };
+  const files = fs.globSync
+    ? fs.globSync(globsFor(given, hasTypeScript), { exclude: (name) => name === "node_modules" })
+    : (given.length ? given : ["."]).filter(fs.existsSync).flatMap((path) => [...search(resolve(path), true, false)]);
+  return [...new Set(files.map((file) => resolve(file)))].sort();
 }
 
-module.exports = { findTestFiles };
+/** The same, as globs from the root. */
+function patternsFor(given, hasTypeScript) {
+  if (fs.globSync) return globsFor(given, hasTypeScript).map((glob) => globFromRoot(".", glob));
+  const inFolder = (path) => (basename(resolve(path)) === "test" ? "**/*" : NAMES) + ".{js,mjs,cjs}";
+  const isFolder = (path) => fs.statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return (given.length ? given : ["."]).map((path) => globFromRoot(path, isFolder(path) ? inFolder(path) : ""));
+}
+
+module.exports = { findTestFiles, patternsFor };

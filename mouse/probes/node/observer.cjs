@@ -3,16 +3,19 @@
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 const Module = require("node:module");
+const { dirname, resolve } = require("node:path");
 const workerThreads = require("node:worker_threads");
 const { send } = require("./channel.cjs");
 const { absolute, fromRoot, inProject, isForeign } = require("./places.cjs");
 
 const SESSION = "";
-const READS = "readFile createReadStream stat lstat access exists openAsBlob copyFile cp";
+const READS = "readFile createReadStream stat lstat access exists openAsBlob copyFile cp readlink";
 const LISTS = "readdir opendir cp";
 const WRITES = "writeFile appendFile createWriteStream truncate unlink rm rename";
 const WRITES_SECOND = "copyFile cp rename symlink link";
 const SPAWNS = "spawn exec execFile fork";
+const PROGRAM_WORDS = 4;
+const MODULE_ENDINGS = ["", ".js", ".json", ".ts", "/index.js"];
 const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR;
 
 let owner = null;
@@ -54,8 +57,33 @@ function touched(field, name) {
   else tell("used", { owner, [field]: [file] });
 }
 
-function spawned() {
-  if (isByTests()) tell("used", { owner, spawns: true });
+/** A program of the project's is an input, and so is a script that an interpreter is given. */
+function spawned(program, args) {
+  if (!isByTests()) return;
+  tell("used", { owner, spawns: true });
+  const words = typeof program === "string" ? [...program.split(/\s+/), ...(Array.isArray(args) ? args : [])] : [];
+  for (const word of words.slice(0, PROGRAM_WORDS)) {
+    if (/^[\w./][\w./@-]*(\/[\w.-]+|\.\w+)$/.test(word)) touched("reads", word);
+  }
+}
+
+/** A `require` that fails has looked for files, any of which would change its outcome. */
+function noteMissingModules() {
+  Module._resolveFilename = new Proxy(Module._resolveFilename, {
+    apply(real, self, args) {
+      try {
+        return Reflect.apply(real, self, args);
+      } catch (error) {
+        const [request, parent] = args;
+        if (owner !== null && !notesOnlyWrites && /^[./]/.test(request) && parent?.filename) {
+          const path = resolve(dirname(parent.filename), request);
+          const reads = MODULE_ENDINGS.map((ending) => inProject(path + ending)).filter(Boolean);
+          if (reads.length) tell("used", { owner, reads });
+        }
+        throw error;
+      }
+    },
+  });
 }
 
 /** A proxy keeps the function's name, length and properties. */
@@ -93,6 +121,8 @@ function install(runner, { writesOnly = false } = {}) {
       touched(writes ? "wrote" : "reads", name);
     });
   }
+  wrap(process, "loadEnvFile", (name = ".env") => touched("reads", name));
+  noteMissingModules();
   wrap(childProcess, SPAWNS, spawned);
   // A promisified `exec` goes round the functions above.
   wrap(childProcess.ChildProcess.prototype, "spawn", spawned);

@@ -25,7 +25,7 @@ function watchOutput(note) {
   for (const stream of [process.stdout, process.stderr]) {
     const { write } = stream;
     stream.write = function (chunk, ...rest) {
-      note(String(chunk));
+      note(String(chunk), chunk);
       return write.call(this, chunk, ...rest);
     };
   }

@@ -115,6 +115,7 @@ module.exports = class Reporter {
   onBegin(config, suite) {
     Object.assign(this, { config, suite, output: config.projects[0]?.outputDir });
     this.declare(suite);
+    if (this.run.isStopping) this.skipTheRest();
     if (config.configFile) loaded(SESSION, [config.configFile]);
   }
 
@@ -136,8 +137,17 @@ module.exports = class Reporter {
   onTestEnd(test, result) {
     const entry = this.entries.get(test);
     if (!this.output.startsWith(scratch)) entry.artifacts.push(...result.attachments.flatMap(this.keep, this));
+    if (this.run.isStopping) this.skipTheRest();
     entry.isTold = false; // a series is retried whole
     if (test.outcome() !== "unexpected" || result.retry >= test.retries) this.tell(test);
+  }
+
+  /** No worker is given a group whose tests are all to be skipped. A signal would cut clean-up short. */
+  skipTheRest() {
+    const teardowns = this.config.projects.map((project) => project.teardown);
+    for (const project of this.suite.suites.filter(({ title }) => !teardowns.includes(title))) {
+      for (const test of project.allTests()) if (!test.results.length) test.expectedStatus = "skipped";
+    }
   }
 
   /** An attachment's path among the artifacts. Some have only a body, and some lie in the project. */
@@ -183,7 +193,14 @@ module.exports = class Reporter {
       file.started({ test_id: file.file, key: file.file, wanted: true });
       file.failed(errors.map((error) => (error instanceof Error ? error : revived(error))));
     }
-    if (!broken.size) for (const error of this.errors) this.run.error(revived(error));
+    // After tests have run, it is a global teardown's or a worker's, and part of the verdict.
+    const hasRun = tests.some((test) => test.results.length);
+    for (const error of broken.size ? [] : this.errors.map(revived)) {
+      if (hasRun) send("command_failed", { message: error.message });
+      else this.run.error(error);
+    }
+    const isLeftOut = (test) => test.expectedStatus !== "skipped" && test.outcome() === "skipped";
+    if (status !== "passed" && tests.some(isLeftOut)) send("stopped_early");
     const complete = broken.size ? taken.every((path) => broken.has(path)) : tests.length > 0 || !this.errors.length;
     this.ending = { exitCode: Number(status !== "passed"), patterns: patternsOf(this.config), complete };
   }

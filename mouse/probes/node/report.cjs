@@ -1,5 +1,6 @@
 // What a runner's reporter tells Mouse: a Run in the main process, and a TestFile wherever it runs.
 "use strict";
+const { existsSync } = require("node:fs");
 const { readJob, relay, send, shouldStop } = require("./channel.cjs");
 const { MAX_TEXT, faultOf } = require("./faults.cjs");
 const { fromRoot } = require("./places.cjs");
@@ -11,6 +12,11 @@ class Run {
     this.files = new Set();
     relay();
     send("collected");
+  }
+
+  /** As `shouldStop`, without reading the job again. */
+  get isStopping() {
+    return Boolean(this.job.stopFile) && existsSync(this.job.stopFile);
   }
 
   /** Ask this of every file that the project's own command collects, and run those that it takes. */

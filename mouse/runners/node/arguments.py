@@ -27,3 +27,14 @@ class Arguments(NamedTuple):
     def value(self, name: str) -> str | None:
         found = (option.partition("=") for option in reversed(self.options))
         return next((value for key, _, value in found if key == name), None)
+
+
+def without_options(arguments: list[str], *, flags: str = "", valued: str = "") -> list[str]:
+    """Drops these options, named with spaces between; a `valued` one takes the next word along."""
+    kept, is_a_value = [], False
+    for argument in arguments:
+        name = argument.partition("=")[0]
+        if name not in (*flags.split(), *valued.split()) and not is_a_value:
+            kept.append(argument)
+        is_a_value = not is_a_value and argument in valued.split()
+    return kept

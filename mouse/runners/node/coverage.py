@@ -12,9 +12,11 @@ from mouse.model.jobs import Job
 from mouse.runners.capture import captured
 from mouse.runners.formats.coverage import best_of, text_of
 from mouse.runners.node import manifest
+from mouse.runners.node.arguments import without_options
+from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner
-from mouse.runners.node.scripts import Invocation, invocations, without_options
+from mouse.runners.node.scripts import invocations
 from mouse.runners.process import Child
 
 _TOOLS = ("c8", "nyc")
@@ -43,7 +45,7 @@ def report_in(folder: Path, runner: NodeRunner, last_words: str = "") -> Measure
 
 
 class MeasuredFromOutside(NodeRunner, ABC):
-    coverage_flag: ClassVar[str | None] = None
+    coverage_flag: ClassVar[str] = ""
 
     def node_coverage_options(self) -> list[str]:
         """The project's own, for when Node sums up."""
@@ -52,7 +54,8 @@ class MeasuredFromOutside(NodeRunner, ABC):
     def spawn(
         self, arguments: list[str], job: Job, scratch: Path, extra: Mapping[str, str] = {}
     ) -> Child:
-        if job.coverage:
+        # The command's own tool has been told where to count.
+        if job.coverage and not (self.start and self.invocation().wrapper):
             wrapper, counts = self._wrapper(), job.coverage / "counts"
             if not wrapper or wrapper.name != "nyc":
                 extra = {**extra, "NODE_V8_COVERAGE": str(counts)}
@@ -61,7 +64,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
                     *(*wrapper.options, "--silent", "--no-clean", "--no-check-coverage"),
                     *(f"--temp-dir={counts}", f"--cache-dir={self.setting.scratch / 'nyc'}"),
                 ]
-                inner = [self.node(), *self.invocation().node_options(self.variables()), *arguments]
+                inner = [self.node(), *self.node_options(), *arguments]
                 relay = str(NODE_PROBES / "wrapped.cjs")
                 arguments = [relay, str(nyc.program("nyc")), *options, *inner]
         return super().spawn(arguments, job, scratch, extra)
@@ -104,7 +107,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
         scripts = package.table("scripts")
         scripted = (each for script in scripts.values() for each in invocations(script, scripts))
         for each in [own, *(each for each in scripted if each.runner == own.runner)]:
-            if each.wrapper and each.wrapper[0] in _TOOLS:
+            if each.wrapper:
                 return _Wrapper(each.wrapper[0], self._options_of(each))
             if self.coverage_flag in each.words:
                 return None

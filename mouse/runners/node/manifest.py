@@ -1,6 +1,9 @@
 """What package.json, lock files and node_modules say about a package."""
 
+import glob
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -78,7 +81,42 @@ def package_manager(folder: Path) -> str:
 def script_command(folder: Path, script: str) -> str:
     """npm comes with Node, and can run the scripts of what another manager installed."""
     manager = package_manager(folder)
-    return f"{manager if shutil.which(manager) else 'npm'} run {script}"
+    return f"{manager if shutil.which(manager) else 'npm'} run {shlex.quote(script)}"
+
+
+def test_command(folder: Path, script: str = "test") -> str:
+    """The same, as short as people type it. `bun test` would be Bun's own runner."""
+    command = script_command(folder, script)
+    return command.replace(" run ", " ") if script == "test" and command[:3] != "bun" else command
+
+
+def workspace_members(folder: Path) -> list[str]:
+    """Their folders, from this one."""
+    listed = Manifest(folder).fields.get("workspaces")
+    listed = listed.get("packages") if isinstance(listed, dict) else listed
+    patterns = (
+        [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
+    )
+    if packages := re.search(
+        r"^packages:(.*(?:\n[ \t#-].*|\n$)*)", text_of(folder / "pnpm-workspace.yaml"), re.M
+    ):
+        patterns = re.findall(r"[!\w.*@][\w.*@/-]*", re.sub(r"#.*", "", packages[1]))
+    members: set[str] = set()
+    for pattern in patterns:
+        # `**` would walk through every installed package.
+        places = {pattern.lstrip("!").replace("**", "/".join("*" * depth)) for depth in (1, 2, 3)}
+        files = (f for place in places for f in glob.glob(f"{place}/package.json", root_dir=folder))
+        found = {str(Path(file).parent) for file in files if "node_modules" not in file}
+        members = members - found if pattern.startswith("!") else members | found
+    return sorted(members - {"."})
+
+
+def text_of(file: Path) -> str:
+    """Empty if it cannot be read."""
+    try:
+        return file.read_text(errors="replace") if file.is_file() else ""
+    except (OSError, ValueError):
+        return ""
 
 
 def executor(folder: Path) -> list[str]:

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from mouse.model.jobs import Job
-from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
 from mouse.runners.node.runner import NODE_PROBES, name_pattern
-from mouse.runners.node.scripts import without_options
 from mouse.runners.node.tool import Tool
 
 _VALUED = """
@@ -15,7 +14,7 @@ _VALUED = """
     --reporter --reporter-option --reporter-options --require --retries -s --slow --spec -t
     --timeout --timeouts -u --ui --watch-files --watch-ignore
 """
-_MODES = "-b --bail -p --parallel -w --watch --inspect --inspect-brk"
+_MODES = "-b --bail -w --watch --inspect --inspect-brk"
 _REPORTING = "-R --reporter -O --reporter-option --reporter-options"
 
 
@@ -33,12 +32,13 @@ class MochaRunner(MeasuredFromOutside):
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         """The probe picks the job's files: any that were named here would merge with `spec`."""
+        is_serial = job.serial or job.is_likely
         return [
             str(NODE_PROBES / "mocha_launch.cjs"),
             self.program(),
             f"--require={NODE_PROBES / 'mocha.cjs'}",
-            *self._kept(),
-            *("--reporter=dot", "--no-bail", "--no-parallel", "--no-watch"),
+            *without_options(self._kept(), flags="-p --parallel" * is_serial),
+            *("--reporter=dot", "--no-bail", "--no-watch", *["--no-parallel"] * is_serial),
         ]
 
     def extra_variables(self, scratch: Path) -> dict[str, str]:

@@ -2,42 +2,48 @@
 
 import json
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Target
-from mouse.runners.node.arguments import Arguments
+from mouse.model.outcomes import RunResult, Target
+from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
+from mouse.runners.node.invocation import Invocation
+from mouse.runners.node.plan import omission
 from mouse.runners.node.runner import NODE_PROBES, name_pattern
-from mouse.runners.node.scripts import Invocation, without_options
+from mouse.runners.node.steps import Kind
 from mouse.runners.node.tool import Tool
+from mouse.runners.protocol import Listener, Reference
 
-_REPORTING = """
-    --test-reporter --test-reporter-destination --test-rerun-failures --test-coverage-branches
-    --test-coverage-exclude --test-coverage-functions --test-coverage-include --test-coverage-lines
-    --watch-path
-"""
-_SCHEDULING = """
-    --test-concurrency --test-global-setup --test-isolation --experimental-test-isolation
-    --test-shard --tsconfig
-"""
+_REPORTERS = "--test-reporter --test-reporter-destination"
+_THRESHOLDS = "--test-coverage-branches --test-coverage-functions --test-coverage-lines"
+_COVERAGE = f"{_THRESHOLDS} --test-coverage-exclude --test-coverage-include"
+_GUARDED = "--test-rerun-failures --watch-path"
+_ISOLATION = ("--test-isolation", "--experimental-test-isolation")
 _VALUED = f"""
     -C --conditions --disable-warning --env-file --env-file-if-exists --experimental-config-file
     --experimental-default-type --experimental-loader --import --loader -r --require
-    --test-name-pattern --test-random-seed --test-skip-pattern --test-timeout
-    --unhandled-rejections {_REPORTING} {_SCHEDULING}
+    --test-name-pattern --test-random-seed --test-skip-pattern --test-timeout --test-concurrency
+    --test-global-setup --test-shard --tsconfig --unhandled-rejections --allow-fs-read
+    --allow-fs-write --dns-result-order --icu-data-dir --input-type --localstorage-file
+    --max-http-header-size --redirect-warnings --title {" ".join(_ISOLATION)}
+    {_REPORTERS} {_COVERAGE} {_GUARDED}
 """
 _MODES = """
-    --test --watch --experimental-test-coverage --test-update-snapshots --inspect --inspect-brk
+    --test --watch --watch-preserve-output --test-update-snapshots --inspect --inspect-brk
+    --inspect-wait
 """
 _FOR_COVERAGE = ("--test-coverage-include", "--test-coverage-exclude", "--enable-source-maps")
 _TYPES = re.compile(r"--(no-)?(?:experimental-)?(?:strip|transform)-types")
+_TO_A_FILE = re.compile(r"--test-reporter-destination=(?!std(out|err)$)")
 
 
 class NodeTestRunner(MeasuredFromOutside):
-    coverage_flag = "--experimental-test-coverage"
+    coverage_flag: ClassVar[str] = "--experimental-test-coverage"
     tool = Tool(
         name="node:test",
         package=None,
@@ -50,23 +56,52 @@ class NodeTestRunner(MeasuredFromOutside):
         invocation = super().invocation()
         return replace(invocation, words=invocation.words or ("--test",))
 
+    def reference(self) -> Reference:
+        reference, plan = super().reference(), self.plan()
+        words = (" ".join(each.words) for each in (plan.invocations if plan else ()))
+        if not reference.runs_whole and any(re.search(r"isolation[= ]\W?none", w) for w in words):
+            return reference._replace(runs_whole="its test files share one process")
+        return reference
+
+    async def run_alone(self, job: Job, listener: Listener, command: str = "") -> RunResult:
+        result = await super().run_alone(job, listener, command)
+        if any(map(self._own().value, _THRESHOLDS.split())):
+            result.omissions.append(omission("the coverage threshold of node:test", Kind.COVERAGE))
+        return result
+
     def arguments(self, job: Job, scratch: Path) -> list[str]:
-        own = self._own()
-        options = without_options(own.options, valued=_SCHEDULING)
+        own, probes = self._own(), NODE_PROBES
+        options = without_options(own.options, valued="--tsconfig")
+        if not job.is_full:
+            options = without_options(options, flags=self.coverage_flag, valued=_COVERAGE)
+        elif self.coverage_flag in options:  # which leaves out only what is in such a folder
+            probes = Path(shutil.copytree(NODE_PROBES, scratch / "node_modules/mouse"))
+        options = [
+            f"--test-reporter-destination={scratch}/report-{index}"
+            if _TO_A_FILE.match(option)
+            else option
+            for index, option in enumerate(options)
+        ]
+        if job.serial:
+            options.append("--test-concurrency=1")
         has_types = next((not m[1] for m in map(_TYPES.fullmatch, reversed(options)) if m), None)
         if self.invocation().program == "tsx":
-            options, has_types = ["--import=tsx", *options], True
+            options, has_types = [*["--import=tsx"] * (not self.start), *options], True
         command = {
-            "options": options,
-            "paths": own.paths,
-            "globs": self.invocation().globs,
-            "concurrency": own.value("--test-concurrency"),
-            "timeout": own.value("--test-timeout"),
+            "globs": [glob for each in self._described() for glob in each.globs],
+            "isIsolated": "none" not in map(own.value, _ISOLATION),
+            "isSharded": bool(own.value("--test-shard")),
             "globalSetup": own.value("--test-global-setup"),
+            "paths": own.paths,
             "typeScript": has_types,
         }
         (scratch / "command.json").write_text(json.dumps(command))
-        return ["--no-warnings", str(NODE_PROBES / "node_test.cjs")]
+        return [f"--require={probes / 'node_test.cjs'}", *options, "--test", *own.paths]
+
+    def _described(self) -> list[Invocation]:
+        """Which of them really started is not known, so a new file counts for all."""
+        plan = self.plan()
+        return plan.invocations if plan else []
 
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         tsconfig = self._own().value("--tsconfig")
@@ -84,10 +119,15 @@ class NodeTestRunner(MeasuredFromOutside):
         patterns = [f"--test-name-pattern={name_pattern(names).removesuffix('$')}"] if names else []
         # From Node 21, `--test` reads a path as a glob. One file can do without it.
         mode = [] if len(files) == 1 and re.search(r"[*?[{(\\]", files[0]) else ["--test"]
-        return [*mode, *self._own().options, *patterns, *files]
+        options = without_options(
+            self._own().options,
+            flags=self.coverage_flag,
+            valued=f"{_REPORTERS} {_COVERAGE} --test-shard",
+        )
+        return [*mode, *options, *patterns, *files]
 
     def _own(self) -> Arguments:
-        words = without_options(self.own_arguments(), flags=_MODES, valued=_REPORTING)
+        words = without_options(self.own_arguments(), flags=_MODES, valued=_GUARDED)
         return Arguments.of(words, valued=_VALUED)
 
 

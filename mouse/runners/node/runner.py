@@ -1,8 +1,8 @@
 """What every Node runner does alike. A subclass names its `tool` and gives its `arguments`."""
 
+import copy
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -13,11 +13,21 @@ from typing import ClassVar
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.model.outcomes import RunResult, Target
-from mouse.runners.node import manifest
+from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
+from mouse.runners.node import manifest, wrappers
+from mouse.runners.node.execution import Execution
+from mouse.runners.node.invocation import Invocation, Start
 from mouse.runners.node.layout import NodeLayout
 from mouse.runners.node.manifest import Manifest
-from mouse.runners.node.scripts import Invocation, invocations
+from mouse.runners.node.merging import Repeats, keeping_failures, merged
+from mouse.runners.node.plan import Plan
+from mouse.runners.node.reference import (
+    invocations_of,
+    plan_for,
+    script_variables,
+    typed,
+    with_programs,
+)
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.process import Child, Message
@@ -27,17 +37,29 @@ from mouse.runners.supervision import supervise
 
 NODE_PROBES = PROBES / "node"
 _VERSION_TIMEOUT_S = 30
+_BARE_ARGUMENTS = {"vitest": ["run"], "node:test": ["--test"]}
 
 
 class NodeRunner(NodeLayout, ABC):
     tool: ClassVar[Tool]
     subcommand: ClassVar[tuple[str, ...]] = ()  # typed before any of its arguments
+    _by_name: ClassVar[dict[str, type["NodeRunner"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "tool" in vars(cls):
+            cls._by_name[cls.tool.name] = cls
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(self.tool, setting.suite.directory)
         self.setting = setting
         self.folder = setting.root / setting.suite.directory
         self.warm: WarmProcess | None = None
+        self.repeats = Repeats()
+        self.variable_files: set[str] = set()  # from the root, as of the last run
+        self._loader = wrappers.Loader()
+        # Set in a copy that stands for one start of the runner.
+        self.start: Start | None = None
+        self._invocation: Invocation | None = None
 
     @abstractmethod
     def arguments(self, job: Job, scratch: Path) -> list[str]:
@@ -50,30 +72,51 @@ class NodeRunner(NodeLayout, ABC):
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         return {}
 
+    def plan(self) -> Plan | None:
+        return plan_for(self.tool, self.setting.suite, self.folder)
+
+    def invocations(self) -> list[Invocation]:
+        return invocations_of(self.tool, self.setting.suite, self.plan())
+
     def invocation(self) -> Invocation:
-        tool, package, command = self.tool, Manifest(self.folder), self.setting.suite.command
-        if not command:
-            return tool.scripted(package) or Invocation(runner=tool.name, program=tool.program)
-        for each in invocations(command, package.table("scripts")):
-            if each.runner == tool.name:
-                return each
-        raise MouseError(
-            f"{command!r} does not start {tool.name} in {self.setting.suite.directory!r}",
-            hint=f"write it as `{tool.program} ARGUMENTS`, or correct `runner` or `directory`",
-        )
+        return self._invocation or self.invocations()[0]
+
+    def started_as(self, start: Start) -> "NodeRunner":
+        """A runner whose arguments and variables are those that the command really gave."""
+        is_own = start.runner == self.tool.name
+        runner = copy.copy(self) if is_own else self._by_name[start.runner](self.setting)
+        runner.start, runner.folder = start, start.folder
+        bare = Invocation(runner=start.runner, program=runner.tool.program)
+        runner._invocation = self.invocation() if is_own else bare
+        return runner
 
     def variables(self) -> dict[str, str]:
-        """As a package manager gives them to the script."""
-        inherited = dict(self.setting.variables)
-        programs = (f"{home}/node_modules/.bin" for home in manifest.upwards(self.folder))
-        inherited["PATH"] = os.pathsep.join([*programs, *os.get_exec_path(inherited)])
-        for name in ("name", "version"):
-            inherited[f"npm_package_{name}"] = str(Manifest(self.folder).fields.get(name, ""))
-        return self.invocation().variables(inherited | {"PWD": str(self.folder)})
+        """As the runner would have them by hand."""
+        if self.start:
+            return dict(self.start.variables)
+        invocation = self.invocation()
+        inherited = self._assigned_variables(invocation)
+        return self._loader.variables(invocation, self.folder, inherited)
+
+    def _assigned_variables(self, invocation: Invocation) -> dict[str, str]:
+        inherited = with_programs(self.setting.variables, self.folder) | {"PWD": str(self.folder)}
+        return invocation.variables(inherited | script_variables(self.folder, invocation.script))
 
     def own_arguments(self) -> list[str]:
         """Those that the project gives its runner."""
-        return self.invocation().arguments(self.folder, self.variables())
+        if self.start:
+            return list(self.start.arguments)
+        invocation = self.invocation()
+        return invocation.arguments(self.folder, self._assigned_variables(invocation))
+
+    def node_options(self) -> list[str]:
+        if self.start:
+            return self.start.node_options
+        invocation = self.invocation()
+        return invocation.node_options(self._assigned_variables(invocation))
+
+    def is_config(self, path: str) -> bool:
+        return path in self.variable_files or super().is_config(path)
 
     def package(self) -> Manifest:
         name = self.tool.package or self.tool.name
@@ -99,16 +142,17 @@ class NodeRunner(NodeLayout, ABC):
         return str(self.package().program(self.tool.program))
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or manifest.script_command(self.folder, "test"))
+        if plan := self.plan():
+            return Reference(plan.command, plan.runs_whole, has_likely_runs=plan.stands_alone)
+        return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
 
     def environment(self) -> Environment:
         """A runner that is not installed is still watched for; `run` reports it."""
         node, invocation = self.node(), self.invocation()
         names = {*Manifest(self.folder).dependencies, *filter(None, [self.tool.package])}
         packages = {name: manifest.installed(self.folder, name) for name in sorted(names)}
-        assignments = map("=".join, invocation.assignments.items())
         return Environment(
-            command=" ".join([*assignments, shlex.join(self._typed()), *invocation.words]),
+            command=" ".join([self._typed(invocation, []), *invocation.words]),
             witnesses=[node, *manifest.witnesses(self.setting.root, self.folder)],
             facts={"Node": self._version_of(node)}
             | {name: package.version for name, package in packages.items() if package},
@@ -124,14 +168,37 @@ class NodeRunner(NodeLayout, ABC):
             self.warm.forget(paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
+        plan, invocations = self.plan(), self.invocations()
+        self.check()
+        self._note_variable_files(invocations)
+        is_wrapped = any(wrappers.loads_modules(each, self.folder) for each in invocations)
+        if plan and not (job.is_likely and plan.stands_alone and not is_wrapped):
+            self.node()  # or a missing one would pass for a failing command
+            return await Execution(self, plan, listener).run(job)
+        # A likely run is provisional, and saves the time that a package manager takes to start.
+        listener = keeping_failures(listener, {})
+        return merged([await self._as(each).run_alone(job, listener) for each in invocations])
+
+    async def run_alone(self, job: Job, listener: Listener, command: str = "") -> RunResult:
+        """One start of the runner, and more if a test ends its process."""
         with self.new_scratch() as scratch:
 
             def launch(job: Job) -> tuple[Child, Message]:
                 own = Path(tempfile.mkdtemp(dir=scratch))
                 return self.spawn(self.arguments(job, own), job, own), {}
 
-            command = self.reference().command
+            command = command or self.reference().command
             return await supervise(launch, job, listener, self.setting, command=command)
+
+    def _as(self, invocation: Invocation) -> "NodeRunner":
+        runner = copy.copy(self)
+        runner._invocation = invocation
+        return runner
+
+    def _note_variable_files(self, invocations: list[Invocation]) -> None:
+        names = (name for each in invocations for name in wrappers.variable_files(each))
+        paths = (os.path.relpath(self.folder / name, self.setting.root) for name in names)
+        self.variable_files = {path for path in paths if not path.startswith("../")}
 
     def new_scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(dir=self.setting.scratch, ignore_cleanup_errors=True)
@@ -139,8 +206,10 @@ class NodeRunner(NodeLayout, ABC):
     def spawn(
         self, arguments: list[str], job: Job, scratch: Path, extra: Mapping[str, str] = {}
     ) -> Child:
+        if not self._invocation:  # a warm process, which a change to these files must replace
+            self._note_variable_files(self.invocations())
         variables = self.variables()
-        command = [self.node(), *self.invocation().node_options(variables), *arguments]
+        command = [self.node(), *self.node_options(), *arguments]
         variables |= {**self.extra_variables(scratch), **extra}
         variables["MOUSE_COVERAGE_DIR"] = str(job.coverage or "")
         variables |= {"MOUSE_JOB": str(scratch / "job.json"), "MOUSE_WORKER": str(job.worker)}
@@ -172,25 +241,25 @@ class NodeRunner(NodeLayout, ABC):
         (scratch / "job.json").write_text(json.dumps(described))
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
+        """The whole command, if the tests may fail only after its other steps or in one start."""
+        plan = self.plan()
+        needs_all = plan and (not plan.is_self_contained or len(plan.invocations) > 1)
+        if needs_all or any(test.key == WHOLE_COMMAND for test in tests):
+            return self.setting.mask(self.setting.from_the_root(self.reference().command))
         directory = self.setting.suite.directory
         files = (os.path.relpath(test.file, directory) for test in tests)
         paths = [f"./{file}" if file.startswith("-") else file for file in dict.fromkeys(files)]
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
         arguments = self.rerun_arguments(paths, names if all(names) else [])
-        assignments = map("=".join, self.invocation().assignments.items())
-        command = " ".join([*assignments, shlex.join([*self._typed(), *arguments])])
-        return self.setting.from_the_root(command)
+        return self.setting.from_the_root(self._typed(self.invocation(), arguments))
 
-    def _typed(self) -> list[str]:
-        invocation = self.invocation()
-        if invocation.node_words:
-            options = invocation.node_options(self.setting.variables)
-            return ["node", *options, f"node_modules/.bin/{invocation.program}", *self.subcommand]
-        prefix = [] if invocation.program == "node" else manifest.executor(self.folder)
-        return [*prefix, invocation.program, *self.subcommand]
+    def _typed(self, invocation: Invocation, arguments: list[str]) -> str:
+        return typed(invocation, self.folder, [*self.subcommand, *arguments])
 
     def node(self) -> str:
-        if node := shutil.which("node", path=self.variables()["PATH"]):
+        if self.start:
+            return self.start.node
+        if node := shutil.which("node", path=self._assigned_variables(self.invocation())["PATH"]):
             return node
         raise MouseError(
             "node is not on PATH", hint="install Node.js 18 or later", code="command_not_found"

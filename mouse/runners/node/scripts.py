@@ -1,160 +1,276 @@
-"""Finds the runner's own command line in a package's scripts, without running them."""
+"""Follows a command through a package's scripts and wrappers to its steps, without running it."""
 
-import glob
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
-from mouse.runners.node.manifest import Manifest
+from mouse.runners.node.arguments import without_options as without_options
+from mouse.runners.node.invocation import Invocation, program_at, runner_of
+from mouse.runners.node.managers import MANAGERS, call_of
+from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.shell import Word, commands, value_of
 
-_TOKEN = re.compile(
-    r"""(?P<redirection>\d*[<>]+&?\s*[^\s;&|]+)|(?P<separator>[;&|()\n]+)"""
-    r"""|(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
-)
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})")
-_BIN = re.compile(r"node_modules/(?:\.bin/|@)?_?(vitest|jest|mocha|playwright)\b")
-_RUNNERS = {"vitest": "vitest", "jest": "jest", "mocha": "mocha", "_mocha": "mocha"}
-_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
+COVERAGE_TOOLS = {"c8", "nyc"}
+LOADERS = {"dotenv", "dotenvx", "env-cmd"}  # they set variables, from files
 _PASS_THROUGH = {"cross-env", "env", "export", "exec", "time", "npx", "pnpx", "bunx"}
-_WRAPPERS = {"c8", "nyc", "dotenv", "xvfb-run"}  # with options of their own
+_SURROUNDERS = {"xvfb-run", "timeout", "nice"}  # with options of their own
 _SEQUENCERS = {"run-s", "run-p", "npm-run-all"}
-_PROGRAMS = {*_RUNNERS, *_MANAGERS, *_PASS_THROUGH, "playwright", "node", "tsx"}
-_ELSEWHERE = re.compile(r"-[rwCF]|--(recursive|workspaces?|filter|prefix|dir|cwd)(=.*)?")
-_DEEPEST_SCRIPT = 8
+_PARALLEL = {"concurrently", "conc"}
+_SHELLS = {"sh", "bash", "cross-env-shell"}
+WRAPPERS = {
+    *(*MANAGERS, *COVERAGE_TOOLS, *LOADERS, *_PASS_THROUGH, *_SURROUNDERS),
+    *(*_SEQUENCERS, *_PARALLEL, *_SHELLS),
+}
+_PROGRAMS = {*WRAPPERS, "node", "tsx", "vitest", "jest", "mocha", "_mocha", "playwright"}
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
+_CONCURRENTLY_VALUED = re.compile(r"-[nscpmlt]|--(names|success|prefix(-\w+)?|max-processes|hide)")
+_DEEPEST = 8
+
+
+class Line(NamedTuple):
+    """A command line that a shell is given."""
+
+    script: str  # empty for the suite's own command
+    text: str
+
+
+class Place(NamedTuple):
+    line: Line
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, kw_only=True)
-class Invocation:
-    """One start of a runner. Its words are as the script has them, quotes and all."""
+class Step:
+    """One program that a command starts."""
 
-    runner: str
-    program: str
-    words: tuple[str, ...] = ()
-    node_words: tuple[str, ...] = ()  # options for node itself
-    wrapper: tuple[str, ...] = ()  # the program that starts it, such as c8, and that one's options
+    program: str = ""
+    words: tuple[Word, ...] = ()  # those after it
+    text: str = ""  # as it is written
+    invocation: Invocation | None = None
+    places: tuple[Place, ...] = ()  # that lead to it, outermost first
+    line: Line | None = None  # the one that holds its words, if that can be changed
+    folder: str | None = "."  # from the command's; None in packages that Mouse cannot name
+    scripts: tuple[str, ...] = ()  # the names of those that lead to it
+    outputs: tuple[str, ...] = ()
+    piped_to: str = ""  # the rest of its pipeline
+    is_post: bool = False
+    is_concurrent: bool = False
+    may_be_ignored: bool = False  # the command can pass although this fails
+    wrapper: tuple[str, ...] = ()
+    wrapper_place: Place | None = None  # of its options
+    loaders: tuple[str, ...] = ()
     assignments: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def needs_a_shell(self) -> bool:
-        """Whether another command's output is among its arguments."""
-        unquoted = (word for word in self.words if not word.startswith("'"))
-        return any(re.search(r"`|\$(\(|$)", word) for word in unquoted)
+    def arguments(self) -> list[str]:
+        return [value_of(word.text) for word in self.words]
 
-    @property
-    def globs(self) -> list[str]:
-        """The words that the shell would expand."""
-        return [
-            word for word in self.words if re.search(r"[*?[]", word) and _value(word, {}) == word
-        ]
 
-    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
-        variables = dict(inherited)
-        for name, word in self.assignments.items():
-            variables[name] = _value(word, variables)
-        return variables
+def steps_of(command: str, folder: Path) -> list[Step]:
+    walk = _Walk(Manifest(folder).table("scripts"), folder)
+    return list(walk.line(command, Step(), Line("", command)))
 
-    def arguments(self, folder: Path, variables: Mapping[str, str]) -> list[str]:
-        """As the shell would pass them."""
-        arguments = []
-        for word in self.words:
-            value = _value(word, variables)
-            matches = sorted(glob.glob(word, root_dir=folder)) if word in self.globs else []
-            arguments += matches or ([value] if value or word[0] in "'\"" else [])
-        return arguments
 
-    def node_options(self, variables: Mapping[str, str]) -> list[str]:
-        return [_value(word, variables) for word in self.node_words]
+def invocations(command: str, scripts: Mapping[str, str]) -> list[Invocation]:
+    """Those in the package itself."""
+    steps = _Walk(scripts, None).line(command, Step(), None)
+    return [step.invocation for step in steps if step.invocation and step.folder == "."]
 
 
 def runner_behind(folder: Path, command: str) -> str | None:
-    """The runner that a command such as `npm test` starts in this folder."""
-    found = invocations(command, Manifest(folder).table("scripts"))
-    return found[0].runner if found and not found[0].needs_a_shell else None
+    """The runner that a command such as `npm test` starts in this folder, if Mouse can follow it."""
+    found = [step for step in steps_of(command, folder) if step.invocation and step.folder == "."]
+    runners = [step.invocation.runner for step in found if step.invocation]
+    if any(map(_is_opaque, found)):
+        return None
+    return min(runners, key=lambda runner: runner == "playwright", default=None)
 
 
-def invocations(command: str, scripts: Mapping[str, str], depth: int = 0) -> list[Invocation]:
-    found: list[Invocation] = []
-    exported: dict[str, str] = {}
-    for words in _commands(command) if depth < _DEEPEST_SCRIPT else ():
-        if words[0] == "cd":
-            break  # what follows is another folder's suite
-        assignments = exported if words[0] == "export" else dict(exported)
-        for each in _unwrapped(words, assignments, scripts, depth):
-            found.append(replace(each, assignments={**assignments, **each.assignments}))
-    return found
+def _is_opaque(step: Step) -> bool:
+    """Another program gives the runner its arguments, or judges it by what it prints."""
+    is_read = step.piped_to and not re.match(r"tee\b|cat\b|\S*(coveralls|codecov)", step.piped_to)
+    return bool(is_read or (step.invocation and step.invocation.needs_a_shell))
 
 
-def _commands(line: str) -> Iterator[list[str]]:
-    words: list[str] = []
-    for token in _TOKEN.finditer(f"{line};" if "\0" not in line else ""):
-        if token["separator"] and words:
-            yield words
-            words = []
-        elif not token.lastgroup:
-            words.append(token[0])
+def command_start(words: list[str]) -> int:
+    """Where a wrapper's own options end."""
+    starts = (index for index, word in enumerate(words) if program_at(word) in _PROGRAMS)
+    return words.index("--") + 1 if "--" in words[: (at := next(starts, len(words)))] else at
 
 
-def _unwrapped(
-    words: list[str], assignments: dict[str, str], scripts: Mapping[str, str], depth: int
-) -> list[Invocation]:
-    while words:
-        first, *words = words
-        program = _value(first, {}).rpartition("/")[2].partition("@")[0]
-        if assignment := _ASSIGNMENT.fullmatch(first):
-            assignments[assignment[1]] = assignment[2]
-        elif program in _WRAPPERS:
-            start = next((i for i, w in enumerate(words) if w in _PROGRAMS), len(words))
-            found = _unwrapped(words[start:], assignments, scripts, depth)
-            wrapper = (program, *words[:start])
-            return [replace(each, wrapper=each.wrapper or wrapper) for each in found]
-        elif program in _SEQUENCERS:
-            named = (n for word in words for n in scripts if fnmatchcase(n, _value(word, {})))
-            return invocations(";".join(scripts[name] for name in named), scripts, depth + 1)
-        elif program in _MANAGERS:
-            own = words[: words.index("--")] if "--" in words else words
-            if any(map(_ELSEWHERE.fullmatch, own if program == "npm" else own[:2])):
+@dataclass(frozen=True)
+class _Walk:
+    scripts: Mapping[str, str]
+    home: Path | None  # without it, no file is read
+    depth: int = 0
+
+    def line(self, text: str, outer: Step, line: Line | None) -> Iterator[Step]:
+        """`outer` has what the steps inherit."""
+        found = commands(text) if self.depth < _DEEPEST else []
+        walk = replace(self, depth=self.depth + 1)
+        last_doubt = max((i for i, c in enumerate(found) if c.then not in ("&&", "")), default=-1)
+        for index, (words, outputs, then) in enumerate(found):
+            start, end = words[0].start, words[-1].end
+            step = replace(
+                outer,
+                text=text[start:end],
+                line=line,
+                places=(*outer.places, *([Place(line, start, end)] if line else [])),
+                outputs=(*outer.outputs, *outputs),
+                piped_to=re.split(r"&&|\|\||;", text[found[index + 1].words[0].start :])[0]
+                if then == "|"
+                else outer.piped_to,
+                is_concurrent=outer.is_concurrent or then == "&",
+                may_be_ignored=outer.may_be_ignored or index <= last_doubt,
+            )
+            if words[0].text == "cd":
+                place = value_of(words[-1].text)
+                outer = replace(outer, folder=_joined(outer.folder, place))
+            elif words[0].text == "export" or all(_ASSIGNMENT.match(w.text) for w in words):
+                pairs = ((m[1], m[2]) for w in words if (m := _ASSIGNMENT.fullmatch(w.text)))
+                outer = replace(outer, assignments={**outer.assignments, **dict(pairs)})
+                if re.search(r"`|\$\(", step.text):
+                    yield replace(step, program="export")
+            else:
+                yield from walk._command(words, step)
+
+    def _command(self, words: list[Word], step: Step) -> Iterator[Step]:
+        while words:
+            first, *words = words
+            program = program_at(value_of(first.text))
+            texts, values = [w.text for w in words], [value_of(w.text) for w in words]
+            leaf = replace(step, program=program, words=tuple(words))
+            if assignment := _ASSIGNMENT.fullmatch(first.text):
+                step = replace(step, assignments={**step.assignments, assignment[1]: assignment[2]})
+            elif program in _PASS_THROUGH or first.text.startswith("-"):
+                continue
+            elif program in {*COVERAGE_TOOLS, *LOADERS, *_SURROUNDERS}:
+                start = command_start(values)
+                own = (program, *texts[:start])
+                if program in COVERAGE_TOOLS:
+                    place = step.line and Place(step.line, first.end, [first, *words][start].end)
+                    step = replace(step, wrapper=own, wrapper_place=place)
+                if not (words := words[start:]):
+                    yield replace(leaf, wrapper=step.wrapper, wrapper_place=step.wrapper_place)
+                elif program in LOADERS:
+                    step = replace(step, loaders=(*step.loaders, *own))
+                elif program == "xvfb-run":
+                    yield leaf
+            elif program in MANAGERS or (program == "node" and values[:1] == ["--run"]):
+                yield from self._managed(leaf)
+                return
+            elif program in _SEQUENCERS:
+                yield from self._sequenced(leaf)
+                return
+            elif program in _PARALLEL:
+                yield from self._side_by_side(leaf)
+                return
+            elif program in _SHELLS or program.endswith(".sh"):
+                yield from self._shelled(value_of(first.text), leaf)
+                return
+            else:
+                yield _direct(leaf)
+                return
+
+    def _scripts_in(self, folder: str | None) -> Mapping[str, str]:
+        if folder == ".":
+            return self.scripts
+        return Manifest(self.home / folder).table("scripts") if self.home and folder else {}
+
+    def _managed(self, step: Step) -> Iterator[Step]:
+        here = self.home / step.folder if self.home and step.folder else None
+        call = call_of(step.program, step.arguments, here)
+        rest = list(step.words[call.rest :])
+        folders = [_joined(step.folder, folder) for folder in call.folders]
+        having = [folder for folder in folders if call.script in self._scripts_in(folder)]
+        if call.is_program and not having and folders == [step.folder]:
+            yield from self._command(list(step.words[call.rest - bool(call.script) :]), step)
+            return
+        if not (having and call.is_exact):
+            yield replace(step, folder=step.folder if folders == [step.folder] else None)
+        extra = " ".join(word.text for word in rest if word.text not in ("--", "--silent"))
+        for folder in having:
+            yield from self._script(call.script, replace(step, folder=folder), extra)
+
+    def _script(self, name: str, outer: Step, extra: str = "") -> Iterator[Step]:
+        scripts = self._scripts_in(outer.folder)
+        for each, words in ((f"pre{name}", ""), (name, extra), (f"post{name}", "")):
+            if each in scripts:
+                is_post = outer.is_post or (each == f"post{name}" and not outer.scripts)
+                inner = replace(outer, scripts=(*outer.scripts, each), is_post=is_post)
+                yield from self.line(f"{scripts[each]} {words}", inner, Line(each, scripts[each]))
+
+    def _sequenced(self, step: Step) -> Iterator[Step]:
+        is_parallel = step.program == "run-p" or not {"-p", "--parallel"}.isdisjoint(step.arguments)
+        step = replace(step, is_concurrent=step.is_concurrent or is_parallel)
+        for task in step.arguments:
+            pattern, _, extra = task.partition(" ")
+            for name in self._scripts_in(step.folder):
+                is_as_deep = "**" in pattern or name.count(":") == pattern.count(":")
+                if is_as_deep and fnmatchcase(name, pattern):
+                    yield from self._script(name, step, extra.removeprefix("-- "))
+
+    def _side_by_side(self, step: Step) -> Iterator[Step]:
+        values = step.arguments
+        may_pass = any(re.match(r"-s$|--success", value) for value in values)
+        step = replace(step, is_concurrent=True, may_be_ignored=step.may_be_ignored or may_pass)
+        for before, value, word in zip(["", *values], values, step.words, strict=False):
+            if value.startswith("-") or _CONCURRENTLY_VALUED.fullmatch(before):
+                continue
+            if short := re.fullmatch(r"(?:npm|pnpm|yarn|bun|node):(\S+)(.*)", value):
+                names = [n for n in self._scripts_in(step.folder) if fnmatchcase(n, short[1])]
+                runs = (f"npm run {shlex.quote(name)}{short[2]}" for name in names or [short[1]])
+                value = " && ".join(runs)
+            place = [Place(step.line, word.start, word.end)] if step.line else []
+            yield from self.line(value, replace(step, places=(*step.places, *place)), None)
+
+    def _shelled(self, first: str, step: Step) -> Iterator[Step]:
+        values = step.arguments
+        if step.program == "cross-env-shell" or values[:1] == ["-c"]:
+            text = values[1:2] if values[:1] == ["-c"] else values
+            yield from self.line(" ".join(text), step, None)
+            return
+        yield step
+        path = next((value for value in (first, *values) if value.endswith(".sh")), None)
+        if path and self.home and step.folder:
+            inner = self.line(text_of(self.home / step.folder / path), step, None)
+            yield from (each for each in inner if each.invocation)
+
+
+def _joined(folder: str | None, other: str | None) -> str | None:
+    if folder is None or other is None or re.search(r"[$`~]", other):
+        return None
+    return posixpath.normpath(posixpath.join(folder, other))
+
+
+def _direct(step: Step) -> Step:
+    node_words: tuple[str, ...] = ()
+    if step.program in ("node", "tsx") and "--test" not in step.arguments:
+        for index, value in enumerate(step.arguments):
+            is_entry = index == 0 or not re.match(
+                r"-r$|--(require|import|loader)$", step.arguments[index - 1]
+            )
+            if "node_modules/" in value and not value.startswith("-") and is_entry:
+                node_words = tuple(word.text for word in step.words[:index])
+                node_words = ("--import=tsx",) * (step.program == "tsx") + node_words
+                step = replace(step, program=program_at(value), words=step.words[index + 1 :])
                 break
-            while words and (words[0] in ("run", "run-script") or words[0].startswith("-")):
-                words = words[1:]
-            name = _value(words[0], {}) if words else ""
-            if script := scripts.get("test" if name == "t" else name):
-                extra = " ".join(word for word in words[1:] if word not in ("--", "--silent"))
-                return invocations(f"{script} {extra}", scripts, depth + 1)
-        elif program not in _PASS_THROUGH and not first.startswith("-"):
-            return _direct(program, words)
-    return []
-
-
-def _direct(program: str, words: list[str]) -> list[Invocation]:
-    if program == "playwright" and words[:1] == ["test"]:
-        return [Invocation(runner="playwright", program=program, words=tuple(words[1:]))]
-    if program in ("node", "tsx"):
-        for index, word in enumerate(words):
-            if named := _BIN.search(word):
-                found = _direct(named[1], words[index + 1 :])
-                return [replace(each, node_words=tuple(words[:index])) for each in found]
-    runner = "node:test" if program in ("node", "tsx") and "--test" in words else None
-    runner = runner or _RUNNERS.get(program)
-    return [Invocation(runner=runner, program=program, words=tuple(words))] if runner else []
-
-
-def _value(word: str, variables: Mapping[str, str]) -> str:
-    text = "".join(shlex.split(word))
-    if word.startswith("'"):
-        return text
-    return _VARIABLE.sub(lambda use: variables.get(use[1] or use[2]) or use[3] or "", text)
-
-
-def without_options(arguments: list[str], *, flags: str = "", valued: str = "") -> list[str]:
-    """Drops these options, named with spaces between; a `valued` one takes the next word along."""
-    kept, is_a_value = [], False
-    for argument in arguments:
-        name = argument.partition("=")[0]
-        if name not in (*flags.split(), *valued.split()) and not is_a_value:
-            kept.append(argument)
-        is_a_value = not is_a_value and argument in valued.split()
-    return kept
+    if not (runner := runner_of(step.program, step.arguments)):
+        return step
+    invocation = Invocation(
+        runner=runner,
+        program=step.program,
+        words=tuple(word.text for word in step.words[runner == "playwright" :]),
+        node_words=node_words,
+        wrapper=step.wrapper,
+        loaders=step.loaders,
+        assignments=step.assignments,
+        script=step.scripts[-1] if step.scripts else "",
+    )
+    return replace(step, invocation=invocation)

@@ -1,15 +1,17 @@
 """A Node runner's conventions, and the packages of a project that use it."""
 
 import re
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.node.manifest import Manifest
-from mouse.runners.node.scripts import Invocation, invocations
+from mouse.runners.node.invocation import Invocation
+from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.scripts import invocations, steps_of
 from mouse.runners.protocol import Runner, RunnerKind, Setting
 
 _NO_SUITE = re.compile(
@@ -42,12 +44,8 @@ class Tool:
             make=make,
         )
 
-    def scripted(self, manifest: Manifest) -> Invocation | None:
-        """How the `test` script starts it, or else the plainest other `test…` script."""
-        found = _scripted(manifest)
-        ours = [(name, each) for name, each in found if each.runner == self.name]
-        ours.sort(key=lambda pair: 0 if pair[0] == "test" else 1 + len(pair[1].words))
-        return ours[0][1] if ours else None
+    def script(self, folder: Path) -> str | None:
+        return next((name for name, _ in scripts_with(folder, self.name)), None)
 
     def detect(self, root: Path, files: Snapshot) -> list[str]:
         paths = [path for path in files if not _NO_SUITE.search(path)]
@@ -65,14 +63,15 @@ class Tool:
             # Its suite would vanish unseen. One with nothing installed may be a test's sample.
             if inside and (folder == "." or (root / folder / "node_modules").is_dir()):
                 manifest.check(f"{folder}/package.json".removeprefix("./"))
-            script, inline = self.scripted(manifest), manifest.fields.get(self.manifest_key or "")
+            _, script = next(scripts_with(manifest.folder, self.name), ("", None))
+            inline = manifest.fields.get(self.manifest_key or "")
             if script and script.needs_a_shell:
                 continue  # it is run whole, as a command
             if inside and (script or own or inline):
-                said = [*map(_text, own), str(inline or ""), *(script.words if script else ())]
+                said = [*map(text_of, own), str(inline or ""), *(script.words if script else ())]
                 if not any(self._covers(*above, folder) for above in declared.items()):
                     declared[folder] = " ".join(said)
-            elif self.package in manifest.dependencies and not _scripted(manifest):
+            elif self.package in manifest.dependencies and not any(_scripted(manifest.folder)):
                 implied.append(folder)
         suites = list(declared)
         for folder in implied:
@@ -107,14 +106,21 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return glob.compile(patterns, flags=flags).match
 
 
-def _scripted(manifest: Manifest) -> list[tuple[str, Invocation]]:
-    scripts = manifest.table("scripts")
-    names = [name for name in scripts if re.match(r"test|e2e|unit", name)]
-    return [(name, each) for name in names for each in invocations(scripts[name], scripts)]
+def scripts_with(folder: Path, runner: str) -> Iterator[tuple[str, Invocation]]:
+    """The scripts that start this runner: `test` first, and then the plainest."""
+    others = []
+    for name, each in _scripted(folder):
+        if each.runner == runner and name == "test":
+            yield name, each
+        elif each.runner == runner:
+            others.append((name, each))
+    yield from sorted(others, key=lambda pair: (len(pair[1].words), pair[0] != pair[1].script))
 
 
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(errors="replace")
-    except OSError:
-        return ""
+def _scripted(folder: Path) -> Iterator[tuple[str, Invocation]]:
+    """The `test` script's come first."""
+    names = [n for n in Manifest(folder).table("scripts") if re.match(r"test|e2e|unit", n)]
+    for name in sorted(names, key=lambda name: name != "test"):
+        for step in steps_of(f"npm run {shlex.quote(name)}", folder):
+            if step.invocation and step.folder == ".":
+                yield name, step.invocation

@@ -1,0 +1,129 @@
+"""Runs a job through a Node suite's own command."""
+
+import asyncio
+import os
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Observations, Outcome, RunResult, Usage
+from mouse.runners.group import Message
+from mouse.runners.node.command_run import CommandRun
+from mouse.runners.node.invocation import Start
+from mouse.runners.node.merging import concluded, keeping_failures
+from mouse.runners.node.plan import Plan, omission
+from mouse.runners.node.reference import with_programs
+from mouse.runners.node.steps import Kind
+from mouse.runners.node.turns import turn_at_steps
+from mouse.runners.node.wrappers import has_threshold
+from mouse.runners.protocol import Listener
+from mouse.runners.supervision import supervise
+
+if TYPE_CHECKING:
+    from mouse.runners.node.runner import NodeRunner
+
+_ANY_EXIT = tuple(range(-64, 256))  # a CommandRun says itself if its runners do not explain one
+
+
+class Execution:
+    def __init__(self, runner: "NodeRunner", plan: Plan, listener: Listener) -> None:
+        self._runner, self._plan, self._setting = runner, plan, runner.setting
+        self._failures: dict[str, Outcome] = {}
+        self._listener = keeping_failures(listener, self._failures)
+        self._is_repeated = sum(bool(step.invocation) for step in plan.steps) > 1
+        self._starts: Counter[str] = Counter()
+        self._runs: list[CommandRun] = []
+
+    async def run(self, job: Job) -> RunResult:
+        plan, setting = self._plan, self._setting
+        async with turn_at_steps(setting) if plan.other_steps else nullcontext():
+            for path in plan.outputs:
+                self._wrote(f"{self._runner.folder}/{path}")
+            with self._runner.new_scratch() as scratch:
+
+                def launch(job: Job) -> tuple[CommandRun, Message]:
+                    self._starts.clear()
+                    self._runs.append(self._launch(job, Path(scratch) / str(len(self._runs))))
+                    return self._runs[-1], {}
+
+                try:
+                    own = await supervise(
+                        launch,
+                        job,
+                        self._listener,
+                        setting,
+                        command=plan.command,
+                        orderly_exits=_ANY_EXIT,
+                    )
+                finally:
+                    if tasks := [task for run in self._runs for task in run.tasks]:
+                        await asyncio.wait(tasks)
+        return self._result(self._runs[-1], own)
+
+    def _launch(self, job: Job, scratch: Path) -> CommandRun:
+        setting, folder = self._setting, self._runner.folder
+        variables = {**setting.variables, "PWD": str(folder), "MOUSE_WORKER": str(job.worker)}
+        return CommandRun(
+            self._plan,
+            job,
+            folder=folder,
+            variables=with_programs(variables, folder) if setting.suite.command else variables,
+            scratch=scratch,
+            run_tests=self._run_tests,
+            wrote=self._wrote,
+            failures=self._failures,
+        )
+
+    async def _run_tests(self, start: Start, job: Job) -> RunResult:
+        runner, repeats = self._runner.started_as(start), self._runner.repeats
+        if not self._is_repeated:
+            return await runner.run_alone(job, self._listener, self._plan.command)
+        name = repr(
+            (
+                start.runner,
+                start.folder,
+                start.variables.get("npm_lifecycle_event"),
+                start.arguments,
+            )
+        )
+        self._starts[name] += 1
+        name += str(self._starts[name])
+        result = await runner.run_alone(
+            repeats.job_for(name, job), self._listener, self._plan.command
+        )
+        repeats.note(name, result)
+        return result
+
+    def _result(self, run: CommandRun, own: RunResult) -> RunResult:
+        plan, mask = self._plan, self._setting.mask
+        for task in run.tasks:
+            if not task.cancelled():
+                task.result()  # a runner that could not be started says why
+        has_more = len(run.results) < len(plan.invocations) or (
+            plan.has_later_steps and not own.outcomes
+        )
+        result = concluded(run.results, own, has_more=has_more)
+        if not (run.results or result.outcomes or result.errors):
+            name = mask(plan.command)
+            result.outcomes.append(
+                Outcome(test_id=name, key=WHOLE_COMMAND, file="", name=name, passed=1)
+            )
+            result.warnings.append(f"`{name}` started no {plan.runner} that Mouse could follow.")
+        thresholds = (
+            omission(f"the coverage threshold of {each.wrapper[0]}", Kind.COVERAGE)
+            for each in plan.invocations
+            if has_threshold(each, self._runner.folder)
+        )
+        omitted = [*plan.omissions, *run.omissions, *thresholds]
+        masked = (each.model_copy(update={"what": mask(each.what)}) for each in omitted)
+        result.omissions = list(dict.fromkeys([*masked, *result.omissions]))
+        reads = Usage(reads=self._runner.variable_files)
+        result.observations.add(Observations(usage={SESSION: reads}))
+        return result
+
+    def _wrote(self, path: str) -> None:
+        inside = os.path.relpath(os.path.realpath(path), os.path.realpath(self._setting.root))
+        if inside != "." and not inside.startswith("../"):
+            self._listener.wrote(inside)

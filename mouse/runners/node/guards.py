@@ -1,0 +1,102 @@
+"""Keeps a command, and the scripts that it calls, from rewriting, installing or uploading."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Omission
+from mouse.runners.node import manifest
+from mouse.runners.node.plan import Plan
+from mouse.runners.node.scripts import Line, Step
+from mouse.runners.node.wrappers import redirected
+from mouse.runners.protocol import Setting
+
+_SCRIPT_SHELL = "npm_config_script_shell"  # npm, pnpm and Yarn 1 all read it
+_CONFIGURED_SHELL = re.compile(r"""^\s*(?:script-shell|scriptShell)[\s=:]+["']?([^"'\n]+)""", re.M)
+_QUIET = {
+    "npm_config_update_notifier": "false",
+    "npm_config_yes": "false",  # or npx installs what is missing
+    "COREPACK_ENABLE_AUTO_PIN": "0",  # or it writes to package.json
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    "TURBO_FORCE": "true",
+    "NX_SKIP_NX_CACHE": "true",
+}
+
+
+class Guarded(NamedTuple):
+    command: str  # for a shell
+    variables: dict[str, str]  # on top of the suite's
+    omissions: list[Omission]
+
+
+def guarded_command(setting: Setting, command: str, job: Job) -> Guarded:
+    """For a command that runs whole, with no probe in it."""
+    folder, scratch = setting.root / setting.suite.directory, setting.scratch / "script"
+    plan = Plan(command, folder, is_e2e=setting.suite.type == "e2e")
+
+    def options(step: Step) -> str:
+        tool, *words = step.wrapper
+        changed = redirected(tool, words, Job(), scratch)
+        return " ".join(word if word in words else shlex.quote(word) for word in changed)
+
+    rewritten = plan.rewritten(is_full=job.is_full, options=options)
+    return guarded(plan, rewritten, folder, setting.variables, scratch)
+
+
+def guarded(
+    plan: Plan,
+    rewritten: dict[Line, str],
+    folder: Path,
+    variables: Mapping[str, str],
+    scratch: Path,
+    prelude: str = "",
+) -> Guarded:
+    """`prelude` is shell code to run before each script."""
+    command = rewritten.pop(Line("", plan.command), plan.command)
+    is_scripted = any(step.scripts or step.program in ("turbo", "nx") for step in plan.steps)
+    added = dict(_QUIET) if is_scripted or prelude else {}
+    if is_scripted and manifest.package_manager(folder) == "pnpm":
+        added["npm_config_verify_deps_before_run"] = "false"
+    if rewritten or prelude:
+        shell = _script_shell(rewritten, prelude, _own_shell(folder, variables))
+        added[_SCRIPT_SHELL] = str(write_program(scratch / "sh", shell))
+    return Guarded(command, added, plan.omissions)
+
+
+def write_program(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # a shell may still be reading the last one
+    path.write_text(f"#!/bin/sh\n{text}\n", errors="replace")
+    path.chmod(0o700)
+    return path
+
+
+def _script_shell(rewritten: Mapping[Line, str], prelude: str, shell: str) -> str:
+    """A package manager calls it with `-c` and the script, to which it may have added words."""
+    cases = []
+    for line, text in rewritten.items():
+        old, named = shlex.quote(line.text), shlex.quote(f"{line.script} {line.text}")
+        new = f'{shlex.quote(text)}"${{2#"$old"}}"'
+        cases.append(f'  {named}|{named}" "*) old={old}; set -- "$1" {new};;')
+    return "\n".join(
+        [
+            prelude,
+            'case "$npm_lifecycle_event $2" in',
+            *cases,
+            "esac",
+            f'exec {shlex.quote(shell)} "$@"',
+        ]
+    )
+
+
+def _own_shell(folder: Path, variables: Mapping[str, str]) -> str:
+    if named := variables.get(_SCRIPT_SHELL) or variables.get(_SCRIPT_SHELL.upper()):
+        return named
+    for home in [*manifest.upwards(folder), Path(variables.get("HOME", "/"))]:
+        for name in (".npmrc", ".yarnrc", "pnpm-workspace.yaml"):
+            if found := _CONFIGURED_SHELL.search(manifest.text_of(home / name)):
+                return found[1].strip()
+    return "/bin/sh"
