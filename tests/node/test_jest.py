@@ -156,8 +156,8 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project, zoo: JestR
     usage = result.observations.usage
     uses = usage["uses.test.js"]
     assert usage[COUNTS].modules == {COUNTS, "setup.js", "src/helper.js", "src/price.js"}
-    assert usage[COUNTS].reads == {"[id] é/__snapshots__/counts.test.js.snap"}
-    assert uses.reads == {"data/rates.txt", "__snapshots__/uses.test.js.snap"}
+    assert usage[COUNTS].reads - {"package.json"} == {"[id] é/__snapshots__/counts.test.js.snap"}
+    assert uses.reads - {"package.json"} == {"data/rates.txt", "__snapshots__/uses.test.js.snap"}
     assert (uses.listed, uses.spawns, usage[COUNTS].spawns) == ({"data"}, True, False)
     session = usage[SESSION]
     assert {"zoo.mjs", "mapper.mjs", "global.js", "src/seed.js", "src/helper.js"} <= session.modules
@@ -177,7 +177,7 @@ def test_only_what_is_asked_for_and_collected_runs(project: Project, zoo: JestRu
 
     command = zoo.rerun_command([outcomes["row 2 (a+b)"].target])
     assert shlex.split(command) == [
-        *("MODE=zoo", "npx", "jest", "--config=zoo.mjs"),
+        *("MODE=zoo", "npx", "jest", "-w", "2", "--config=zoo.mjs"),
         *(r"--testNamePattern=^(row 2 \(a\+b\))$", "--runTestsByPath", COUNTS),
     ]
 

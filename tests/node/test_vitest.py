@@ -116,7 +116,7 @@ def by_name(result: RunResult) -> dict[str, Outcome]:
 
 
 def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
-    script = "MODE_OF=zoo vitest watch --coverage --bail 1 -u --changed -c zoo.config.mts"
+    script = "MODE_OF=zoo vitest watch --coverage --bail 1 -c zoo.config.mts"
     zoo = vitest_in(project, script, ZOO)
     before = project.tree()
 
@@ -126,14 +126,15 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     subprocess.run(
         ["node_modules/.bin/vitest", "run", "-c", "zoo.config.mts", "--no-cache", "counts", "uses"],
         cwd=project.root,
-        env=project.environ | {"MODE_OF": "zoo", "CI": "true"},
+        env=project.environ | {"MODE_OF": "zoo"},
         capture_output=True,
     )
     own = json.loads((project.root / "results.json").read_text())
     tests = RunResult(outcomes=[each for each in result.outcomes if each.key != each.file])
     skipped = own["numPendingTests"] + own["numTodoTests"]
-    assert plain.tallies(tests) == (own["numPassedTests"], own["numFailedTests"], skipped)
-    assert plain.tallies(tests) == (6, 6, 4)
+    # The test behind the failed `beforeAll` has no result, and is still to be run.
+    assert plain.tallies(tests) == (own["numPassedTests"], own["numFailedTests"], skipped - 1)
+    assert (plain.tallies(tests), result.stopped_early) == ((7, 5, 3), True)
 
     outcomes = by_name(result)
     faults = {name: outcome.fault for name, outcome in outcomes.items() if outcome.fault}
@@ -142,7 +143,8 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     assert (faults["each > victim"].phase, faults["each > victim"].line) == ("setup", 18)
     assert (faults[COUNTS].message, faults[COUNTS].phase) == ("no database", "setup")
     assert "timed out" in faults["slow"].message
-    assert "Mouse writes no snapshots" in faults["new snapshot"].message
+    assert outcomes["new snapshot"].passed
+    assert "1 new snapshot" in result.warnings[0]
     assert outcomes["second time"].passed
     assert outcomes["second time"].hidden_fault
     assert (faults["uses.test.js"].message, faults["uses.test.js"].line) == ("nobody listens", 12)
@@ -160,7 +162,8 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     assert (uses.listed, uses.spawns) == ({"data"}, False)
     session = usage[SESSION]
     assert session.modules == {"zoo.config.mts", "alias.ts", "global.js", "src/seed.js", *set_up}
-    assert (session.reads, session.listed, session.spawns) == (set(), set(), False)
+    assert session.reads == {".env", ".env.local", ".env.test", ".env.test.local"}
+    assert (session.listed, session.spawns) == (set(), False)
     assert zoo.is_test_file("a/new.spec.tsx", result.observations.patterns)
     assert not zoo.is_test_file("src/price.ts", result.observations.patterns)
 

@@ -49,7 +49,7 @@ function refresh(changed) {
 async function checkTypes() {
   const broken = new Set();
   for (const { testPath, file, compile } of checks) {
-    if (wave.isStopping || broken.has(testPath)) continue;
+    if (wave.isStopping() || broken.has(testPath)) continue;
     if (unchecked.has(file)) forget([file]);
     try {
       await compile();

@@ -1,7 +1,9 @@
 // Follows one test file through the events of Jest's test framework, jest-circus.
 "use strict";
 const { send } = require("./channel.cjs");
-const { faultOf } = require("./faults.cjs");
+const { MAX_TEXT, faultOf } = require("./faults.cjs");
+const { guardSnapshots } = require("./jest-snapshots.cjs");
+const usage = require("./jest-usage.cjs");
 const wave = require("./jest-wave.cjs");
 const { TestFile } = require("./report.cjs");
 
@@ -19,13 +21,15 @@ function* testsIn(block, titles = []) {
   }
 }
 
+const reportOn = (path) => new TestFile(path, (file, titles) => [file, ...titles].join(" › "));
+const variantOf = (path, config) => wave.plan.variants[wave.placeOf(path, config)] ?? "";
+
 class JestFile {
-  constructor(path, variant) {
+  constructor(path, config) {
     this.path = path;
-    this.variant = variant;
-    this.report = new TestFile(path, (file, titles) => [file, ...titles].join(" › "));
+    this.variant = variantOf(path, config);
+    this.report = reportOn(path);
     this.tests = new Map(); // by circus's own
-    this.report.open();
   }
 
   enter(environment) {
@@ -65,13 +69,13 @@ class JestFile {
   }
 
   declare(root) {
-    // Even with --ci, Jest rewrites a file that has a snapshot which no test checked.
-    this.expect.getState().snapshotState.save = () => ({ deleted: false, saved: false });
     for (const [own, titles] of testsIn(root)) {
       const test = this.report.declare(titles, { variant: this.variant });
       if (!test.wanted) own.mode = "skip";
       this.tests.set(own, test);
     }
+    const isPartial = [...this.tests.values()].some((test) => !test.wanted);
+    guardSnapshots(this.expect.getState().snapshotState, { isPartial });
   }
 
   blame({ hook, test, describeBlock }) {
@@ -82,7 +86,7 @@ class JestFile {
   }
 
   start(test, own) {
-    if (wave.isStopping) own.mode = "skip"; // and the hooks that tear down still run
+    if (wave.isStopping()) own.mode = "skip"; // and the hooks that tear down still run
     test.firstPrinted = this.printed().length;
     test.failedEarly = own.errors.length > 0;
     test.reportedErrors = undefined;
@@ -114,35 +118,22 @@ class JestFile {
     return entries.map(({ message }) => `${message}\n`).join("");
   }
 
-  close(result) {
+  /** Returns what the reporter needs to know, and lets go of the sandbox. */
+  close() {
+    if (this.note) return this.note;
     for (const [own, test] of this.tests) {
       // No retry came after all, or an error came after the test's end.
       if (own.status && test.reportedErrors !== own.errors.length) this.finish(test, own);
     }
-    if (!this.tests.size) this.takeFrom(result.testResults);
-    if (result.testExecError) this.fail(result.testExecError);
-    this.report.close();
-  }
-
-  /** A runner or framework other than Jest's own says nothing until the file has ended. */
-  takeFrom(results) {
-    for (const { ancestorTitles, title, status, failureMessages, duration } of results) {
-      const test = this.report.declare([...ancestorTitles, title], { variant: this.variant });
-      const state = status === "passed" || status === "failed" ? status : "skipped";
-      const errors = state === "failed" ? failureMessages : [];
-      this.report.finished(test, state, { errors, durationMs: duration ?? 0 });
-    }
-  }
-
-  fail(error) {
     const unhandled = this.tests.size ? thrownIn(this.state.unhandledErrors) : [];
-    const isAboutThisFile = error.message?.includes(this.path);
-    this.report.failed(unhandled.length ? unhandled : [error], {
-      phase: this.tests.size ? "teardown" : "collect",
-      output: this.outputSince(),
-      line: (isAboutThisFile && error.loc?.line) || null, // where Babel stopped
-    });
+    const output = this.outputSince().slice(0, MAX_TEXT);
+    if (unhandled.length) this.report.failed(unhandled, { phase: "teardown", output });
+    usage.noteModules(this.path);
+    this.note = { hasTests: this.tests.size > 0, hasFailed: unhandled.length > 0, output, usesSeed: wave.usesSeed };
+    this.tests.clear();
+    this.global = this.printed = this.state = this.expect = null; // for --detectLeaks
+    return this.note;
   }
 }
 
-module.exports = { JestFile };
+module.exports = { JestFile, reportOn, variantOf };

@@ -1,36 +1,68 @@
 // Opens and closes each test file. Jest tells reporters of tests too late to name one that hangs.
 "use strict";
-const { SESSION } = require("./observer.cjs");
-const { JestFile } = require("./jest-file.cjs");
+const { send } = require("./channel.cjs");
+const { reportOn, variantOf } = require("./jest-file.cjs");
 const usage = require("./jest-usage.cjs");
 const wave = require("./jest-wave.cjs");
+const workers = require("./jest-workers.cjs");
+const { SESSION } = require("./observer.cjs");
 
-/** Tells apart the runs of one file in several of Jest's projects. */
-function variantOf({ path, context }) {
-  const runs = wave.collected.filter((test) => test.path === path);
-  if (runs.length < 2) return "";
-  const place = wave.configs.findIndex(({ id, name }) => (id ?? name) === (context.config.id ?? context.config.name));
-  return context.config.displayName?.name ?? `project ${place + 1}`;
+const WORKER_DIED = /jest worker|Call retries were exceeded/i;
+
+/** A runner or framework other than Jest's own says nothing until the file has ended. */
+function reportAfterwards(report, results, variant) {
+  for (const { ancestorTitles, title, status, failureMessages, duration } of results) {
+    const test = report.declare([...ancestorTitles, title], { variant });
+    const state = status === "passed" || status === "failed" ? status : "skipped";
+    const errors = state === "failed" ? failureMessages : [];
+    report.finished(test, state, { errors, durationMs: duration ?? 0 });
+  }
+}
+
+/** Where Babel stopped. An error from a worker has only its message. */
+function lineOf(error, path) {
+  const [, after] = String(error.message).split(`${path}: `);
+  return (after && (error.loc?.line ?? Number(/^.*\((\d+):\d+\)/.exec(after)?.[1]))) || null;
 }
 
 module.exports = class Reporter {
-  onRunStart() {
+  onRunStart(_, { showStatus: usesWorkers }) {
     usage.noteSetUp();
+    Object.assign(wave, { usesWorkers, results: null, openFiles: 0 });
+    if (usesWorkers) workers.enlist();
   }
 
-  onTestFileStart(test) {
-    // Projects name their databases after it, and Mouse's workers are each Jest's first.
-    process.env.JEST_WORKER_ID = String(Number(process.env.MOUSE_WORKER) + 1);
-    wave.file = new JestFile(test.path, variantOf(test));
-    usage.attribute(test.path);
+  onTestFileStart({ path }) {
+    wave.openFiles += 1;
+    reportOn(path).open();
+    if (wave.usesWorkers) return;
+    workers.numberWorker(1);
+    usage.attribute(path);
   }
 
-  onTestFileResult(test, result) {
-    usage.noteModules(test.path);
-    wave.file.close(result);
+  onTestFileResult({ path, context: { config } }, { testExecError: error, testResults }) {
+    wave.openFiles -= 1;
+    const note = wave.file?.close() ?? workers.noteOn(wave.placeOf(path, config));
+    wave.file = null;
+    usage.attribute(null);
+    wave.usesSeed ||= Boolean(note?.usesSeed);
+    if (!note) usage.noteUnseen(path);
+    // What is left open counts as having crashed, and the file's other tests then run again.
+    if (!note && wave.usesWorkers && WORKER_DIED.test(error?.message)) return;
+    const report = reportOn(path);
+    if (!note?.hasTests) reportAfterwards(report, testResults, variantOf(path, config));
+    if (error && !note?.hasFailed) {
+      const phase = note?.hasTests ? "teardown" : "collect";
+      report.failed([error], { phase, output: note?.output, line: lineOf(error, path) });
+    }
+    report.close();
   }
 
-  onRunComplete() {
+  onRunComplete(_, results) {
+    wave.results = results;
+    workers.hideOption();
+    if (wave.plan.updateSnapshot === "all") results.snapshot.failure = false;
+    if (wave.isInterrupted) send("cleaning_up");
     usage.attribute(SESSION); // global teardown comes next
   }
 

@@ -2,10 +2,11 @@
 "use strict";
 const { readFileSync } = require("node:fs");
 const compiled = require("./jest-compiled.cjs");
-const { fromCore } = require("./jest-install.cjs");
+const { JestFile } = require("./jest-file.cjs");
 const { keyByTypes } = require("./jest-types.cjs");
 const usage = require("./jest-usage.cjs");
 const wave = require("./jest-wave.cjs");
+const { leaveNote } = require("./jest-workers.cjs");
 
 /** None of the project's code runs, but its compiler is given something new to start on. */
 function rehearse(runtime, config, transformer) {
@@ -22,14 +23,32 @@ function rehearse(runtime, config, transformer) {
   }
 }
 
+/** The runtime looks at the seed only for `jest.getSeed()`. */
+function watchSeed(globalConfig) {
+  const get = (own, name) => {
+    wave.usesSeed ||= name === "seed";
+    return own[name];
+  };
+  return new Proxy(globalConfig, { get });
+}
+
 module.exports = function Runtime(config, environment, resolver, transformer, ...rest) {
-  if (wave.isStopping) throw new Error("interrupted");
-  const own = fromCore(config.ownRuntime ?? "jest-runtime");
-  const runtime = new (own.default ?? own)(config, environment, resolver, transformer, ...rest);
+  if (wave.isStopping()) throw new Error("interrupted");
+  const own = require(config.ownRuntime);
+  const [cacheFS, coverageOptions, testPath, globalConfig, ...more] = rest;
+  const file = (wave.file = new JestFile(testPath, config));
+  const given = [cacheFS, coverageOptions, testPath, globalConfig && watchSeed(globalConfig), ...more];
+  const runtime = new (own.default ?? own)(config, environment, resolver, transformer, ...given);
   keyByTypes(transformer);
   if (wave.rehearsesWith) rehearse(runtime, config, transformer);
-  if (wave.isWarm) compiled.watch(transformer, wave.file.path);
-  wave.file.enter(environment);
-  usage.watchTransformer(transformer, wave.file.path);
+  if (wave.isWarm) compiled.watch(transformer, testPath);
+  file.enter(environment);
+  usage.watchTransformer(transformer, testPath);
+  const teardown = runtime.teardown.bind(runtime);
+  runtime.teardown = () => {
+    const note = file.close();
+    if (wave.isWorker) leaveNote(wave.placeOf(testPath, config), note);
+    return teardown();
+  };
   return runtime;
 };

@@ -1,18 +1,10 @@
-// Jest's test sequencer is where Mouse narrows what was collected, and puts its runtime in.
+// Jest's test sequencer is where Mouse narrows what was collected.
 "use strict";
-const { SESSION } = require("./observer.cjs");
 const { attribute } = require("./jest-usage.cjs");
 const wave = require("./jest-wave.cjs");
+const { SESSION } = require("./observer.cjs");
+const { reportNoTests } = require("./own-command.cjs");
 const { fromRoot } = require("./places.cjs");
-
-const RUNTIME = require.resolve("./jest-runtime.cjs");
-
-function instrument(context) {
-  const { config } = context;
-  if (config.runtime === RUNTIME) return;
-  const ownRuntime = config.runtime ?? config.moduleLoader; // its name in Jest 27
-  context.config = Object.freeze({ ...config, ownRuntime, runtime: RUNTIME, moduleLoader: RUNTIME });
-}
 
 /** Those that the job wants. One that names tests also gives their order. */
 function chosen(tests) {
@@ -20,7 +12,32 @@ function chosen(tests) {
   const taken = tests.filter((test) => run.takes(test.path));
   const places = new Map(run.job.tests ? run.job.files?.map((file, place) => [file, place]) : []);
   const placeOf = (test) => places.get(fromRoot(test.path)) ?? 0;
-  return taken.sort((one, other) => placeOf(one) - placeOf(other));
+  return wave.isStopping() ? [] : taken.sort((one, other) => placeOf(one) - placeOf(other));
+}
+
+/** Names that tell apart the runs of one file in several of Jest's projects. */
+function variantsOf(tests) {
+  const runs = new Map();
+  for (const { path } of tests) runs.set(path, (runs.get(path) ?? 0) + 1);
+  const repeated = tests.filter(({ path }) => runs.get(path) > 1);
+  return Object.fromEntries(
+    repeated.map(({ path, context: { config } }) => [
+      wave.placeOf(path, config),
+      config.displayName?.name ?? `project ${wave.configs.indexOf(config) + 1}`,
+    ]),
+  );
+}
+
+/** Jest decides these by the number of test files, which must not depend on Mouse's narrowing. */
+function decideAsForAll(tests) {
+  const { collected, globalConfig, own, run } = wave;
+  if (collected.length || !run.job.isFull || wave.isWarm) globalConfig.passWithNoTests = true;
+  else reportNoTests("Jest", own.passWithNoTests || own.onlyChanged);
+  if (tests.length === 1 && !globalConfig.runInBand && wave.wouldUseWorkers()) {
+    // With a limit, Jest uses a worker even for one file.
+    globalConfig.workerIdleMemoryLimit ??= Number.MAX_SAFE_INTEGER;
+    globalConfig.maxWorkers = 1;
+  }
 }
 
 class Sequencer {
@@ -34,9 +51,11 @@ class Sequencer {
 
   async sort(tests) {
     wave.collected = await this.own.sort(tests);
-    for (const test of wave.collected) instrument(test.context);
+    wave.plan.variants = variantsOf(wave.collected);
+    const taken = chosen(wave.collected);
+    decideAsForAll(taken);
     attribute(SESSION); // global set-up comes next
-    return chosen(wave.collected);
+    return taken;
   }
 
   /** Jest would put failed files first next time, and a failure must be repeatable in its order. */

@@ -1,56 +1,87 @@
 // Runs a job through Jest's own API: once in a cold process, again and again in a warm one.
 "use strict";
+const { join } = require("node:path");
 const usage = require("./jest-usage.cjs");
 
 usage.install(); // before Jest takes its copy of `fs`
 
-const { commandLine, fromCore } = require("./jest-install.cjs");
+const transformCache = require("./jest-cache.cjs");
+const config = require("./jest-config.cjs");
+const { reportOn } = require("./jest-file.cjs");
+const { cache, commandLine, fromCore, words } = require("./jest-install.cjs");
 const wave = require("./jest-wave.cjs");
 const { SESSION } = require("./observer.cjs");
-const { Run } = require("./report.cjs");
-
-const SEQUENCER = require.resolve("./jest-sequencer.cjs");
+const { invocationId, warnOfNewSnapshots } = require("./own-command.cjs");
 
 class Session {
-  /** Resolves to what `Run.end` takes. */
-  async run() {
-    const run = (wave.run = new Run());
-    try {
-      await this.configure();
-      const results = await this.runCollected(run.job.seed);
-      run.seed = this.globalConfig.randomize ? this.globalConfig.seed : undefined;
-      usage.noteSession();
-      const failed = results.numFailedTests + results.numRuntimeErrorTestSuites;
-      return { exitCode: failed ? 1 : 0, patterns: usage.patterns() };
-    } catch (error) {
-      run.error(error);
-      return { exitCode: 1, complete: false };
-    }
-  }
-
-  /** Jest reads its config again, but by then Mouse's sequencer has displaced the project's. */
-  async configure() {
+  async configure(job) {
     if (this.argv) return;
     usage.attribute(SESSION);
     const { argv, projects } = await commandLine();
-    const { globalConfig, configs } = await fromCore("jest-config").readConfigs(argv, projects);
-    wave.Sequencer = await fromCore("jest-util").requireOrImportModule(globalConfig.testSequencer);
-    wave.configs = configs;
-    Object.assign(this, { argv: { ...argv, testSequencer: SEQUENCER }, projects });
+    const jestConfig = fromCore("jest-config");
+    const read = await jestConfig.readConfigs(argv, projects);
+    const own = (wave.own = read.globalConfig);
+    Object.assign(wave.plan, {
+      cache: join(cache, invocationId(words)),
+      firstWorker: Number(process.env.MOUSE_WORKER ?? 0) * own.maxWorkers,
+      updateSnapshot: own.updateSnapshot,
+    });
+    wave.configs = read.configs.map(config.forProject);
+    // Jest would read it again, and a config can have effects.
+    jestConfig.readConfigs = async () => ({ ...read, globalConfig: wave.globalConfig, configs: wave.configs });
+    wave.Sequencer = await load(own.testSequencer);
+    await this.loadTransformers(job);
+    // Jest's own way to interrupt would kill its workers. This only keeps more files from starting.
+    const { TestWatcher } = { ...fromCore("jest-watcher") };
+    (TestWatcher ?? fromCore("@jest/core").TestWatcher).prototype.isInterrupted = () => wave.isStopping();
+    Object.assign(this, { argv, projects });
   }
 
-  async runCollected(seed) {
-    const argv = seed == null ? this.argv : { ...this.argv, seed };
-    usage.attribute(null); // Jest's crawl looks at every file
-    const { results, globalConfig } = await fromCore("@jest/core").runCLI(argv, this.projects);
-    this.globalConfig = globalConfig;
+  /** A project's own may depend on anything, so in a full run it is asked about every file. */
+  async loadTransformers(job) {
+    const files = wave.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
+    const areLocal = files.some((file) => !file.includes("/node_modules/"));
+    transformCache.open({ afresh: areLocal && job.isFull && !wave.isWarm });
+    if (!areLocal) return;
+    const { createScriptTransformer } = fromCore("@jest/transform");
+    // What fails here will fail again in the run.
+    await usage.compiling(null, () => Promise.allSettled(wave.configs.map((each) => createScriptTransformer(each))));
+  }
+
+  /** Resolves to Jest's results. */
+  async runJob(job) {
+    wave.globalConfig = config.forJob(job);
+    const results = await this.runCollected();
+    if (!wave.isStopping()) reportSnapshots(results);
     return results;
   }
+
+  async runCollected() {
+    usage.attribute(null); // Jest's crawl looks at every file
+    return (await fromCore("@jest/core").runCLI(this.argv, this.projects)).results;
+  }
 }
 
-/** The test that is running ends, hooks tear down, and nothing else starts. */
-function stopGently() {
-  wave.isStopping = true;
+const load = (file) => fromCore("jest-util").requireOrImportModule(file);
+
+/** An obsolete snapshot fails its file, so that it stands until that file passes. */
+function reportSnapshots({ snapshot, success, testResults }) {
+  warnOfNewSnapshots(snapshot.added, "jest");
+  if (success || !snapshot.failure) return;
+  for (const { snapshot: own, testExecError, testFilePath } of testResults) {
+    if (!own?.unchecked || testExecError) continue;
+    const message = `obsolete snapshots, which \`jest -u\` removes: ${own.uncheckedKeys.join(", ")}`;
+    reportOn(testFilePath).failed([{ message }], { phase: "teardown" });
+  }
 }
 
-module.exports = { Session, stopGently };
+/** What `Run.end` takes. */
+function ending(exitCode, complete = true) {
+  if (!wave.own) return { exitCode, complete };
+  const { randomize, seed, showSeed } = wave.globalConfig ?? {};
+  if (randomize || showSeed || wave.usesSeed) wave.run.seed = seed;
+  usage.noteSession();
+  return { exitCode, complete, patterns: usage.patterns() };
+}
+
+module.exports = { Session, ending, load };

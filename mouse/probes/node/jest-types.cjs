@@ -35,9 +35,9 @@ function typesDigest(file, compiler) {
 function keyByTypes(transformer) {
   const keyed = (file, cached) => {
     const compiler = transformer._getTransformer(file)?.transformer._compiler?._compilerInstance;
-    if (!compiler?._languageService || !compiler._getImportedModulePaths) return cached;
-    compilers.add(compiler);
-    const shared = `${cached}_${typesDigest(file, compiler).slice(0, 16)}`;
+    const checksTypes = compiler?._languageService && compiler._getImportedModulePaths;
+    if (checksTypes) compilers.add(compiler);
+    const shared = checksTypes ? `${cached}_${typesDigest(file, compiler).slice(0, 16)}` : cached;
     if (!wave.isWarm || existsSync(shared)) return shared;
     mkdirSync(OWN_CACHE, { recursive: true });
     return path.join(OWN_CACHE, path.basename(shared));

@@ -6,13 +6,15 @@ const wave = require("./jest-wave.cjs");
 wave.isWarm = true;
 require("./jest-scripts.cjs").keepScripts();
 
-const { Session, stopGently } = require("./jest-session.cjs");
+const { Session, ending } = require("./jest-session.cjs");
 const compiled = require("./jest-compiled.cjs");
+const { forJob } = require("./jest-config.cjs");
 const { fromCore } = require("./jest-install.cjs");
 const { chosen } = require("./jest-sequencer.cjs");
 const types = require("./jest-types.cjs");
 const usage = require("./jest-usage.cjs");
 const { root } = require("./places.cjs");
+const { Run } = require("./report.cjs");
 const { serve } = require("./resident.cjs");
 
 const REHEARSAL = require.resolve("./jest-rehearsal.cjs");
@@ -23,7 +25,8 @@ void [process.stdout, process.stderr]; // opened now, or they would look like a 
 class WarmSession extends Session {
   async prepare() {
     wave.run = { job: {}, takes: () => false };
-    await this.configure();
+    await this.configure({});
+    wave.globalConfig = forJob({});
     wave.rehearsesWith = REHEARSAL; // it has begun, though nothing is compiled yet
     await super.runCollected();
     const samples = new Map(wave.collected.map((test) => [test.context, test]));
@@ -40,32 +43,45 @@ class WarmSession extends Session {
   async takeJob(changed) {
     this.takeIn(changed);
     const before = openResources();
-    const ending = await this.run();
-    if (!ending.exitCode && !(await compiled.checkTypes())) ending.exitCode = 1;
-    wave.run.end(ending);
+    const outcome = await this.run();
+    wave.run.end(outcome);
     await new Promise(setImmediate); // for what has been closed to go
     // A server or a timer that a test left behind would meet the next run, cold or warm.
-    return { spent: ending.complete === false || openResources() > before };
+    return { spent: !outcome.complete || openResources() > before };
+  }
+
+  /** Only failed tests count here: the cold run that follows has Jest's own exit code. */
+  async run() {
+    const run = (wave.run = new Run());
+    try {
+      await this.configure(run.job);
+      const { numFailedTests, numRuntimeErrorTestSuites } = await this.runJob(run.job);
+      const hasFailed = numFailedTests || numRuntimeErrorTestSuites || !(await compiled.checkTypes());
+      return ending(hasFailed ? 1 : 0);
+    } catch (error) {
+      run.error(error);
+      return { exitCode: 1, complete: false };
+    }
   }
 
   takeIn(changed) {
-    wave.isStopping = false;
+    wave.isInterrupted = false;
     process.chdir(home);
     if (changed.some(({ kind }) => kind !== "modified")) wave.collected = null;
     compiled.refresh(changed.map(({ path }) => path));
   }
 
   /** While no file comes or goes, what Jest collected and resolved still holds. */
-  async runCollected(seed) {
-    if (!wave.collected || wave.hasGlobalHooks()) return super.runCollected(seed);
+  async runCollected() {
+    if (!wave.collected || wave.hasGlobalHooks()) return super.runCollected();
     return this.schedule(chosen(wave.collected));
   }
 
   async schedule(tests) {
     fromCore("jest-resolve").default.clearDefaultResolverCache(); // ignored files come unannounced
-    const scheduler = await fromCore("@jest/core").createTestScheduler(this.globalConfig, {}, {});
-    const neverInterrupted = { isInterrupted: () => false, isWatchMode: () => false, on() {} };
-    return scheduler.scheduleTests(tests, neverInterrupted);
+    const scheduler = await fromCore("@jest/core").createTestScheduler(wave.globalConfig, {}, {});
+    const watcher = { isInterrupted: () => wave.isStopping(), isWatchMode: () => false, on() {} };
+    return scheduler.scheduleTests(tests, watcher);
   }
 }
 
@@ -80,7 +96,7 @@ const session = new WarmSession();
 serve({
   prepare: () => session.prepare(),
   run: (changed) => session.takeJob(changed),
-  stop: stopGently,
+  stop: () => (wave.isInterrupted = true),
   // TypeScript remembers which files exist.
   held: () => [...usage.held, ...(types.areChecked() ? [root] : [])],
 });

@@ -1,12 +1,121 @@
 // One cold run of Jest. Its arguments: Jest's program, a cache folder, and the project's own.
 "use strict";
-const { Session, stopGently } = require("./jest-session.cjs");
+const ownReporters = require("./own-reporters.cjs");
+
+ownReporters.install();
+
+const { Session, ending, load } = require("./jest-session.cjs");
+const { send } = require("./channel.cjs");
+const { faultOf } = require("./faults.cjs");
+const { reportOmissions } = require("./jest-config.cjs");
+const { cache, fromCore, words } = require("./jest-install.cjs");
+const usage = require("./jest-usage.cjs");
 const wave = require("./jest-wave.cjs");
+const { SESSION } = require("./observer.cjs");
+const { failCommand, runsWholeFiles, setRunsWhole } = require("./own-command.cjs");
+const { fromRoot } = require("./places.cjs");
+const { Run } = require("./report.cjs");
+
+const QUIET_LIMIT_MS = 2000; // for a process with only idle sockets left
+const BUSY_LIMIT_MS = 20_000;
+const POLL_MS = 100;
 
 const exit = process.exit.bind(process);
+const run = (wave.run = new Run());
+const causes = []; // of failure, besides tests
+let exitCode = 0;
+let hasError = false;
 
-process.on("SIGINT", stopGently);
-new Session().run().then((ending) => {
-  wave.run.end(ending);
-  exit(ending.exitCode); // whatever handles the tests have left open
-});
+/** Jest's built-in ones have no path, and no say in the exit code. */
+async function loadReporters({ reporters, testResultsProcessor }) {
+  const isKept = (file) => file?.startsWith("/") && !ownReporters.isUploader(file);
+  const kept = (reporters ?? []).filter(([file]) => isKept(file));
+  const hasProcessor = isKept(testResultsProcessor);
+  if (!runsWholeFiles(run.job)) return null;
+  const loadOwn = (file) => ownReporters.diverted(() => load(file));
+  for (const [file, options] of kept) wave.reporters.push({ Reporter: await loadOwn(file), options });
+  return hasProcessor ? loadOwn(testResultsProcessor) : null;
+}
+
+function watchCoverage() {
+  const { prototype } = fromCore("@jest/reporters").CoverageReporter;
+  const { onRunComplete } = prototype;
+  prototype.onRunComplete = async function report(...given) {
+    if (wave.isStopping()) return;
+    usage.attribute(null); // it reads every source file
+    await onRunComplete.apply(this, given);
+    usage.attribute(SESSION);
+    if (this.getLastError()) causes.push("a coverage threshold is not met");
+  };
+}
+
+function noteCauses({ snapshot }) {
+  const errors = wave.reporters.map(({ instance }) => instance?.getLastError?.()).filter(Boolean);
+  causes.push(...errors.map((error) => `a reporter failed the run: ${error.message ?? error}`));
+  if (snapshot.failure && snapshot.filesRemoved) {
+    const files = snapshot.filesRemovedList.map(fromRoot).join(", ");
+    causes.push(`snapshot files have no test file, so delete them: ${files}`);
+  }
+}
+
+async function runJest() {
+  const session = new Session();
+  await session.configure(run.job);
+  const { own } = wave;
+  setRunsWhole(cache, words, own.onlyChanged && "Jest chooses its tests by what Git says has changed");
+  reportOmissions(own);
+  const processor = await loadReporters(own);
+  if (own.collectCoverage || process.env.MOUSE_COVERAGE_DIR) watchCoverage();
+  let results = await session.runJob(run.job);
+  usage.attribute(null);
+  if (wave.isStopping()) return 1;
+  if (!results.success) noteCauses(results);
+  if (processor) results = await ownReporters.diverted(() => processor(results));
+  if (!results) throw new Error("the testResultsProcessor returned no results");
+  return results.success ? 0 : own.testFailureExitCode;
+}
+
+/** By hand, Jest waits for what tests have left running, and that can still fail it. */
+function waitForLeftovers() {
+  const since = performance.now();
+  const check = () => {
+    const isBusy = process.getActiveResourcesInfo().some((kind) => /Timeout|Process|Req/.test(kind));
+    if (performance.now() - since < (isBusy && !wave.isStopping() ? BUSY_LIMIT_MS : QUIET_LIMIT_MS)) return;
+    const text = "Jest did not exit after its last test. `jest --detectOpenHandles` shows what is left open.";
+    if (!wave.isStopping()) send("warning", { text });
+    exit();
+  };
+  setInterval(check, POLL_MS).unref();
+}
+
+function end(code) {
+  if (wave.openFiles && !wave.results && !hasError) return; // a test ended the process
+  if (exitCode) process.exitCode = exitCode;
+  const final = exitCode || Number(process.exitCode ?? code);
+  const { numFailedTests, numRuntimeErrorTestSuites } = wave.results ?? {};
+  const hasFailed = Boolean(numFailedTests || numRuntimeErrorTestSuites);
+  if (code && exitCode && !hasError) causes.push("something failed after its test had ended");
+  if (final && causes.length) failCommand(causes.join("; "));
+  if (!final && hasFailed) send("failures_ignored");
+  const isComplete = !hasError && Boolean(wave.results || wave.collected?.length === 0 || !final);
+  if (isComplete || hasError) run.end(ending(final, isComplete));
+}
+
+process.on("SIGINT", () => (wave.isInterrupted = true));
+process.on("exit", end);
+runJest().then(
+  (code) => {
+    exitCode = code;
+    // In a worker, what a test leaves behind would not have reached this process.
+    const isInBandForMouse = wave.wouldUseWorkers() && !wave.usesWorkers;
+    if (wave.own.forceExit || isInBandForMouse || wave.isInterrupted || run.job.isLikely) exit(0);
+    waitForLeftovers();
+  },
+  (error) => {
+    if (wave.results && !wave.results.runExecError) causes.push(faultOf([error], "").message);
+    else hasError = true;
+    if (hasError) run.error(error);
+    console.error(error);
+    exit(1);
+  },
+);

@@ -15,7 +15,8 @@ const exit = process.exit.bind(process);
  * - `run(changed)` runs the job of `readJob()` with a new Run, which it ends. It comes first, with
  *   no `prepare`, in a process that replaces a crashed one. It resolves to `{ spent: true }` if the
  *   process must not be kept.
- * - `stop()` cuts the current run short.
+ * - `stop()` interrupts the current run, in which a test has hung. For a save, `run` must look at
+ *   `shouldStop()` before each test.
  * - `held()` lists the files that it cannot load again. A change to one starts a new process, and
  *   so does any added or deleted file if the list has the project's root.
  */

@@ -3,44 +3,56 @@
 const { existsSync, writeFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { join } = require("node:path");
+const { scratch } = require("./channel.cjs");
 const observer = require("./observer.cjs");
+const { failCommand, omit, omitThresholds } = require("./own-command.cjs");
+const { folder: vitestFolder } = require("./vitest-install.cjs");
 
-const folder = process.env.MOUSE_COVERAGE_DIR;
-const reportsDirectory = folder && join(folder, "report");
-
-function options(own) {
-  if (!folder) return { enabled: false };
-  return { ...own, enabled: true, reportsDirectory, reportOnFailure: true };
-}
+const measurements = process.env.MOUSE_COVERAGE_DIR;
 
 /** If it does, this leaves word of the package. */
-function lacksProvider(vitest, vitestFolder) {
-  const { provider = "v8" } = vitest.config.coverage;
-  if (!folder || provider === "custom") return false;
+function lacksProvider({ config }) {
+  const { provider = "v8" } = config.coverage;
+  if (provider === "custom") return false;
   const name = `@vitest/coverage-${provider}`;
-  const homes = createRequire(join(vitestFolder, "x")).resolve.paths(name);
-  homes.push(...createRequire(join(vitest.config.root, "x")).resolve.paths(name));
+  const homes = [vitestFolder, config.root].flatMap((at) => createRequire(join(at, "x")).resolve.paths(name));
   if (homes.some((home) => existsSync(join(home, name)))) return false;
-  writeFileSync(join(folder, "missing"), name);
+  writeFileSync(join(measurements, "missing"), name);
   return true;
 }
 
-/** Before the provider is made. A threshold can be set to rewrite the config. */
-function redirect({ config }) {
-  if (!config.coverage.enabled) return;
-  Object.assign(config.coverage, { reporter: [["json", {}]], thresholds: undefined });
+/** Before the provider is made. */
+function adapt(vitest, job, { isWarm }) {
+  const { enabled, reportOnFailure, thresholds } = vitest.config.coverage;
+  if (enabled && thresholds && !isWarm) omitThresholds("Vitest");
+  if (enabled && thresholds?.autoUpdate && !isWarm) omit("thresholds.autoUpdate", "it rewrites the config");
+  const isOwn = Boolean(enabled && job.isFull);
+  const measures = Boolean(measurements) && !lacksProvider(vitest);
+  for (const { config } of [vitest, ...vitest.projects]) {
+    Object.assign(config.coverage, {
+      enabled: isOwn || measures,
+      reporter: measures ? [["json", {}]] : [],
+      reportOnFailure: reportOnFailure || measures,
+      reportsDirectory: join(measurements || scratch, "report"),
+      thresholds: isOwn && thresholds ? { ...thresholds, autoUpdate: false } : undefined,
+    });
+  }
 }
 
-/** It reads every source file, which is not the tests' doing. */
-function overlook({ coverageProvider }) {
+/** The provider reads every source file, which is not the tests' doing. */
+function watch({ coverageProvider }, isStopping) {
   for (const method of ["generateCoverage", "reportCoverage"]) {
     const real = coverageProvider?.[method];
     if (!real) continue;
-    coverageProvider[method] = (...given) => {
+    coverageProvider[method] = async (...given) => {
+      if (isStopping()) return undefined;
       observer.attribute(null);
-      return real.apply(coverageProvider, given);
+      const before = process.exitCode;
+      const result = await real.apply(coverageProvider, given);
+      if (process.exitCode && !before) failCommand("a coverage threshold is not met");
+      return result;
     };
   }
 }
 
-module.exports = { lacksProvider, options, overlook, redirect };
+module.exports = { adapt, watch };

@@ -2,7 +2,7 @@
 "use strict";
 const { readFileSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { scratch } = require("./channel.cjs");
+const { scratch, send } = require("./channel.cjs");
 const { TestFile } = require("./report.cjs");
 
 const { parse, stringify } = JSON;
@@ -10,6 +10,7 @@ const STATES = { pass: "passed", fail: "failed" };
 const PHASES = { beforeEach: "setup", afterEach: "teardown" };
 const MISMATCH = /^Snapshot .* mismatched$/s;
 const OBSOLETE = /^Obsolete snapshots found/;
+const STOP = "mouse-stop"; // a reason to cancel a run
 
 /** What the main process tells its workers before each run. */
 const plan = {
@@ -38,7 +39,7 @@ function placed(error) {
 /** Vitest calls a snapshot that it was not allowed to write a mismatch. */
 function explained(error) {
   const isMissing = MISMATCH.test(error?.message) && String(error.expected) === "undefined";
-  const advice = "there is none yet, and Mouse writes no snapshots: run `vitest run` once";
+  const advice = "there is none yet, and none is written under CI or by Mouse: run `vitest run -u` once";
   return isMissing ? { ...error, message: `${error.message}: ${advice}` } : error;
 }
 
@@ -101,13 +102,15 @@ class VitestFile {
   }
 
   close(file) {
-    for (const task of this.tests.keys()) this.finish(task);
     const suites = [file, ...[...tasksIn(file)].map(([task]) => task).filter((task) => task.tasks)];
+    const unready = suites.filter((suite) => suite.result?.errors?.length && hasFailedIn(suite, "beforeAll"));
+    const unstarted = new Set(unready.flatMap((suite) => [...tasksIn(suite)].map(([task]) => task)));
+    for (const task of this.tests.keys()) if (!unstarted.has(task)) this.finish(task);
+    if (unstarted.size) send("stopped_early");
     const counts = (error) => this.plan.failsOnObsolete || !OBSOLETE.test(error.message);
     const errors = suites.flatMap((suite) => suite.result?.errors ?? []).filter(counts).map(placed);
     if (errors.length) {
-      const isEarly = suites.some((suite) => hasFailedIn(suite, "beforeAll"));
-      const phase = !this.tests.size ? "collect" : isEarly ? "setup" : "teardown";
+      const phase = !this.tests.size ? "collect" : unready.length ? "setup" : "teardown";
       this.report.failed(errors, { phase, output: this.output.output, line: this.lineOf(errors[0]) });
     }
     this.report.close();
@@ -120,4 +123,4 @@ class VitestFile {
   }
 }
 
-module.exports = { VitestFile, placed, plan };
+module.exports = { STOP, VitestFile, placed, plan };

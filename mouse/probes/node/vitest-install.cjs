@@ -5,16 +5,14 @@ const Module = require("node:module");
 const path = require("node:path");
 const url = require("node:url");
 const { scratch } = require("./channel.cjs");
-const coverage = require("./vitest-coverage.cjs");
 
 const [folder, cache, ...ownArguments] = process.argv.slice(2);
 const [major, minor] = require(path.join(folder, "package.json")).version.split(".").map(Number);
 const NODE_POOLS = ["forks", "threads", "vmForks", "vmThreads"];
 const BUNDLED_CONFIG = /\.timestamp-\d+-\w+(\.mjs)?$/;
 
-// Which files run is Mouse's business, and so is what becomes of the results.
-const DROPPED = `changed related shard update reporter outputFile ui open api standalone inspect
-  inspectBrk mergeReports clearCache listTags`.split(/\s+/);
+// These would wait for a person.
+const DROPPED = "ui open api standalone inspect inspectBrk".split(" ");
 
 const shipped = (name) => url.pathToFileURL(path.join(folder, "dist", name)).href;
 
@@ -38,10 +36,11 @@ function divertBundledConfigs() {
   Module.syncBuiltinESMExports();
   // For the packages that a config imports by a computed name.
   const packages = Module.createRequire(path.resolve("x")).resolve.paths("x").find(fs.existsSync);
-  if (packages) fs.symlinkSync(packages, path.join(scratch, "node_modules"));
+  const link = path.join(scratch, "node_modules");
+  if (packages && !fs.existsSync(link)) fs.symlinkSync(packages, link);
 }
 
-function optionsFrom(given, measures) {
+function optionsFrom(given, job) {
   const { exclude, ...options } = given;
   for (const name of DROPPED) delete options[name];
   if (exclude) options.cliExclude = [exclude].flat();
@@ -54,8 +53,8 @@ function optionsFrom(given, measures) {
     cache: false,
     bail: 0,
     includeTaskLocation: true,
-    coverage: measures ? coverage.options(options.coverage) : { enabled: false },
     experimental: { ...options.experimental, fsModuleCache: false },
+    ...(job.serial && { fileParallelism: false }),
   });
 }
 
@@ -95,23 +94,16 @@ const isFollowed = ({ config }, pool = config.pool) =>
 const serverOf = (project) => project.vite ?? project.server;
 
 /** Resolves to Vitest, and to the filters that the project's arguments put on files. */
-async function start() {
+async function start(job) {
+  process.argv = [process.execPath, path.join(folder, "vitest.mjs"), ...ownArguments];
   Object.assign(process.env, { TEST: "true", VITEST: "true" });
   process.env.NODE_ENV ??= "test";
   divertBundledConfigs();
   const { createVitest, parseCLI } = await import(shipped("node.js"));
   const { filter, options } = parseCLI(["vitest", ...ownArguments]);
-  const create = (measures) => createVitest("test", optionsFrom(options, measures), { cacheDir: cache });
-  let vitest = await create(true);
-  if (coverage.lacksProvider(vitest, folder)) {
-    await vitest.close();
-    vitest = await create(false);
-  }
-  coverage.redirect(vitest);
-  vitest.reporters = []; // the config's may write files
-  Object.assign(vitest.config, { shard: undefined, changed: false, related: undefined });
+  const vitest = await createVitest("test", optionsFrom(options, job), { cacheDir: cache });
   vitest.projects.forEach(instrument);
   return { vitest, filters: [...filter] };
 }
 
-module.exports = { isFollowed, major, serverOf, start };
+module.exports = { cache, folder, isFollowed, major, ownArguments, serverOf, start };

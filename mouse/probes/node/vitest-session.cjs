@@ -4,13 +4,17 @@ const usage = require("./vitest-usage.cjs");
 
 usage.install(); // before Vite takes its copy of `fs`
 
+const { shouldStop } = require("./channel.cjs");
+const command = require("./own-command.cjs");
 const { fromRoot } = require("./places.cjs");
 const { TestFile } = require("./report.cjs");
+const config = require("./vitest-config.cjs");
 const coverage = require("./vitest-coverage.cjs");
-const { VitestFile, placed, plan } = require("./vitest-file.cjs");
+const { STOP, VitestFile, placed, plan } = require("./vitest-file.cjs");
 const { isFollowed, start } = require("./vitest-install.cjs");
 
 const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
+const POLL_MS = 25;
 
 /** Before Vitest 3 a specification is a list. */
 const partsOf = (spec) => ({
@@ -25,36 +29,41 @@ class Session {
     this.isWarm = isWarm;
   }
 
-  async configure() {
+  async configure(job) {
     if (this.vitest) return;
     usage.watchSettings();
-    const { vitest, filters } = await start();
-    const { sequence, snapshotOptions } = vitest.config;
-    this.failsOnObsolete = snapshotOptions.updateSnapshot === "none";
-    snapshotOptions.updateSnapshot = "none";
-    sequence.sequencer = this.inOrderOfJob(sequence.sequencer);
-    await (vitest.standalone ?? vitest.init)?.call(vitest);
-    coverage.overlook(vitest);
+    const { vitest, filters } = await start(job);
+    this.own = config.adapt(vitest, job, { isWarm: this.isWarm });
+    vitest.config.sequence.sequencer = this.inOrderOfJob(this.own.Sequencer);
     Object.assign(this, { vitest, filters });
+    await (vitest.standalone ?? vitest.init)?.call(vitest);
+    coverage.watch(vitest, () => Boolean(this.cancellation));
     process.removeAllListeners("SIGINT"); // Vitest's own exits before anything is torn down
-    process.on("SIGINT", () => this.stopGently());
+    process.on("SIGINT", () => this.interrupt());
   }
 
   /** Resolves to what `Run.end` takes. */
   async run(run) {
+    const poll = setInterval(() => this.isStopping(), POLL_MS).unref();
     try {
       this.job = run.job;
-      await this.configure();
+      await this.configure(run.job);
       const collected = await this.collect();
       const specs = collected.filter(({ path }) => run.takes(path));
       this.announce(collected);
       this.reseed(run);
       await this.execute(specs);
       const ending = this.conclude(run, specs);
+      if (!collected.length && run.job.isFull && !this.isWarm) {
+        command.reportNoTests("Vitest", this.own.passWithNoTests);
+        ending.exitCode = this.own.passWithNoTests ? 0 : 1;
+      }
       return { ...ending, patterns: usage.patterns(this.vitest) };
     } catch (error) {
       run.error(error);
       return { exitCode: 1, complete: false };
+    } finally {
+      clearInterval(poll);
     }
   }
 
@@ -69,8 +78,24 @@ class Session {
   async collect() {
     const { vitest } = this;
     const glob = vitest.globTestSpecifications ?? vitest.globTestSpecs ?? vitest.globTestFiles;
-    const specs = (await glob.call(vitest, this.filters)).map(partsOf);
+    let found = await glob.call(vitest, this.filters);
+    if (vitest.config.changed || vitest.config.related) {
+      found = await (vitest.getRelevantTestSpecifications?.(this.filters) ?? vitest.filterTestsBySource(found));
+    }
+    if (this.own.shard) found = await this.shardOf(found);
+    const specs = found.map(partsOf);
     return specs.filter(({ pool }) => !(this.isWarm && pool === "typescript"));
+  }
+
+  /** Taken from all the files, and not from those that Mouse chose. */
+  async shardOf(specs) {
+    const { vitest, own } = this;
+    vitest.config.shard = own.shard;
+    try {
+      return await new own.Sequencer(vitest).shard([...specs]);
+    } finally {
+      vitest.config.shard = undefined;
+    }
   }
 
   async execute(specs) {
@@ -78,10 +103,13 @@ class Session {
     vitest.state.filesMap.clear();
     vitest.state.idMap.clear();
     vitest.state.clearErrors();
-    if (this.isStopping || !specs.length) return;
+    if (this.isStopping() || !specs.length) return;
+    const own = specs.map(({ spec }) => spec);
+    // Vitest runs the largest files first.
+    if (!this.isWarm) await vitest.cache?.stats?.populateStats(vitest.config.root, own);
     if (!this.isWarm) usage.watchGlobalSetUp();
     const runFiles = vitest.runTestSpecifications ?? vitest.runFiles;
-    await runFiles.call(vitest, specs.map(({ spec }) => spec), !this.job?.files);
+    await runFiles.call(vitest, own, !this.job?.files);
   }
 
   announce(collected) {
@@ -90,7 +118,7 @@ class Session {
       projects.set(path, (projects.get(path) ?? new Set()).add(project));
     }
     const inSeveralProjects = [...projects.keys()].filter((path) => projects.get(path).size > 1);
-    plan.write({ inSeveralProjects, failsOnObsolete: this.failsOnObsolete, isWarm: this.isWarm });
+    plan.write({ inSeveralProjects, failsOnObsolete: this.own.failsOnObsolete, isWarm: this.isWarm });
   }
 
   /** A shuffled run is repeated with its seed. */
@@ -109,6 +137,7 @@ class Session {
       async sort(specs) {
         const { isWarm, job } = session;
         if (!isWarm) usage.watchSettings(); // global set-up is over
+        if (session.isStopping()) return [];
         const files = (isWarm || job.tests) && job?.files;
         const places = new Map((files || []).map((file, place) => [file, place]));
         const placeOf = (spec) => places.get(fromRoot(partsOf(spec).path)) ?? 0;
@@ -132,6 +161,7 @@ class Session {
     const errors = config.dangerouslyIgnoreUnhandledErrors && complete ? [] : state.getUnhandledErrors();
     this.blame(run, errors, specs.find(({ pool }) => pool === "typescript")?.path);
     if (!this.isWarm) usage.noteSession(this.vitest);
+    command.warnOfNewSnapshots(specs.length && this.vitest.snapshot.summary.added, "vitest run");
     const failed = errors.length || state.getFiles().some((file) => file.result?.state === "fail");
     return { exitCode: failed || !complete ? 1 : 0, complete };
   }
@@ -157,20 +187,21 @@ class Session {
     }
   }
 
-  /** The tests that are running end, hooks tear down, and nothing else starts. */
-  stopGently() {
-    if (this.isStopping) return; // a second request would be a forceful one
-    this.isStopping = true;
-    this.vitest?.cancelCurrentRun("keyboard-input");
+  /** Workers look at the stop file themselves. This empties the queue of files. */
+  isStopping() {
+    if (!this.cancellation && shouldStop()) this.cancel(STOP);
+    return Boolean(this.cancellation);
   }
 
-  /** Vitest only prints what fails in a global teardown, and may set its exit code. */
-  async close(run) {
-    const limitMs = this.vitest?.config.teardownTimeout;
-    const givenUp = new Promise((resolve) => setTimeout(resolve, limitMs));
-    const before = process.exitCode;
-    await Promise.race([this.vitest?.close(), givenUp]).catch((error) => run?.error(error));
-    if (process.exitCode && !before) run?.error(new Error("Vitest's global teardown failed the run"));
+  /** A test has hung. Vitest abandons it, if it can, and runs its hooks. */
+  interrupt() {
+    if (!this.cancellation) this.cancel("keyboard-input"); // a second request would kill the workers
+    this.onInterrupt?.();
+  }
+
+  cancel(reason) {
+    this.cancellation = reason;
+    this.vitest?.cancelCurrentRun(reason).catch(() => {}); // the run reports its own errors
   }
 }
 

@@ -4,7 +4,7 @@ const { existsSync, readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { send } = require("./channel.cjs");
 const observer = require("./observer.cjs");
-const { fromRoot, globFromRoot, root } = require("./places.cjs");
+const { fromRoot, globFromRoot, inProject, root } = require("./places.cjs");
 const { serverOf } = require("./vitest-install.cjs");
 const { LOADS_FILE } = require("./vitest-loads.cjs");
 
@@ -20,9 +20,9 @@ function install() {
   observer.install({ test: (file) => !file || file.startsWith(__dirname) || ignored.test(file) });
 }
 
-/** Installed plug-ins read the whole project, so only what its own code reads counts. */
+/** Installed plug-ins read the whole project, so only what its own code or dotenv reads counts. */
 function watchSettings() {
-  ignored = /\/node_modules\/|^node:/;
+  ignored = /^(?!.*\/node_modules\/[^/]*dotenv).*\/node_modules\/|^node:/;
   observer.attribute(SESSION, (use) => use.reads?.forEach((file) => read.add(join(root, file))));
 }
 
@@ -69,8 +69,20 @@ function settingsOf(vitest) {
   return [...files.flat(), ...own, ...Object.keys(require.cache)].filter(Boolean);
 }
 
+/** Whether they exist or not. A config may also load those of the current folder. */
+function envFilesOf(vitest) {
+  return [vitest, ...vitest.projects].flatMap((each) => {
+    const { envDir, mode, root } = serverOf(each).config;
+    const names = [".env", ".env.local", `.env.${mode}`, `.env.${mode}.local`];
+    return [envDir || root, process.cwd()].flatMap((folder) => names.map((name) => join(folder, name)));
+  });
+}
+
 function noteSession(vitest) {
   observer.attribute(null);
+  const envFiles = envFilesOf(vitest);
+  const outside = envFiles.filter((file) => !inProject(file) && existsSync(file));
+  send("used", { owner: SESSION, reads: envFiles.map(inProject).filter(Boolean), outside });
   noteIngredients(vitest);
   observer.loaded(SESSION, [...settingsOf(vitest), ...observer.parsedScripts()]);
 }
@@ -78,7 +90,8 @@ function noteSession(vitest) {
 /** What a warm process has taken in for good. */
 function held(vitest) {
   scripts ??= observer.parsedScripts();
-  return [...settingsOf(vitest), ...scripts, ...read].filter((name) => /^(\/|file:)/.test(name));
+  const files = [...settingsOf(vitest), ...envFilesOf(vitest), ...scripts, ...read];
+  return files.filter((name) => /^(\/|file:)/.test(name));
 }
 
 /** What it used is not known, so it may depend on anything. */

@@ -27,7 +27,7 @@ function refuseHazards({ config, projects }) {
 async function configure() {
   const { TMPDIR } = process.env;
   process.env.TMPDIR = scratch;
-  await session.configure();
+  await session.configure({});
   if (TMPDIR === undefined) delete process.env.TMPDIR;
   else process.env.TMPDIR = TMPDIR;
   refuseHazards(session.vitest);
@@ -54,15 +54,15 @@ serve({
   },
 
   async run(changed) {
-    session.isStopping = false;
+    session.cancellation = null;
     await catchUp(changed);
     const run = new Run();
     const ending = await session.run(run);
     run.end(ending);
     await rest();
-    return { spent: !ending.complete && !session.isStopping };
+    return { spent: !ending.complete && !session.cancellation };
   },
 
-  stop: () => session.stopGently(),
+  stop: () => session.interrupt(),
   held: () => usage.held(session.vitest),
 });

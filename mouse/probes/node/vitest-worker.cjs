@@ -1,7 +1,8 @@
 // Extends Vitest's test runner, in its workers. Reporters hear too late to name a test that hangs.
 "use strict";
 const { isMainThread } = require("node:worker_threads");
-const { VitestFile, plan } = require("./vitest-file.cjs");
+const { shouldStop } = require("./channel.cjs");
+const { STOP, VitestFile, plan } = require("./vitest-file.cjs");
 const { Loads } = require("./vitest-loads.cjs");
 
 const tapped = new WeakSet();
@@ -25,6 +26,21 @@ function keepSnapshots({ snapshotEnvironment }) {
   Object.assign(snapshotEnvironment, { saveSnapshotFile: nothing, removeSnapshotFile: nothing });
 }
 
+/** Other matchers, such as those for images, look at this setting and write their own files. */
+function keepOtherSnapshots(expect) {
+  const { snapshotState } = expect?.getState() ?? {};
+  if (!snapshotState || snapshotState._updateSnapshot === "none") return;
+  const get = (state, name) => (name === "_updateSnapshot" ? "none" : state[name]);
+  expect.setState({ snapshotState: new Proxy(snapshotState, { get }) });
+}
+
+/** Vitest's cancellation abandons the running test and skips `afterAll`, so a stop is not passed on. */
+function ignoreStop(runner, name) {
+  let cancel = runner[name];
+  const unlessStop = (own) => (reason) => (reason === STOP ? undefined : own?.call(runner, reason));
+  Object.defineProperty(runner, name, { get: () => unlessStop(cancel), set: (own) => (cancel = own) });
+}
+
 const idle = (Runner) =>
   class extends Runner {
     importFile() {}
@@ -33,10 +49,16 @@ const idle = (Runner) =>
 /** `realm` is the tests' global object, which in a VM pool is not this module's. */
 function followed(Runner, realm) {
   if (plan.read().isRehearsal) return idle(Runner);
-  let file, loads;
+  let file, loads, isTooLate;
   return class extends Runner {
+    constructor(...given) {
+      super(...given);
+      for (const name of ["cancel", "onCancel"]) ignoreStop(this, name);
+    }
+
     async onBeforeCollect(paths) {
       const state = realm.__vitest_worker__;
+      isTooLate = shouldStop();
       file = new VitestFile(paths[0], this.config.name);
       loads = file.plan.isWarm ? null : Loads.of(state);
       loads?.begin(file.path);
@@ -47,6 +69,7 @@ function followed(Runner, realm) {
     }
 
     importFile(path, source) {
+      if (isTooLate) return undefined;
       if (source === "collect") loads?.noteSetUp();
       return super.importFile(path, source);
     }
@@ -57,7 +80,14 @@ function followed(Runner, realm) {
       file.skipUnwanted(files[0]);
     }
 
+    onBeforeTryTask(...given) {
+      const result = super.onBeforeTryTask?.(...given);
+      keepOtherSnapshots(realm[Symbol.for("expect-global")]);
+      return result;
+    }
+
     async onBeforeRunTask(task) {
+      if (shouldStop()) task.mode = "skip"; // and its suites' hooks still run
       await super.onBeforeRunTask?.(task);
       file.finishSkipped();
       file.start(task);

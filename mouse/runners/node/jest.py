@@ -1,20 +1,43 @@
 """The Jest adapter."""
 
+import re
 from pathlib import Path
 
-from mouse.model.coverage import Measurement
 from mouse.model.jobs import Job
-from mouse.runners.node.coverage import report_in
-from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.configurable import ConfigurableRunner
+from mouse.runners.node.runner import NODE_PROBES, name_pattern
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.protocol import Setting
 
-# What a rerun by hand keeps of the project's arguments: each takes a value, and none chooses tests.
-_SETTINGS = {"-c", "--config", "--rootDir", "--env", "--testEnvironment", "--testTimeout"}
+_VALUED = """
+    -c --config --cacheDirectory --changedSince --collectCoverageFrom --coverageDirectory
+    --coverageProvider --coverageThreshold --env --filter --globals --globalSetup --globalTeardown
+    --haste --maxConcurrency -w --maxWorkers --moduleNameMapper --notifyMode --openHandlesTimeout
+    --outputFile --preset --prettierPath --resolver --rootDir --runner --seed --shard
+    --testEnvironment --testEnvironmentOptions --testFailureExitCode -t --testNamePattern
+    --testResultsProcessor --testRunner --testSequencer --testTimeout --timers --transform
+    --workerGracefulExitTimeout --workerIdleMemoryLimit
+"""
+_LISTED = """
+    --coveragePathIgnorePatterns --coverageReporters --ignoreProjects --moduleDirectories
+    --moduleFileExtensions --modulePathIgnorePatterns --modulePaths --projects --reporters --roots
+    --selectProjects --setupFiles --setupFilesAfterEnv --snapshotSerializers --testMatch
+    --testPathIgnorePatterns --testPathPattern --testPathPatterns --testRegex
+    --transformIgnorePatterns --unmockedModulePathPatterns --watchPathIgnorePatterns
+"""
+# A rerun by hand keeps every option but those that choose files, watch, or write.
+_NOT_FOR_RERUNS = re.compile(
+    r"-[bfou]|--(bail|changed\w+|collectCoverage\w*|coverage\w*|findRelatedTests|json|lastCommit"
+    r"|only\w+|outputFile|reporters|runTestsByPath|shard|testPathPatterns?|testResultsProcessor"
+    r"|updateSnapshot|watch|watchAll)"
+)
+_SNAPSHOT = re.compile(r"(.*/)?__snapshots__/([^/]+)\.snap")
 
 
-class JestRunner(NodeRunner):
+class JestRunner(ConfigurableRunner):
+    seed_option = "--seed"
     tool = Tool(
         name="jest",
         package="jest",
@@ -31,22 +54,43 @@ class JestRunner(NodeRunner):
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         return self._probe("jest.cjs")
 
+    def is_config(self, path: str) -> bool:
+        return super().is_config(path) or self._is_orphan(path)
+
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
-        own = self.own_arguments()
-        settings = [
-            argument
-            for before, argument in zip(["", *own], own, strict=False)
-            if before in _SETTINGS or argument.partition("=")[0] in _SETTINGS
+        words = list(map(_in_camel_case, self.own_arguments()))
+        options = Arguments.of(words, valued=_VALUED, listed=_LISTED).options
+        kept = [
+            option
+            for before, option in zip(["", *options], options, strict=False)
+            if not _NOT_FOR_RERUNS.fullmatch(name := option.partition("=")[0])
+            and not (names and {before, name} & {"-t", "--testNamePattern"})
         ]
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
-        return [*settings, *named, "--runTestsByPath", *files]
+        return [*kept, *named, "--runTestsByPath", *files]
 
-    def coverage(self, folder: Path) -> Measurement:
-        return report_in(folder, self)
+    def _is_orphan(self, path: str) -> bool:
+        """A snapshot file with no test file, or the reverse: it fails the run, but no test."""
+        root = self.setting.root
+        if snapshot := _SNAPSHOT.fullmatch(path):
+            return not (root / snapshot.expand(r"\1\2")).exists()
+        file = root / path
+        return (
+            path.endswith(("js", "jsx", "ts", "tsx"))
+            and not file.exists()
+            and (file.parent / "__snapshots__" / f"{file.name}.snap").exists()
+        )
 
     def _probe(self, name: str) -> list[str]:
-        cache = self.setting.scratch / "cache"
-        return [str(NODE_PROBES / name), self.program(), str(cache), *self.own_arguments()]
+        return [str(NODE_PROBES / name), self.program(), str(self.cache), *self.own_arguments()]
+
+
+def _in_camel_case(word: str) -> str:
+    """Jest takes `--max-workers` for `--maxWorkers`."""
+    option = re.fullmatch(r"(--(?:no-)?)([\w-]+)(=.*)?", word)
+    if not option:
+        return word
+    return option[1] + re.sub(r"-(\w)", lambda dash: dash[1].upper(), option[2]) + (option[3] or "")
 
 
 JEST = JestRunner.tool.kind(JestRunner)

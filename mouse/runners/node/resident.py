@@ -1,7 +1,9 @@
 """A Node process that takes one job after another. Its other half is probes/node/resident.cjs."""
 
 import asyncio
+import os
 import signal
+from collections.abc import Container
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,14 +11,17 @@ from mouse.runners.group import Group, Message
 from mouse.runners.process import Child
 
 _MEMORY_GROWTH_BYTES = 512 << 20
+_Stamp = tuple[int, int] | None
 
 
 class Resident:
-    def __init__(self, process: Child, scratch: TemporaryDirectory[str]) -> None:
+    def __init__(self, process: Child, scratch: TemporaryDirectory[str], root: Path) -> None:
+        self._root = root
         self.process = process
         self._scratch = scratch
         self.folder = Path(scratch.name)
-        self.held: set[str] = set()  # the project's files that it cannot load a second time
+        # The project's files that it cannot load a second time, as they were when it said so.
+        self.held: dict[str, _Stamp] = {}
         self.requests = 0
         self.has_answered = self.has_run = self.has_grown = False
         self.refusal: str | None = None
@@ -32,7 +37,7 @@ class Resident:
             self.refusal = message["reason"]
         if message and message["kind"] == "resting":
             self.has_answered = True
-            self.held.update(message["held"])
+            self.held |= {p: self._stamp(p) for p in message["held"] if p not in self.held}
             self._first_memory = self._first_memory or message["memory"]
             self.has_grown = message["memory"] > self._first_memory + _MEMORY_GROWTH_BYTES
         return message
@@ -40,6 +45,18 @@ class Resident:
     def is_answer(self, message: Message, kind: str) -> bool:
         """To the latest request: an earlier one may have been left unheard."""
         return bool(message["kind"] == kind and message["number"] == self.requests)
+
+    def holds_outdated(self, watched: Container[str]) -> bool:
+        """Among files that Mouse does not watch, such as an ignored `.env.local`."""
+        unwatched = (path for path in self.held if path not in watched and path != ".")
+        return any(self._stamp(path) != self.held[path] for path in unwatched)
+
+    def _stamp(self, path: str) -> _Stamp:
+        try:
+            status = os.stat(f"{self._root}/{path}")
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
 
     def close(self) -> None:
         self.process.kill()
@@ -82,11 +99,8 @@ class Turn(Group):
                 return message
         return None
 
-    def ask_to_stop(self) -> None:
-        self._must_stop = True
-
     def signal(self, number: signal.Signals) -> None:
-        """A request, since a real Ctrl-C would also end the runner's helper processes."""
+        """For a hang. A request, since a real Ctrl-C would also end the runner's helper processes."""
         self._must_stop = True
 
     def kill(self) -> None:

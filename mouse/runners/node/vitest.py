@@ -3,23 +3,37 @@
 import re
 from pathlib import Path
 
-from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.runners.node.arguments import Arguments
-from mouse.runners.node.coverage import report_in
-from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.configurable import ConfigurableRunner
+from mouse.runners.node.runner import NODE_PROBES, name_pattern
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.protocol import Setting
 
 _OLDEST = (1, 6)
-# What a rerun by hand keeps of the project's arguments: none writes files or chooses tests.
-_SETTINGS = "-c --config -r --root --dir --environment --mode --pool --project --testTimeout"
-_SWITCHES = "--globals --dom --no-isolate --typecheck"
+_VALUED = """
+    -c --config -r --root --dir --environment --mode --pool --project --exclude --reporter --shard
+    --outputFile -t --testNamePattern --testTimeout --hookTimeout --teardownTimeout --bail --retry
+    --maxWorkers --minWorkers --maxConcurrency --slowTestThreshold --workspace --configLoader
+    --execArgv --vmMemoryLimit --tagsFilter --attachmentsDir --test-timeout --hook-timeout
+    --max-workers --min-workers --max-concurrency --config-loader
+"""
+# Such as --sequence.seed, which take a value unless they are switches.
+_DOTTED = re.compile(
+    r"--[\w.]+\.(checker|count|delay|exclude|hooks|include|max\w+|min\w+|name|provider|seed"
+    r"|setupFiles|timeout|interval|tsconfig)"
+)
+# A rerun by hand keeps every option but those that choose files, watch, or write.
+_NOT_FOR_RERUNS = re.compile(
+    r"-[uw]|--(api|bail|changed|coverage|open|outputFile|reporter|run|shard|standalone|ui|update"
+    r"|watch)(\..+)?"
+)
 
 
-class VitestRunner(NodeRunner):
+class VitestRunner(ConfigurableRunner):
+    seed_option = "--sequence.seed"
     tool = Tool(
         name="vitest",
         package="vitest",
@@ -36,18 +50,17 @@ class VitestRunner(NodeRunner):
         return self._probe("vitest.cjs")
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
-        options = Arguments.of(self.own_arguments(), valued=_SETTINGS).options
+        words = self.own_arguments()
+        valued = " ".join([_VALUED, *filter(_DOTTED.fullmatch, words)])
+        options = Arguments.of(words, valued=valued).options
         kept = [
             option
             for before, option in zip(["", *options], options, strict=False)
-            if before in ("-c", "-r")
-            or option.partition("=")[0] in f"{_SETTINGS} {_SWITCHES}".split()
+            if not _NOT_FOR_RERUNS.fullmatch(name := option.partition("=")[0])
+            and not (names and {before, name} & {"-t", "--testNamePattern"})
         ]
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
         return ["run", *files, *kept, *named]
-
-    def coverage(self, folder: Path) -> Measurement:
-        return report_in(folder, self)
 
     def _probe(self, name: str) -> list[str]:
         package = self.package()
@@ -56,8 +69,12 @@ class VitestRunner(NodeRunner):
                 f"Vitest {package.version} is too old for Mouse to follow",
                 hint='upgrade to 1.6 or later, or give the suite `runner = "command"`',
             )
-        cache = self.setting.scratch / "cache"
-        return [str(NODE_PROBES / name), str(package.folder), str(cache), *self.own_arguments()]
+        return [
+            str(NODE_PROBES / name),
+            str(package.folder),
+            str(self.cache),
+            *self.own_arguments(),
+        ]
 
 
 VITEST = VitestRunner.tool.kind(VitestRunner)

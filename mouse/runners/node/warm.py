@@ -32,6 +32,8 @@ class WarmProcess:
         self._touched: set[str] = set()
         self._hazard: str | None = None
         self._idle_deaths = 0
+        self._is_testing = False  # it must then outlive any change, or clean-up would be cut short
+        self._is_closing = False
 
     @property
     def note(self) -> str | None:
@@ -66,9 +68,10 @@ class WarmProcess:
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
         def launch(job: Job) -> tuple[Turn, Message]:
+            self._is_testing = False
             self._retire_if_unfit(sources)
             resident = self._resident or self._start(sources)
-            self._idle_deaths = 0
+            self._idle_deaths, self._is_testing = 0, True
             self._runner.post(job, resident.folder)
             return Turn(resident, self._news(sources)), {}
 
@@ -79,10 +82,16 @@ class WarmProcess:
                 return await supervise(launch, job, listener, self._runner.setting, command=None)
             except RefusedError:
                 self._retire()
+            finally:
+                self._is_testing = False
+                if self._is_closing:
+                    self.close()
         return await self._runner.run(job, listener)
 
     def close(self) -> None:
-        self._retire()
+        self._is_closing = self._is_testing
+        if not self._is_closing:
+            self._retire()
         self._hazard, self._idle_deaths = None, 0
 
     def _start(self, sources: Sources) -> Resident:
@@ -93,7 +102,7 @@ class WarmProcess:
         except MouseError:
             scratch.cleanup()
             raise
-        self._resident = Resident(process, scratch)
+        self._resident = Resident(process, scratch, self._runner.setting.root)
         self._digests, self._touched = dict(sources.digests), set()
         return self._resident
 
@@ -111,7 +120,7 @@ class WarmProcess:
         return news
 
     def _retire_if_unfit(self, sources: Sources) -> None:
-        if (resident := self._resident) is None:
+        if (resident := self._resident) is None or self._is_testing:
             return
         changed = self._changed(sources)
         if not resident.process.is_alive():
@@ -119,7 +128,9 @@ class WarmProcess:
             self._retire()
             if self._idle_deaths >= _MAX_IDLE_DEATHS:
                 self._give_up("it keeps ending by itself", sources)
-        elif any(self._outdates(resident, path, sources) for path in changed):
+        elif resident.holds_outdated(sources.digests) or any(
+            self._outdates(resident, path, sources) for path in changed
+        ):
             self._retire()
 
     def _outdates(self, resident: Resident, path: str, sources: Sources) -> bool:

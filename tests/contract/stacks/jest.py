@@ -9,6 +9,10 @@ const fs = require("node:fs");
 const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 const isFirstTime = () =>
   !fs.existsSync(process.env.MARKER) && !fs.writeFileSync(process.env.MARKER, "");
+afterEach(() => {
+  const marker = process.env.MARKER;
+  if (fs.existsSync(`${marker}.began`)) fs.writeFileSync(`${marker}.cleaned`, "");
+});
 """
 _BODIES = {
     "passes": "expect(1 + 1).toBe(2);",
@@ -18,6 +22,8 @@ _BODIES = {
     "crashes": "process.exit(3);",
     "flaky": "expect(isFirstTime()).toBe(false);",
     "tardy": "sleep(600_000 * isFirstTime());",
+    "cleans": "fs.writeFileSync(`${process.env.MARKER}.began`, '');"
+    " while (fs.existsSync(`${process.env.MARKER}.hold`)) sleep(20);",
 }
 
 

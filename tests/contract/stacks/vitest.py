@@ -2,7 +2,10 @@ from tests.contract.stack import Stack
 from tests.node import plain
 
 # Vitest makes `process.exit` throw.
-_DEFINITION = 'import { test } from "vitest"; process.exit = () => process.kill(process.pid, 9);'
+_DEFINITION = (
+    'import { afterEach, test } from "vitest"; process.exit = () => process.kill(process.pid, 9);'
+    " test.afterEach ??= afterEach;"
+)
 
 STACK = Stack(
     runner="vitest",
