@@ -11,6 +11,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import Target
 from mouse.runners.bytecode import bytecode_folder, forget_bytecode
 from mouse.runners.command.reader import CommandReader
+from mouse.runners.node.guards import guarded_command
 from mouse.runners.protocol import Environment, Reference
 from mouse.runners.tool import Invocation, ToolRunner
 
@@ -53,7 +54,10 @@ class CommandRunner(ToolRunner):
             )
         setting = self.setting
         reader = CommandReader(self._command, setting.root, self.folder)
-        return Invocation(["/bin/sh", "-c", self._command], reader, self._guards())
+        command, variables, omissions = guarded_command(setting, self._command, job)
+        for omission in omissions:
+            reader.omit(omission)
+        return Invocation(["/bin/sh", "-c", command], reader, self._guards() | variables)
 
     def forget(self, paths: Iterable[str]) -> None:
         forget_bytecode(self.setting, paths)
