@@ -1,14 +1,16 @@
 """Which Python runs the project's tests."""
 
+import json
 import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
 
-_POETRY_TIMEOUT_S = 20
+_MANAGER_TIMEOUT_S = 20
 
 
 def find_interpreter(
@@ -22,14 +24,46 @@ def find_interpreter(
     else:
         candidates = _detected(root, root / directory, environ)
         problem = "no Python interpreter was found for the project"
-    for candidate in candidates:
-        if os.path.isfile(candidate) and os.access(candidate, os.X_OK):
-            return Path(os.path.abspath(candidate))
+    if found := _first_runnable(candidates):
+        return found
     raise MouseError(
         problem,
         hint="set `python` or MOUSE_PYTHON to an interpreter, or leave both out and create a .venv",
         code="command_not_found",
     )
+
+
+def activated(interpreter: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables of a shell in which this interpreter's environment is active."""
+    variables, prefix = dict(environ), interpreter.parent.parent
+    if os.path.isfile(prefix / "pyvenv.cfg"):
+        variables["VIRTUAL_ENV"] = str(prefix)
+        variables.pop("PYTHONHOME", None)
+    elif not os.path.isdir(prefix / "conda-meta"):
+        return variables
+    elif variables.get("CONDA_PREFIX") != str(prefix):
+        name = prefix.name if prefix.parent.name == "envs" else str(prefix)
+        variables |= {"CONDA_PREFIX": str(prefix), "CONDA_DEFAULT_ENV": name}
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            variables |= json.loads((prefix / "conda-meta/state").read_bytes())["env_vars"]
+    folders = variables.get("PATH", os.defpath).split(os.pathsep)
+    was_active = str(prefix) in (environ.get("VIRTUAL_ENV"), environ.get("CONDA_PREFIX"))
+    if not (was_active and str(interpreter.parent) in folders):
+        variables["PATH"] = os.pathsep.join([str(interpreter.parent), *folders])
+    return variables
+
+
+def activated_if_any(
+    root: Path, directory: str, configured: str | None, environ: Mapping[str, str]
+) -> dict[str, str]:
+    """For any command. Quick: no package manager is asked, and a project may have no Python."""
+    root = root.absolute()
+    if configured:
+        candidates = _configured(root, configured, environ)
+    else:
+        candidates = _nearby(_folders(root, root / directory), environ)
+    found = _first_runnable(candidates)
+    return activated(found, environ) if found else dict(environ)
 
 
 def usual_places(root: Path, directory: str, configured: str | None) -> list[Path]:
@@ -51,35 +85,52 @@ def _configured(root: Path, configured: str, environ: Mapping[str, str]) -> Iter
         yield from _on_path(configured, environ)
 
 
-def _detected(root: Path, suite: Path, environ: Mapping[str, str]) -> Iterator[Path]:
-    folders = [folder for folder in (suite, *suite.parents) if folder.is_relative_to(root)]
+def _first_runnable(candidates: Iterator[Path]) -> Path | None:
+    runnable = (each for each in candidates if os.path.isfile(each) and os.access(each, os.X_OK))
+    return next((Path(os.path.abspath(each)) for each in runnable), None)
+
+
+def _folders(root: Path, suite: Path) -> list[Path]:
+    return [folder for folder in (suite, *suite.parents) if folder.is_relative_to(root)]
+
+
+def _nearby(folders: list[Path], environ: Mapping[str, str]) -> Iterator[Path]:
     for folder in folders:
         yield folder / ".venv/bin/python"
         yield folder / "venv/bin/python"
     if managed := environ.get("UV_PROJECT_ENVIRONMENT"):
         yield from (folder / managed / "bin/python" for folder in folders)
+
+
+def _detected(root: Path, suite: Path, environ: Mapping[str, str]) -> Iterator[Path]:
+    folders = _folders(root, suite)
+    yield from _nearby(folders, environ)
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         if active := environ.get(variable):
             yield Path(active, "bin/python")
     for folder in folders:
         if os.path.isfile(folder / "poetry.lock"):
-            yield from _from_poetry(folder, environ)
+            yield from _from_manager(["poetry", "env", "info", "--executable"], folder, environ)
+        if os.path.isfile(folder / "Pipfile"):
+            yield from _from_manager(["pipenv", "--py"], folder, environ)
+        with suppress(OSError, ValueError):
+            yield folder / (folder / ".pdm-python").read_text("utf-8").strip()
     yield from _on_path("python3", environ)
 
 
-def _from_poetry(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
+def _from_manager(question: list[str], folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     try:
         answer = subprocess.run(
-            ["poetry", "env", "info", "--executable"],
+            question,
             cwd=folder,
             env=environ,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_POETRY_TIMEOUT_S,
+            timeout=_MANAGER_TIMEOUT_S,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):
-        return  # No Poetry, or it has made no environment yet.
+        return  # It is not installed, or has made no environment yet.
     # Plugins may print notices before the answer.
     yield from (Path(os.fsdecode(line)) for line in answer.stdout.strip().splitlines()[-1:])
 

@@ -44,7 +44,12 @@ def secret_sources(
 def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str]:
     """`environ` with the project's `.env.test` laid over it."""
     variables = {name: environ[name] for name in environ if name not in _MOUSES_OWN}
-    text = read_settings_text(root / ".env.test") or ""
+    return laid_over(variables, root / ".env.test")
+
+
+def laid_over(environ: Mapping[str, str], env_file: Path) -> dict[str, str]:
+    variables = dict(environ)
+    text = read_settings_text(env_file) or ""
     room = MAX_BYTES
     # dotenv_values would expand ${NAME} from this process's environment, and skip bad lines.
     for binding in parse_stream(io.StringIO(text)):
@@ -52,13 +57,15 @@ def variables_for_tests(root: Path, environ: Mapping[str, str]) -> dict[str, str
         if binding.error or "\0" in written or "=" in (binding.key or ""):
             blank_lines = written.removesuffix(written.lstrip()).count("\n")
             raise MouseError(
-                f".env.test: line {binding.original.line + blank_lines} cannot be read",
+                f"{env_file.name}: line {binding.original.line + blank_lines} cannot be read",
                 hint="write it as NAME=value, and close any quotes",
             )
         if binding.key and binding.value is not None:
             parts = parse_variables(binding.value)
             values = [part.resolve(variables) for part in parts]
             if (room := room - sum(map(len, values))) < 0:
-                raise MouseError(".env.test expands to more than 1 MiB", hint="make it smaller")
+                raise MouseError(
+                    f"{env_file.name} expands to more than 1 MiB", hint="make it smaller"
+                )
             variables[binding.key] = "".join(values)
     return variables

@@ -1,62 +1,85 @@
-"""Starts pytest as `python -m pytest` would, with the probe in it."""
+"""Starts pytest as the project's command would, with the probe in it."""
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import runpy
 import signal
 import sys
 from importlib.util import find_spec
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from . import measuring
 from .channel import Channel
-from .observer import Observer
+from .observer import SESSION, Observer
 from .places import Places
+from .variables import Variables
 
-ROOT_VARIABLE = "_MOUSE_PROBE_ROOT"
-COVERAGE_VARIABLE = "_MOUSE_PROBE_COVERAGE"
+_PROBES = os.path.dirname(os.path.dirname(__file__))
+
+
+class Start(NamedTuple):
+    observer: Observer
+    channel: Channel | None  # None in an xdist worker, which speaks through its controller
+    job: dict[str, Any]
+    variables: Variables
+
 
 # The plug-in is made by pytest, which can hand it nothing.
-started: tuple[Observer, Channel, dict[str, Any]] | None = None
-senders: list[Callable[..., None]] = []
+unclaimed: list[Start] = []
+on_exit: list[Callable[[int], None]] = []
 
 
-def begin(descriptor: int, runner: str) -> tuple[Observer, Channel, dict[str, Any]] | None:
+def begin(descriptor: int, runner: str) -> Start | None:
     """Take the job and start observing, as for any runner. None if that is not installed."""
     channel = Channel(descriptor)
     job = channel.receive()
-    # A shell's background jobs inherit SIGINT ignored, and it is how Mouse cancels.
+    # A shell's background jobs inherit SIGINT ignored, and it is how Mouse ends a hang.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    if job["import_from_cwd"]:
-        sys.path.insert(0, os.getcwd())
+    if not getattr(sys.flags, "safe_path", False):
+        sys.path.insert(0, os.path.dirname(job["script"]) if job["script"] else os.getcwd())
     if not find_spec(runner):
         channel.send("missing")
         return None
-    if job.get("coverage"):
-        measuring.start(job["coverage"], f"data-{os.environ['MOUSE_WORKER']}")
+    return observe(channel, job, f"data-{os.environ['MOUSE_WORKER']}")
+
+
+def observe(channel: Channel | None, job: dict[str, Any], coverage_data: str) -> Start:
+    variables = Variables(job["by_hand"])
+    if job["coverage"]:
+        measuring.start(job["coverage"], coverage_data)
     observer = Observer(Places(job["root"]))
+    observer.usage[SESSION].reads.update(job.get("inputs", ()))
     observer.install()
-    return observer, channel, job
+    return Start(observer, channel, job, variables)
+
+
+def leave_the_path() -> None:
+    """The probes' folder has names, such as `node`, that a project's import must not find."""
+    if _PROBES in sys.path:
+        sys.path.remove(_PROBES)
 
 
 def main(descriptor: int) -> None:
-    global started
-    started = begin(descriptor, "pytest")
-    if not started:
+    start = begin(descriptor, "pytest")
+    if not (start and start.channel):
         return
-    _, channel, job = started
-    senders.append(channel.send)
-    os.environ[ROOT_VARIABLE] = job["root"]
-    os.environ[COVERAGE_VARIABLE] = job.get("coverage") or ""
-    sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["arguments"]]
+    channel, job = start.channel, start.job
+    unclaimed.append(start)
+    on_exit.append(lambda code: channel.send("done", exit_code=code))
+    # The plug-in takes Mouse's own out again, as soon as pytest has read them.
+    sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["options"], *job["arguments"]]
     pid = os.getpid()
     try:
         runpy.run_module("pytest", run_name="__main__", alter_sys=True)
     except SystemExit as ending:
+        code = int(ending.code or 0) if not isinstance(ending.code, str) else 1
+        if job.get("pause") and pid != os.getpid():
+            atexit._run_exitfuncs()  # Mouse cannot wait for a fork's exit
         if job.get("pause") or pid == os.getpid():  # not a child that a test forked
             measuring.stop()
-            senders[-1]("done", exit_code=int(ending.code or 0))
+            on_exit[-1](code)
         gc.freeze()  # pytest has just collected garbage, and the exit would do it all again
         raise

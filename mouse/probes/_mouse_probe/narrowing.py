@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
@@ -88,6 +89,8 @@ class Narrowing:
             for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
                 self._by_name.setdefault(name, []).append(item)
         items[:] = self.choose(items)
+        if items and (self._wanted is not None or self._job.get("skip_files")):
+            _tell_syrupy(items)
 
     def key_of(self, item: pytest.Item) -> str:
         if item not in self.keys:  # a plug-in made it after collection
@@ -123,3 +126,12 @@ class Narrowing:
         """Parameters taken from a set keep their ids and change places: the key follows the id."""
         self.keys[one], self.keys[other] = self.keys[other], self.keys[one]
         self._by_name[self.keys[one]], self._by_name[self.keys[other]] = [one], [other]
+
+
+def _tell_syrupy(items: list[pytest.Item]) -> None:
+    """Older releases fail on the snapshots of other files as unused, unless paths were named."""
+    options = items[0].config.option
+    if hasattr(options, "update_snapshots") and not options.pyargs:
+        plugin = sys.modules.get("syrupy.report")
+        if not hasattr(getattr(plugin, "SnapshotReport", None), "_owning_module_not_collected"):
+            options.file_or_dir = list({str(item.path): None for item in items})

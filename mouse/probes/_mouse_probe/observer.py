@@ -9,19 +9,14 @@ from collections import defaultdict
 from types import CodeType, FrameType, ModuleType
 from typing import Any, Callable
 
+from .compiling import Compiling
+from .lookups import Lookups
 from .places import Places
 
 SESSION = ""
 _WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
-_SPAWN_EVENTS = (
-    "subprocess.Popen",
-    "os.system",
-    "os.exec",
-    "os.posix_spawn",
-    "os.spawn",
-    "os.fork",
-    "os.forkpty",
-)
+_SPAWN_EVENTS = ("os.spawn", "os.fork", "os.forkpty")
+_MOST_WORDS = 50
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
 _QUOTING_MODULES = ("traceback", "warnings", "_py_warnings", "hypothesis.internal.constants_ast")
@@ -55,6 +50,7 @@ class Usage:
 class Observer:
     def __init__(self, places: Places) -> None:
         self.places = places
+        self._compiling = Compiling(places)
         self.owner = SESSION
         self.usage: defaultdict[str, Usage] = defaultdict(Usage)
         self.written: set[str] = set()
@@ -80,6 +76,10 @@ class Observer:
             "os.symlink": lambda args: self._wrote(args[1]),
             "os.link": lambda args: self._wrote(args[1]),
             "shutil.rmtree": lambda args: self._wrote(args[0]),
+            "subprocess.Popen": lambda args: self._ran(args[0], args[1], args[2]),
+            "os.system": lambda args: self._ran(args[0], ()),
+            "os.exec": lambda args: self._ran(args[0], args[1]),
+            "os.posix_spawn": lambda args: self._ran(args[0], args[1]),
             **dict.fromkeys(_SPAWN_EVENTS, self._spawned),
         }
 
@@ -93,6 +93,7 @@ class Observer:
         sys.addaudithook(audit)
         self._see_computed_imports()
         self._see_multiprocessing()
+        Lookups(self.places, self._depends_on).install()
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -130,15 +131,15 @@ class Observer:
     def _project_file(self, path: Any) -> str | None:
         if path is None or isinstance(path, int):
             return None
-        name = posix.fspath(path)
-        if isinstance(name, bytes):
-            name = name.decode(errors="surrogateescape")
+        name = _text(path)
         return self.places.in_project(name) if name and name != ":memory:" else None
 
     def _opened(self, args: tuple[Any, ...]) -> None:
         path, _, flags = args
         if flags & _WRITE_FLAGS:
             self._wrote(path)
+        elif type(path) is str and path.endswith(".pyc"):
+            self._compiling.before_reading(path)
         if not flags & (posix.O_WRONLY | posix.O_TRUNC):
             self._read(path)
 
@@ -148,8 +149,23 @@ class Observer:
         if path and reader == _IMPORTER:  # the only sign of a module that fails to compile
             self.usage[self.owner].modules.add(path)
         elif path and reader == _TEST:
-            self.usage[self.owner].reads.add(path)
-            self.on_read(path)
+            self._depends_on(path)
+
+    def _depends_on(self, path: str) -> None:
+        self.usage[self.owner].reads.add(path)
+        self.on_read(path)
+
+    def _ran(self, program: Any, arguments: Any, cwd: Any = None) -> None:
+        """The program, and the scripts and files that its command line names."""
+        self._spawned(())
+        folder = _text(cwd or ".")
+        words = [word for each in (program, *arguments) for word in _words(_text(each))]
+        for word in words[:_MOST_WORDS]:
+            name = word if word.startswith("/") else f"{folder}/{word}"
+            path = self._project_file(name)
+            is_a_path = word.startswith(("./", "/")) or ("/" in word and word == words[0])
+            if path and path != "." and (is_a_path or posix.access(name, posix.F_OK)):
+                self._depends_on(path)
 
     def _connected(self, args: tuple[Any, ...]) -> None:
         self._read(args[0])
@@ -177,6 +193,7 @@ class Observer:
             return
         path = self.places.in_project(filename)
         if path:
+            self._compiling.executed(filename)
             self._loaded(path)
             self.on_module(path, code)
         elif filename.startswith("/") and not self.places.is_installed(filename):
@@ -238,3 +255,13 @@ class Observer:
                 return _RUNNER if self.places.is_runner(filename) else _TEST
             frame = frame.f_back
         return _RUNNER
+
+
+def _text(path: Any) -> str:
+    name: str | bytes = posix.fspath(path)
+    return name.decode(errors="surrogateescape") if isinstance(name, bytes) else name
+
+
+def _words(argument: str) -> list[str]:
+    """It is a file's name, or else it may be a line for a shell."""
+    return [argument] if posix.access(argument, posix.F_OK) else argument.split()

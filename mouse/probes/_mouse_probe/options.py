@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from typing import Any
 
+_REWRITING = {
+    "update_snapshots": "--snapshot-update",
+    "snapshot_update": "--snapshot-update",
+    "force_regen": "--force-regen",
+    "regen_all": "--regen-all",
+}
 _OVERRIDES: dict[str, Any] = {
     # Every selected test runs.
     "maxfail": 0,
@@ -25,37 +32,57 @@ _OVERRIDES: dict[str, Any] = {
     "showlocals": False,
     "fulltrace": False,
     "color": "no",
-    # Reports, coverage and snapshots would land in the project.
-    "xmlpath": None,
+    # Reports and snapshots would land in the project.
     "htmlpath": None,
     "report_log": None,
     "json_report": False,
+    "cucumber_json_path": None,
     "allure_report_dir": None,
-    "cov_source": [],
-    "update_snapshots": False,
-    "snapshot_update": False,
+    "cov_report": {"": None},
+    "cov_append": False,
     "benchmark_autosave": None,
     "benchmark_save": None,
-    "log_file": "/dev/null",
+    "log_file": os.devnull,
     "basetemp": None,
+    **dict.fromkeys(_REWRITING, False),
     # Every save would be uploaded.
     "pastebin": None,
 }
-# pytest-cov measures as the project has it, but Mouse reports and judges.
-_MEASURING: dict[str, Any] = {"cov_report": {"": None}, "cov_fail_under": 0, "cov_append": False}
 _ONE_PROCESS: dict[str, Any] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
+_UNCHOSEN = "default:"  # how pytest-random-order marks a value that the user did not give
 
 
 def override(options: Namespace, job: dict[str, Any]) -> None:
     chosen = {**_OVERRIDES, **(_ONE_PROCESS if job.get("serial") else {})}
-    if job.get("coverage"):
-        chosen.update(_MEASURING)
-        del chosen["cov_source"]
+    if getattr(options, "xmlpath", None):  # with it on, some fixtures warn, which can be an error
+        chosen["xmlpath"] = None if job.get("pause") else os.devnull
+    if not job.get("is_full"):
+        chosen["cov_fail_under"] = 0
+        if not job.get("coverage"):
+            chosen["cov_source"] = []
     if job.get("seed") is not None:
         chosen["randomly_seed"] = job["seed"]
+        if str(getattr(options, "random_order_seed", "")).startswith(_UNCHOSEN):
+            chosen["random_order_seed"] = f"{_UNCHOSEN}{job['seed']}"
     if job.get("filter"):
         own = getattr(options, "keyword", "")
         chosen["keyword"] = f"({own}) and ({job['filter']})" if own else job["filter"]
     for name, value in chosen.items():
         if hasattr(options, name):
             setattr(options, name, value)
+
+
+def rewriting_flags(options: Namespace) -> list[str]:
+    return [flag for name, flag in _REWRITING.items() if getattr(options, name, False)]
+
+
+def seed_of(options: Namespace) -> int | None:
+    """Of pytest-randomly or pytest-random-order, whichever is at work."""
+    seed = getattr(options, "randomly_seed", None)
+    if isinstance(seed, int):
+        return seed
+    bucket = str(getattr(options, "random_order_bucket", _UNCHOSEN))
+    if getattr(options, "random_order_enabled", False) or not bucket.startswith(_UNCHOSEN):
+        text = str(options.random_order_seed).removeprefix(_UNCHOSEN)
+        return int(text) if text.isdecimal() else None
+    return None

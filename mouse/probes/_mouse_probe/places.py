@@ -18,9 +18,17 @@ class Places:
         self._cwd = posix.getcwd
         self._standard_library = posixpath.dirname(posixpath.__file__) + "/"
         self._probe = posixpath.dirname(__file__) + "/"
-        # This early, it is there only to measure, and then it reads every source file.
-        self._coverage = "-packages/coverage/" if "coverage" in sys.modules else "\0"
+        self._coverage = "\0"
+        if "coverage" in sys.modules:  # this early, it is there only to measure
+            self.note_coverage()
         self._bytecode = (sys.pycache_prefix or "\0") + "/"
+        self._installed = [self._standard_library, self._probe, self._bytecode]
+        if not self.root.startswith(sys.prefix.rstrip("/") + "/"):
+            self._installed.append(f"{sys.prefix}/bin/")
+
+    def note_coverage(self) -> None:
+        """coverage.py reads every source file, which makes none of them an input."""
+        self._coverage = "-packages/coverage/"
 
     def absolute(self, path: str) -> str:
         return self._normalise(path if path.startswith("/") else f"{self._cwd()}/{path}")
@@ -37,7 +45,7 @@ class Places:
         return None
 
     def is_installed(self, path: str) -> bool:
-        return path.startswith((self._standard_library, self._probe, self._bytecode)) or any(
+        return path.startswith(tuple(self._installed)) or any(
             marker in path for marker in _INSTALLED
         )
 

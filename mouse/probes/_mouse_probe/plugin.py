@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 
 import pytest
 
-from . import launch, measuring
-from .observer import Observer
-from .places import Places
+from . import launch
 from .probe import Probe
+from .variables import from_controller
 
 
 @pytest.hookimpl(trylast=True)
@@ -18,14 +18,13 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         raise pytest.UsageError(f"Mouse needs pytest 7 or later; upgrade from {pytest.__version__}")
     if pluginmanager.is_blocked("cacheprovider"):
         parser.addini("cache_dir", "Mouse sets this whether or not the cache is on.")
-    if launch.started:
-        observer, channel, job = launch.started
-        probe = Probe(observer, channel, job)
-        launch.senders.append(probe.send)
+    if launch.unclaimed:
+        start = launch.unclaimed.pop()
+        sys.argv[:] = [start.job["script"] or sys.argv[0], *start.job["arguments"]]
+    elif job := from_controller():
+        start = launch.observe(None, job, os.path.basename(os.environ.get("COVERAGE_FILE", "")))
     else:
-        if folder := os.environ.get(launch.COVERAGE_VARIABLE):
-            measuring.start(folder, os.path.basename(os.environ["COVERAGE_FILE"]))
-        observer = Observer(Places(os.environ[launch.ROOT_VARIABLE]))
-        observer.install()
-        probe = Probe(observer, None, {"coverage": folder})
+        return  # a test is running pytest with its own session's arguments
+    probe = Probe(start)
+    launch.on_exit.append(probe.conclude)
     pluginmanager.register(probe)

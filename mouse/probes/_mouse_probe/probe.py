@@ -12,14 +12,15 @@ from typing import Any, Callable
 
 import pytest
 
-from . import checkpoint, measuring, options
+from . import checkpoint, import_paths, launch, measuring, options, thresholds
 from .attribution import Attribution
-from .channel import Channel
+from .concluding import Concluding
 from .faults import describe
+from .hazards import PendingCleanUp
 from .narrowing import Narrowing
-from .observer import Observer
 from .reporting import Describing, Streaming
 from .shielding import Shielding
+from .stopping import Stopping
 from .swap import Swapper, UnsafeSwapError
 from .tracing import Tracing
 
@@ -28,11 +29,14 @@ _NEEDED_BY_FAILURES = ("difflib", "pprint", "pygments.lexers.python", "pygments.
 
 
 class Probe:
-    def __init__(self, observer: Observer, channel: Channel | None, job: dict[str, Any]) -> None:
-        """`channel` is None in an xdist worker, which speaks through its controller."""
-        self._observer = observer
-        self._channel = channel
-        self._job = job
+    def __init__(self, start: launch.Start) -> None:
+        self._observer, self._channel, self._job, self._variables = start
+        observer = self._observer
+        self._stopping = Stopping(self.send)
+        self._stopping.file = self._job.get("stop_file")
+        self._concluding = Concluding(self.send)
+        self._clean_up: PendingCleanUp | None = None
+        self._relying_on_cwd: set[str] = set()
         self._narrowing = Narrowing(observer.places)
         self._attribution = Attribution(observer, self._narrowing)
         self._tracing: Tracing | None = None
@@ -46,16 +50,22 @@ class Probe:
         if self._channel:
             self._channel.send(kind, **fields)
 
+    def conclude(self, code: int) -> None:
+        self._concluding.conclude(code, self._job)
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
+        launch.leave_the_path()  # xdist has by now noted it for its workers
         self._own_descriptors = set(checkpoint.open_descriptors())
         self._modules_at_start = set(sys.modules)
         if self._job.get("pause") == "early" and not self._pause_early():
             pytest.exit("this checkpoint is of no use")
+        if self._stopping.is_wanted:
+            raise SystemExit(pytest.ExitCode.INTERRUPTED)  # nothing is set up yet
+        if self._job.get("pause") == "late":
+            self._clean_up = PendingCleanUp(self._observer, early_config)
         self._narrowing.take(self._job)
-        options.override(early_config.known_args_namespace, self._job)
-        if self._job.get("coverage"):
-            measuring.give_way(self._job["coverage"], early_config.known_args_namespace)
+        self._prepare_options(early_config.known_args_namespace)
         if self._job.get("trace"):
             self._tracing = Tracing(self._observer)
             if self._job.get("pause"):
@@ -73,19 +83,37 @@ class Probe:
         if self._channel is None:
             self._job = config.workerinput["mouse"]
             self._narrowing.take(self._job)
+            self._stopping.file = self._job["stop_file"]
+        elif self._job["clears_cache"] and hasattr(config.option, "cacheclear"):
+            config.option.cacheclear = True
         options.override(config.option, self._job)
+        self._stopping.defer_interrupts()
         for name in ("lfplugin", "nfplugin"):  # they would store test ids, secrets and all
             config.pluginmanager.set_blocked(name)
         places, narrowing = self._observer.places, self._narrowing
-        plugins = [narrowing, self._attribution, Describing(places, narrowing), Shielding()]
+        self._stopping.on_abort = lambda error: self.send(
+            "interrupted", fault=describe(error, self._observer.owner, places)
+        )
+        shielding = Shielding(self._stopping)
+        plugins = [narrowing, self._attribution, Describing(places, narrowing), shielding]
         if self._channel:
             plugins += [
                 Streaming(config, places, narrowing, self.send, self._tracing),
                 self._tracing,
+                self._concluding,
             ]
         for plugin in filter(None, plugins):
             config.pluginmanager.register(plugin)
         yield
+
+    @pytest.hookimpl(optionalhook=True, trylast=True)
+    def pytest_xdist_setupnodes(self) -> None:
+        shared = ("root", "coverage", "coverage_file", "is_full")
+        self._variables.prepare_workers(**{name: self._job[name] for name in shared})
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_newgateway(self) -> None:
+        self._variables.prepare_next_worker()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -100,6 +128,7 @@ class Probe:
     def pytest_testnodedown(self, node: Any) -> None:
         observed = getattr(node, "workeroutput", {}).get("mouse")
         if observed:
+            self._relying_on_cwd.update(observed.pop("relying_on_cwd", ()))
             self.send("observed", **observed)
         else:
             self.send("blind")
@@ -120,17 +149,48 @@ class Probe:
         observed = self._observer.as_json()
         if self._distributed:  # the processes that a controller starts are its workers
             observed["usage"][""]["spawns"] = False
-        seed = getattr(config.option, "randomly_seed", None)
         observed.update(
             collected=sorted(self._attribution.collected),
             written=sorted(self._observer.written),
             patterns=config.getini("python_files"),
-            seed=seed if isinstance(seed, int) else None,
+            seed=options.seed_of(config.option),
         )
         self.send("observed", **observed)
-        getattr(config, "workeroutput", {})["mouse"] = observed
+        relying = self._check_imports(config)
+        getattr(config, "workeroutput", {})["mouse"] = {**observed, "relying_on_cwd": relying}
         if self._channel is None:  # a worker may be killed once it has reported
             measuring.stop()
+
+    def _prepare_options(self, chosen: Any) -> None:
+        job = self._job
+        if thresholds.is_measuring(chosen) and (job["is_full"] or job.get("coverage")):
+            self._observer.places.note_coverage()
+            os.environ.setdefault("COVERAGE_FILE", job["coverage_file"])
+        if self._channel and not (job.get("pause") or job["is_likely"]):
+            self._concluding.name_omissions(chosen)
+        options.override(chosen, job)
+        if job.get("coverage"):
+            measuring.give_way(job["coverage"], chosen)
+
+    def _check_imports(self, config: Any) -> list[str]:
+        """Only where Mouse chose `python -m pytest`, since the project may run `pytest`."""
+        if self._job.get("has_command", True) or self._job["is_likely"] or self._job.get("pause"):
+            return []
+        names = self._relying_on_cwd
+        if not self._distributed:
+            plugins = (getattr(p, "__file__", "") for p in config.pluginmanager.get_plugins())
+            files = [file for file in plugins if str(file).endswith("/conftest.py")]
+            files += (self._observer.places.root + file for file in self._attribution.collected)
+            cwd = str(config.invocation_params.dir)
+            names.update(import_paths.relying_on_cwd(cwd, files, config.option.importmode))
+        if names:
+            self.send(
+                "warning",
+                text=f"Importing {', '.join(sorted(names)[:3])} works only because `python -m pytest`"
+                " puts the current folder on sys.path; plain `pytest` would fail. Add"
+                " `pythonpath = .` to pytest's settings, or set the suite's `command`.",
+            )
+        return sorted(names)
 
     def _pause_early(self) -> bool:
         unfit = checkpoint.preload(self._job["preload"], self._observer)
@@ -140,14 +200,17 @@ class Probe:
         return self._pause(checkpoint.fork_hazard(self._own_descriptors))
 
     def _pause_late(self, session: pytest.Session) -> bool:
-        assert self._tracing
+        assert self._tracing and self._clean_up
+        if self._stopping.is_wanted:  # some files were not collected
+            session.items[:] = []
+            return False
         swapper = Swapper(self._tracing, self._tracing.tracer.stop(), session.config)
         installed = checkpoint.installed_modules(self._observer, self._modules_at_start)
         self.send("imports", modules=installed)
         for name in _NEEDED_BY_FAILURES:
             with suppress(ImportError):
                 importlib.import_module(name)
-        hazard = checkpoint.fork_hazard(self._own_descriptors) or _session_hooks(session.config)
+        hazard = checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
         capture = session.config.pluginmanager.get_plugin("capturemanager")
         if not self._pause(hazard, on_fork=lambda: _discard_captured(capture)):
             session.items[:] = []
@@ -161,6 +224,7 @@ class Probe:
             self.send("refused", reason=str(error))
             os._exit(0)
         self._narrowing.take(self._job)
+        self._stopping.defer_interrupts()
         # Freeing these would visit every test and function of the project, before the first test.
         self._never_freed += session.items, swapper
         session.items = self._narrowing.choose(session.items)
@@ -186,6 +250,7 @@ class Probe:
         self._own_descriptors.add(self._channel.descriptor)
         self._observer.written.clear()
         self._job = self._channel.receive()
+        self._stopping.file = self._job["stop_file"]
         return True
 
     def _leave_fork(self, session: pytest.Session, *, interrupted: bool) -> None:
@@ -193,10 +258,10 @@ class Probe:
         plugins = session.config.pluginmanager
         with suppress(Exception):
             plugins.get_plugin("runner").pytest_sessionfinish(session)  # type: ignore[union-attr]
-        self.send("done", exit_code=2 if interrupted else int(bool(session.testsfailed)))
         with suppress(Exception):
             plugins.get_plugin("tmpdir").pytest_sessionfinish(session, 0)  # type: ignore[union-attr]
-        atexit._run_exitfuncs()
+        atexit._run_exitfuncs()  # first, since Mouse cannot wait for a fork's exit
+        self.send("done", exit_code=2 if interrupted else int(bool(session.testsfailed)))
         os._exit(0)
 
 
@@ -222,15 +287,3 @@ def _spare_rendering(item: pytest.Function) -> None:
         )
 
     item.repr_failure = brief  # type: ignore[method-assign]
-
-
-def _session_hooks(config: pytest.Config) -> str | None:
-    """A checkpoint would hold whatever such hooks set up while other runs need it."""
-    for plugin in config.pluginmanager.get_plugins():
-        hooks = set(vars(plugin)) if getattr(plugin, "__name__", "").endswith("conftest") else set()
-        if hooks & {"pytest_configure", "pytest_sessionstart"} and hooks & {
-            "pytest_unconfigure",
-            "pytest_sessionfinish",
-        }:
-            return "a conftest.py sets the session up and tears it down in hooks"
-    return None

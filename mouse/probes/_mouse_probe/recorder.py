@@ -11,19 +11,26 @@ from time import monotonic
 from typing import Any, Callable
 
 from . import measuring
-from .channel import Channel
 from .choice import Choice
 from .faults import clip, describe
-from .observer import SESSION, Observer
+from .launch import Start, leave_the_path
+from .observer import SESSION
+from .stopping import Stopping
 
 _WRITES_KEPT = 2000
 
 
 class Recorder:
-    def __init__(self, observer: Observer, channel: Channel, job: dict[str, Any]) -> None:
+    def __init__(self, start: Start) -> None:
+        observer, channel, job, _ = start
+        assert channel
+        leave_the_path()
         self.observer = observer
         self.choice = Choice(job)
         self.send = channel.send
+        self.stopping = Stopping(channel.send)
+        self.stopping.file = job["stop_file"]
+        self.stopping.on_abort = self.interrupted
         self.collected: set[str] = set()
         self.patterns: list[str] = []
         self.current: dict[str, Any] = {}  # the outcome so far of the running test
@@ -38,6 +45,7 @@ class Recorder:
     def conduct(self, run: Callable[[], int]) -> None:
         """Run the tests and exit. A test that is running in the end is blamed for that."""
         pid = posix.getpid()
+        self.stopping.defer_interrupts()
         try:
             code = run()
         except (KeyboardInterrupt, SystemExit) as ending:

@@ -1,47 +1,64 @@
-"""A pytest plug-in that lets a fixture finish setting up or tearing down before a SIGINT."""
+"""A pytest plug-in that stops the session at a safe point, and keeps SIGINT from its clean-up."""
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]
+import sys
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 import pytest
 
+from .stopping import Stopping
+
 
 class Shielding:
-    def __init__(self) -> None:
-        self._shielded = False
-        self._interrupted = False
+    def __init__(self, stopping: Stopping) -> None:
+        self._stopping = stopping
+        self._session: pytest.Session | None = None
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_runtest_logreport(self) -> None:
-        if self._interrupted and not self._shielded:
-            self._interrupted = False
-            raise KeyboardInterrupt
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
 
-    def _on_interrupt(self, *_: object) -> None:
-        # A fixture may have saved this handler, and put it back long after.
-        if not self._shielded or self._interrupted:
-            self._interrupted = False
-            raise KeyboardInterrupt
-        self._interrupted = True
+    @pytest.hookimpl(tryfirst=True, specname="pytest_make_collect_report")
+    def pytest_skip_file(self, collector: pytest.Collector) -> Any:
+        if isinstance(collector, pytest.File) and self._stopping.is_wanted:
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_setup(self) -> Generator[None, Any, None]:
-        """The handler is Python's own while a test runs, because asyncio and Trio look for that."""
-        try:
-            if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
-                _signal.signal(_signal.SIGINT, self._on_interrupt)
-        except ValueError:  # not the main thread
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        with self._stopping.abortable(not self._stopping.is_wanted):
+            result = yield
+        if result.excinfo and isinstance(result.excinfo[1], KeyboardInterrupt):
+            self._stopping.note_interrupt()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self) -> bool | None:
+        return self._stop_if_wanted() or None
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        unittest, case = sys.modules.get("unittest"), getattr(item, "_testcase", None)
+        case = case or getattr(item, "instance", None)
+        if unittest and isinstance(case, unittest.TestCase):
+            self._stopping.watch_case(case)
             yield
             return
-        self._shielded = True
-        try:
-            yield
-        finally:
-            self._shielded = False
-            if _signal.getsignal(_signal.SIGINT) == self._on_interrupt:
-                _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+        own = vars(item).get("runtest")
+        item.runtest = partial(self._stopping.run_body, item.runtest)
+        yield
+        vars(item).pop("runtest", None)
+        if own:
+            item.runtest = own
 
-    pytest_runtest_teardown = pytest_runtest_setup
+    def pytest_runtest_logreport(self) -> None:
+        """Known before a test's teardown, pytest takes the wider fixtures down with it."""
+        self._stop_if_wanted()
+
+    def _stop_if_wanted(self) -> bool:
+        if not (self._session and self._stopping.is_wanted):
+            return False
+        self._session.shouldstop = "Mouse is stopping the run"
+        return True

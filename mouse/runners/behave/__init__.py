@@ -8,6 +8,7 @@ BEHAVE = RunnerKind(
     name="behave",
     language="python",
     shards_coverage=True,
+    interrupts_safely=True,
     detect=detect,
     recognises=TOOL.recognises,
     looks_for="*.feature beside behave's steps",

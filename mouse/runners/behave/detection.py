@@ -10,7 +10,7 @@ from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.python.sources import content_of
 
-_SETTINGS = ("behave.ini", ".behaverc", "setup.cfg", "tox.ini", "pyproject.toml")
+SETTINGS_FILES = ("behave.ini", ".behaverc", "setup.cfg", "tox.ini", "pyproject.toml")
 _STEP_FILE = re.compile(r"(.*/)?steps/.*\.py")
 _STEP = re.compile(rb"\b(from|import) behave\b|^@(given|when|then|step)\(", re.I | re.M)
 _OTHER_TOOLS = re.compile(rb"\b(from|import) (pytest_bdd|radish|aloe|lettuce)\b")
@@ -40,7 +40,7 @@ def _suites(root: Path, files: Snapshot) -> dict[str, str | None]:
     suites: dict[str, str | None] = {}
     for project, bases in projects.items():
         paths = [os.path.relpath(base, project) for base in bases]
-        settings = (content_of(root / project / name) for name in _SETTINGS)
+        settings = (content_of(root / project / name) for name in SETTINGS_FILES)
         if "features" in paths or any(map(_PATHS.search, settings)):
             suites[project] = None
         else:  # one run has one folder of steps
@@ -68,7 +68,7 @@ def _is_behaves(content: bytes) -> bool:
 
 
 def _project_of(folder: str, files: Snapshot) -> str:
-    signs = (*_SETTINGS, "setup.py")
+    signs = (*SETTINGS_FILES, "setup.py")
     while folder != "." and not any(f"{folder}/{name}" in files for name in signs):
         folder = folder_of(folder)
     return folder

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 
 from mouse.model.outcomes import Target
 from mouse.project.paths import is_under
+from mouse.runners.behave.detection import SETTINGS_FILES
 from mouse.runners.protocol import Setting
 from mouse.runners.pytest.layout import PytestLayout
-from mouse.runners.python.command import Tool
+from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 
-TOOL = Tool(name="behave", probe="for_behave.launch", programs=("behave",))
+TOOL = Tool(
+    name="behave", probe="for_behave.launch", programs=("behave",), settings_files=SETTINGS_FILES
+)
 # `--stage` puts its name before both.
 _SETUP_FILE = re.compile(r"(^|/)(\w+_)?(steps/.*|environment)\.py$")
 _NAMESAKES_NUMBER = re.compile(r" #\d+$")
@@ -44,7 +47,7 @@ class BehaveRunner(PytestLayout, PythonRunner):
             options.append(f"--include=(^|/)({'|'.join(map(re.escape, files))})$")
         names = [test.test_id.partition("::")[2] for test in tests]
         options += [f"--name={_pattern(name)}" for name in names if all(names)]
-        return self._setting.from_the_root(self._typed(*self._launcher.command.arguments, *options))
+        return self._launcher.command.for_rerun(*self._launcher.command.arguments, *options)
 
 
 def _pattern(name: str) -> str:

@@ -12,5 +12,6 @@ PYTEST = RunnerKind(
     recognises=TOOL.recognises,
     looks_for="test_*.py, *_test.py and pytest's settings",
     make=PytestRunner,
+    interrupts_safely=True,
     traces=True,
 )

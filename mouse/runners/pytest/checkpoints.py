@@ -1,6 +1,6 @@
 """pytest's warm path: paused processes, forked for each likely wave."""
 
-import asyncio
+import secrets
 from dataclasses import dataclass, replace
 
 from mouse.model.edits import Depth, Edit
@@ -11,10 +11,10 @@ from mouse.project.paths import folder_of
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Sources
 from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.pytest.loading import Loading
 from mouse.runners.python.launcher import Launcher, request_for
 from mouse.runners.supervision import RefusedError, remainder
 
-_BUILD_PATIENCE_S = 300
 _MAX_UNFIT_MODULES = 8
 _LEADING_TESTS = 24
 _LEADING_FILES = 4
@@ -23,6 +23,7 @@ _LEADING_FILES = 4
 @dataclass(kw_only=True)
 class Checkpoint:
     process: Child
+    hash_seed: int | None
     digests: Snapshot
     modules: set[str]  # the project's, loaded
     reads: set[str]  # files opened and folders listed
@@ -93,6 +94,7 @@ class Checkpoints:
             return await self._run_forks(
                 self._early, _likeliest_then_the_rest(job), listener, hasty=True
             )
+        job = replace(job, hash_seed=self._launcher.hash_seed())
         return await self._launcher.run(self._launcher.cold, job, listener)
 
     def close(self) -> None:
@@ -112,7 +114,7 @@ class Checkpoints:
                 if result.complete:
                     job = remainder(job, result.outcomes)
                     result = result.followed_by(await self._launcher.run(launch, job, listener))
-            return result
+            return replace(result, hash_seed=checkpoint.hash_seed)
         finally:
             checkpoint.refill()
 
@@ -154,9 +156,7 @@ class Checkpoints:
         for attempt in range(_MAX_UNFIT_MODULES, -1, -1):
             wanted = self._wanted_imports if attempt else []
             preload = [name for name in wanted if name.partition(".")[0] not in self._unfit]
-            child, request = self._launcher.cold(Job())
-            request |= {"pause": "early", "preload": preload, "serial": True}
-            checkpoint, answer = await self._build(child, request, digests)
+            checkpoint, answer = await self._build(Job(), digests, pause="early", preload=preload)
             if answer["kind"] != "unfit":
                 break
             self._unfit.add(answer["module"].partition(".")[0])
@@ -169,38 +169,33 @@ class Checkpoints:
         checkpoint, answer = None, Message()
         if self._early:
             # Not a fork of the early one: a conftest.py may set variables before it imports.
-            child, request = self._launcher.cold(Job(trace=True))
-            checkpoint, answer = await self._build(child, request | {"pause": "late"}, digests)
+            checkpoint, answer = await self._build(Job(trace=True), digests, pause="late")
         if self._late:
             self._late.close()
         self._late, self._late_hazard = checkpoint, answer.get("reason")
 
     async def _build(
-        self, child: Child, request: Message, digests: Snapshot
+        self, job: Job, digests: Snapshot, **extra: object
     ) -> tuple[Checkpoint | None, Message]:
-        deadline = asyncio.get_running_loop().time() + _BUILD_PATIENCE_S
-        answer: Message = {"kind": "refused", "reason": "pytest cannot load the tests"}
-        checkpoint = None
-        try:
-            await child.send(request)
-            while (message := await child.receive(deadline)) and message["kind"] != "done":
-                if message["kind"] == "imports":
-                    self._wanted_imports = message["modules"]
-                elif message["kind"] in ("refused", "unfit"):
-                    answer = message  # it still has to tear its session down
-                elif message["kind"] == "ready":
-                    modules, reads = set(message["modules"]), set(message["reads"])
-                    checkpoint = Checkpoint(
-                        process=child, digests=digests, modules=modules, reads=reads
-                    )
-                    checkpoint.refill()
-                    return checkpoint, message
-        except TimeoutError:
-            pass
-        finally:
-            if checkpoint is None:
-                child.kill()
-        return None, answer
+        launcher = self._launcher
+        stop_file = launcher.setting.scratch / f"stop-{secrets.token_hex(6)}"
+        job = replace(job, is_likely=True, hash_seed=launcher.hash_seed(), stop_file=stop_file)
+        child, request = launcher.cold(job)
+        loading = Loading(child, stop_file, runs_project_code=extra["pause"] == "late")
+        answer = await loading.follow(request | extra | {"is_full": False})
+        if loading.imports is not None:
+            self._wanted_imports = loading.imports
+        if answer["kind"] != "ready":
+            return None, answer
+        checkpoint = Checkpoint(
+            process=child,
+            hash_seed=job.hash_seed,
+            digests=digests,
+            modules=set(answer["modules"]),
+            reads=set(answer["reads"]),
+        )
+        checkpoint.refill()
+        return checkpoint, answer
 
 
 def _likeliest_then_the_rest(job: Job) -> list[Job]:

@@ -1,5 +1,6 @@
 """Where pytest's tests and settings are."""
 
+import os
 import re
 from fnmatch import translate
 from functools import lru_cache
@@ -12,6 +13,7 @@ from mouse.runners.python.sources import content_of
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
 _OWN_SETTINGS = {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
 _SHARED_SETTINGS = {"pyproject.toml", "setup.cfg", "tox.ini"}
+SETTINGS_FILES = (*sorted(_OWN_SETTINGS), "pyproject.toml", "tox.ini", "setup.cfg")
 _MANIFESTS = _OWN_SETTINGS | _SHARED_SETTINGS | {"setup.py", "requirements.txt", "Pipfile"}
 _CONFIG = re.compile(
     r"(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|(uv|poetry|pdm|Pipfile)\.lock"
@@ -75,6 +77,11 @@ def is_configured(root: Path, files: Snapshot, directory: str) -> bool:
     return any(path in files and _configures_pytest(root, path) for path in paths) or (
         directory != "." and is_configured(root, files, folder_of(directory))
     )
+
+
+def settings_in(folder: Path) -> Path | None:
+    own = (name for name in SETTINGS_FILES if os.path.isfile(folder / name))
+    return next((folder / name for name in own if _configures_pytest(folder, name)), None)
 
 
 def _configures_pytest(root: Path, path: str) -> bool:

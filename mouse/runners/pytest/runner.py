@@ -3,26 +3,75 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from mouse.model.outcomes import Target
-from mouse.runners.protocol import Setting
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Omission, RunResult, Target
+from mouse.runners.protocol import Listener, Setting
+from mouse.runners.pytest.arguments import names_settings, split_paths
 from mouse.runners.pytest.checkpoints import Checkpoints
-from mouse.runners.pytest.layout import PytestLayout
-from mouse.runners.python.command import Tool
+from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
+from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 
-TOOL = Tool(name="pytest", probe="launch", programs=("pytest", "py.test"))
+TOOL = Tool(
+    name="pytest", probe="launch", programs=("pytest", "py.test"), settings_files=SETTINGS_FILES
+)
 
 
 class PytestRunner(PytestLayout, PythonRunner):
     def __init__(self, setting: Setting) -> None:
-        cache = f"cache_dir={setting.scratch / 'pytest-cache'}"
         PytestLayout.__init__(self, setting.suite.directory)
-        PythonRunner.__init__(self, setting, TOOL, ["-o", cache])
+        PythonRunner.__init__(self, setting, TOOL, self._cache_option)
         self.warm = Checkpoints(self._launcher)
 
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        result = await super().run(job, listener)
+        for file in self._unused_settings():
+            why = f"the command does not use it; to do so, set `command` to `pytest {file.parent}`"
+            result.omissions.append(Omission(what=str(self._directory / file), why=why))
+        return result
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        packages = self._launcher.command.interpreter.parent.parent / "lib"
+        if any(packages.glob("python*/site-packages/random_order")) and not any(
+            packages.glob("python*/site-packages/pytest_randomly")
+        ):
+            return self._rerun(tests, f"--random-order-seed={seed}")
+        return self._rerun(tests, f"--randomly-seed={seed}", "--randomly-dont-reorganize")
+
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        names = ["-p", "no:randomly"] if len(tests) > 1 else []
+        return self._rerun(tests)
+
+    def _cache_option(self, job: Job) -> list[str]:
+        return ["-o", f"cache_dir={self._setting.scratch / 'pytest-cache' / str(job.worker)}"]
+
+    def _unused_settings(self) -> list[Path]:
+        """pytest looks for its settings at and above the paths that it is given, never below."""
+        command = self._launcher.command
+        options, paths = split_paths(command.arguments, command.folder)
+        if names_settings(options):
+            return []
+        found = filter(None, map(settings_in, sorted(command.folder.glob("test*/"))))
+        files = [file.relative_to(command.folder) for file in found]
+        # An option's value may in truth be a path, so any mention of the folder counts.
+        named = [(command.folder / word).resolve() for word in paths or options if word]
+        return [
+            file
+            for file in files
+            if not any(path.is_relative_to((command.folder / file).parent) for path in named)
+            and (not paths or command.folder in named)
+        ]
+
+    def _rerun(self, tests: Sequence[Target], *seeding: str) -> str:
+        command = self._launcher.command
+        names = [*split_paths(command.arguments, command.folder)[0], *seeding]
+        names = [name for name in names if name != "--pyargs"]
+        if len(tests) > 1 and not any("randomly" in name for name in names):
+            names += ["-p", "no:randomly"]
+        if self._unused_settings():  # naming a test beside them would bring them in
+            used = settings_in(command.folder)
+            names += ["-c", used.name if used else os.devnull, "--rootdir=."]
         for test in tests:
             file = os.path.relpath(test.file, self._directory)
             file = f"./{file}" if file.startswith(("-", "@")) else file
@@ -32,7 +81,7 @@ class PytestRunner(PytestLayout, PythonRunner):
                 names.append(file + "".join(test.test_id.partition("::")[1:]))
         if any("[" in test.file for test in tests):
             names += ["-k", " or ".join(map(_keywords, tests))]
-        return self._setting.from_the_root(self._typed(*names))
+        return command.for_rerun(*names)
 
 
 def _keywords(test: Target) -> str:

@@ -2,69 +2,84 @@
 
 import json
 import os
-import re
 import shlex
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from mouse.model.errors import MouseError
-from mouse.project.interpreter import find_interpreter
+from mouse.project.interpreter import activated, find_interpreter
 from mouse.runners.protocol import Setting
+from mouse.runners.python import managers
+from mouse.runners.python.parsing import Parts, Tool
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.version_info[:3], sys.path[1:]]))"
 _OLDEST_PYTHON = [3, 9]
 _DESCRIBE_TIMEOUT_S = 30
 
 
-class Tool(NamedTuple):
-    name: str  # as in `python -m NAME`
-    probe: str  # the module of `_mouse_probe` that starts it
-    programs: tuple[str, ...] = ()
-
-    def match(self, command: str) -> re.Match[str] | None:
-        programs = "|".join(map(re.escape, self.programs)) or "(?!)"
-        return re.fullmatch(
-            r"\s*(?:(?:uv|poetry|pdm|pipenv) run\s+)?"
-            rf"(?:(?P<python>\S*python[\d.]*)\s+-m\s+{self.name}|(?P<folder>\S*/)?(?:{programs}))"
-            r"(?P<arguments>\s[^;&|<>$`]*)?",
-            command,
-        )
-
-    def recognises(self, command: str) -> bool:
-        return bool(self.match(command))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Command:
+    setting: Setting
+    tool: Tool
+    parts: Parts
     interpreter: Path
-    arguments: tuple[str, ...]
-    imports_from_cwd: bool  # as `python -m pytest` does, and `pytest` does not
 
     @classmethod
     def of(cls, setting: Setting, tool: Tool) -> "Command":
         suite = setting.suite
-        match = tool.match(suite.command or f"python -m {tool.name}")
-        try:
-            arguments = shlex.split(match["arguments"] or "") if match else None
-        except ValueError:
-            arguments = None
-        if match is None or arguments is None:
+        parts = tool.parse(suite.command or f"python -m {tool.name}")
+        if parts is None:
             program = tool.programs[0] if tool.programs else f"python -m {tool.name}"
             raise MouseError(
                 f"{suite.command!r} is not a plain {tool.name} command",
-                hint=f"write it as `{program} ARGUMENTS`, with variables under `env`",
+                hint=f"write it as `{program} ARGUMENTS`, or leave `runner` out to run it whole",
             )
-        named = match["python"] or (match["folder"] and f"{match['folder']}python")
-        if named and "/" in named:
-            named = os.path.join(suite.directory, os.path.expanduser(named))
-        python = setting.python if named in (None, "python", "python3") else named
-        return cls(
-            interpreter=find_interpreter(setting.root, suite.directory, python, setting.variables),
-            arguments=tuple(arguments),
-            imports_from_cwd=bool(match["python"]),
-        )
+        return cls(setting=setting, tool=tool, parts=parts, interpreter=_python_of(setting, parts))
+
+    @property
+    def folder(self) -> Path:
+        return self.setting.root / self.setting.suite.directory
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.parts.arguments(self.folder)
+
+    @property
+    def script(self) -> Path | None:
+        """None for `python -m`, which imports from the current folder as a script does not."""
+        if self.parts.python_flags is not None:
+            return None
+        return self.interpreter.with_name(os.path.basename(self.parts.program))
+
+    def variables(self) -> dict[str, str]:
+        """As the command has them in the activated environment."""
+        own = {**self.setting.variables, **self.parts.variables}
+        return activated(self.interpreter, managers.managed_variables(self.parts, self.folder, own))
+
+    def env_files(self) -> list[Path]:
+        own = {**self.setting.variables, **self.parts.variables}
+        return [file.path for file in managers.env_files(self.parts, self.folder, own)]
+
+    def typed(self, *arguments: str) -> str:
+        """With other arguments, and spelled so that it needs neither activation nor a manager."""
+        if self.script and self.script.is_file():
+            start = [str(self.script)]
+        else:
+            start = [str(self.interpreter), *(self.parts.python_flags or ()), "-m", self.tool.name]
+        return shlex.join([*start, *arguments])
+
+    def for_rerun(self, *arguments: str, import_path: str = "") -> str:
+        """With its variables and its manager, for a shell at the project's root."""
+        parts = self.parts
+        variables = {**self.setting.suite.env, **parts.variables}
+        words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+        if import_path:
+            words.append(f'PYTHONPATH={shlex.quote(import_path)}"${{PYTHONPATH:+:$PYTHONPATH}}"')
+        if parts.manager:
+            words.append(shlex.join(parts.manager))
+        return self.setting.from_the_root(" ".join([*words, self.typed(*arguments)]))
 
     def installation(self, setting: Setting) -> tuple[str, list[str]]:
         """The interpreter's version, and the folders where its packages are."""
@@ -87,3 +102,18 @@ class Command:
                 code="command_not_found",
             )
         return ".".join(map(str, version)), [f for f in folders if f.endswith("-packages")]
+
+
+def _python_of(setting: Setting, parts: Parts) -> Path:
+    root, directory, variables = setting.root, setting.suite.directory, setting.variables
+    folder, name = os.path.split(parts.program)
+    name = "python" if parts.python_flags is None else name
+    if folder:
+        return find_interpreter(root, directory, os.path.join(directory, folder, name), variables)
+    if name in ("python", "python3"):
+        return find_interpreter(root, directory, setting.python, variables)
+    with suppress(MouseError):  # `python3.12` is the project's own, once that is activated
+        variables = activated(
+            find_interpreter(root, directory, setting.python, variables), variables
+        )
+    return find_interpreter(root, directory, name, variables)

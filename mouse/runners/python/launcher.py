@@ -1,6 +1,9 @@
 """Starts a runner with the probe in it, and keeps what it writes out of the project."""
 
-from collections.abc import Sequence
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from mouse.model.jobs import Job
@@ -9,53 +12,80 @@ from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.group import Group
 from mouse.runners.process import Child, Message
 from mouse.runners.protocol import Listener, Setting
-from mouse.runners.python.command import Command, Tool
+from mouse.runners.python.command import Command
 from mouse.runners.python.leftovers import clear_up_after
+from mouse.runners.python.parsing import Tool
 from mouse.runners.reaper import PROBES
 from mouse.runners.supervision import Launch, supervise
 
-# The folder stays on the path, last, because xdist's workers inherit that to find the plug-in.
 _BOOTSTRAP = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + [sys.argv[1]]; "
     "from _mouse_probe.{probe} import main; main(int(sys.argv[2]))"
 )
 _PASSED, _NO_TESTS = 0, 5
+_HASH_SEED, _NO_BYTECODE, _BYTECODE = (
+    "PYTHONHASHSEED",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONPYCACHEPREFIX",
+)
+_HASH_SEEDS = 2**32 - 1
 
 
 class Launcher:
-    def __init__(self, setting: Setting, tool: Tool, options: Sequence[str] = ()) -> None:
-        """`options` go before the command's own."""
+    def __init__(
+        self, setting: Setting, tool: Tool, options: Callable[[Job], Sequence[str]] = lambda job: ()
+    ) -> None:
+        """`options` go before the command's own, where tests do not see them."""
         self.setting = setting
         self._tool = tool
         self._options = options
-        self._variables = {
-            "HYPOTHESIS_STORAGE_DIRECTORY": str(setting.scratch / "hypothesis"),
-            "COVERAGE_FILE": str(setting.scratch / "coverage"),
-            **setting.variables,
-            "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting)),
-            "PYTHONBREAKPOINT": "0",
-        }
-        # With bytecode redirected, this would have every run compile all of its packages.
-        self._variables.pop("PYTHONDONTWRITEBYTECODE", None)
 
     @cached_property
     def command(self) -> Command:
         return Command.of(self.setting, self._tool)
 
+    def hash_seed(self, wanted: int | None = None) -> int | None:
+        """One that a rerun can repeat. None if the project has chosen its own."""
+        if self.command.variables().get(_HASH_SEED, "") not in ("", "random"):
+            return None
+        return secrets.randbelow(_HASH_SEEDS) + 1 if wanted is None else wanted
+
     def cold(self, job: Job) -> tuple[Child, Message]:
-        command, bootstrap = self.command, _BOOTSTRAP.format(probe=self._tool.probe)
+        command, scratch = self.command, self.setting.scratch
+        coverage_file = scratch / f"coverage-{job.worker}" / "data"
+        if job.is_full and not job.is_likely:  # pytest-cov would add in what a killed run has left
+            shutil.rmtree(coverage_file.parent, ignore_errors=True)
+        variables = {
+            "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "hypothesis"),
+            **command.variables(),
+            "MOUSE_WORKER": str(job.worker),
+        }
+        if "COVERAGE_PROCESS_START" in variables:
+            variables.setdefault("COVERAGE_FILE", str(coverage_file))
+        by_hand = self._prepare_start(variables, job)
+        # Without -B, since every run would then compile all of its packages.
+        flags = [
+            flag if flag[1] in "WX" else flag.replace("B", "")
+            for flag in command.parts.python_flags or ()
+        ]
+        start = [str(command.interpreter), *(flag for flag in flags if flag != "-")]
+        bootstrap = _BOOTSTRAP.format(probe=self._tool.probe)
         child = Child.spawn(
-            lambda link: [str(command.interpreter), "-c", bootstrap, str(PROBES), str(link)],
-            cwd=self.setting.root / self.setting.suite.directory,
-            variables={**self._variables, "MOUSE_WORKER": str(job.worker)},
+            lambda link: [*start, "-c", bootstrap, str(PROBES), str(link)],
+            cwd=command.folder,
+            variables=variables,
             low_priority=job.low_priority,
         )
         return child, request_for(job) | {
             "root": str(self.setting.root),
-            "arguments": [*self._options, *command.arguments],
+            "options": list(self._options(job)),
+            "arguments": command.arguments,
+            "script": command.script and str(command.script),
+            "by_hand": by_hand,
+            "inputs": self._inputs(),
             "coverage": job.coverage and str(job.coverage),
+            "coverage_file": str(coverage_file),
             "has_command": bool(self.setting.suite.command),
-            "import_from_cwd": command.imports_from_cwd,
         }
 
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
@@ -68,7 +98,7 @@ class Launcher:
             return child, request
 
         try:
-            return await supervise(
+            result = await supervise(
                 noted,
                 job,
                 listener,
@@ -77,7 +107,27 @@ class Launcher:
                 orderly_exits=(_PASSED, _NO_TESTS),
             )
         finally:
-            clear_up_after([c.former_pid for c in children if c.former_pid], self._variables)
+            pids = [child.former_pid for child in children if child.former_pid]
+            clear_up_after(pids, self.setting.variables)
+        result.hash_seed = job.hash_seed
+        return result
+
+    def _prepare_start(self, variables: dict[str, str], job: Job) -> dict[str, str | None]:
+        """Sets what only the interpreter's start needs. Returns what the probe is to put back."""
+        by_hand: dict[str, str | None] = {}
+        if variables.get(_NO_BYTECODE):  # the tests' own subprocesses then need no guard
+            by_hand = {name: variables.pop(name, None) for name in (_NO_BYTECODE, _BYTECODE)}
+        variables[_BYTECODE] = str(bytecode_folder(self.setting))
+        if job.hash_seed is not None:
+            by_hand[_HASH_SEED] = variables.get(_HASH_SEED)
+            variables[_HASH_SEED] = str(job.hash_seed)
+        return by_hand
+
+    def _inputs(self) -> list[str]:
+        command = self.command
+        files = [command.folder / name for name in self._tool.settings_files] + command.env_files()
+        paths = (os.path.relpath(file, self.setting.root) for file in files)
+        return [path for path in paths if not path.startswith("../")]
 
 
 def request_for(job: Job) -> Message:
@@ -91,5 +141,8 @@ def request_for(job: Job) -> Message:
         "seed": job.seed,
         "stop_file": job.stop_file and str(job.stop_file),
         "trace": job.trace,
-        "serial": job.trace or job.tests is not None,
+        "serial": job.serial or job.is_likely or job.trace,
+        "is_likely": job.is_likely,
+        "is_full": job.is_full,
+        "clears_cache": not job.is_likely and (job.is_full or job.tests is not None),
     }

@@ -1,7 +1,8 @@
 """A runner that Mouse starts in the project's interpreter."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
@@ -10,9 +11,11 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
-from mouse.runners.python.command import Command, Tool
+from mouse.runners.python import managers
+from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
 from mouse.runners.python.launcher import Launcher
+from mouse.runners.python.parsing import Tool
 from mouse.runners.supervision import RefusedError
 from mouse.runners.tool import Toolbox
 
@@ -24,7 +27,9 @@ _FINDS = (
 
 
 class PythonRunner:
-    def __init__(self, setting: Setting, tool: Tool, options: Sequence[str] = ()) -> None:
+    def __init__(
+        self, setting: Setting, tool: Tool, options: Callable[[Job], Sequence[str]] = lambda job: ()
+    ) -> None:
         self._setting = setting
         self._tool = tool
         self._launcher = Launcher(setting, tool, options)
@@ -42,7 +47,7 @@ class PythonRunner:
         version, folders = command.installation(self._setting)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
-            command=self._typed(*command.arguments),
+            command=command.typed(*command.arguments),
             witnesses=[str(command.interpreter), *folders, *rivals],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )
@@ -51,10 +56,13 @@ class PythonRunner:
         forget_bytecode(self._setting, paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
+        job = replace(job, hash_seed=self._launcher.hash_seed(job.hash_seed))
         try:
-            return await self._launcher.run(self._launcher.cold, job, listener)
+            result = await self._launcher.run(self._launcher.cold, job, listener)
         except RefusedError:
             raise self._not_installed() from None
+        result.omissions += managers.omissions(self._launcher.command.parts)
+        return result
 
     def check(self) -> None:
         python = str(self._launcher.command.interpreter)
@@ -71,7 +79,3 @@ class PythonRunner:
             hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
             code="command_not_found",
         )
-
-    def _typed(self, *arguments: str) -> str:
-        interpreter = str(self._launcher.command.interpreter)
-        return shlex.join([interpreter, "-m", self._tool.name, *arguments])

@@ -8,6 +8,7 @@ UNITTEST = RunnerKind(
     name="unittest",
     language="python",
     shards_coverage=True,
+    interrupts_safely=True,
     detect=detect,
     recognises=TOOL.recognises,
     looks_for="unittest's tests in test*.py",

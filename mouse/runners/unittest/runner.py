@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from mouse.model.outcomes import Target
 from mouse.project.paths import folder_of
 from mouse.runners.protocol import Setting
 from mouse.runners.pytest.layout import PytestLayout
-from mouse.runners.python.command import Tool
+from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 
 TOOL = Tool(name="unittest", probe="for_unittest.launch")
@@ -45,10 +44,10 @@ class UnittestRunner(PytestLayout, PythonRunner):
             module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
             method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
             names.append(".".join([*module.split("/"), *(method.group(1, 2) if method else ())]))
-        command = self._typed(*dict.fromkeys(names))
-        if path := ":".join(top for top in tops if top != "."):
-            command = f'PYTHONPATH={shlex.quote(path)}"${{PYTHONPATH:+:$PYTHONPATH}}" {command}'
-        return self._setting.from_the_root(command)
+        command = self._launcher.command
+        flags = [word for word in command.arguments if word in ("-b", "--buffer", "--locals")]
+        path = ":".join(top for top in tops if top != ".")
+        return command.for_rerun(*flags, *dict.fromkeys(names), import_path=path)
 
     def _top_of(self, file: Path) -> Path:
         """The folder that the file was imported from."""

@@ -6,7 +6,7 @@ from tests.runners.environments import OLDEST, bare_python, program
 
 def _prepare(project: Project) -> None:
     project.environ["MOUSE_PYTHON"] = program(OLDEST)
-    bodies = BODIES | {"skipped": "context.scenario.skip()"}
+    bodies = BODIES | {"skipped": "context.scenario.skip()", "cleans": "hold(context.add_cleanup)"}
     steps = (
         f"\n@given('{_step(name)}')\ndef _(context):\n    {body}\n" for name, body in bodies.items()
     )

@@ -9,6 +9,16 @@ import os, pathlib, time, pytest
 def is_first_time():
     marker = pathlib.Path(os.environ["MARKER"])
     return not marker.exists() and not marker.touch()
+
+@pytest.fixture
+def held():
+    yield os.environ["MARKER"]
+    pathlib.Path(os.environ["MARKER"] + ".cleaned").touch()
+
+def hold(marker):
+    pathlib.Path(marker + ".began").touch()
+    while os.path.exists(marker + ".hold"):
+        time.sleep(0.02)
 """
 _BODIES = {
     "passes": "assert 1 + 1 == 2",
@@ -18,11 +28,12 @@ _BODIES = {
     "crashes": "os._exit(3)",
     "flaky": "assert not is_first_time()",
     "tardy": "time.sleep(600 * is_first_time())",
+    "cleans": "hold(request.getfixturevalue('held'))",
 }
 
 
 def _test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
-    tests = (f"\ndef test_{each}():\n    {_BODIES[each]}\n" for each in behaviours)
+    tests = (f"\ndef test_{each}(request):\n    {_BODIES[each]}\n" for each in behaviours)
     return f"tests/test_{name}.py", _HEAD + "".join(tests)
 
 

@@ -8,6 +8,13 @@ import os, pathlib, time, unittest
 def is_first_time():
     marker = pathlib.Path(os.environ["MARKER"])
     return not marker.exists() and not marker.touch()
+
+def hold(add_cleanup):
+    marker = os.environ["MARKER"]
+    add_cleanup(pathlib.Path(marker + ".cleaned").touch)
+    pathlib.Path(marker + ".began").touch()
+    while os.path.exists(marker + ".hold"):
+        time.sleep(0.02)
 """
 BODIES = {
     "passes": "assert 1 + 1 == 2",
@@ -17,6 +24,7 @@ BODIES = {
     "crashes": "os._exit(3)",
     "flaky": "assert not is_first_time()",
     "tardy": "time.sleep(600 * is_first_time())",
+    "cleans": "hold(self.addCleanup)",
 }
 
 

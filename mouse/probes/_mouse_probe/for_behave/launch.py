@@ -12,16 +12,17 @@ from ..recorder import Recorder
 
 def main(descriptor: int) -> None:
     if started := begin(descriptor, "behave"):
-        recorder = Recorder(*started)
-        recorder.conduct(lambda: _run(recorder, started[2]))
+        recorder = Recorder(started)
+        recorder.conduct(lambda: _run(recorder, started.job))
 
 
 def _run(recorder: Recorder, job: dict[str, Any]) -> int:
     from .loading import Loading, UnloadableError
     from .running import Running
 
-    recorder.observer.places.runner = f"{import_module('behave').__path__[0]}/"
-    sys.argv[:] = ["behave", *job["arguments"]]
+    package = recorder.observer.places.runner = f"{import_module('behave').__path__[0]}/"
+    sys.argv[:] = [job["script"] or f"{package}__main__.py", *job["arguments"]]
+    vars(sys.modules["__main__"])["__file__"] = sys.argv[0]  # python-dotenv, for one, looks
     config = import_module("behave.configuration").Configuration(job["arguments"])
     # Every selected scenario runs, and no report lands in the project.
     config.stop = config.junit = config.show_snippets = False

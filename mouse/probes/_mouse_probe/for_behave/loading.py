@@ -43,13 +43,14 @@ class Loading:
     def _load_code(self, path: str, *args: Any, **options: Any) -> None:
         recorder = self._recorder
         file = recorder.file_of(path)
-        if recorder.choice.skips_file(file):
+        if recorder.choice.skips_file(file) or recorder.stopping.is_wanted:
             raise UnloadableError
         recorder.observer.usage[SESSION].modules.add(file)
         problem = None
         with recorder.loading(file, owner=SESSION):
             try:
-                self._execute(path, *args, **options)
+                with recorder.stopping.abortable():
+                    self._execute(path, *args, **options)
             except Exception as error:
                 problem = error
         if problem:

@@ -26,6 +26,8 @@ class Running:
         self._loading = loading
         self._raised: list[tuple[BaseException, str]] = []  # by hooks and cleanups, with the phase
         self._reported: set[str] = set()
+        self._hooks_running = 0
+        _surround(import_module("behave.matchers").Match, "run", self._run_step)
         _surround(runner.ModelRunner, "run_model", self._run_all)
         _surround(_model.Feature, "run", self._run_feature)
         _surround(_model.Scenario, "run", self._run_scenario)
@@ -34,13 +36,22 @@ class Running:
     def _guarded(self, function: Any, phase: str) -> Callable[..., Any]:
         @wraps(function)
         def guarded(*args: Any, **options: Any) -> Any:
+            self._hooks_running += 1
             try:
-                return function(*args, **options)
+                with self._recorder.stopping.abortable(False):
+                    return function(*args, **options)
             except BaseException as error:
                 self._raised.append((error, phase))
                 raise
+            finally:
+                self._hooks_running -= 1
 
         return guarded
+
+    def _run_step(self, run: Callable[[], bool], *_: Any) -> bool:
+        """A step that a hook executes is part of that hook."""
+        with self._recorder.stopping.abortable(not self._hooks_running):
+            return run()
 
     def _run_all(self, run: Callable[[], bool], session: Any) -> bool:
         recorder, hooks = self._recorder, session.hooks
@@ -50,11 +61,13 @@ class Running:
         file = recorder.file_of(hooks.get("__file__") or session.config.base_dir)
         failed = run()
         self._blame(file)
-        recorder.is_complete = not session.aborted
+        recorder.is_complete = not (session.aborted or recorder.stopping.is_wanted)
         return failed
 
     def _run_feature(self, run: Callable[[], bool], feature: Any, session: Any) -> bool:
         recorder, file = self._recorder, self._loading.file_of(feature)
+        if recorder.stopping.is_wanted:
+            return False
         outer, self._raised = self._raised, []
         with recorder.loading(file, owner=file):
             failed = run()
@@ -72,7 +85,7 @@ class Running:
 
     def _run_scenario(self, run: Callable[[], bool], scenario: Any, session: Any) -> bool:
         recorder, test_id = self._recorder, self._loading.id_of(scenario)
-        if not recorder.choice.wants(test_id):
+        if not recorder.choice.wants(test_id) or recorder.stopping.is_wanted:
             scenario.mark_skipped()
             return False
         # Its outcome is sent only when the next begins, because the project may retry it.
@@ -120,6 +133,8 @@ class Running:
             if isinstance(error, KeyboardInterrupt):
                 self._recorder.interrupted(error)
             self._recorder.fail_file(file, error, phase)
+            if phase == "setup":
+                self._recorder.send("stopped_early")
 
 
 def _surround(kind: Any, name: str, wrapper: Callable[..., bool]) -> None:

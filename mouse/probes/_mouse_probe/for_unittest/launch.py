@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import unittest
 import warnings
@@ -31,12 +32,13 @@ class _Program(unittest.TestProgram):
 
 def main(descriptor: int) -> None:
     if started := begin(descriptor, "unittest"):
-        recorder = Recorder(*started)
-        recorder.conduct(lambda: _run(recorder, started[2]))
+        recorder = Recorder(started)
+        recorder.conduct(lambda: _run(recorder, started.job))
 
 
 def _run(recorder: Recorder, job: dict[str, Any]) -> int:
-    sys.argv[:] = ["python -m unittest", *job["arguments"]]
+    sys.argv[:] = [f"{os.path.basename(sys.executable)} -m unittest", *job["arguments"]]
+    vars(sys.modules["__main__"])["__file__"] = f"{unittest.__path__[0]}/__main__.py"
     _Program.finds_all = not job["has_command"]
     loader = Loader(recorder, finds_all=_Program.finds_all)
     program: Any = _Program(module=None, testLoader=loader)
@@ -47,12 +49,15 @@ def _run(recorder: Recorder, job: dict[str, Any]) -> int:
     recorder.send("collected")
     if program.warnings:
         warnings.simplefilter(program.warnings)
+    result.startTestRun()  # projects patch these two in, to set a whole run up
     try:
         program.test(result)
     except KeyboardInterrupt as interruption:
         recorder.interrupted(interruption)  # now, in case tearing down hangs too
         result.tear_down()
         raise
+    finally:
+        result.stopTestRun()
     recorder.finish()
     recorder.is_complete = not result.shouldStop
     return int(bool(result.errors))

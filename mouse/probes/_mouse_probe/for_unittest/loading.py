@@ -104,18 +104,21 @@ class Loader(_loader.TestLoader):  # type: ignore[misc]
         """A package is loaded for any job, because it decides which of its modules are."""
         recorder = self._recorder
         file, is_package = recorder.file_of(path), path.endswith("/__init__.py")
-        if recorder.choice.skips_file(file) or not (is_package or recorder.choice.wants_file(file)):
+        is_wanted = is_package or recorder.choice.wants_file(file)
+        if recorder.choice.skips_file(file) or not is_wanted or recorder.stopping.is_wanted:
             return self.suiteClass()
         self._is_in_a_file, self._import_error = not is_package, None
         with recorder.loading(file, owner=SESSION if is_package else file):
             try:
-                tests = load()
+                with recorder.stopping.abortable():
+                    tests = load()
             except unittest.SkipTest as reason:
                 tests = _loader._make_skipped_test(module, reason, self.suiteClass)
             except (Exception, SystemExit) as error:
                 self._import_error = error
             error_met, self._import_error, self._is_in_a_file = self._import_error, None, False
             if isinstance(error_met, KeyboardInterrupt):
+                recorder.stopping.note_interrupt()
                 raise error_met
         if error_met and not isinstance(error_met, unittest.SkipTest):
             tests = self.suiteClass([_loader._FailedTest(module, error_met)])

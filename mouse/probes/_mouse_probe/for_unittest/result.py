@@ -16,6 +16,7 @@ _Suite: Any = unittest.TestSuite
 
 class Result(unittest.TestResult):
     def __init__(self, recorder: Recorder, plan: Plan) -> None:
+        self._was_stopped = False
         super().__init__()
         self._recorder = recorder
         self._plan = plan
@@ -24,8 +25,18 @@ class Result(unittest.TestResult):
         self._is_under_way = False
         self._follow_fixtures()
 
+    @property
+    def shouldStop(self) -> bool:
+        """A suite asks before each test, and then still tears its class and module down."""
+        return self._was_stopped or self._recorder.stopping.is_wanted
+
+    @shouldStop.setter
+    def shouldStop(self, value: bool) -> None:
+        self._was_stopped = value
+
     def startTest(self, test: Any) -> None:
         self._begin(test)
+        self._recorder.stopping.watch_case(test)
         self._is_under_way = True
         super().startTest(test)
 
@@ -50,6 +61,8 @@ class Result(unittest.TestResult):
         fault = self._recorder.describe(err[1])
         if type(test).__name__ == "_ErrorHolder":
             fault["phase"] = "setup" if test.id().startswith("setUp") else "teardown"
+            if fault["phase"] == "setup":
+                self._recorder.send("stopped_early")
         elif type(test).__name__ == "_FailedTest":
             fault["phase"] = "collect"
         self._fail(fault)
