@@ -19,9 +19,10 @@ def verdict_limit_s(bench: Bench, key: str) -> float:
 
 def early_limit_s(bench: Bench, key: str) -> float:
     """In a likely run, or one that was asked to stop. A test that must be killed gets longer."""
-    records = bench.account.records
+    records, is_safe = bench.account.records, bench.kind.interrupts_safely
+    if "::" not in key:  # a file that is loading, or is in a hook that no test's time includes
+        return _SHORTEST_TO_INTERRUPT_S if is_safe else STALL_LIMIT_S
     if record := records.get(key):
-        is_safe = bench.kind.interrupts_safely
         shortest_s = _SHORTEST_TO_INTERRUPT_S if is_safe else _SHORTEST_TO_KILL_S
         return max(shortest_s, _TIMES_USUAL * record.duration_ms / 1000)
     if not records:

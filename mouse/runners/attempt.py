@@ -26,6 +26,7 @@ class Attempt(Progress):
         self._quiet_since = self._now()
         self._hang_limit_s = job.hang_limit_s
         self._interrupted_at = 0.0
+        self._is_stopping = False
         self.timed_out_after_s: float | None = None
 
     async def follow(self, request: Message, deadline: float | None) -> None:
@@ -44,6 +45,7 @@ class Attempt(Progress):
         return self._mask(self._child.output())
 
     async def _stop(self, deadline: float | None) -> None:
+        self._is_stopping = True
         self._listener = Listener(wrote=self._listener.wrote)  # its results are of no more use
         self._hang_limit_s = self._job.stop_limit_s or self._hang_limit_s
         self._child.ask_to_stop()
@@ -94,8 +96,9 @@ class Attempt(Progress):
         return ", ".join(list(self.running or self.loading)[:3]) or "the runner"
 
     def _patience_s(self) -> float | None:
-        if self._hang_limit_s and self.running:
-            return max(self._hang_limit_s(test.key) for test in self.running.values())
+        busy = self.running or (self.loading if self._is_stopping else {})
+        if self._hang_limit_s and busy:
+            return max(self._hang_limit_s(test.key) for test in busy.values())
         return self._job.stall_s
 
     def _next_deadline(self, overall: float | None) -> float | None:

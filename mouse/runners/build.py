@@ -37,7 +37,7 @@ async def run_in_shell(
             ["/bin/sh", "-c", command],
             reader,
             cwd=setting.root / setting.suite.directory,
-            variables={**setting.variables, **variables},
+            variables={**setting.activated_variables(), **variables},
             low_priority=job.low_priority,
         ), {}
 

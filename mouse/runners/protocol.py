@@ -14,6 +14,7 @@ from mouse.model.knowledge import Layout
 from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
+from mouse.project.interpreter import activated_if_any
 
 
 def _ignore(_: object) -> None:
@@ -41,6 +42,10 @@ class Setting:
     variables: Mapping[str, str] = field(repr=False)
     python: str | None
     mask: Callable[[str], str] = field(compare=False)
+
+    def activated_variables(self) -> dict[str, str]:
+        """For a shell command: with the project's Python environment activated, if it has one."""
+        return activated_if_any(self.root, self.suite.directory, self.python, self.variables)
 
     def from_the_root(self, command: str) -> str:
         """A command for the suite's folder, as a person at the project's root would type it."""

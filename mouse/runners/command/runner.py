@@ -28,7 +28,7 @@ class CommandRunner(ToolRunner):
     def environment(self) -> Environment:
         words = self._command.split()
         program = next((word for word in words if "=" not in word), "sh")  # after any variables
-        folders = os.get_exec_path(self.setting.variables)
+        folders = os.get_exec_path(self.setting.activated_variables())
         found = shutil.which(program, path=os.pathsep.join(folders))
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
         witnesses = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
@@ -43,7 +43,7 @@ class CommandRunner(ToolRunner):
         if first := re.match(r"\s*([\w./+-]+)(\s|$)", self._command):
             program = first[1]
             lookup = ("/bin/sh", "-c", 'command -v -- "$1"', "sh", program)  # knows built-ins
-            if "/" in program or self.ask(*lookup).returncode:
+            if "/" in program or self.ask(*lookup, **self.setting.activated_variables()).returncode:
                 self.program(program, hint="install it, make it executable, or correct `command`")
 
     def invocation(self, job: Job) -> Invocation:
@@ -52,12 +52,14 @@ class CommandRunner(ToolRunner):
                 f"Mouse cannot filter the tests of `{self._command}`",
                 hint="leave the filter out, or put it in the command",
             )
-        setting = self.setting
+        setting, activated = self.setting, self.setting.activated_variables()
         reader = CommandReader(self._command, setting.root, self.folder)
         command, variables, omissions = guarded_command(setting, self._command, job)
         for omission in omissions:
             reader.omit(omission)
-        return Invocation(["/bin/sh", "-c", command], reader, self._guards() | variables)
+        return Invocation(
+            ["/bin/sh", "-c", command], reader, activated | self._guards() | variables
+        )
 
     def forget(self, paths: Iterable[str]) -> None:
         forget_bytecode(self.setting, paths)
