@@ -11,8 +11,8 @@ from mouse.engine.reports import SuiteRun
 from mouse.engine.workspace import Workspace
 from mouse.model.history import SuiteHistory
 from mouse.model.jobs import Selection
-from mouse.model.outcomes import RunResult
-from mouse.model.records import Record
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, RunResult
+from mouse.model.records import Record, SuiteState
 from mouse.project.witnesses import stamps_of
 
 
@@ -29,7 +29,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
     warnings = [*run.warnings, *result.warnings, *lessons.slowdowns(bench, run.records)]
     with workspace.ledger.atomically():
         if not was_disturbed:
-            warnings += lessons.recoveries(workspace, bench, run.findings.evidence, result.outcomes)
+            warnings += lessons.recoveries(workspace, bench, run.findings.evidence, _passes(run))
             warnings += lessons.misses(workspace, bench, run.records) if run.plan.is_audit else ()
         if run.plan.is_a_guest and not (
             result.complete and bench.identity == account.state.identity
@@ -39,6 +39,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
             account.replace_records([r for r in run.records if _may_stand(run, r)], ())
         else:
             _enter_whole_files(run)
+        _resume_after_failures(workspace, run)
         account.state.needs_build |= run.needed_a_build
         bench.learn_again()
         if run.records and not was_disturbed:
@@ -51,7 +52,7 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         warnings=warnings,
         raw_output=_unparsed(result),
         output=result.output or result.raw_output,
-        has_every_test=result.complete and run.files is None and not (run.tests or run.plan.filter),
+        has_every_test=_is_full(run),
         exit_code=result.exit_code,
         build_status=result.build_status,
         artifacts=run.artifacts,
@@ -60,6 +61,32 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         files=run.files,
         omissions=result.omissions,
     )
+
+
+def _passes(run: ColdRun) -> list[Outcome]:
+    failing = {record.key for record in run.records if record.failed}
+    return [outcome for outcome in run.result.outcomes if outcome.key not in failing]
+
+
+def _is_full(run: ColdRun) -> bool:
+    is_narrowed = run.files is not None or run.tests or run.plan.filter
+    return run.result.complete and not (run.result.stopped_early or is_narrowed)
+
+
+def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
+    """Once nothing fails, the tests that a failure kept from starting are due."""
+    account = run.bench.account
+    state = account.state
+    if any(record.is_blocking for record in account.failing) or state.errors:
+        return
+    reason = "a failure kept some of its tests from starting"
+    pending = Selection(
+        files=dict.fromkeys(state.pending_files, reason),
+        whole=reason if state.is_all_pending else None,
+    )
+    if pending:
+        account.owe(pending, workspace.ledger.advance({}))
+        state.pending_files, state.is_all_pending = set(), False
 
 
 def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:
@@ -84,21 +111,46 @@ def _may_stand(run: ColdRun, record: Record) -> bool:
     return bool(record.failed or not finding or finding.fails_alone or finding.tolerated)
 
 
+def _left_standing(run: ColdRun) -> list[Record]:
+    """Failures that the run has no result for, and that it was too short to clear."""
+    result, ran = run.result, {record.key for record in run.records}
+    is_finished = result.complete and not result.stopped_early
+    has_passed = _is_full(run) and not any(record.is_blocking for record in run.records)
+    kept = []
+    for record in run.bench.account.failing:
+        if record.key in ran or not record.finding:
+            continue
+        if record.key == WHOLE_COMMAND and not run.bench.kind.runs_whole:
+            # A failing test hides a later step, but shows that an earlier one has passed.
+            got_past = record.finding.came_before_tests and run.files is None and ran
+            kept += [] if has_passed or got_past else [record]
+        elif record.finding.is_intermittent and not is_finished:
+            kept.append(record)
+    return kept
+
+
 def _enter_whole_files(run: ColdRun) -> None:
     account, result = run.bench.account, run.result
     state, seen = account.state, result.observations
     files = None if run.files is None else set(run.files)
     owed = account.owed
     covers_all_owed = files is None or not (owed.whole or owed.files.keys() - files)
-    account.replace_records(run.records, files)
-    if result.complete and not result.stopped_early:
-        account.replace_usage(seen.usage, files, run.digests)
+    account.replace_records([*run.records, *_left_standing(run)], files)
+    if result.complete:
+        observed = files
+        if result.stopped_early:  # what it did not get to keeps the usage that it has
+            observed = seen.usage.keys() - {SESSION}
+            _note_pending(state, files)
+        else:
+            state.pending_files = set() if files is None else state.pending_files - files
+            state.is_all_pending &= files is not None
+        account.replace_usage(seen.usage, observed, run.digests)
         failed = {record.file for record in run.records if record.failed}
-        state.cut_short = failed if files is None else (state.cut_short - files) | failed
+        state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
         account.pay(files, run.tick)
         state.whole_at = run.tick if files is None else state.whole_at
         state.spawning_modules = seen.spawning_modules | (
-            state.spawning_modules if files else set()
+            state.spawning_modules if observed else set()
         )
     else:
         reason = "its run did not finish"
@@ -106,6 +158,8 @@ def _enter_whole_files(run: ColdRun) -> None:
             files=dict.fromkeys(files or (), reason), whole=None if files else reason
         )
         account.owe(unfinished, run.tick)
+        if not result.errors:  # which would make the next run a whole one anyway
+            _note_pending(state, files)
     run.bench.note_surroundings(seen.outside, since=run.began_at)
     state.patterns = seen.patterns or state.patterns
     state.ran = run.files
@@ -117,6 +171,11 @@ def _enter_whole_files(run: ColdRun) -> None:
         state.errors, state.raw_output = result.errors, _unparsed(result)
         state.exit_code, state.retry_count = result.exit_code, run.retry_count
         state.build_status, state.artifacts = result.build_status, run.artifacts
+
+
+def _note_pending(state: SuiteState, files: set[str] | None) -> None:
+    state.pending_files |= files or set()
+    state.is_all_pending |= files is None
 
 
 def _unparsed(result: RunResult) -> str:
@@ -142,8 +201,9 @@ def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
     for record in run.records:
         finding = record.finding
         if finding and finding.flaky:
-            workspace.history.note_flaky(name, record.key, finding.flaky, finding.manner)
-            polluters.remember_polluter(bench, record)
+            manner = None if finding.is_regression else finding.manner
+            workspace.history.note_flaky(name, record.key, finding.flaky, manner)
+        polluters.remember_polluter(bench, record)
         if finding and finding.missing_program:  # so that installing it is noticed
             places = (os.path.join(folder, finding.missing_program) for folder in folders)
             bench.account.state.witnesses |= stamps_of(filter(os.path.isabs, places))

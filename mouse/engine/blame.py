@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from mouse.engine.bench import Bench
 from mouse.engine.choosing import settling
@@ -15,7 +15,7 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
 from mouse.model.jobs import Selection
-from mouse.model.outcomes import SESSION, Outcome, Usage
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, Usage
 from mouse.model.report import RelatedChange
 from mouse.model.sources import Snapshot
 from mouse.project import git
@@ -28,16 +28,17 @@ _ON_THE_STACK, _CALLED, _IMPORTED, _UNSURE, _NOT_CALLED = range(5)
 
 
 class Blame:
-    """For one run. A tick of None stands for git's HEAD."""
+    """For one run. A tick of None stands for git's HEAD, or its merge base with `since`."""
 
-    def __init__(self, workspace: Workspace, bench: Bench) -> None:
+    def __init__(self, workspace: Workspace, bench: Bench, since: str | None = None) -> None:
+        self._since = since
         self._workspace = workspace
         self._bench = bench
         self._tree_at = cache(self._tree_at_uncached)
         self.edits_since = cache(self._edits_since)
         self._selection = cache(self._selection_since)
         self._lines = cache(self._changed_lines)
-        self._latest_runs = cache(partial(workspace.history.latest, bench.suite.name))
+        self.latest_runs = cache(partial(workspace.history.latest, bench.suite.name))
         self._importers = cache(self._importers_of)
         self._file_passed_at = cache(self._latest_pass_by_file)
 
@@ -53,21 +54,28 @@ class Blame:
 
     def earlier(self, key: str) -> Iterator[tuple[int, Entry]]:
         """Latest first. A test loses its standing result while its file fails to load."""
-        return ((run.tick, run.entries[key]) for run in self._latest_runs() if key in run.entries)
+        return ((run.tick, run.entries[key]) for run in self.latest_runs() if key in run.entries)
 
     def digest_at(self, tick: int | None, path: str) -> str | None:
         return self._tree_at(tick).get(path)
 
-    def is_reached(self, file: str, tick: int) -> bool:
+    def is_reached(self, file: str, tick: int | None) -> bool:
         """Whether anything that this test file could feel differs from how it was then."""
-        if not self._workspace.ledger.remembers(tick):
+        if tick is None and not self._has_commits:
+            return False
+        if tick is None and len(self._uncommitted) > _MAX_FILES:
+            return True
+        if tick is not None and not self._workspace.ledger.remembers(tick):
             return True
         selection = self._selection(tick)
         return bool(selection.whole) or file in selection.files
 
     def related(self, outcome: Outcome) -> list[RelatedChange]:
         """Likeliest first."""
-        tick, known = self.base_of(outcome), self._bench.knowledge
+        return self.related_since(self.base_of(outcome), outcome)
+
+    def related_since(self, tick: int | None, outcome: Outcome) -> list[RelatedChange]:
+        known = self._bench.knowledge
         edits = [e for e in self.edits_since(tick)[:_MAX_FILES] if is_felt(e, known)]
         ranked = sorted(
             (rank, place, line or 0, edit.path)
@@ -80,6 +88,16 @@ class Blame:
             RelatedChange(file=path, line=line or None)
             for _, _, line, path in (sure or ranked)[:_MAX_RELATED]
         ]
+
+    def changed_text(self, tick: int | None) -> bytes:
+        """The lines of source that are new since then."""
+        found = []
+        for edit in self.edits_since(tick)[:_MAX_FILES]:
+            if self._bench.speaks(edit.path):
+                text = (self._workspace.library.read(edit.path) or b"").splitlines()
+                for line in self._lines(edit.path, self.digest_at(tick, edit.path)):
+                    found += text[line.number - 1 : line.number]
+        return b"\n".join(found)
 
     def path_to(self, file: str, related: list[RelatedChange]) -> list[str]:
         """The shortest chain of imports from the likeliest change that has one to a test file."""
@@ -99,6 +117,7 @@ class Blame:
         path, usage = edit.path, self._bench.account.usage
         used = usage.get(outcome.file, Usage()), usage.get(SESSION, Usage())
         is_seen = any(path in each.reads or path in each.modules for each in used)
+        is_seen |= outcome.key == WHOLE_COMMAND  # its steps can read anything
         frames = [frame.rpartition(":") for frame in outcome.fault.frames] if outcome.fault else []
         stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
         if not (is_seen or any(stack) or self._imports(outcome.file, path)):
@@ -145,7 +164,7 @@ class Blame:
         passes = sorted((r.passed_at, r.file) for r in records if r.passed_at is not None)
         return {file: tick for tick, file in passes}
 
-    def _selection_since(self, tick: int) -> Selection:
+    def _selection_since(self, tick: int | None) -> Selection:
         return settling(self._workspace, self._bench, self.edits_since(tick))
 
     def _edits_since(self, tick: int | None) -> list[Edit]:
@@ -167,11 +186,27 @@ class Blame:
     def _committed_digests(self) -> dict[str, str | None]:
         workspace = self._workspace
         digests: dict[str, str | None] = {}
-        with suppress(MouseError):  # not in git
-            changed = workspace.files.tree.tracked(git.uncommitted_changes(workspace.root))
-            for path in sorted(changed)[:_MAX_FILES]:
-                content = git.content_at(workspace.root, path, None)
+        with suppress(MouseError):
+            for path in self._uncommitted[:_MAX_FILES]:
+                content = git.content_at(workspace.root, path, self._since)
                 digests[path] = None if content is None else digest_of(content)
                 if content is not None:
                     workspace.library.keep_version(path, content)
         return digests
+
+    @cached_property
+    def _uncommitted(self) -> list[str]:
+        root, since = self._workspace.root, self._since
+        try:
+            changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
+        except MouseError:  # not in git
+            return []
+        return sorted(self._workspace.files.tree.tracked(changes))
+
+    @cached_property
+    def _has_commits(self) -> bool:
+        """Of this project. Without one there is no earlier version for a failure to be new to."""
+        changed = set(self._uncommitted)
+        if self._workspace.files.digests.keys() - changed:
+            return bool(changed)
+        return any(self._tree_at(None).get(path) for path in self._uncommitted[:_MAX_FILES])

@@ -3,30 +3,31 @@
 import asyncio
 import os
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 from mouse.engine import polluters
 from mouse.engine.bench import Bench
 from mouse.engine.building import Builds
+from mouse.engine.failures import Failures
 from mouse.engine.findings import Findings
 from mouse.engine.hangs import early_limit_s, verdict_limit_s
 from mouse.engine.measuring import Gauge
+from mouse.engine.regressions import failing_seeds, still_failing
 from mouse.engine.sharding import run_split
-from mouse.engine.triaging import Laboratory, back_off, triage, with_more_time
+from mouse.engine.triaging import Laboratory, back_off, with_more_time
 from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
 from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
-from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
-from mouse.model.records import Finding, Record
+from mouse.model.outcomes import RunResult, Target
+from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
 from mouse.project.names import check_test_files
 from mouse.runners.protocol import Listener
 from mouse.runners.supervision import remainder
-from mouse.triage.inquiry import MORE_TIME
+from mouse.triage.case import MORE_TIME
 
 _MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
 
@@ -44,6 +45,8 @@ class Plan:
     is_audit: bool = False  # nothing is owed, so a new failure is a miss
     builds: bool | None = None  # None is to build only if the tests need it
     measures: bool = False  # coverage
+    is_request: bool = False
+    since: str | None = None  # the git revision that the changes are counted from
 
     @property
     def files(self) -> list[str] | None:
@@ -68,12 +71,15 @@ class ColdRun:
         self.artifacts: list[str] = []
         self.warnings: list[str] = []
         self.gauge = Gauge(bench) if plan.measures else None
-        self.findings = Findings(workspace, bench, is_audit=plan.is_audit)
+        self.findings = Findings(
+            workspace, bench, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
+        )
+        self._seeds = failing_seeds(bench)
 
     async def run(self, listener: Listener, builds: Builds) -> None:
         bench, wanted = self.bench, self.plan.builds
         try:
-            if self._job().files == ():  # only deleted test files were owed
+            if self._job().files == () and not self._take_on_pending():  # they were all deleted
                 self.result = RunResult(complete=True)
                 return
             check_test_files(self.digests, lambda path: bench.knowledge.is_named_as_test(path))
@@ -87,9 +93,10 @@ class ColdRun:
                 builds.were_needed(self.result, listener)
             if self.gauge:  # before any retry could write over a report
                 await self.gauge.read(self.result, self._job(), listener)
-            await self._triage(
-                self._job(), Listener(wrote=listener.wrote, started=listener.started)
-            )
+            await self._triage(listener)
+            if self._take_on_pending():
+                await self._test(listener)
+                await self._triage(listener)
         except MouseError as error:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
         result = self.result
@@ -114,28 +121,30 @@ class ColdRun:
                 replace(self._job(), artifacts=self._kept), listener
             )
 
-    async def _triage(self, job: Job, listener: Listener) -> None:
+    async def _triage(self, listener: Listener) -> None:
         plan, result, retries = self.plan, self.result, self._workspace.settings.retries
+        findings = self.findings
+        findings.job = self._job()
         laboratory = Laboratory(
             bench=self.bench,
-            job=job,
-            seed=result.seed,
-            listener=listener,
+            job=findings.job,
+            listener=Listener(wrote=listener.wrote, started=listener.started),
             backoff_s=plan.backoff_s,
         )
-        found = await triage(
-            laboratory, self.findings, result, retries=retries, afresh=not plan.in_background
+        failures = Failures(
+            laboratory, findings, result, retries=retries, afresh=not plan.in_background
         )
-        self.records = [self.findings.record(o, found.get(o.key)) for o in result.outcomes]
-        kind: ExperimentKind = "same_order" if self.bench.kind.runs_whole else "alone"
+        await failures.triage()
+        found = failures.found
+        held = await still_failing(laboratory, findings, result, may_rerun=bool(retries))
+        self.records = [
+            held.get(o.key) or findings.record(o, found.get(o.key)) for o in result.outcomes
+        ]
+        kind: ExperimentKind = "same_order" if failures.runs_whole else "alone"
         tries = (
             [r.experiment for r in f.failure.retry_results].count(kind) for f in found.values()
         )
         self.retry_count = max([self.retry_count, *tries])
-        timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
-        is_over = result.complete or self._passed_later(found)
-        if is_over and all(found[key].tolerated for key in timed_out):
-            result.errors = [error for error in result.errors if error.type != "timeout"]
         if plan.in_background:
             return
         try:
@@ -148,9 +157,19 @@ class ColdRun:
                 " The daemon finishes it when it is idle."
             )
 
-    def _passed_later(self, found: Mapping[str, Finding]) -> bool:
-        whole = found.get(WHOLE_COMMAND)
-        return bool(whole and whole.tolerated)
+    def _take_on_pending(self) -> bool:
+        """Widens a run that would pass to what an earlier one left unstarted. False if none is."""
+        state = self.bench.account.state
+        is_failing = self.result.errors or any(record.is_blocking for record in self.records)
+        if self.files is None or self.tests or self.plan.filter or is_failing:
+            return False
+        if state.is_all_pending:
+            self.files = None
+        elif state.pending_files.difference(self.files) & self.digests.keys():
+            self.files = sorted({*self.files, *state.pending_files})
+        else:
+            return False
+        return True
 
     def entries(self) -> dict[str, Entry]:
         workers = {outcome.key: outcome.worker for outcome in self.result.outcomes}
@@ -174,6 +193,8 @@ class ColdRun:
             tests=self.tests,
             support=self.bench.setup_files(),
             filter=plan.filter,
+            seed=self._seeds.random,
+            hash_seed=self._seeds.hash,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
             hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.bench),

@@ -7,14 +7,18 @@ from itertools import takewhile
 
 from mouse.engine.bench import Bench
 from mouse.engine.blame import Blame
+from mouse.engine.changes import RecentChanges
 from mouse.engine.workspace import Workspace
 from mouse.impact.lines import spans_in, text_of
 from mouse.model.history import SuiteHistory, difference
 from mouse.model.outcomes import Outcome
+from mouse.model.records import Finding
+from mouse.model.report import RelatedChange
 from mouse.model.sources import Span
 from mouse.project import git
 from mouse.project.digests import digest_of
 from mouse.triage.case import Past
+from mouse.triage.listed import is_listed
 
 _MAX_SOURCES = 30
 
@@ -23,13 +27,25 @@ class Evidence:
     """For one run of one suite."""
 
     def __init__(
-        self, workspace: Workspace, bench: Bench, *, trusts_the_graph: bool = True
+        self,
+        workspace: Workspace,
+        bench: Bench,
+        *,
+        trusts_the_graph: bool = True,
+        is_request: bool = False,
+        since: str | None = None,
     ) -> None:
-        """An audit does not trust it: that is looking for what the graph lacks."""
+        """An audit does not trust it: that is looking for what the graph lacks.
+
+        A request counts a test that passes in the end as passed, however new its failure.
+        """
+        self._is_request = is_request
         self._workspace = workspace
         self._bench = bench
         self._trusts_the_graph = trusts_the_graph
-        self.blame = Blame(workspace, bench)
+        self.blame = Blame(workspace, bench, since)
+        self._changes = RecentChanges(workspace, bench, self.blame)
+        self._pasts: dict[str, Past] = {}
         self.is_own_module = cache(self._is_own_module)
         self._runs_at = cache(lambda tick: workspace.history.at_tick(bench.suite.name, tick))
         self._outlined = cache(self._outline)
@@ -42,6 +58,38 @@ class Evidence:
         return digest_of(repr(sorted(files.items())).encode())
 
     def past(self, outcome: Outcome) -> Past:
+        if outcome.key not in self._pasts:
+            self._pasts[outcome.key] = self._past(outcome)
+        return self._pasts[outcome.key]
+
+    def regression(self, outcome: Outcome) -> Finding | None:
+        """Its standing failure, if that came with an edit and nothing relevant has changed since."""
+        record = self._bench.account.records.get(outcome.key)
+        finding = record.finding if record else None
+        if not (finding and finding.is_regression) or self._is_excused(outcome):
+            return None
+        if self.blame.is_reached(outcome.file, finding.tick):
+            return None
+        if finding.is_intermittent:
+            return finding
+        environments = {run.environment for run in self._runs_at(finding.tick)}
+        is_elsewhere = self._bench.environment_digest not in environments
+        return None if is_elsewhere or self._changes.may_be_unseen_input(finding.tick) else finding
+
+    def product_edit(self, outcome: Outcome) -> str | None:
+        change = self._changes.before(outcome)
+        return None if change.was_flaky_before else self._changes.product_edit(outcome, change)
+
+    def recently_related(self, outcome: Outcome) -> list[RelatedChange]:
+        return self.blame.related_since(self._changes.before(outcome).since, outcome)
+
+    def _is_excused(self, outcome: Outcome) -> bool:
+        return self._is_request or is_listed(outcome.test_id, self._workspace.settings.known_flaky)
+
+    def _past(self, outcome: Outcome) -> Past:
+        change = self._changes.before(outcome)
+        has_failed_since = self.regression(outcome) is not None
+        is_new = change.reaches_the_test and not change.was_flaky_before
         tick = self.blame.base_of(outcome)
         was_edited = tick is not None and self.blame.is_reached(outcome.file, tick)
         runs = self._runs_on_this_tree
@@ -61,6 +109,10 @@ class Evidence:
                 self._bench.suite.name, outcome.key
             ),
             was_edited=was_edited,
+            is_listed=is_listed(outcome.test_id, self._workspace.settings.known_flaky),
+            is_new=has_failed_since or (is_new and not self._is_excused(outcome)),
+            has_failed_since=has_failed_since,
+            edit_uses_hashes=change.reaches_the_test and self._changes.uses_hashes(change.since),
         )
 
     def failed_on_these_inputs(self, key: str, tick: int) -> bool:

@@ -26,7 +26,13 @@ def misses(workspace: Workspace, bench: Bench, records: list[Record]) -> Iterato
     for record in records:
         finding = record.finding
         is_new = finding and record.failed and finding.failure.is_new and record.key not in shown
-        if changed and finding and is_new and not (finding.tolerated or finding.issue):
+        if (
+            changed
+            and finding
+            and is_new
+            and record.file
+            and not (finding.tolerated or finding.issue)
+        ):
             account.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
             yield (
                 f"The audit found a miss: {record.test_id} fails, and no settled wave showed it."

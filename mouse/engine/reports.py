@@ -59,8 +59,9 @@ class SuiteRun:
         if self.build_status == "fail":
             return "fail"
         for record in self.records:
-            tolerated = record.finding and record.finding.tolerated
-            if fail_on_flaky if tolerated else record.failed:
+            finding = record.finding
+            is_flaky = finding and finding.tolerated and not finding.is_ignored
+            if record.is_blocking or (fail_on_flaky and is_flaky):
                 return "fail"
         return "error" if self.errors else "pass"
 
@@ -109,6 +110,7 @@ def assemble(
         raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
         **fields,
     )
+    report.warnings += [w for w in map(_ignored_failures, runs) if w and w not in report.warnings]
     if not is_likely:
         workspace.routing.look(workspace.files.digests, workspace.ledger.tick)
     has_every_test = len(runs) == len(workspace.benches) and not (errors or is_likely)
@@ -125,6 +127,15 @@ def assemble(
 def worst(statuses: Iterable[Status]) -> Status:
     ranking: tuple[Status, ...] = ("fail", "error", "unknown", "pass")
     return min(statuses, key=ranking.index, default="pass")
+
+
+def _ignored_failures(run: SuiteRun) -> str | None:
+    if any(record.finding and record.finding.is_ignored for record in run.records):
+        return (
+            f"Tests of {run.bench.suite.name} fail, but its own command ignores that and exits"
+            " with 0, so Mouse passes too. Set `command` to one that does not ignore failures."
+        )
+    return None
 
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:

@@ -2,28 +2,25 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mouse.engine.bench import Bench
-from mouse.engine.findings import Findings
+from mouse.engine.sharding import run_split
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import WHOLE_COMMAND, RunResult
-from mouse.model.records import Finding
+from mouse.model.outcomes import RunResult
 from mouse.runners.protocol import Listener
-from mouse.triage.case import Attempt, Case, Experiment, Found, Inquiry, Trial
-from mouse.triage.inquiry import Circumstances, investigate
-from mouse.triage.judgement import hidden_by_retry
+from mouse.triage.case import Experiment, Found, Inquiry, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
 class Laboratory:
-    """Repeats parts of one run in fresh processes."""
+    """Repeats one run, or parts of it, in fresh processes."""
 
     bench: Bench
     job: Job
-    seed: int | None
     listener: Listener
     backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
+    repeats: list[RunResult] = field(default_factory=list)  # of the whole job
 
     async def conduct(self, inquiry: Inquiry[Found]) -> Found:
         try:
@@ -37,63 +34,33 @@ class Laboratory:
     async def _try(self, experiment: Experiment) -> Trial:
         if experiment.backoff:
             await back_off(self.backoff_s, experiment.backoff)
-        if experiment.files == "same":
-            files = self.job.files
-        elif experiment.files == "own":
-            files = job_for(experiment.tests).files
-        else:
-            files = tuple(experiment.files)
         job = replace(
             with_more_time(self.job, experiment.time_factor),
-            files=files,
-            tests=tuple(experiment.tests),
-            seed=self.seed if experiment.same_seed else None,
+            seed=experiment.seeds.random,
+            hash_seed=experiment.seeds.hash,
+            serial=experiment.serial,
         )
-        result = await self.bench.runner.run(job, self.listener)
+        if experiment.tests:
+            job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
+            result = await self.bench.runner.run(job, self.listener)
+        else:
+            result = await run_split(self.bench, job, self.listener)
+            self.repeats.append(result)
         outcomes = {outcome.key: outcome for outcome in result.outcomes}
         return Trial(outcomes, result.duration_ms, self._is_late(result))
+
+    def _files(self, experiment: Experiment) -> tuple[str, ...] | None:
+        if experiment.files == "same":
+            return self.job.files
+        if experiment.files == "own":
+            return job_for(experiment.tests).files
+        return tuple(experiment.files)
 
     def _is_late(self, result: RunResult) -> bool:
         limit_s, hang_limit_s = self.job.timeout_s, self.job.hang_limit_s
         if hang_limit_s:
             return any(each.duration_ms > hang_limit_s(each.key) * 1000 for each in result.outcomes)
         return limit_s is not None and result.duration_ms > limit_s * 1000
-
-
-async def triage(
-    laboratory: Laboratory, findings: Findings, result: RunResult, *, retries: int, afresh: bool
-) -> dict[str, Finding]:
-    """A finding, by key, for each test that failed, even if the project's own retry hid that.
-
-    Unless `afresh`, a failure that nothing has changed for keeps the class that it has.
-    """
-    evidence = findings.evidence
-    evidence.order = [outcome.key for outcome in result.outcomes]
-    found: dict[str, Finding] = {}
-    cases = []
-    for outcome in result.outcomes:
-        if outcome.fault:
-            case = Case(outcome, outcome.fault)
-            if outcome.key == WHOLE_COMMAND and not laboratory.bench.kind.runs_whole:
-                found[outcome.key] = findings.of(case)  # there is no test to run again
-            elif not afresh and (standing := findings.unchanged(case)):
-                found[outcome.key] = standing
-            else:
-                cases.append(case)
-        elif outcome.hidden_fault:
-            case = Case(outcome, outcome.hidden_fault, [Attempt("runner", outcome)])
-            case.verdict = hidden_by_retry(case, evidence)
-            found[outcome.key] = findings.of(case)
-    facts = Circumstances(
-        outcomes=result.outcomes,
-        duration_ms=result.duration_ms,
-        retries=retries,
-        seed=result.seed,
-        witness=evidence,
-        runs_whole=laboratory.bench.kind.runs_whole,
-    )
-    await laboratory.conduct(investigate(cases, facts))
-    return found | {case.outcome.key: findings.of(case) for case in cases}
 
 
 async def back_off(backoff_s: Sequence[float], retry: int) -> None:

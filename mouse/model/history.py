@@ -8,6 +8,13 @@ Result = Literal["pass", "fail", "flaky", "skip"]
 Facts = dict[str, str]  # about an environment: its interpreter, packages and `CI`
 
 
+class Seeds(NamedTuple):
+    """What makes a run's random choices repeatable. In a job, None asks for a new one."""
+
+    random: int | None = None
+    hash: int | None = None
+
+
 class Entry(NamedTuple):
     """One test in one run."""
 

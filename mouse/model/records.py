@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from mouse.model.history import Entry, Result
+from mouse.model.history import Entry, Result, Seeds
 from mouse.model.outcomes import Omission, Outcome, Target
 from mouse.model.report import BuildStatus, EnvironmentIssue, Failure, FlakyCandidate, RunError
 
@@ -19,11 +19,19 @@ class Finding(BaseModel):
     frames: list[str] = []
     flaky: FlakyCandidate | None = None
     issue: EnvironmentIssue | None = None
-    tolerated: bool = False  # it passed when the same order was run again
+    tolerated: bool = False  # it passed when its job was repeated, or it is ignored
+    is_ignored: bool = False  # the project's own command exits with 0 although it fails
     fails_alone: bool = False  # otherwise only a run as wide as this one can clear it
     missing_program: str | None = None
     was_bisected: bool = False
     polluter_file: str | None = None
+    follows_others: bool = False  # it fails only after other tests
+    seeds: Seeds = Seeds()
+    # It came with an edit and has failed more than once, so one pass does not clear it.
+    is_regression: bool = False
+    is_intermittent: bool = False  # such a failure, which has passed as well
+    passes: int = 0  # in a row, since it last failed
+    came_before_tests: bool = False  # a failure of the command, in a run in which no test started
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,6 +63,11 @@ class Record:
         )
 
     @property
+    def is_blocking(self) -> bool:
+        """Whether it fails the verdict, `fail_on_flaky` aside."""
+        return bool(self.failed) and not (self.finding and self.finding.tolerated)
+
+    @property
     def result(self) -> Result:
         if self.finding and self.finding.flaky:
             return "flaky"
@@ -62,11 +75,12 @@ class Record:
 
     def entry(self, worker: int) -> Entry:
         finding = self.finding
+        has_recovered = bool(finding and finding.tolerated and not finding.is_ignored)
         return Entry(
             key=self.key,
             test_id=self.test_id,
             result=self.result,
-            has_passed=bool((self.passed and not self.failed) or (finding and finding.tolerated)),
+            has_passed=bool(self.passed and not self.failed) or has_recovered,
             duration_ms=round(self.duration_ms, 1),
             worker=worker,
         )
@@ -96,5 +110,8 @@ class SuiteState(BaseModel):
     patterns: list[str] = []
     spawning_modules: set[str] = set()
     cut_short: set[str] = set()  # test files that failed while they were last observed
+    # What runs that a failure stopped early were to cover. It must run before a pass.
+    pending_files: set[str] = set()
+    is_all_pending: bool = False
     outside: set[str] = set()
     unsteady: set[str] = set()  # witnesses that changed under the latest run

@@ -31,6 +31,7 @@ from mouse.project.text import read_settings_text
 SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
 
 _MENTIONS_MOUSE = re.compile(r"""tool["']?\s*\.\s*["']?mouse(?![\w-])""")
+_ID_IN_A_LIST = re.compile(r"(?:\[[^\]]*\]|[^,])+")  # a comma in `test[1,2]` separates nothing
 
 
 def _as_variable(value: object) -> object:
@@ -93,6 +94,7 @@ class Settings(_Table):
     ignore: tuple[str, ...] = ()
     retries: Annotated[int, Field(ge=0, le=10), Number] = 2
     fail_on_flaky: bool = False
+    known_flaky: tuple[Text, ...] = ()
     full_interval: Annotated[float, Field(ge=0), Number] = 60
     coverage: bool = False
     coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
@@ -172,6 +174,9 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
         value = environ.get(f"MOUSE_{key.upper()}", "").strip()
         if value and key in ("ignore", "bridges"):
             overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
+        elif value and key == "known_flaky":
+            parts = map(str.strip, _ID_IN_A_LIST.findall(value))
+            overrides[key] = list(filter(None, parts))
         elif value and key not in ("suite", "llm"):
             overrides[key] = value
     return overrides

@@ -67,12 +67,15 @@ class History:
         numbers = dict(self._db.execute("SELECT run_id, max(number) FROM suite_runs GROUP BY 1"))
         return sorted(exact or found, key=lambda result: -numbers.get(result.run_id, 0))[:most]
 
-    def note_flaky(self, suite: str, key: str, flaky: FlakyCandidate, manner: str) -> None:
-        manners = [manner, *(self.flaky_manners(suite, key) - {manner})][:_MANNERS_KEPT]
+    def note_flaky(self, suite: str, key: str, flaky: FlakyCandidate, manner: str | None) -> None:
+        """With no `manner` it is listed, but that excuses none of its later failures."""
+        known = self.flaky_manners(suite, key)
+        manners = list(filter(None, [manner, *(known - {manner})]))[:_MANNERS_KEPT]
         described = flaky.test_id, flaky.file, flaky.pattern, flaky.evidence, json.dumps(manners)
         self._db.execute(
             """
-            INSERT INTO flakes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            INSERT INTO flakes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (suite, key) DO UPDATE SET
                 test_id = excluded.test_id, pattern = excluded.pattern, evidence = excluded.evidence,
                 manners = excluded.manners, last_seen = excluded.last_seen
             """,
@@ -87,6 +90,11 @@ class History:
         query = "SELECT manners FROM flakes WHERE suite = ? AND key = ?"
         row = self._db.execute(query, [suite, key]).fetchone()
         return frozenset(json.loads(row[0]) if row else ())
+
+    def first_seen_flaky(self, suite: str, key: str) -> float | None:
+        query = "SELECT first_seen FROM flakes WHERE suite = ? AND key = ?"
+        row = self._db.execute(query, [suite, key]).fetchone()
+        return row[0] if row else None
 
     def flaky_tests(self) -> list[FlakyTest]:
         """The least reliable first."""

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from mouse.model.history import Seeds
 from mouse.model.outcomes import Target
 from mouse.triage.case import Experiment, Inquiry
 
 Suspect = TypeVar("Suspect")
+_NEW_SEEDS = Seeds()
 
 
 def find_polluter(
-    victim: Target, earlier: list[Target], loaded: list[str]
+    victim: Target, earlier: list[Target], loaded: list[str], seeds: Seeds = _NEW_SEEDS
 ) -> Inquiry[Target | None]:
     """`earlier` ran before the victim; `loaded` are all the files of that run.
 
@@ -18,10 +20,10 @@ def find_polluter(
     """
 
     def after(tests: list[Target]) -> Experiment:
-        return Experiment([*tests, victim], same_seed=True)
+        return Experiment([*tests, victim], seeds=seeds, serial=True)
 
     def beside(files: list[str]) -> Experiment:
-        return Experiment([victim], [*files, victim.file], same_seed=True)
+        return Experiment([victim], [*files, victim.file], seeds, serial=True)
 
     others = [file for file in loaded if file != victim.file]
     if others and (yield from _fails(victim, beside(others))):

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
+from mouse.model.history import Seeds
 from mouse.model.outcomes import Fault, Outcome, Target
 from mouse.model.records import Finding
 from mouse.model.report import Classification, ExperimentKind, Pattern, RetryResult
+
+MORE_TIME = 1.5  # for each retry of a test that ran out of it
 
 _VOLATILE = re.compile(
     r"0x[0-9a-fA-F]{6,}|/(?:tmp|var/folders|private/var)/[^\s'\"]+|\bid='\d+'|pytest-\d+"
@@ -17,13 +20,14 @@ _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 class Experiment(NamedTuple):
-    """These tests, in this order, in a fresh process."""
+    """These tests, in this order, in a fresh process. With no tests, the whole job again."""
 
     tests: list[Target]
     files: list[str] | Literal["same", "own"] = "own"  # to load: the first run's, or the tests'
-    same_seed: bool = False
+    seeds: Seeds = Seeds()
     time_factor: float = 1
     backoff: int | None = None  # wait first, as before the retry with this number
+    serial: bool = False
 
 
 class Trial(NamedTuple):
@@ -44,6 +48,14 @@ class Past(NamedTuple):
     passed_elsewhere: str | None = None  # on the same files: how that environment differed
     flaky_manners: frozenset[str] = frozenset()  # the ways in which it has been flaky
     was_edited: bool = False  # something that it reaches has changed since it last passed
+    is_listed: bool = False  # in `known_flaky`
+    is_new: bool = False  # a recent edit reaches it, and it was not flaky before that
+    has_failed_since: bool = False  # that edit, in an earlier run
+    edit_uses_hashes: bool = False  # its lines mention sets or hashes
+
+    @property
+    def is_known_flaky(self) -> bool:
+        return self.is_listed or bool(self.flaky_manners and not self.is_new)
 
 
 class Witness(Protocol):
@@ -53,8 +65,25 @@ class Witness(Protocol):
 
     def past(self, outcome: Outcome) -> Past: ...
 
+    def product_edit(self, outcome: Outcome) -> str | None:
+        """The place of a recent edit outside the tests that can have changed how it ends."""
+
     def sources(self, outcome: Outcome) -> list[str]:
         """The text of the test, then of the functions that it is known to use."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Circumstances:
+    outcomes: list[Outcome]  # of the whole run, in its order
+    duration_ms: float
+    retries: int
+    seed: int | None
+    witness: Witness
+    hash_seed: int | None = None
+    runs_whole: bool = False  # no test can be run alone
+
+    def seeds_of(self, outcome: Outcome) -> Seeds:
+        return Seeds(*outcome.seeds or (self.seed, self.hash_seed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +98,16 @@ class Verdict:
     is_worth_retrying: bool = True
     tolerated: bool = False
     fails_alone: bool = False
+    follows_others: bool = False  # it fails only after other tests
+    needs_others: bool = False  # it passes alone, so only its whole job shows the failure
+    is_intermittent: bool = False  # since a recent edit
 
 
 class Attempt(NamedTuple):
     kind: ExperimentKind
     outcome: Outcome
     was_late: bool = False
+    seeds: Seeds | None = None  # if they were not the first run's
 
 
 @dataclass(eq=False)
@@ -83,6 +116,11 @@ class Case:
     fault: Fault
     attempts: list[Attempt] = field(default_factory=list)
     verdict: Verdict | None = None
+    seeds: Seeds = field(default_factory=Seeds)
+    past: Past = field(default_factory=Past)
+    has_recurred: bool = False  # it has failed more than once
+    rival: str | None = None  # a test that failed in a repeat in which this one passed
+    passes_serially: bool = False
 
     @classmethod
     def recalled(cls, passed: Outcome, finding: Finding) -> "Case":
@@ -115,15 +153,51 @@ class Case:
             RetryResult(
                 attempt=number, result="fail" if outcome.failed else "pass", experiment=kind
             )
-            for number, (kind, outcome, _) in enumerate(self.attempts, start=1)
+            for number, (kind, outcome, *_) in enumerate(self.attempts, start=1)
         ]
 
-    def note(self, trial: Trial, kind: ExperimentKind) -> None:
+    def note(self, trial: Trial, kind: ExperimentKind, seeds: Seeds | None = None) -> bool:
+        """False if the test did not run."""
         outcome = trial.outcomes.get(self.outcome.key)
-        if outcome and (outcome.passed or outcome.failed):
-            self.attempts.append(Attempt(kind, outcome, trial.was_late))
+        if not (outcome and (outcome.passed or outcome.failed)):
+            return False
+        other_seeds = None if seeds == self.seeds else seeds
+        self.attempts.append(Attempt(kind, outcome, trial.was_late, other_seeds))
+        self.has_recurred |= bool(outcome.failed)
+        return True
+
+    @property
+    def has_passed(self) -> bool:
+        return any(not attempt.outcome.failed for attempt in self.attempts)
+
+    @property
+    def depends_on_seeds(self) -> bool:
+        """It has passed, but only ever with other seeds."""
+        passes = [attempt for attempt in self.attempts if not attempt.outcome.failed]
+        return bool(passes) and all(attempt.seeds is not None for attempt in passes)
+
+    @property
+    def depends_on_hashes(self) -> bool:
+        return self.depends_on_seeds and any(
+            attempt.seeds == self.seeds._replace(hash=None) and not attempt.outcome.failed
+            for attempt in self.attempts
+        )
+
+    @property
+    def may_depend_on_hashes(self) -> bool:
+        if self.seeds.hash is None or self.fault.ending != "raised":
+            return False
+        said = steady_message(self.fault)
+        differs = {
+            attempt.seeds is not None
+            for attempt in self.attempts
+            if attempt.outcome.fault and steady_message(attempt.outcome.fault) != said
+        }
+        return self.depends_on_seeds or self.past.edit_uses_hashes or differs == {True}
 
     def passed(self, kind: ExperimentKind) -> bool:
+        if kind == "same_order" and self.rival:
+            return False  # the job failed all the same
         return any(a.kind == kind and not a.outcome.failed for a in self.attempts)
 
     @property

@@ -1,42 +1,38 @@
-"""Chooses the experiments for a run's failures, within a budget."""
+"""Chooses the experiments for a run's failures, within a budget.
+
+A failure is first run alone, with its run's workers, flags and seeds: that is the quickest way to
+see that it is real. One that passes there has its whole job repeated. Only if that fails again is
+one condition varied at a time, to explain it.
+"""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
-from mouse.model.outcomes import Outcome
-from mouse.triage.case import Case, Experiment, Inquiry, Witness
+from mouse.model.history import Seeds
+from mouse.triage.case import MORE_TIME, Case, Circumstances, Experiment, Inquiry
 from mouse.triage.judgement import first_impression, judge, like
+from mouse.triage.repeats import repeat
 
 MAX_EXPERIMENTED = 10
-MORE_TIME = 1.5
 _PATIENCE_MS = 3000  # for a handful of failures, however quick their run was
 _WORTH_REPEATING_MS = 30_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Circumstances:
-    outcomes: list[Outcome]  # of the whole run, in its order
-    duration_ms: float
-    retries: int
-    seed: int | None
-    witness: Witness
-    runs_whole: bool = False  # no test can be run alone
+_HASH_SEEDS_TRIED = 6
 
 
 def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
     """Leaves each case with its verdict."""
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
+        case.seeds = facts.seeds_of(case.outcome)
         case.verdict = first_impression(case, facts.witness)
+        if case.verdict.is_worth_retrying or case.fault.phase == "collect":
+            case.past = facts.witness.past(case.outcome)
+            case.has_recurred = case.past.has_failed_since
         if case.verdict.is_worth_retrying:
             groups[case.verdict.issue or case.signature].append(case)
-    if facts.runs_whole:
-        yield from _all_again([case for group in groups.values() for case in group], facts)
-    elif facts.retries and groups:
-        yield from _alone(sorted(groups.values(), key=len, reverse=True), facts)
-        yield from _in_the_same_order([case for group in groups.values() for case in group], facts)
+    if facts.retries and groups:
+        yield from _experiment(sorted(groups.values(), key=len, reverse=True), facts)
     for case in cases:
-        case.verdict = judge(case, facts.witness, facts.seed)
+        case.verdict = judge(case, facts.witness)
     for group in groups.values():
         model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
         for case in group:
@@ -44,15 +40,25 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
                 case.verdict = like(case, model)
 
 
-def _all_again(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
-    retries = min(facts.retries, 1) if len(cases) > MAX_EXPERIMENTED else facts.retries
-    for attempt in range(1, retries + 1):
-        if open_cases := [case for case in cases if not case.passed("same_order")]:
-            is_slow = any(case.fault.ending == "timed_out" for case in open_cases)
-            factor = MORE_TIME**attempt if is_slow else 1
-            trial = yield Experiment([], "same", time_factor=factor, backoff=attempt)
-            for case in open_cases:
-                case.note(trial, "same_order")
+def _experiment(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
+    cases = [case for group in groups for case in group]
+    if facts.runs_whole:
+        times = 1 if len(cases) > MAX_EXPERIMENTED else facts.retries
+    else:
+        yield from _alone(groups, facts)
+        yield from _with_other_hash_seeds(cases)
+        # Twice if need be: a test that fails half the time would pass for order-dependent.
+        times = min(2, facts.retries) if facts.duration_ms < _WORTH_REPEATING_MS else 1
+    for seeds in dict.fromkeys(case.seeds for case in cases):
+        yield from repeat([case for case in cases if case.seeds == seeds], facts, times=times)
+    unexplained = [c for c in cases if c.has_passed and not (c.rival or c.passed("same_order"))]
+    yield from _in_one_process([case for case in unexplained if not case.failures("alone")], facts)
+    for case in unexplained:
+        if case.depends_on_seeds and None not in case.seeds:
+            only_hash = case.seeds._replace(hash=None)
+            case.note(
+                (yield Experiment([case.outcome.target], seeds=only_hash)), "alone", only_hash
+            )
 
 
 def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
@@ -75,32 +81,37 @@ def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
             if not (is_owed or budget_ms > last_ms or (not place and not is_mass_failure)):
                 continue
             factor = MORE_TIME**attempt if case.fault.ending == "timed_out" else 1
-            trial = yield Experiment([case.outcome.target], time_factor=factor, backoff=backoff)
-            case.note(trial, "alone")
+            seeds = Seeds() if case.attempts else case.seeds
+            trial = yield Experiment([case.outcome.target], "own", seeds, factor, backoff)
+            case.note(trial, "alone", seeds)
             backoff, last_ms = None, trial.duration_ms
             budget_ms -= last_ms
 
 
-def _in_the_same_order(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
-    """Twice if need be: a test that fails half the time would pass for order-dependent."""
-    repeats = min(2, facts.retries) if facts.duration_ms < _WORTH_REPEATING_MS else 1
+def _with_other_hash_seeds(cases: list[Case]) -> Inquiry[None]:
+    """One other seed fails by chance too often, where there is a sign that the seed matters."""
+    suspects = [c for c in cases if c.attempts and not c.has_passed and c.may_depend_on_hashes]
+    budget_ms: float = _PATIENCE_MS
+    for case in suspects[:1]:
+        seeds = case.seeds._replace(hash=None)
+        for _ in range(_HASH_SEEDS_TRIED):
+            if budget_ms > 0 and not case.has_passed:
+                trial = yield Experiment([case.outcome.target], seeds=seeds)
+                budget_ms -= trial.duration_ms
+                # Only a pass is news, and `retries` bounds the failures that a report lists.
+                if (outcome := trial.outcomes.get(case.outcome.key)) and not outcome.failed:
+                    case.note(trial, "alone", seeds)
+
+
+def _in_one_process(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
+    """Tells a test that suffers from those before it from one that suffers from those beside it."""
+    cases = [case for case in cases if case.fault.ending != "timed_out"]
     for worker in {case.outcome.worker for case in cases}:
-        own = [case for case in cases if case.outcome.worker == worker]
+        own = {case.outcome.key: case for case in cases if case.outcome.worker == worker}
         order = [outcome.target for outcome in facts.outcomes if outcome.worker == worker]
-        for _ in range(repeats):
-            open_cases = [c for c in own if c.passed("alone") and not c.passed("same_order")]
-            if not open_cases:
-                break
-            signatures = {case.signature for case in open_cases}
-            keys = {case.outcome.key for case in own if case.signature in signatures}
-            last = max(place for place, test in enumerate(order) if test.key in keys)
-            slow = [len(c.attempts) for c in open_cases if c.fault.ending == "timed_out"]
-            factor = MORE_TIME ** max(slow, default=0)
-            trial = yield Experiment(order[: last + 1], "same", same_seed=True, time_factor=factor)
-            for case in own:
-                outcome = trial.outcomes.get(case.outcome.key)
-                if case in open_cases or (outcome and outcome.passed and not outcome.failed):
-                    case.note(trial, "same_order")
-    for case in cases:
-        if facts.seed is not None and case.passed("alone") and not case.passed("same_order"):
-            case.note((yield Experiment([case.outcome.target], same_seed=True)), "same_seed")
+        last = max(place for place, test in enumerate(order) if test.key in own)
+        seeds = own[order[last].key].seeds
+        trial = yield Experiment(order[: last + 1], "same", seeds, serial=True)
+        for key, case in own.items():
+            outcome = trial.outcomes.get(key)
+            case.passes_serially = bool(outcome and outcome.passed and not outcome.failed)

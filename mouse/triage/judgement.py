@@ -5,8 +5,10 @@ Where the evidence is thin the answer is "real": calling a real failure flaky is
 
 from dataclasses import replace
 
+from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.triage import environment, patterns
-from mouse.triage.case import Case, Past, Verdict, Witness
+from mouse.triage.case import Case, Verdict, Witness
+from mouse.triage.repeats import RERUNS
 
 
 def first_impression(case: Case, witness: Witness) -> Verdict:
@@ -23,19 +25,20 @@ def first_impression(case: Case, witness: Witness) -> Verdict:
         reason = "An object raised as it was collected; this test only happened to be running."
         advice = "Close what the message names, where it was opened."
         return replace(_real(case, reason, 0.8), suggestion=advice, is_worth_retrying=False)
+    if case.outcome.key == WHOLE_COMMAND and case.fault.ending == "raised":
+        verdict = _real(case, "The command fails, and no failing test explains that.", 0.9)
+        return replace(verdict, suggestion="Run it, and read its output.")
     return _real(case, "Nothing points to the environment; it has not been run again.", 0.6)
 
 
-def judge(case: Case, witness: Witness, seed: int | None) -> Verdict:
+def judge(case: Case, witness: Witness) -> Verdict:
     first = case.verdict or first_impression(case, witness)
-    has_passed = any(not attempt.outcome.failed for attempt in case.attempts)
-    if first.issue and not has_passed:
+    if first.issue and not case.has_passed:
         return replace(first, fails_alone=first.fails_alone or bool(case.attempts))
     if not first.is_worth_retrying and case.fault.phase != "collect":
         return first
-    past = witness.past(case.outcome)
-    if has_passed:
-        return _after_a_pass(case, witness, past, seed)
+    if case.has_passed:
+        return _after_a_pass(case, witness)
     if failures := case.failures("alone"):
         times = "again" if failures == 1 else f"{failures} more times"
         first = _real(case, f"It failed {times}, alone in a fresh process.", 0.95, fails_alone=True)
@@ -43,7 +46,7 @@ def judge(case: Case, witness: Witness, seed: int | None) -> Verdict:
         first = _real(
             case, "It failed again when the command was run again.", 0.9, fails_alone=True
         )
-    return _in_the_light_of(past, case, witness, first)
+    return _in_the_light_of_history(case, witness, first)
 
 
 def like(case: Case, model: Case) -> Verdict:
@@ -64,39 +67,104 @@ def hidden_by_retry(case: Case, witness: Witness) -> Verdict:
     return _flaky(case, witness, proof, tolerated=True)
 
 
-def _after_a_pass(case: Case, witness: Witness, past: Past, seed: int | None) -> Verdict:
-    if past.was_edited and past.flaky_manners and case.manner not in past.flaky_manners:
-        return _real(case, "It is known to be flaky, but since an edit it fails in a new way.", 0.7)
-    if past.was_edited and case.only_passed_late:
-        verdict = _real(case, "Since an edit, it passes only when it is given more time.", 0.85)
-        return replace(verdict, suggestion="Find what has slowed it, or raise the suite's timeout.")
-    if case.passed("same_order"):
-        is_new = "" if past.flaky_manners else " This is new: its history was clean."
-        proof = f"It failed, and then passed when the same order was run again.{is_new}"
-        return _flaky(case, witness, proof, tolerated=True)
+def intermittent(case: Case, witness: Witness, proof: str) -> Verdict:
+    verdict = _flaky(case, witness, f"It has been intermittent since this change: {proof}.")
+    advice = f"It clears after an edit that reaches it, or {RERUNS} passes in a row."
+    return replace(verdict, suggestion=f"{verdict.suggestion} {advice}", is_intermittent=True)
+
+
+def _after_a_pass(case: Case, witness: Witness) -> Verdict:
+    past = case.past
+    if past.was_edited and not past.is_listed:
+        if past.flaky_manners and case.manner not in past.flaky_manners:
+            reason = "It is known to be flaky, but since an edit it fails in a new way."
+            return _real(case, reason, 0.7)
+        if case.only_passed_late:
+            verdict = _real(case, "Since an edit, it passes only when it is given more time.", 0.85)
+            advice = "Find what has slowed it, or raise the suite's timeout."
+            return replace(verdict, suggestion=advice)
+    if case.rival or case.passed("same_order"):
+        return _after_a_pass_in_the_same_job(case, witness)
     if case.fault.ending == "timed_out":
         verdict = _real(case, "It passes alone, but the suite runs out of time again.", 0.7)
-        return replace(verdict, suggestion="Raise the suite's timeout, or find what has slowed it.")
-    if case.failures("same_seed"):
-        return Verdict(
-            classification="flaky_candidate",
-            reason=f"Alone, it fails with the random seed {seed} and passes with another.",
-            confidence=0.9,
-            suggestion=f"Run it with the seed {seed}, and mend the case that this finds.",
-            pattern="random_seed",
-        )
+        advice = "Raise the suite's timeout, or find what has slowed it."
+        return replace(verdict, suggestion=advice, needs_others=True)
+    if case.depends_on_seeds:
+        return _seed_dependent(case)
     if case.failures("alone") or not case.failures("same_order"):
+        if past.is_new and case.has_recurred:
+            return intermittent(case, witness, "it has both passed and failed alone")
         return _flaky(case, witness, "It has both passed and failed alone, with nothing changed.")
+    return _suffers_from_others(case, witness)
+
+
+def _after_a_pass_in_the_same_job(case: Case, witness: Witness) -> Verdict:
+    past = case.past
+    if past.is_new and case.has_recurred:
+        failures = 1 + sum(bool(attempt.outcome.failed) for attempt in case.attempts)
+        proof = f"it failed in {failures} of {1 + len(case.attempts)} runs"
+        proof += f", and {case.rival} in another" if case.rival else ""
+        proof += ", and in an earlier one" if past.has_failed_since else ""
+        return replace(intermittent(case, witness, proof), needs_others=not case.failures("alone"))
+    if case.rival:
+        return _takes_turns(case)
+    proof = "It failed, and then passed when the same order was run again."
+    if past.is_listed:
+        proof = "It failed, and then passed in a rerun; `known_flaky` lists it."
+    elif not past.flaky_manners:
+        proof += " This is new: its history was clean."
+    return _flaky(case, witness, proof, tolerated=True)
+
+
+def _takes_turns(case: Case) -> Verdict:
+    reason = f"It passed in a rerun, but every rerun had a failure, such as {case.rival}."
+    advice = "Look for a file, port or database that these tests share."
+    return replace(_real(case, reason, 0.7), suggestion=advice, needs_others=True)
+
+
+def _seed_dependent(case: Case) -> Verdict:
+    if case.depends_on_hashes:
+        seed = f"the hash seed {case.seeds.hash}"
+        advice = "Look for code that relies on the order of a set, and sort it."
+    else:
+        seed = f"the random seed {case.seeds.random}"
+        advice = f"Run it with {seed}, and fix the case that this finds."
+    reason = f"Alone, it fails with {seed} and passes with another."
+    if case.past.is_new:
+        reason = f"It has been intermittent since this change. {reason}"
     return Verdict(
         classification="flaky_candidate",
-        reason="It passes alone, and fails again after the same tests.",
-        confidence=0.9 if case.failures("same_order") > 1 else 0.8,
-        suggestion="Look for state that an earlier test leaves behind.",
-        pattern="order_dependent",
+        reason=reason,
+        confidence=0.9,
+        suggestion=advice,
+        pattern="random_seed",
+        is_intermittent=case.past.is_new,
     )
 
 
-def _in_the_light_of(past: Past, case: Case, witness: Witness, so_far: Verdict) -> Verdict:
+def _suffers_from_others(case: Case, witness: Witness) -> Verdict:
+    """It passes alone, and fails whenever its job is repeated."""
+    confidence = 0.9 if case.failures("same_order") > 1 else 0.8
+    if case.passes_serially:
+        reason = "It fails again in the same run, but passes when the tests run one at a time."
+        advice = "Look for what parallel tests share, or what differs between workers."
+        return replace(_real(case, reason, confidence), suggestion=advice, needs_others=True)
+    if place := witness.product_edit(case.outcome):
+        reason = f"Since the change to {place}, it fails after other tests, though it passes alone."
+        return replace(_real(case, reason, confidence), needs_others=True, follows_others=True)
+    return Verdict(
+        classification="flaky_candidate",
+        reason="It passes alone, and fails again after the same tests.",
+        confidence=confidence,
+        suggestion="Look for state that an earlier test leaves behind.",
+        pattern="order_dependent",
+        needs_others=True,
+        follows_others=True,
+    )
+
+
+def _in_the_light_of_history(case: Case, witness: Witness, so_far: Verdict) -> Verdict:
+    past = case.past
     if past.passed_on_same_inputs and past.passed_in_other_company and case.attempts:
         return Verdict(
             classification="flaky_candidate",
@@ -106,6 +174,9 @@ def _in_the_light_of(past: Past, case: Case, witness: Witness, so_far: Verdict) 
             pattern="order_dependent",
             fails_alone=True,
         )
+    if past.passed_on_same_inputs and past.is_new and case.has_recurred:
+        proof = "it has passed before on exactly these inputs"
+        return replace(intermittent(case, witness, proof), fails_alone=so_far.fails_alone)
     if past.passed_on_same_inputs:
         verdict = _flaky(case, witness, "It has passed before on exactly these inputs.")
         return replace(verdict, confidence=0.7, fails_alone=so_far.fails_alone)
