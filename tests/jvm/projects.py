@@ -14,6 +14,12 @@ from tests.runners import environments
 
 BROKEN_FILE = ("src/test/java/ex/BrokenTest.java", "class BrokenTest { int = ; }\n")
 _FIRST_TIME = 'new java.io.File(System.getenv("MARKER")).createNewFile()'
+
+
+def _marked(name: str) -> str:
+    return f'new java.io.File(System.getenv("MARKER") + ".{name}")'
+
+
 _BODIES = {
     "passes": "",
     "fails": f"Assertions.assertEquals(1, 2); // {FAILING_LINE}",
@@ -22,6 +28,7 @@ _BODIES = {
     "crashes": "Runtime.getRuntime().halt(3);",
     "flaky": f"Assertions.assertFalse({_FIRST_TIME});",
     "tardy": f"if ({_FIRST_TIME}) Thread.sleep(600_000);",
+    "cleans": f"{_marked('began')}.createNewFile(); while ({_marked('hold')}.exists()) Thread.sleep(20);",
 }
 _JARS = {
     4: (f"junit-{JUNIT_4}.jar", "hamcrest-core-1.3.jar"),
@@ -37,6 +44,10 @@ def contract_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
     methods = "".join(
         f"@Test void {each}() throws Exception {{\n{_BODIES[each]}\n}}\n" for each in behaviours
     )
+    if "cleans" in behaviours:
+        methods += (
+            f"@AfterEach void tidy() throws Exception {{ {_marked('cleaned')}.createNewFile(); }}\n"
+        )
     owner = f"{name.title()}Test"
     text = f"package ex;\nimport org.junit.jupiter.api.*;\nclass {owner} {{\n{methods}}}\n"
     return f"src/test/java/ex/{owner}.java", text
@@ -56,13 +67,14 @@ def use_maven(project: Project) -> None:
 
 def use_gradle(project: Project) -> None:
     need(shutil.which("javac"), "a JDK")
+    environments.location(environments.MAVEN)  # the builds' jars are there
     gradle = environments.location(environments.GRADLE)
-    project.environ |= _gradle_variables()
+    project.environ |= gradle_variables()
     project.environ["PATH"] = f"{gradle}/bin:{project.environ['PATH']}"
 
 
 def gradle_build(*, junit: int = 5, more: str = "") -> str:
-    repository = environments.location(environments.MAVEN) / "repository"
+    repository = environments.CACHE / environments.MAVEN / "repository"
     jars = sorted(str(jar) for pattern in _JARS[junit] for jar in repository.rglob(pattern))
     return (
         f"plugins {{ id 'java' }}\ndependencies {{ testImplementation files({jars}) }}\n"
@@ -71,7 +83,7 @@ def gradle_build(*, junit: int = 5, more: str = "") -> str:
 
 
 @functools.cache
-def _gradle_variables() -> dict[str, str]:
+def gradle_variables() -> dict[str, str]:
     """One daemon serves this process's tests, and no others, and is stopped with it."""
     gradle, registry = environments.location(environments.GRADLE), tempfile.mkdtemp()
     variables = {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.daemon.support import spawn
 from tests.harness import Project, counts, eventually, failed_ids
 from tests.jvm import projects
 from tests.jvm.toolchains import pom
@@ -108,13 +109,15 @@ def test_modules_choose_the_tests_and_every_kind_is_counted_and_can_be_run_again
     os.utime(project.root / PRICE, (time.time() - 3600,) * 2)
     report = project.run(PRICE, "--retries=1")
 
-    assert counts(report) == (4, 3, 1)  # and none of the module that does not use it
-    failures = {failure["test_id"]: failure for failure in report["failures"]}
-    assert {name: (each["file"], each["line"]) for name, each in failures.items()} == {
+    expected = {
         "core:ex.PriceTest#doubles(int)[2]": (PRICE_TEST, 9),
         "core:ex.PriceTest$Inner#one": (PRICE_TEST, 15),
-        "shop:ex.CartTest": (CART_TEST, 4),
     }
+    if prepare is _gradle:  # Maven does not start a module that needs a failed one
+        expected["shop:ex.CartTest"] = (CART_TEST, 4)
+    assert counts(report) == (4, len(expected), 1)  # and none of the module that does not use it
+    failures = {failure["test_id"]: failure for failure in report["failures"]}
+    assert {name: (each["file"], each["line"]) for name, each in failures.items()} == expected
     for failure in failures.values():
         assert failure["classification"] == "real_failure"
     nested = failures["core:ex.PriceTest$Inner#one"]
@@ -187,3 +190,43 @@ def test_a_test_does_not_outlive_its_run_in_gradles_daemon(project: Project) -> 
             mouse.kill()
 
     eventually(lambda: not Path(f"/proc/{pid}").exists())
+
+
+@pytest.mark.parametrize("tool", ["maven", "gradle"])
+def test_a_stop_skips_the_next_test_and_all_clean_up_runs(project: Project, tool: str) -> None:
+    if tool == "maven":
+        projects.use_maven(project)
+        project.write({"pom.xml": pom("app")})
+    else:
+        projects.use_gradle(project)
+        project.write({"build.gradle": projects.gradle_build()})
+    marks = project.root.parent
+    test = f"""
+        import java.io.File;
+        import org.junit.jupiter.api.*;
+        @TestMethodOrder(MethodOrderer.MethodName.class) class SlowTest {{
+            static void mark(String name) throws Exception {{ new File("{marks}", name).createNewFile(); }}
+            @Test void first() throws Exception {{
+                if (Boolean.getBoolean("junit.jupiter.extensions.autodetection.enabled")) mark("seen");
+                mark("began");
+                while (!new File(System.getProperty("mouse.stop")).exists()) Thread.sleep(20);
+            }}
+            @Test void second() throws Exception {{ mark("second"); }}
+            @AfterEach void each() throws Exception {{ mark("each"); }}
+            @AfterAll static void all() throws Exception {{ mark("all"); }}
+        }}
+    """
+    project.write({"src/test/java/SlowTest.java": test})
+
+    project.mouse("start")
+    with spawn(project, "wait", "--full") as waiter:
+        try:
+            eventually((marks / "began").exists)
+            project.mouse("pause")
+        finally:
+            waiter.kill()
+
+    assert [name for name in ("seen", "second", "each", "all") if (marks / name).exists()] == [
+        "each",
+        "all",
+    ]

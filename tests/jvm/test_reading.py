@@ -8,9 +8,10 @@ import pytest
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.runners.jvm import GRADLE, MAVEN
+from mouse.runners.jvm.maven_build import MavenBuild
 from mouse.runners.jvm.poms import reactor, units_of
 from mouse.runners.jvm.sources import Sources
-from mouse.runners.jvm.staleness import Compiled
+from mouse.runners.jvm.staleness import Compiled, remove_leftovers
 from mouse.runners.jvm.surefire import SurefireReader
 from mouse.runners.jvm.traces import fault_in
 from mouse.triage.environment import diagnose
@@ -123,19 +124,67 @@ def _read(
     return reader
 
 
+_SUREFIRE_FAILED = (
+    "[ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:3.5.3:test"
+    " (default-test) on project core: There are test failures."
+)
+
+
+def _kinds(reader: SurefireReader) -> set[str]:
+    return {message["kind"] for message in reader.messages}
+
+
 def test_a_failure_that_only_mavens_console_shows_is_no_pass(tmp_path: Path) -> None:
-    reader = _read(tmp_path, "[ERROR] Tests run: 3, Failures: 0, Errors: 1, Skipped: 0", 0)
+    reader = _read(tmp_path, _SUREFIRE_FAILED, 1)
 
-    assert reader.messages[-1] == {"kind": "done", "exit_code": 1}
+    assert "command_failed" in _kinds(reader)
+    assert reader.messages[-1]["exit_code"] == 1
 
 
-def test_a_build_that_leaves_modules_out_is_not_complete(tmp_path: Path) -> None:
-    output = "[INFO] shop ....... SKIPPED\n[ERROR] Failed to execute goal: There are test failures."
+def test_a_build_that_leaves_modules_out_has_stopped_early(tmp_path: Path) -> None:
+    whole = _read(tmp_path, _SUREFIRE_FAILED, 1, has_failures=True)
+    cut = _read(tmp_path, f"[INFO] shop ....... SKIPPED\n{_SUREFIRE_FAILED}", 1, has_failures=True)
 
-    reader = _read(tmp_path, output, 1, has_failures=True)
+    assert _kinds(cut) - _kinds(whole) == {"stopped_early"}
+    assert "command_failed" not in _kinds(cut)
 
-    assert "left modules out" in reader.errors[0].message
-    assert all(message["kind"] != "done" for message in reader.messages)
+
+def test_failing_tests_do_not_explain_another_plug_ins_failure(tmp_path: Path) -> None:
+    other = "[ERROR] Failed to execute goal org.codehaus.mojo:exec:3:exec (it) on project shop: No"
+
+    reader = _read(tmp_path, f"{_SUREFIRE_FAILED}\n{other}", 1, has_failures=True)
+
+    [failure] = (each for each in reader.messages if each["kind"] == "command_failed")
+    assert failure["message"] == other.removeprefix("[ERROR] ")
+
+
+def test_steps_that_install_upload_or_rewrite_sources_are_turned_off(project: Project) -> None:
+    formatter = """<plugin><artifactId>spotless-maven-plugin</artifactId>
+        <executions><execution><goals><goal>apply</goal></goals></execution></executions></plugin>"""
+    project.write({"pom.xml": pom("app", plugins=formatter)})
+
+    def guards(*goals: str) -> list[str]:
+        build = MavenBuild(reactor(project.root, "."), project.root, list(goals), {})
+        return [option for option, _ in build.guards()]
+
+    assert guards("-P", "install", "test") == ["-Dspotless.skip=true"]
+    assert guards("deploy")[1:] == ["-Dmaven.install.skip=true", "-Dmaven.deploy.skip=true"]
+
+
+def test_what_was_built_from_a_deleted_file_is_removed(project: Project) -> None:
+    gone = ("src/main/java/ex/A.java", "src/test/resources/data/a.txt")
+    built = ("classes/ex/A.class", "classes/ex/A$1.class", "test-classes/data/a.txt")
+    kept = "target/classes/ex/AB.class"
+    project.write(dict.fromkeys([*gone, kept, *(f"target/{name}" for name in built)], ""))
+    record = project.root.parent / "record"
+    remove_leftovers(record, Sources(project.root, "."))
+    for path in gone:
+        (project.root / path).unlink()
+
+    remove_leftovers(record, Sources(project.root, "."))
+
+    assert [file.name for file in project.root.glob("target/*/*/*")] == ["AB.class"]
+    assert not (project.root / "target/test-classes/data").exists()
 
 
 @pytest.mark.parametrize(

@@ -11,21 +11,30 @@ QUICK_JVM = (
     " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 _PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.5.3"}
+_FOR_VERIFY = {"jar": "3.4.1", "failsafe": "3.5.3"}
 _LIBRARIES = {
     4: ("junit", "junit", JUNIT_4),
     5: ("org.junit.jupiter", "junit-jupiter", JUNIT_5),
 }
-MAVEN = repr((_PLUGINS, _LIBRARIES, JACOCO))
+MAVEN = repr((_PLUGINS, _FOR_VERIFY, _LIBRARIES, JACOCO))
 
 
-def pom(name: str, *, junit: int = 5, uses: str = "", more: str = "", surefire: str = "") -> str:
+def pom(
+    name: str,
+    *,
+    junit: int = 5,
+    uses: str = "",
+    more: str = "",
+    surefire: str = "",
+    plugins: str = "",
+) -> str:
     needs = [(*_LIBRARIES[junit], "test"), *(("ex", each, "1", "compile") for each in uses.split())]
     dependencies = "".join(
         f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
         f"<version>{version}</version><scope>{scope}</scope></dependency>"
         for group, artifact, version, scope in needs
     )
-    plugins = "".join(
+    usual = "".join(
         f"<plugin><artifactId>maven-{plugin}-plugin</artifactId><version>{version}</version>"
         f"<configuration>{surefire if plugin == 'surefire' else ''}</configuration></plugin>"
         for plugin, version in _PLUGINS.items()
@@ -36,7 +45,24 @@ def pom(name: str, *, junit: int = 5, uses: str = "", more: str = "", surefire: 
         f"<properties><argLine>{QUICK_JVM}</argLine>"
         "<project.build.sourceEncoding>UTF-8</project.build.sourceEncoding></properties>"
         f"<dependencies>{dependencies}</dependencies>"
-        f"<build><plugins>{plugins}</plugins></build></project>\n"
+        f"<build><plugins>{usual}{plugins}</plugins></build></project>\n"
+    )
+
+
+def plugin(name: str, *goals: str, phase: str = "", settings: str = "") -> str:
+    """JaCoCo, or one of the plug-ins that `verify` needs, with an execution of these goals."""
+    identity = (
+        f"<groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>{JACOCO}"
+        if name == "jacoco"
+        else f"<artifactId>maven-{name}-plugin</artifactId><version>{_FOR_VERIFY[name]}"
+    )
+    listed = "".join(f"<goal>{goal}</goal>" for goal in goals)
+    execution = (
+        f"<execution>{phase and f'<phase>{phase}</phase>'}<goals>{listed}</goals></execution>"
+    )
+    return (
+        f"<plugin>{identity}</version><configuration>{settings}</configuration>"
+        f"<executions>{execution if goals else ''}</executions></plugin>"
     )
 
 
@@ -58,6 +84,9 @@ def build_maven(folder: Path) -> None:
     (seed / "pom.xml").write_text(with_ant)
     agent = f"org.jacoco:jacoco-maven-plugin:{JACOCO}:prepare-agent"
     subprocess.run(["mvn", "-B", "-q", *options, agent, "compile"], cwd=seed, check=True)
+    plugins = plugin("jar") + plugin("failsafe", "integration-test", "verify")
+    (seed / "pom.xml").write_text(pom("seed", plugins=plugins))
+    subprocess.run(["mvn", "-B", "-q", *options, "verify"], cwd=seed, check=True)
 
 
 def build_gradle(folder: Path) -> None:

@@ -10,6 +10,8 @@ RAKEFILE = """
     require "rake/testtask"
     Rake::TestTask.new { |task| task.libs << "test"; task.pattern = "test/**/*_test.rb" }
 """
+_MARKED = 'ENV["MARKER"] + ".%s"'
+CLEAN_UP = f"File.write({_MARKED % 'cleaned'}, '')"
 _FIRST_TIME = '(!File.exist?(ENV["MARKER"]) && File.write(ENV["MARKER"], ""))'
 
 
@@ -27,6 +29,7 @@ def bodies(equal: Callable[[str, str], str]) -> dict[Behaviour, str]:
         "crashes": "exit!(3)",
         "flaky": equal(_FIRST_TIME, "false"),
         "tardy": f"sleep 600 if {_FIRST_TIME}",
+        "cleans": f"File.write({_MARKED % 'began'}, ''); sleep 0.02 while File.exist?({_MARKED % 'hold'})",
     }
 
 

@@ -28,6 +28,10 @@ public class MouseProbe implements TestExecutionListener {
     private final Map<TestIdentifier, Long> startedAt = new ConcurrentHashMap<>();
     private volatile TestPlan plan;
 
+    static boolean isInARun() {
+        return OUTERMOST.get() != null;
+    }
+
     public void testPlanExecutionStarted(TestPlan started) {
         if (EVENTS != null && OUTERMOST.compareAndSet(null, this)) {
             plan = started;

@@ -28,6 +28,6 @@ if MouseProbe::Channel.open
     MouseProbe::Measuring.start # now, so that its exit hook is the last to run
   end
   require_relative "mouse_probe/#{MouseProbe::Channel.job('runner').first}"
-  # Rake must outlive an interrupt, or its tests would be killed while they tear down.
-  MouseProbe.once_defined("Rake::Application") { trap("INT") {} unless MouseProbe::Run.current }
+  require_relative "mouse_probe/rake"
+  require_relative "mouse_probe/simplecov"
 end

@@ -1,7 +1,7 @@
 """Runs a build's test tasks through Gradle.
 
 Its daemon is used as the project's settings say, and is shared with the user's own builds. When
-the client is stopped, the daemon cancels the build and ends the tests' JVMs.
+the client is killed, the daemon cancels the build and ends the tests' JVMs.
 """
 
 import json
@@ -19,9 +19,9 @@ from mouse.model.units import Unit
 from mouse.project.paths import is_under
 from mouse.runners.jvm import jacoco
 from mouse.runners.jvm.gradle_reader import GradleReader
-from mouse.runners.jvm.runner import PROBES, BuildRunner, Narrowing, methods_of
+from mouse.runners.jvm.runner import JUNIT_SEED, PROBES, BuildRunner, Narrowing, methods_of
 from mouse.runners.jvm.sources import Method
-from mouse.runners.protocol import Listener
+from mouse.runners.protocol import Listener, Setting
 from mouse.runners.tool import Invocation
 
 _CONFIG = re.compile(
@@ -34,6 +34,10 @@ _OPTIONS = (
     "-Dorg.gradle.configuration-cache=false",  # a stored configuration has no listeners
 )
 _REPORT = "jacocoTestReport"
+_VALUED = """-D --system-prop -P --project-prop -p --project-dir -I --init-script -g
+    --gradle-user-home -x --exclude-task -b --build-file -c --settings-file --include-build
+    --max-workers --console --warning-mode --project-cache-dir --priority"""
+_OF_A_TASK = re.compile(r"--(tests|rerun|debug-jvm|(no-)?(test-dry-run|fail-fast))(=.*)?")
 _TEST_TASK = re.compile(r"(.*:)?(test|[a-z]\w*Test)")
 
 
@@ -41,7 +45,18 @@ class GradleRunner(BuildRunner):
     tool, wrapper = "gradle", "gradlew"
     hint = "install Gradle (`sdk install gradle`), or add its wrapper to the project"
     user_settings = (".gradle/gradle.properties", ".gradle/init.gradle", ".gradle/init.d")
-    overridden = ("--fail-fast", "-t", "--continuous", "--configuration-cache", "--no-continue")
+    overridden = (
+        "--fail-fast",
+        "-t",
+        "--continuous",
+        "--configuration-cache",
+        "--no-continue",
+        "--scan",
+    )
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self._failed_in: dict[str, str] = {}
 
     def is_config(self, path: str) -> bool:
         return bool(_CONFIG.search(path))
@@ -74,7 +89,12 @@ class GradleRunner(BuildRunner):
         patterns = [_pattern(method) for method in narrowing.only]
         if job.filter and not patterns:
             patterns = [job.filter if "*" in job.filter else f"*{job.filter.replace('#', '.')}*"]
+        probe, seed = self.probe(), self.junit_seed(job, sources)
+        properties = {"mouse.stop": job.stop_file, JUNIT_SEED: seed}
         request = {
+            "full": job.is_full,
+            "probe": probe and str(probe),
+            "system": {name: str(value) for name, value in properties.items() if value},
             "events": str(exchange / "events"),
             "excluded": narrowing.excluded,
             "only": [method.owner.partition("$")[0] for method in narrowing.only],
@@ -82,7 +102,15 @@ class GradleRunner(BuildRunner):
             "done": [_pattern(method) for method in narrowing.done],
         }
         (exchange / "job").write_text(json.dumps(request))
-        reader = GradleReader(job, sources, self.folder, exchange / "events", modules=self._modules)
+        reader = GradleReader(
+            job,
+            sources,
+            self.folder,
+            exchange / "events",
+            modules=self._modules,
+            failed_in=self._failed_in,
+        )
+        reader.seed = seed
         command = [*launcher, *_OPTIONS, "-I", str(PROBES / "mouse.gradle"), *self.arguments]
         return Invocation(command, reader, {"MOUSE_GRADLE_JOB": str(exchange / "job")})
 
@@ -95,6 +123,7 @@ class GradleRunner(BuildRunner):
         for test in tests:
             module = names.get("".join(test.file.partition("src/")[:2]).rstrip("/"))
             path = f"{module.rstrip(':')}:{task}" if module and len(names) > 1 else task
+            path = self._failed_in.get(test.file, path)
             [method] = methods_of([test], self.sources())
             filters.setdefault(path, []).extend(("--tests", _pattern(method)))
         return [*self._flags, *(word for path, own in filters.items() for word in (path, *own))]
@@ -125,7 +154,14 @@ class GradleRunner(BuildRunner):
 
     @property
     def _flags(self) -> list[str]:
-        return [word for word in self.arguments if word.startswith(("-D", "-P", "--offline"))]
+        """The command's options, without its tasks and theirs."""
+        words = self.arguments
+        return [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if before in _VALUED.split()
+            or (word.startswith("-") and not _OF_A_TASK.fullmatch(word))
+        ]
 
     @property
     def _modules(self) -> Path:

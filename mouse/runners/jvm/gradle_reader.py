@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from mouse.model.jobs import Job
+from mouse.model.outcomes import Omission
 from mouse.model.report import RunError
 from mouse.runners.jvm.reader import BuildReader, Event
 from mouse.runners.jvm.sources import Sources
@@ -18,6 +19,7 @@ _UNRESOLVED = re.compile(
 )
 _OF_THE_CLASS = ("initializationError", "executionError", "classMethod")
 _COMPILER_ERROR = re.compile(r": error: |^e: |^\S.*\.groovy: \d+: ")
+_COMPILING = re.compile(r":(compile|kapt|ksp)\w*$")
 _MOST_DIAGNOSTICS = 1000
 _SCRIPT_ERROR = re.compile(r"(?:Build file|Settings file|Script) '(.+)' line: (\d+)")
 
@@ -26,8 +28,16 @@ class GradleReader(BuildReader):
     install = "gradle --refresh-dependencies testClasses"
 
     def __init__(
-        self, job: Job, sources: Sources, folder: Path, events: Path, *, modules: Path
+        self,
+        job: Job,
+        sources: Sources,
+        folder: Path,
+        events: Path,
+        *,
+        modules: Path,
+        failed_in: dict[str, str],
     ) -> None:
+        """`failed_in` is given the task in which each test file has a failure."""
         super().__init__(job, sources, folder, events)
         self._modules = modules
         # When a JVM dies, Gradle calls its test skipped and its class finished. So these events
@@ -37,6 +47,9 @@ class GradleReader(BuildReader):
         self._death = ""
         self._failures: list[str] = []  # of tasks, other than by failing tests
         self._diagnostics: list[str] = []
+        self._tasks_left: set[str] = set()
+        self._failed_to_compile = False
+        self._failed_in = failed_in
 
     def read(self, line: str) -> None:
         super().read(line)
@@ -46,6 +59,10 @@ class GradleReader(BuildReader):
     def take(self, event: Event) -> None:
         if event["kind"] == "modules":
             self._modules.write_text(json.dumps(event["modules"]))
+        elif event["kind"] == "planned":
+            self._tasks_left.update(event["tasks"])
+        elif event["kind"] == "omitted":
+            self.omit(Omission.model_validate(event))
         elif event["kind"] == "vanished":
             self._vanished.add(event["worker"])
         elif event["kind"] == "task":
@@ -64,9 +81,11 @@ class GradleReader(BuildReader):
         problem = output.partition("* What went wrong:\n")[2].partition("\n* Try:")[0].strip()
         reason = " ".join((self._failures[0] if self._failures else problem).split())[:1000]
         if not exit_code or (self.has_failures and not self._failures):
-            self.conclude(exit_code)
+            self.wind_up(exit_code, other_failure="", has_steps_left=bool(self._tasks_left))
         elif unresolved := _UNRESOLVED.search("\n".join([*self._failures, problem])):
             self.lacks(f"{unresolved[0][:500]}; `{self.install}` fetches what is missing")
+        elif self._failures and not self._failed_to_compile:
+            self.wind_up(exit_code, other_failure=reason, has_steps_left=bool(self._tasks_left))
         elif self._diagnostics:
             self.errors += self.places.build_errors("\n".join(self._diagnostics), otherwise=reason)
         elif reason:
@@ -87,6 +106,8 @@ class GradleReader(BuildReader):
                 self._accept(waiting)
         if failure and _TESTS_FAILED not in failure:
             self._failures.append(failure)
+            self._failed_to_compile |= bool(_COMPILING.search(task))
+        self._tasks_left.discard(task)
         if not self.open_classes:
             self.progress()
 
@@ -97,6 +118,8 @@ class GradleReader(BuildReader):
                 event["name"] = ""
             if event["kind"] == "finished":
                 self.finish(module, event)
+                if event["verdict"] == "failed":
+                    self._failed_in[self.sources.home_of(owner, module)] = event["task"]
             elif event["kind"] == "started":
                 self.begin(module, owner, event["name"])
             elif event["kind"] == "opened":

@@ -1,29 +1,29 @@
 """JaCoCo's plug-in for Maven: the project's own version, or the newest that is installed."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from defusedxml import ElementTree
-
 from mouse.model.errors import MouseError
-from mouse.runners.jvm.poms import Pom
+from mouse.runners.jvm.poms import Pom, lineage
 
 _NAME = "jacoco-maven-plugin"
 _SUGGESTED = "0.8.13"
 _NEEDED = (_NAME, "org.jacoco.agent", "org.jacoco.core", "org.jacoco.report")
 
 
+def standing_options(folder: Path, variables: Mapping[str, str]) -> str:
+    homes = (folder, *folder.parents)
+    configs = [home / ".mvn" / name for name in ("maven.config", "jvm.config") for home in homes]
+    return "\n".join(
+        [variables.get("MAVEN_ARGS", ""), *map(_text, configs), variables.get("MAVEN_OPTS", "")]
+    )
+
+
 def local_repository(folder: Path, arguments: Sequence[str], variables: Mapping[str, str]) -> Path:
     home = Path(variables.get("HOME", ""))
-    configs = [each / ".mvn/maven.config" for each in (folder, *folder.parents)]
-    given = [*arguments, variables.get("MAVEN_ARGS", ""), *map(_text, configs)]
-    if named := re.search(
-        r"-Dmaven\.repo\.local=(.+?)(?= +-|$)",
-        "\n".join([*given, variables.get("MAVEN_OPTS", "")]),
-        re.MULTILINE,
-    ):
+    given = "\n".join([*arguments, standing_options(folder, variables)])
+    if named := re.search(r"-Dmaven\.repo\.local=(.+?)(?= +-|$)", given, re.MULTILINE):
         return folder / named[1].strip("\"' ")
     settings = re.sub(r"(?s)<!--.*?-->", "", _text(home / ".m2/settings.xml"))
     if named := re.search(r"<localRepository>\s*(.+?)\s*<", settings):
@@ -34,7 +34,7 @@ def local_repository(folder: Path, arguments: Sequence[str], variables: Mapping[
 class Plugin:
     def __init__(self, poms: Sequence[Pom], repository: Path) -> None:
         self._repository = repository
-        self._poms = [*poms, *(each for pom in poms[:1] for each in self._ancestors(pom))]
+        self._poms = lineage(poms, repository)
         self._declared = [
             Pom(pom.folder, plugin)
             for pom in self._poms
@@ -85,20 +85,6 @@ class Plugin:
     def _has(self, version: str) -> bool:
         group = self._repository / "org/jacoco"
         return all(any((group / name / version).glob("*.jar")) for name in _NEEDED)
-
-    def _ancestors(self, pom: Pom) -> Iterator[Pom]:
-        seen = set()
-        with suppress(OSError, ValueError, ElementTree.ParseError):
-            while True:
-                [group], [name], [version] = (
-                    pom.texts(f"parent/{field}") for field in ("groupId", "artifactId", "version")
-                )
-                file = self._repository.joinpath(*group.split("."), name, version)
-                if file in seen:
-                    return
-                seen.add(file)
-                xml = ElementTree.fromstring((file / f"{name}-{version}.pom").read_bytes())
-                yield (pom := Pom(pom.folder, xml))
 
 
 def _text(file: Path) -> str:

@@ -2,43 +2,42 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Target
+from mouse.model.outcomes import Omission, Target
 from mouse.model.units import Unit
 from mouse.runners.jvm import jacoco
-from mouse.runners.jvm.jacoco_plugin import Plugin, local_repository
-from mouse.runners.jvm.junit_probe import compiled_probe
+from mouse.runners.jvm.jacoco_plugin import Plugin
+from mouse.runners.jvm.maven_build import MavenBuild
 from mouse.runners.jvm.poms import Pom, reactor, units_of
-from mouse.runners.jvm.runner import BuildRunner, Narrowing, methods_of
+from mouse.runners.jvm.runner import JUNIT_SEED, BuildRunner, Narrowing, methods_of
 from mouse.runners.jvm.sources import Method, Sources
-from mouse.runners.jvm.staleness import Compiled
+from mouse.runners.jvm.staleness import Compiled, remove_leftovers
 from mouse.runners.jvm.surefire import SurefireReader
 from mouse.runners.tool import Invocation
 
 _MAY_MATCH_NOTHING = ("-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
-_EVERY_TEST_ONCE = (
-    "-Dmaven.test.failure.ignore=true",  # or the modules after a failure would be left out
-    "-Dsurefire.skipAfterFailureCount=0",
-    "-Dsurefire.rerunFailingTestsCount=0",
-    "-Dmaven.build.cache.enabled=false",
+_FAILSAFE_MAY_MATCH_NOTHING = (
+    "-Dfailsafe.failIfNoSpecifiedTests=false",
+    "-Dit.failIfNoSpecifiedTests=false",  # its name before 3.0
 )
+_EVERY_TEST_RUNS = ("-Dsurefire.skipAfterFailureCount=0", "-Dmaven.build.cache.enabled=false")
 _NESTED_CLASSES = "**/*$*"  # Surefire's default exclusion, which any other replaces
 _USUAL_NAMES = ("Test*", "*Test", "*Tests", "*TestCase")
-_VALUED = """-D --define -P --activate-profiles -pl --projects -f --file -s --settings -gs
-    --global-settings -t --toolchains -T --threads -rf --resume-from -b --builder"""
+_INTEGRATION_TEST = re.compile(r"(.*\.)?(IT\w*|\w*IT|\w*ITCase)(\$.*)?")
+_COVERAGE_CHECK = Omission(what="JaCoCo's check", why="it needs every test", only_below_full=True)
 
 
 class MavenRunner(BuildRunner):
     tool, wrapper = "mvn", "mvnw"
     hint = "install Maven (`apt install maven`), or add its wrapper to the project"
     user_settings = (".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc")
-    overridden = ("-q", "--quiet")
+    overridden = ("-q", "--quiet", "-ff", "--fail-fast")
 
     def is_config(self, path: str) -> bool:
         return bool(re.search(r"(^|/)(pom\.xml$|mvnw$|\.mvn/|lombok\.config$)", path))
@@ -47,33 +46,26 @@ class MavenRunner(BuildRunner):
         return units_of(self._poms(), self.sources())
 
     def invocation(self, job: Job) -> Invocation:
-        launcher, sources, poms = self.launcher(), self.sources(), self._poms()
+        launcher, sources, build = self.launcher(), self.sources(), self._build()
         narrowing, exchange = Narrowing.of(job, sources), self.exchange()
-        options = ["-B", *_EVERY_TEST_ONCE, *_MAY_MATCH_NOTHING]
+        guards = dict(build.guards())
+        options = ["-B", *_EVERY_TEST_RUNS, *guards]
+        if not any(map(build.is_given, ("-fn", "--fail-never"))):
+            options.append("--fail-at-end")
         arguments = self.arguments
-        if narrowing.only:
+        is_by_name = bool(narrowing.only) and build.runs_tests_once and build.can_be_narrowed
+        if is_by_name:
             arguments = self.selecting(job.tests or ())
-        elif job.filter:
-            options.append(f"-Dtest={_filter(job.filter, narrowing, sources)}")
-        elif narrowing.excluded:
-            paths = [re.escape(name.replace(".", "/")) for name in narrowing.excluded]
-            # Surefire puts `**/` before a plain pattern, which would take in longer packages too.
-            patterns = [rf"%regex[{path}(\$.*)?\.class]" for path in paths]
-            patterns += [] if any(pom.sets_excludes for pom in poms) else [_NESTED_CLASSES]
-            options.append(f"-Dsurefire.excludesFile={_listed(exchange / 'excluded', patterns)}")
-        if narrowing.done:
-            done = ["#".join(method) for method in narrowing.done]
-            options.append(f"-Dmouse.done={_listed(exchange / 'done', done)}")
-        is_taken = any("maven.test.additionalClasspath" in word for word in arguments)
-        if not is_taken and (probe := compiled_probe(self.setting.scratch, self._javac)):
-            options.append(f"-Dmaven.test.additionalClasspath={probe}")
-            options.append(f"-Dmouse.events={exchange / 'events'}")
-        if job.coverage:
-            for _, counts in self._built("*.exec"):  # the agent would add to them
-                counts.unlink(missing_ok=True)
-            if (plugin := self._jacoco()).is_installed:
-                arguments = [plugin.goal("prepare-agent"), *arguments]
-            options.append("-Djacoco.haltOnFailure=false")
+        if not job.is_full:
+            options += _MAY_MATCH_NOTHING
+            options += () if is_by_name else _leaving_out(job, narrowing, sources, build, exchange)
+        options += self._for_the_probe(job, narrowing, build, exchange)
+        options += self._for_jacoco(job, build)
+        if job.coverage and (plugin := self._jacoco()).is_installed:
+            arguments = [plugin.goal("prepare-agent"), *arguments]
+        seed = None if build.mentions(JUNIT_SEED) else self.junit_seed(job, sources)
+        options += _seeding(build, job.seed if seed is None else seed, is_junits=seed is not None)
+        remove_leftovers(self.setting.scratch / "copied.json", sources)
         compiled = Compiled(self.setting.scratch / "compiled.json", sources)
         options += compiled.options()
         reader = SurefireReader(
@@ -81,23 +73,27 @@ class MavenRunner(BuildRunner):
             sources,
             self.folder,
             exchange / "events",
-            poms=poms,
-            on_compiled=(lambda: None) if narrowing.only else compiled.keep,
+            poms=build.poms,
+            on_compiled=(lambda: None) if is_by_name else compiled.keep,
+            ends_with_surefire=build.ends_with_surefire,
         )
+        reader.retries, reader.seed = build.retries, seed
+        for omission in [*guards.values(), *[_COVERAGE_CHECK] * build.checks_coverage]:
+            reader.omit(omission)
         return Invocation([*launcher, *arguments, *options], reader)
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        is_junits = self.junit_seed(Job(), self.sources()) is not None
+        options = _seeding(self._build(), seed, is_junits=is_junits)
+        return f"{self.rerun_command(tests)} {shlex.join(options)}".strip()
 
     def coverage(self, folder: Path) -> Measurement:
         """A build of its own, so that a report that fails takes no results with it."""
-        plugin, words = self._jacoco(), self.arguments
+        plugin, options = self._jacoco(), self._build().options
         if not plugin.is_installed:
             raise plugin.missing()
         for _, old in self._built("jacoco.xml"):
             old.unlink(missing_ok=True)
-        options = [
-            word
-            for before, word in zip(["", *words], words, strict=False)
-            if word.startswith("-") or before in _VALUED.split()
-        ]
         goal = plugin.goal("report")
         answer = self.ask(*self.launcher(), "-B", *options, "-Djacoco.formats=XML", goal)
         if answer.returncode:
@@ -111,11 +107,19 @@ class MavenRunner(BuildRunner):
         return jacoco.measurement_in(reports, self.sources())
 
     def selecting(self, tests: Sequence[Target]) -> list[str]:
-        arguments = [word for word in self.arguments if not word.startswith("-Dtest=")]
-        methods = methods_of(tests, self.sources())
-        arguments.append(f"-Dtest={','.join(map(_selector, methods))}")
-        if len(poms := self._poms()) > 1:
+        build, methods = self._build(), methods_of(tests, self.sources())
+        arguments = [w for w in self.arguments if not w.startswith(("-Dtest=", "-Dit.test="))]
+        late = [m for m in methods if build.has_failsafe and _INTEGRATION_TEST.fullmatch(m.owner)]
+        early = [method for method in methods if method not in late]
+        arguments.append(f"-Dtest={','.join(map(_selector, early)) or 'None'}")
+        if late:
+            arguments += [
+                f"-Dit.test={','.join(map(_selector, late))}",
+                *_FAILSAFE_MAY_MATCH_NOTHING,
+            ]
+        if len(poms := build.poms) > 1 or not early:
             arguments += _MAY_MATCH_NOTHING
+        if len(poms) > 1:
             folders = {f"{pom.folder}/src/".removeprefix("./"): pom.name for pom in poms}
             homes = {folders.get("".join(test.file.partition("src/")[:2])) for test in tests}
             is_narrowed = any(word.startswith(("-pl", "--projects")) for word in arguments)
@@ -126,9 +130,37 @@ class MavenRunner(BuildRunner):
     def _poms(self) -> list[Pom]:
         return reactor(self.setting.root, self.setting.suite.directory)
 
+    def _build(self) -> MavenBuild:
+        return MavenBuild(self._poms(), self.folder, self.arguments, self.setting.variables)
+
     def _jacoco(self) -> Plugin:
-        repository = local_repository(self.folder, self.arguments, self.setting.variables)
-        return Plugin(self._poms(), repository)
+        build = self._build()
+        return Plugin(build.poms, build.repository)
+
+    def _for_the_probe(
+        self, job: Job, narrowing: Narrowing, build: MavenBuild, exchange: Path
+    ) -> list[str]:
+        if build.mentions(r"maven\.test\.additionalClasspath") or not (probe := self.probe()):
+            return []
+        options = [
+            f"-Dmaven.test.additionalClasspath={probe}",
+            f"-Dmouse.events={exchange / 'events'}",
+        ]
+        options += [f"-Dmouse.stop={job.stop_file}"] if job.stop_file else []
+        for name, methods in {"done": narrowing.done, "only": narrowing.only}.items():
+            if methods and build.can_be_narrowed:
+                listed = _listed(exchange / name, ["#".join(method) for method in methods])
+                options.append(f"-Dmouse.{name}={listed}")
+        return options
+
+    def _for_jacoco(self, job: Job, build: MavenBuild) -> list[str]:
+        if job.coverage or (job.is_full and build.checks_coverage):
+            for _, counts in self._built("*.exec"):  # the agent would add to them
+                counts.unlink(missing_ok=True)
+        if job.is_full or not build.checks_coverage:
+            return []
+        is_fixed = build.mentions(r"<haltOnFailure>\s*true") and not job.coverage
+        return ["-Djacoco.skip=true" if is_fixed else "-Djacoco.haltOnFailure=false"]
 
     def _built(self, name: str) -> list[tuple[str, Path]]:
         """Each with the folder of its module. A copied resource is not among them."""
@@ -140,12 +172,30 @@ class MavenRunner(BuildRunner):
             if file.is_file() and not file.relative_to(target).parts[0].endswith("classes")
         ]
 
-    def _javac(self, arguments: list[str]) -> bool:
-        home = self.setting.variables.get("JAVA_HOME")
-        with suppress(MouseError):  # Maven's own error will say more
-            javac = self.program(os.path.join(home, "bin/javac") if home else "javac", hint="")
-            return self.ask(javac, *arguments).returncode == 0
-        return False
+
+def _leaving_out(
+    job: Job, narrowing: Narrowing, sources: Sources, build: MavenBuild, exchange: Path
+) -> list[str]:
+    if job.filter and not narrowing.only:
+        return [f"-Dtest={_filter(job.filter, narrowing, sources)}"]
+    if not (narrowing.excluded and build.can_be_narrowed):
+        return []
+    paths = [re.escape(name.replace(".", "/")) for name in narrowing.excluded]
+    # Surefire puts `**/` before a plain pattern, which would take in longer packages too.
+    patterns = [rf"%regex[{path}(\$.*)?\.class]" for path in paths]
+    listed = _listed(
+        exchange / "excluded", patterns + [_NESTED_CLASSES] * (not build.sets_excludes)
+    )
+    # Failsafe's tests reach code through a server or a jar, so a settled run keeps them all.
+    plugins = ("surefire", "failsafe") if job.is_likely or job.tests else ("surefire",)
+    return [f"-D{plugin}.excludesFile={listed}" for plugin in plugins]
+
+
+def _seeding(build: MavenBuild, seed: int | None, *, is_junits: bool) -> list[str]:
+    names = [JUNIT_SEED] * is_junits
+    if build.mentions(r"runOrder[>=]\s*random") and not build.mentions(r"runOrder\.random\.seed"):
+        names += ("surefire.runOrder.random.seed", "failsafe.runOrder.random.seed")
+    return [] if seed is None else [f"-D{name}={seed}" for name in names]
 
 
 def _selector(method: Method) -> str:

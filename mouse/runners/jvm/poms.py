@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -36,14 +38,6 @@ class Pom(NamedTuple):
             named.remove(managed)
         return set(named)
 
-    @property
-    def sets_excludes(self) -> bool:
-        return any(
-            plugin.findtext("{*}artifactId", "").strip() == "maven-surefire-plugin"
-            and plugin.find(".//{*}excludes") is not None
-            for plugin in self.xml.iterfind(".//{*}plugin")
-        )
-
 
 def reactor(root: Path, directory: str) -> list[Pom]:
     """With the modules of every profile. Empty if one cannot be read."""
@@ -60,6 +54,23 @@ def reactor(root: Path, directory: str) -> list[Pom]:
         listed = [*pom.texts("modules/module"), *pom.texts("profiles/profile/modules/module")]
         waiting += (f"{folder}/{name.removesuffix('pom.xml')}" for name in listed)
     return list(poms.values())
+
+
+def lineage(poms: Sequence[Pom], repository: Path) -> list[Pom]:
+    """These, and those of their ancestors that are outside the reactor and have been fetched."""
+    found, seen = list(poms), {pom.name for pom in poms}
+    for pom in found:
+        with suppress(OSError, ValueError, LookupError, ElementTree.ParseError):
+            [group], [name], [version] = (
+                pom.texts(f"parent/{field}") for field in ("groupId", "artifactId", "version")
+            )
+            if name not in seen:
+                seen.add(name)
+                file = repository.joinpath(
+                    *group.split("."), name, version, f"{name}-{version}.pom"
+                )
+                found.append(Pom(pom.folder, ElementTree.fromstring(file.read_bytes())))
+    return found
 
 
 def units_of(poms: list[Pom], sources: Sources) -> list[Unit]:

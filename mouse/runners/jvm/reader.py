@@ -34,6 +34,10 @@ class BuildReader(Reader):
         self.lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self.open_classes: dict[tuple[str, str], str] = {}  # by module and class, to its file
         self.has_failures = False
+        self.retries = False  # the build runs a test again when it fails
+        self.seed: int | None = None
+        self._may_pass_yet: dict[tuple[str, str, str], Outcome] = {}
+        self._failures_asked_for: list[bool] = []
         self._job = job
         self._wanted = None if job.tests is None else {test.key for test in job.tests}
         self._events, self._offset = events, 0
@@ -46,7 +50,7 @@ class BuildReader(Reader):
 
     @abstractmethod
     def ended(self, exit_code: int) -> None:
-        """Call `crashed` or `conclude`, or add to `errors`."""
+        """Call `crashed` or `wind_up`, or add to `errors`."""
 
     def read(self, line: str) -> None:
         self.lines.append(without_colour(line))
@@ -70,9 +74,24 @@ class BuildReader(Reader):
         else:
             self.ended(exit_code)
 
-    def conclude(self, exit_code: int) -> None:
-        self.observe(self._files - {""})
-        super().conclude(exit_code)
+    def wind_up(self, exit_code: int, *, other_failure: str, has_steps_left: bool) -> None:
+        """`other_failure` is that of a step which did not fail for its tests."""
+        self.give_up_on_retries()
+        if exit_code and other_failure:
+            self.fail_command(other_failure)
+        elif not exit_code and self.has_failures:
+            self.messages.append({"kind": "failures_ignored"})
+        if exit_code and has_steps_left:
+            self.messages.append({"kind": "stopped_early"})
+        if self._failures_asked_for and not (any(self._failures_asked_for) or other_failure):
+            exit_code = 0  # JUnit 4 ran more than was asked for, and only that failed
+        self.observe(self._files - {""}, seed=self.seed)
+        self.conclude(exit_code)
+
+    def give_up_on_retries(self) -> None:
+        for outcome in self._may_pass_yet.values():
+            self._report(outcome)
+        self._may_pass_yet.clear()
 
     def lacks(self, message: str) -> None:
         context = "\n".join([*self.lines][-20:])
@@ -93,7 +112,8 @@ class BuildReader(Reader):
             self.messages.append({"kind": "loaded", "file": file})
 
     def begin(self, module: str, owner: str, name: str) -> None:
-        test = self._target(module, owner, name)
+        earlier = self._may_pass_yet.get((module, owner, name))
+        test = earlier.target if earlier else self._target(module, owner, name)
         self._running.setdefault((module, owner, name), []).append(test)
         if self._is_wanted(test):
             self.start(test)
@@ -102,6 +122,7 @@ class BuildReader(Reader):
         """With no name, it is the set-up or teardown of a class."""
         owner, name, verdict = event["class"], event["name"], event["verdict"]
         begun = self._running.get((module, owner, name))
+        is_live = bool(begun)  # a report has only the last word on each test
         test = begun.pop(0) if begun else self._target(module, owner, name)
         method = Method.of(test.key)
         outcome = Outcome(
@@ -119,10 +140,15 @@ class BuildReader(Reader):
             fault.output = event.get("output", "")[-MAX_TEST_OUTPUT:]
             fault.phase = "call" if name else "setup"
             outcome.fault, outcome.hidden_fault = (fault, None) if outcome.failed else (None, fault)
-        self.has_failures |= verdict == "failed"
         self._files.add(test.file)
-        if self._is_wanted(test):
-            self.report(outcome)
+        earlier = self._may_pass_yet.get((module, owner, name))
+        if self.retries and outcome.failed and is_live:
+            self._may_pass_yet[module, owner, name] = earlier or outcome
+            self.withdraw(test)
+            return
+        if earlier and outcome.passed:
+            outcome.hidden_fault = self._may_pass_yet.pop((module, owner, name)).fault
+        self._report(outcome)
 
     @property
     def is_in_a_test(self) -> bool:
@@ -130,6 +156,7 @@ class BuildReader(Reader):
 
     def crashed(self, how: str) -> None:
         """With no conclusion, the build is started again for the other tests."""
+        self.give_up_on_retries()
         fault = Fault(message=how, output="\n".join([*self.lines][-50:]), ending="crashed")
         self.messages.append({"kind": "interrupted", "fault": fault.model_dump()})
         if not any(self._is_wanted(test) for tests in self._running.values() for test in tests):
@@ -139,6 +166,14 @@ class BuildReader(Reader):
                     Outcome(test_id=file, key=file, file=file, name=file, failed=1, fault=fault)
                 )
         self.progress()
+
+    def _report(self, outcome: Outcome) -> None:
+        is_wanted = self._is_wanted(outcome.target)
+        if outcome.failed:
+            self.has_failures = True
+            self._failures_asked_for.append(is_wanted)
+        if is_wanted:
+            self.report(outcome)
 
     def _target(self, module: str, owner: str, name: str) -> Target:
         file = self.sources.home_of(owner, module)

@@ -2,22 +2,27 @@
 
 import asyncio
 import os
+import random
 import shlex
 import shutil
 import tempfile
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
+from mouse.runners.jvm.junit_probe import compiled_probe
 from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import ToolRunner
 
 PROBES = Path(__file__).parents[2] / "probes/jvm"
+JUNIT_SEED = "junit.jupiter.execution.order.random.seed"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +55,7 @@ def methods_of(tests: Sequence[Target], sources: Sources) -> list[Method]:
 
 
 class BuildRunner(ToolRunner):
+    observes_reads = False
     tool: str
     wrapper: str
     hint: str
@@ -69,7 +75,7 @@ class BuildRunner(ToolRunner):
         return is_under(path, self.setting.suite.directory) and is_named_as_test(path)
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or self.setting.suite.runner)
+        return Reference(self.setting.suite.command or shlex.join(self.typed(self.arguments)))
 
     def environment(self) -> Environment:
         variables = self.setting.variables
@@ -98,6 +104,16 @@ class BuildRunner(ToolRunner):
         arguments = self.selecting(tests)
         return self.setting.mask(self.setting.from_the_root(shlex.join(self.typed(arguments))))
 
+    def probe(self) -> Path | None:
+        return compiled_probe(self.setting.scratch, self._javac)
+
+    def junit_seed(self, job: Job, sources: Sources) -> int | None:
+        """JUnit does not print the seed of a random order, so Mouse chooses it."""
+        settings = sources.junit_settings
+        if JUNIT_SEED in settings or not ("$Random" in settings or sources.has_random_order):
+            return None
+        return random.randrange(1, 1 << 31) if job.seed is None else job.seed
+
     def sources(self) -> Sources:
         return Sources(self.setting.root, self.setting.suite.directory)
 
@@ -121,6 +137,13 @@ class BuildRunner(ToolRunner):
             *self._shell,
             self._name if self._shell else self.program(self._name, hint=self.hint),
         ]
+
+    def _javac(self, arguments: list[str]) -> bool:
+        home = self.setting.variables.get("JAVA_HOME")
+        with suppress(MouseError):  # the build's own error will say more
+            javac = self.program(os.path.join(home, "bin/javac") if home else "javac", hint="")
+            return self.ask(javac, *arguments).returncode == 0
+        return False
 
     @property
     def _name(self) -> str:

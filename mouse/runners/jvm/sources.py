@@ -49,6 +49,11 @@ class Sources:
 
     @cached_property
     def files(self) -> list[str]:
+        return [path for path in self.everything if path.endswith(SUFFIXES)]
+
+    @cached_property
+    def everything(self) -> list[str]:
+        """Files of any kind, but for the build's output."""
         found: list[str] = []
         for folder, folders, names in os.walk(self.root / self._directory):
             relative = os.path.relpath(folder, self.root)
@@ -58,8 +63,17 @@ class Sources:
                 for name in folders
                 if not (name in NEVER_TRACKED or name in output or name.startswith("."))
             )
-            found += (os.path.normpath(f"{relative}/{n}") for n in names if n.endswith(SUFFIXES))
+            found += (f"{relative}/{name}".removeprefix("./") for name in names)
         return sorted(found)
+
+    @cached_property
+    def junit_settings(self) -> str:
+        files = (path for path in self.everything if path.endswith("/junit-platform.properties"))
+        return "\n".join(map(self._text, files))
+
+    @property
+    def has_random_order(self) -> bool:
+        return any("Orderer.Random" in self._text(path) for path in self.tests)
 
     @cached_property
     def tests(self) -> list[str]:

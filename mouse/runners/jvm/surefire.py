@@ -17,7 +17,7 @@ from mouse.runners.jvm.sources import Sources
 _GOAL = re.compile(r"\[INFO] --- (?P<plugin>\S+) .*@ (?P<module>\S+) ---")
 _RUNNING = re.compile(r"(?:\[INFO] )?Running ([\w.$]+)")
 _TALLY = re.compile(
-    r"(?:\[\w+] )?Tests run: \d+, Failures: (?P<failures>\d+), Errors: (?P<errors>\d+), Skipped: \d+"
+    r"(?:\[\w+] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
     r"(?P<timed>, Time elapsed.*?)?(?: -+ in (?P<owner>.+))?"
 )
 _FORK_DIED = re.compile(r"\[ERROR].*(forked VM terminated|(error|timeout).* in the fork).*")
@@ -25,6 +25,10 @@ _UNRESOLVED = re.compile(
     r"Could not resolve dependencies|could not be resolved|Non-resolvable|No plugin found for"
 )
 _LEFT_OUT = re.compile(r"\[INFO] .* SKIPPED")
+_FAILED_GOAL = re.compile(r"\[ERROR] (Failed to execute goal (?P<goal>\S+) .*?on project .*)")
+_TEST_GOAL = re.compile(r".*:maven-(surefire-plugin:.*:test|failsafe-plugin:.*:verify)")
+_NOT_FOR_A_TEST = re.compile(r"No tests|flakes?\b|Execution \S+ of goal")
+_SEED = re.compile(r".*To reproduce ordering use flag -D\w+\.runOrder\.random\.seed=(\d+)")
 _COMPILER = re.compile(r"Failed to execute goal \S*(compile|Compile)|Compilation failure")
 
 
@@ -40,14 +44,16 @@ class SurefireReader(BuildReader):
         *,
         poms: list[Pom],
         on_compiled: Callable[[], None],
+        ends_with_surefire: bool = True,
     ) -> None:
         super().__init__(job, sources, folder, events)
         self._module = self.module_at(str(folder))
         self._modules = {pom.name: pom.folder for pom in poms} or {"": self._module}
         self._on_compiled = on_compiled
+        self._ends_with_surefire = ends_with_surefire
         self._unprobed = set(self._modules.values())
         self._read_reports = {(file, stamp) for _, file, stamp in self._reports()}
-        self._awaits_a_report = self._said_it_failed = False
+        self._awaits_a_report = False
         self._death = ""
 
     def read(self, line: str) -> None:
@@ -60,12 +66,11 @@ class SurefireReader(BuildReader):
             self.open_class(self._module, running[1])
         elif tally := _TALLY.fullmatch(line):
             self._awaits_a_report = True
-            self._said_it_failed |= (
-                not tally["timed"] and tally["failures"] + tally["errors"] != "00"
-            )
             for module, owner in list(self.open_classes):
                 if not self._death and tally["timed"] and tally["owner"] in (owner, None):
                     self.close_class(module, owner)
+        elif seed := _SEED.fullmatch(line):
+            self.seed = self.seed or int(seed[1])
         elif died := _FORK_DIED.match(line):
             self._death = self._death or died[0].removeprefix("[ERROR] ")
         elif code := re.fullmatch(r"\[ERROR] Process Exit Code: (\d+)", line):
@@ -99,29 +104,39 @@ class SurefireReader(BuildReader):
                     self.errors.append(RunError.of(error))
         if self.is_in_a_test and (self._death or exit_code):
             return self.crashed(self._death or f"Maven exited with code {exit_code}")
+        self.give_up_on_retries()
         self.progress()
         complaints = [line for line in self.lines if line.startswith(("[ERROR]", "[FATAL]"))]
         said = "\n".join(complaints) if exit_code else ""
+        goals = [goal for line in said.splitlines() if (goal := _FAILED_GOAL.match(line))]
         if unresolved := next(filter(_UNRESOLVED.search, said.splitlines()), None):
             return self.lacks(f"{unresolved[8:500]}; `{self.install}` fetches what is missing")
         if _COMPILER.search(said) or "problems were encountered while processing the POM" in said:
             self.errors += self.places.build_errors(said, otherwise=self._reason(complaints))
-        elif self._death or (said and not self.has_failures):
+        elif (self._death and exit_code) or (said and not (goals or self.has_failures)):
             message = f"Maven failed: {self._death or self._reason(complaints)}"
             self.errors.append(RunError(type="crash", message=message, context=said[-4000:]))
-        elif exit_code and "There are test failures" not in said:
-            if said:  # another goal failed, so later modules have not run
-                self.errors += self.places.build_errors("", otherwise=self._reason(complaints))
-        elif exit_code and any(map(_LEFT_OUT.fullmatch, self.lines)):
-            message = (
-                "Maven left modules out after a failure; remove `testFailureIgnore` from the POM"
-            )
-            self.errors.append(RunError(type="crash", message=message))
         else:
-            self._on_compiled()
-            # Maven was told to go on past failures, so its own exit code says nothing of them.
-            self.conclude(int(self.has_failures or self._said_it_failed))
+            self._wind_up(exit_code, goals)
         return None
+
+    def _wind_up(self, exit_code: int, failed_goals: list[re.Match[str]]) -> None:
+        others = [
+            goal[1].removesuffix(" -> [Help 1]")[:1000]
+            for goal in failed_goals
+            if not (self.has_failures and _TEST_GOAL.fullmatch(goal["goal"]))
+            or _NOT_FOR_A_TEST.search(goal[1])
+        ]
+        # In quiet mode Maven does not say which modules it left out.
+        has_a_summary = "[INFO] BUILD FAILURE" in self.lines or len(self._modules) == 1
+        left_modules_out = any(map(_LEFT_OUT.fullmatch, self.lines)) or not has_a_summary
+        if not (exit_code and (left_modules_out or others)):
+            self._on_compiled()
+        self.wind_up(
+            exit_code,
+            other_failure="\n".join(others),
+            has_steps_left=left_modules_out or bool(others) or not self._ends_with_surefire,
+        )
 
     @staticmethod
     def _reason(complaints: list[str]) -> str:

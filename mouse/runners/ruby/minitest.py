@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
 from mouse.runners.protocol import RunnerKind
-from mouse.runners.ruby.project import RAKEFILES, Command, tests_by_project, text_of
+from mouse.runners.ruby.project import Command, tests_by_project, text_of
+from mouse.runners.ruby.rakefile import has_minitest_task
 from mouse.runners.ruby.runner import RubyRunner
 
 _TEST_FILE = re.compile(r"(^|/)((test|spec)_(?!helpers?\.rb)[^/]*|[^/]*_(test|spec))\.rb$")
@@ -19,18 +19,13 @@ _MINITEST = re.compile(r"""^[^#\n]*(require\W+(m(ini|axi)test|rails/test_help)|M
 _ANOTHER = re.compile(r"""^[^#\n]*(\bRSpec\.|Test::Unit::TestCase)""", re.M)
 _HELPERS = ("test_helper.rb", "helper.rb", "spec_helper.rb", "minitest_helper.rb")
 _FILES_READ = 5
-_TEST_TASK = re.compile(
-    r"""^[^#\n]*(TestTask\.(new|create)[ (]*($|do\b|\{|\)|[:"']test\b(?!:\w)|test:)
-        |\btask[ (]+([:"']test\b(?!:\w)|test:)|\bHoe\.spec|\bload_tasks\b)""",
-    re.M | re.X,
-)
 
 
 class MinitestRunner(RubyRunner):
     name = "minitest"
 
     def usual_words(self) -> list[str]:
-        if _has_test_task(self.folder):
+        if has_minitest_task(self.folder):
             return ["rake", "test"]
         specs = [
             str(file) for file in self.folder.glob("spec/**/*.rb") if _TEST_FILE.search(file.name)
@@ -51,32 +46,30 @@ class MinitestRunner(RubyRunner):
         return top in _FOLDERS and (top != "spec" or not (self.folder / ".rspec").exists())
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
+        return self._rerun(tests, [])
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        return self._rerun(tests, [f"--seed={seed}"])
+
+    def _rerun(self, tests: Sequence[Target], options: list[str]) -> str:
         """Every file is loaded, as in the run. Minitest takes no order but a seed's."""
         command = self.command()
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
         arguments = command.arguments
-        if names and all(names) and command.program in ("rake", "ruby", "rails"):
-            option = f"--name=/^(?:{'|'.join(map(_escaped, dict.fromkeys(names)))})$/"
-            # A test task hands its options to a shell.
-            passed_on = f"TESTOPTS={shlex.quote(option)}" if command.program == "rake" else option
-            arguments = [*arguments, passed_on]
+        if names and all(names):
+            options = [f"--name=/^(?:{'|'.join(map(_escaped, dict.fromkeys(names)))})$/", *options]
+        if options and command.program == "rake":  # a test task hands its options to a shell
+            arguments = self.with_rake_options(command, "TESTOPTS", options)
+        elif command.program in ("ruby", "rails"):
+            needs_a_break = (
+                command.program == "ruby" and "-e" in arguments and "--" not in arguments
+            )
+            arguments = [*arguments, *["--"] * needs_a_break, *options]
         return self.setting.mask(self.setting.from_the_root(command.typed(arguments)))
 
 
 def _escaped(name: str) -> str:
     return re.sub(r"[^\w:#\x80-\U0010ffff]", lambda char: f"\\x{ord(char[0]):02x}", name)
-
-
-def _rake_tasks(folder: Path) -> str:
-    rakefiles = [folder / name for name in RAKEFILES if (folder / name).is_file()]
-    parts = (file for home in ("rakelib", "tasks") for file in folder.glob(f"{home}/*.rake"))
-    return "\n".join(map(text_of, [*rakefiles, *parts])) if rakefiles else ""
-
-
-def _has_test_task(folder: Path) -> bool:
-    """A task of that name beside RSpec's may be no more than another name for it."""
-    tasks = _rake_tasks(folder)
-    return bool(_TEST_TASK.search(tasks)) and ("RSpec" not in tasks or "TestTask" in tasks)
 
 
 def uses_minitest(root: Path, home: str, tests: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """A command that may start several processes of tests, as rake does, heard as one runner."""
 
 import socket
+from collections import deque
 
 from mouse.runners.process import Child, Message
 
@@ -11,25 +12,64 @@ class Processes(Child):
     def __init__(self, link: socket.socket) -> None:
         super().__init__(link)
         self.began = 0
-        self._completed = 0
-        self._has_failures = False
+        self.other_steps: list[str] | None = None  # rake's tasks that start no tests, if it ran
+        self.is_a_script = False  # a shell's, which may have more steps after any failure
+        self._ended = self._completed = 0
+        self._failures: list[Message] = []
+        self._explains_an_exit = False  # the latest process of tests has had a failure
+        self._is_interrupted = False
+        self._failed_step: str | None = None
+        self._closing: deque[Message] | None = None
 
     async def receive(self, deadline: float | None = None) -> Message | None:
         """Only the command's exit says that no more tests are to come."""
-        while message := await super().receive(deadline):
-            self._has_failures |= message["kind"] == "failed"
-            if message["kind"] == "began":
-                self.began += 1
-                return {"kind": "collected"}
-            if message["kind"] != "ended":
-                return message
-            self._completed += message["complete"]
-        code = await self.exit_code(_EXIT_PATIENCE_S)
-        if code is None or not 0 < self.began == self._completed:
-            return None
-        return {"kind": "done", "exit_code": code, "complete": True}
+        while self._closing is None:
+            if not (message := await super().receive(deadline)):
+                self._closing = deque(self._conclusion(await self.exit_code(_EXIT_PATIENCE_S)))
+            elif passed_on := self._take(message):
+                return passed_on
+        return self._closing.popleft() if self._closing else None
 
-    async def exit_code(self, patience_s: float) -> int | None:
-        """The probe keeps failures out of the exit code, so that every test task runs."""
-        code = await super().exit_code(patience_s)
-        return int(self._has_failures and self.began == self._completed) if code == 0 else code
+    def _take(self, message: Message) -> Message | None:
+        match message["kind"]:
+            case "began":
+                self.began += 1
+                self._explains_an_exit = False
+                return {"kind": "collected"}
+            case "ended":
+                self._ended += 1
+                self._completed += message["complete"]
+                return None
+            case "steps":
+                self.other_steps = [*(self.other_steps or ()), *message["names"]]
+                return None
+            case "step_failed":
+                if not self._explains_an_exit:
+                    self._failed_step = self._failed_step or message["name"]
+                return None
+            case "failed" | "error":
+                self._explains_an_exit = True
+                self._failures.append(message.get("fault") or {})
+            case "cleaning_up":
+                self._is_interrupted = True
+        return message
+
+    def _conclusion(self, code: int | None) -> list[Message]:
+        if self._is_interrupted and self.began == self._ended:
+            return [{"kind": "done", "exit_code": code}]
+        if code is None or self.began != self._completed:
+            return []
+        said: list[Message] = []
+        if code and self._failed_step:
+            message = f"rake's task `{self._failed_step}` failed, and no test explains that"
+            said.append({"kind": "command_failed", "message": message})
+        elif code and self.is_a_script:
+            said.append({"kind": "stopped_early"})
+        elif not code and self._failures:
+            # The probe goes on past a file that cannot be loaded, where the runner would not.
+            if any(fault.get("phase") == "collect" for fault in self._failures):
+                code = 1
+            else:
+                said.append({"kind": "failures_ignored"})
+        done = {"kind": "done", "exit_code": code, "complete": True}
+        return [*said, done] if self.began else said

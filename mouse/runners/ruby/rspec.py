@@ -14,6 +14,7 @@ from mouse.runners.node.tool import matcher
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.ruby.minitest import uses_minitest
 from mouse.runners.ruby.project import Command, tests_by_project
+from mouse.runners.ruby.rakefile import rspec_task
 from mouse.runners.ruby.runner import RubyRunner
 
 _VALUED = """
@@ -21,7 +22,7 @@ _VALUED = """
     --exclude-pattern -e --example -E --example-matches -t --tag --default-path
     --failure-exit-code --error-exit-code
 """
-_MODES = "--fail-fast --only-failures -n --next-failure --dry-run --bisect"
+_MODES = "--fail-fast --only-failures -n --next-failure --bisect"
 _POSITION = re.compile(r"[\d:]+")
 
 
@@ -29,7 +30,8 @@ class RSpecRunner(RubyRunner):
     name = "rspec"
 
     def usual_words(self) -> list[str]:
-        return ["rspec"]
+        task = rspec_task(self.folder)
+        return ["rake", task] if task and self.has_rake() else ["rspec"]
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         if path.endswith("_spec.rb"):
@@ -37,20 +39,31 @@ class RSpecRunner(RubyRunner):
         return bool(patterns) and path.endswith(".rb") and matcher(tuple(patterns))(path)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        command = self.command()
-        if command.program != "rspec":
-            return self.setting.mask(self.setting.from_the_root(command.typed(command.arguments)))
-        given = Arguments.of(command.arguments, valued=_VALUED).options
-        options = without_options(given, flags=_MODES, valued="--order --seed")
-        examples = []
-        for test in tests:
-            path = f"./{os.path.relpath(test.file, self.setting.suite.directory)}"
-            position = test.key.partition("::")[2]
-            examples.append(f"{path}[{position}]" if _POSITION.fullmatch(position) else path)
+        return self._rerun(tests, ["--order=defined"] if len(tests) > 1 else [])
+
+    def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
+        """The seed also feeds `rand` in the usual helper, so it counts even for one example."""
         order = ["--order=defined"] if len(tests) > 1 else []
-        return self.setting.mask(
-            self.setting.from_the_root(command.typed([*options, *order, *examples]))
-        )
+        return self._rerun(tests, [f"--seed={seed}", *order])
+
+    def _rerun(self, tests: Sequence[Target], order: list[str]) -> str:
+        command = self.command()
+        arguments = command.arguments
+        if command.program == "rspec":
+            given = Arguments.of(arguments, valued=_VALUED).options
+            options = without_options(given, flags=_MODES, valued="--order --seed" if order else "")
+            arguments = [*options, *order, *map(self._place, tests)]
+        elif command.program == "rake":
+            # By description, since a file in SPEC would replace the pattern of every task.
+            names = [test.test_id.removeprefix(test.file).partition("] ")[2] for test in tests]
+            examples = [f"--example={name}" for name in names] if all(names) else []
+            arguments = self.with_rake_options(command, "SPEC_OPTS", [*order, *examples])
+        return self.setting.mask(self.setting.from_the_root(command.typed(arguments)))
+
+    def _place(self, test: Target) -> str:
+        path = f"./{os.path.relpath(test.file, self.setting.suite.directory)}"
+        position = test.key.partition("::")[2]
+        return f"{path}[{position}]" if _POSITION.fullmatch(position) else path
 
 
 def _detect(root: Path, files: Snapshot) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
@@ -12,7 +13,7 @@ from typing import ClassVar
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.model.outcomes import RunResult
+from mouse.model.outcomes import WHOLE_COMMAND, RunResult
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.process import Message
 from mouse.runners.protocol import Environment, Listener, Reference
@@ -35,6 +36,8 @@ _NOT_INSTALLED = re.compile(
 _NOT_IN_THE_BUNDLE = re.compile(
     r"bundler: command not found: (\S+)|(\S+) is not currently included in the bundle"
 )
+_NEEDS_RAKE = re.compile(r"""^([^#\n]*["']rake["']| {4}rake \()""", re.M)
+_SHELL = "/bin/sh"
 _STEADY = {
     "BUNDLE_AUTO_INSTALL": "false",
     "DISABLE_SPRING": "1",  # it would run the tests in a server that has old code
@@ -68,10 +71,29 @@ class RubyRunner(Toolbox, ABC):
             bundled = ["bundle", "exec"] if self._gemfile({}) else []
             return Command({}, [*bundled, *self.usual_words()])
         command = Command.of(line)
-        return command if command.words else Command({}, ["/bin/sh", "-c", line])
+        return command if command.words else Command({}, [_SHELL, "-c", line])
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or self.setting.suite.runner)
+        command = self.command()
+        typed = self.setting.suite.command or command.typed(command.arguments)
+        if command.words[0] == _SHELL:
+            return Reference(typed, runs_whole="its command is a shell script")
+        steps = project.text_of(self._other_steps)
+        return Reference(typed, runs_whole=f"rake also runs {steps}" if steps else None)
+
+    def has_rake(self) -> bool:
+        if not (gemfile := self._gemfile({})):
+            return bool(shutil.which("rake", path=self.setting.variables.get("PATH")))
+        lists = (gemfile, project.lock_of(gemfile), *gemfile.parent.glob("*.gemspec"))
+        return any(_NEEDS_RAKE.search(project.text_of(file)) for file in lists)
+
+    def with_rake_options(self, command: Command, name: str, options: list[str]) -> list[str]:
+        """Rake's arguments, with these options added to those that the variable has."""
+        given = dict(word.split("=", 1) for word in command.arguments if "=" in word)
+        before = {**self.setting.variables, **command.assignments, **given}.get(name, "")
+        value = f"{before} {shlex.join(options)}".strip()
+        others = [word for word in command.arguments if not word.startswith(f"{name}=")]
+        return [*others, f"{name}={value}"] if value else others
 
     def environment(self) -> Environment:
         """A program that is not installed is still watched for; `run` reports it."""
@@ -109,13 +131,15 @@ class RubyRunner(Toolbox, ABC):
 
             def launch(job: Job) -> tuple[Processes, Message]:
                 def with_link(link: int) -> list[str]:
-                    posted.write_bytes(b"\0".join(map(os.fsencode, self._described(job, link))))
+                    fields = self._described(job, link, scratch)
+                    posted.write_bytes(b"\0".join(map(os.fsencode, fields)))
                     return words
 
                 variables = self._variables(command, job, posted)
                 child = Processes.spawn(
                     with_link, cwd=self.folder, variables=variables, low_priority=job.low_priority
                 )
+                child.is_a_script = command.words[0] == _SHELL
                 started.append(child)
                 return child, {}
 
@@ -123,7 +147,9 @@ class RubyRunner(Toolbox, ABC):
             result = await supervise(launch, job, listener, self.setting, command=own)
         if job.coverage:
             self._measured_processes = sum(child.began for child in started)
-        if not (result.complete or result.outcomes):
+        if started[-1].began or started[-1].other_steps is not None:
+            self._other_steps.write_text(", ".join(started[-1].other_steps or ()), "utf-8")
+        if not result.complete and all(each.key == WHOLE_COMMAND for each in result.outcomes):
             self._explain(result, command)
         return result
 
@@ -131,6 +157,11 @@ class RubyRunner(Toolbox, ABC):
         from mouse.runners.ruby.coverage import measurement_in
 
         return measurement_in(folder, self._measured_processes)
+
+    @property
+    def _other_steps(self) -> Path:
+        """As of the last run. An edit to the Rakefile runs everything, and so renews it."""
+        return self.setting.scratch / "rake-steps"
 
     def _words(self, command: Command) -> list[str]:
         first, *rest = command.words
@@ -165,6 +196,8 @@ class RubyRunner(Toolbox, ABC):
 
     def _variables(self, command: Command, job: Job, posted: Path) -> dict[str, str]:
         variables = {**self.setting.variables, **command.assignments, **_STEADY}
+        if job.serial:
+            variables["MT_CPU"] = "1"  # minitest's threads
         probe = str(_PROBE)
         if len(probe.split()) > 1:  # RUBYOPT has no quoting
             folders = [str(_PROBE.parent), variables.get("RUBYLIB")]
@@ -177,13 +210,15 @@ class RubyRunner(Toolbox, ABC):
             "MOUSE_WORKER": str(job.worker),
         }
 
-    def _described(self, job: Job, link: int) -> Iterator[str]:
+    def _described(self, job: Job, link: int, scratch: str) -> Iterator[str]:
         """Names and values by turns: the probe cannot load a JSON library ahead of Bundler."""
         fields: dict[str, Iterable[object]] = {
             "runner": [self.name],
             "root": [os.path.realpath(self.setting.root)],
             "link": [link],
             "inode": [os.fstat(link).st_ino],
+            "scratch": [scratch],
+            "stop_file": [job.stop_file] if job.stop_file else (),
             "file": job.files or (),
             "test": [test.key for test in job.tests or ()],
             "skip_test": job.skip_tests,

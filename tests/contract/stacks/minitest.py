@@ -13,6 +13,7 @@ def _prepare(project: Project) -> None:
 
 def _test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
     tests = "".join(f"  def test_{each}\n    {_BODIES[each]}\n  end\n" for each in behaviours)
+    tests += f"  def teardown\n    {projects.CLEAN_UP}\n  end\n" if "cleans" in behaviours else ""
     source = f'require "test_helper"\nclass {name.title()}Test < Minitest::Test\n{tests}end\n'
     return f"test/{name}_test.rb", source
 

@@ -9,7 +9,7 @@ def _prepare(project: Project) -> None:
     projects.need_ruby()
     project.write(
         {
-            ".rspec": "--require spec_helper --fail-fast --format json --out report.json\n",
+            ".rspec": "--require spec_helper --fail-fast -f progress -f json --out report.json\n",
             "spec/spec_helper.rb": """
                 RSpec.configure { |config| config.example_status_persistence_file_path = "seen" }
             """,
@@ -19,6 +19,7 @@ def _prepare(project: Project) -> None:
 
 def _test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
     examples = "".join(f'  it "{each}" do\n    {_BODIES[each]}\n  end\n' for each in behaviours)
+    examples += f"  after {{ {projects.CLEAN_UP} }}\n" if "cleans" in behaviours else ""
     return f"spec/{name}_spec.rb", f'RSpec.describe "{name}" do\n{examples}end\n'
 
 

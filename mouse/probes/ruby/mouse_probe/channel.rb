@@ -34,6 +34,11 @@ module MouseProbe
 
       def keep_from_children
         @link.close_on_exec = true
+        ENV.delete("MOUSE_RUBY_JOB")
+        return if Bundling::GEMFILE # the probe must still keep their Bundler from writing its lock
+
+        options = ENV["RUBYOPT"].to_s.split - [Bundling::OPTION]
+        ENV["RUBYOPT"] = options.empty? ? nil : options.join(" ")
       end
 
       def tell(kind, fields = {})

@@ -14,21 +14,6 @@ module MouseProbe
       ruby2_keywords :start
     end
 
-    # Its filters and `:nocov:` apply. Its reports, its minimum and its earlier results do not.
-    module SimpleCovHooks
-      include Yielding
-
-      def coverage_path
-        FOLDER
-      end
-
-      def use_merging(*)
-        false
-      end
-
-      def run_exit_tasks!; end
-    end
-
     class << self
       def start
         require "coverage.so" # part of Ruby, and no gem
@@ -37,9 +22,6 @@ module MouseProbe
         @is_own = true
         pid = Channel::PID.call
         at_exit { save(pid) if Run.current && Channel::PID.call == pid }
-        MouseProbe.once_defined("SimpleCov::Result") do
-          ::SimpleCov.singleton_class.prepend(SimpleCovHooks)
-        end
       end
 
       def make_way

@@ -28,8 +28,7 @@ module MouseProbe
         ensure
           listener.run.finish
         end
-        # After a failing exit rake would not go on to its other test tasks.
-        passed || (listener.run.complete && listener.run.failures.positive?)
+        listener.run.exit_code_for(passed ? 0 : 1).zero?
       end
 
       def init_plugins(options)
@@ -67,18 +66,25 @@ module MouseProbe
     # A plug-in that retries reports only the last attempt.
     module Attempts
       def run
-        super.tap do
-          test, attempts = Thread.current.thread_variable_get(:mouse_test)
-          attempts.concat(failures) if test&.name == name
-        end
+        test, attempts, is_too_late = Thread.current.thread_variable_get(:mouse_test)
+        return super unless test&.name == name
+        return super.tap { attempts.concat(failures) } unless is_too_late
+
+        # Raising here would skip a class's own clean-up, and parallel tests are already queued.
+        self.time = 0
+        ::Minitest::Result.from(self)
       end
     end
 
     is_rakes_loader = $PROGRAM_NAME.end_with?("/rake_test_loader.rb")
-    TOPLEVEL_BINDING.receiver.extend(Loader) if is_rakes_loader || $PROGRAM_NAME == "-e"
+    has_loader = is_rakes_loader || $PROGRAM_NAME == "-e"
+    TOPLEVEL_BINDING.receiver.extend(Loader) if has_loader
     MinitestListener.current if is_rakes_loader
     # The first of these to be made is the last to run.
     at_exit { MinitestListener.current.finish_unbegun if Run.current } unless defined?(::Minitest)
-    MouseProbe.once_defined("Minitest::Runnable") { ::Minitest.singleton_class.prepend(Start) }
+    MouseProbe.once_defined("Minitest::Runnable") do
+      ::Minitest.singleton_class.prepend(Start)
+      Observer.observe_session unless has_loader
+    end
   end
 end

@@ -31,7 +31,6 @@ module MouseProbe
       end
       classes.each { |each| each.singleton_class.prepend(MinitestHooks::Choice) }
       ::Minitest::Test.prepend(MinitestHooks::Attempts) if defined?(::Minitest::Test)
-      run.excuse_from_coverage
       run.stop_on_interrupt
     end
 
@@ -49,6 +48,7 @@ module MouseProbe
 
     def choose(owner, names)
       return names unless @numbers.key?(owner)
+      return [] if run.stopping?
 
       wanted = names.select { |name| run.wants?(test_of(owner, name)) }
       run.ordered? ? wanted.sort_by.with_index { |name, at| [run.rank(test_of(owner, name)), at] } : wanted
@@ -61,7 +61,7 @@ module MouseProbe
 
     def prerecord(owner, name)
       test = test_of(owner, name)
-      Thread.current.thread_variable_set(:mouse_test, [test, []])
+      Thread.current.thread_variable_set(:mouse_test, [test, [], run.stopping?])
       run.started(test)
     end
 
@@ -71,7 +71,6 @@ module MouseProbe
       failures = state == :failed ? result.failures : attempts.grep_v(::Minitest::Skip)
       errors = failures.map { |each| each.is_a?(::Minitest::UnexpectedError) ? each.error : each }
       run.finished(test, state, errors, result.time)
-      raise Interrupt if run.stopping?
     end
 
     private

@@ -1,11 +1,15 @@
 # frozen_string_literal: true
 
 module MouseProbe
-  # Notes the files that tests load, read, list and write, and the processes that they start.
+  # Notes the files that tests load, read, look for, list and write, and the processes that they start.
   module Observer
     SESSION = ""
     NAME_OF = Module.instance_method(:name)
+    IS_FILE = File.method(:file?) # taken now, because tests replace them
+    GLOB = Dir.method(:glob)
+    @is_installed = false
     @usage = {}
+    @patterns = {}
     @outside = {}
     @written = {}
 
@@ -16,13 +20,28 @@ module MouseProbe
       attr_accessor :loading
 
       def install
+        return if @is_installed
+
+        @is_installed = true
         $LOADED_FEATURES.each { |path| loaded(path, SESSION) if path.start_with?("/") }
         TracePoint.new(:script_compiled) do |point|
           loaded(point.instruction_sequence.path, loading || current || SESSION) unless point.eval_script
         end.enable
         TracePoint.new(:class) { |point| opened(point.self, point.path) }.enable
+        TracePoint.new(:raise) { |point| not_loaded(point.raised_exception) }.enable
         watch_files
+        watch_lookups
         watch_processes
+      end
+
+      def observe_session
+        install
+        self.owner ||= SESSION
+      end
+
+      # What a process with no tests, such as rake's, has loaded or read.
+      def session_files
+        @usage.fetch(SESSION, {}).slice(:reads, :modules).transform_values(&:keys)
       end
 
       # For tests that run in threads of their own.
@@ -49,9 +68,8 @@ module MouseProbe
         nil # bad arguments are for the real method to refuse
       end
 
-      def spawned
-        # A gemspec asks git for its list of files.
-        note(current, :spawns, true) if caller_locations(1, 6).none? { |at| at.path&.end_with?(".gemspec") }
+      def note(user, field, value)
+        ((@usage[user] ||= {})[field] ||= {})[value] = true if user
       end
 
       private
@@ -60,8 +78,32 @@ module MouseProbe
         owner && (Thread.current.thread_variable_get(:mouse_owner) || owner)
       end
 
-      def note(user, field, value)
-        ((@usage[user] ||= {})[field] ||= {})[value] = true if user
+      def spawned(arguments)
+        # A gemspec asks git for its list of files.
+        return if caller_locations(1, 6).any? { |at| at.path&.end_with?(".gemspec") }
+
+        note(current, :spawns, true)
+        folder = arguments.grep(Hash).last&.[](:chdir) || "."
+        program, *words = arguments.grep_v(Hash).flatten.flat_map { |each| Channel.text(each).scan(/[^\s"';&|<>()]+/) }
+        homes = program.include?("/") ? ["."] : ENV.fetch("PATH", "").split(":")
+        homes.each { |home| touched(:reads, Places.absolute("#{home}/#{program}".delete_prefix("./"), folder)) }
+        words.map { |word| Places.absolute(word, folder) }.each { |path| touched(:reads, path) if IS_FILE.call(path) }
+      rescue StandardError
+        nil
+      end
+
+      # Loaders ask this of the sources that they go on to load, which are noted as modules.
+      def looked_for(name)
+        touched(:reads, name) unless String === name && name.end_with?(".rb") && IS_FILE.call(name)
+      rescue StandardError
+        nil
+      end
+
+      def not_loaded(error)
+        return unless LoadError === error && (feature = error.path)
+
+        file = feature.end_with?(".rb") ? feature : "#{feature}.rb"
+        (file.start_with?("/", ".") ? [file] : $LOAD_PATH.map { |home| "#{home}/#{file}" }).each { |path| looked_for(path) }
       end
 
       def loaded(path, user)
@@ -96,6 +138,17 @@ module MouseProbe
         wrap(Dir.singleton_class, :glob, :[]) { |*given| globbed(given) }
       end
 
+      def watch_lookups
+        [File.singleton_class, FileTest.singleton_class].each do |home|
+          wrap(home, :exist?, :file?, :directory?, :symlink?) { |name| looked_for(name) }
+          wrap(home, :executable?, :readable?, :writable?, :size, :size?, :zero?, :empty?) { |name| touched(:reads, name) }
+        end
+        wrap(File.singleton_class, :stat, :lstat, :mtime, :readlink) { |name| looked_for(name) }
+        wrap(IO.singleton_class, :copy_stream) { |name| touched(:reads, name) }
+        wrap(Dir.singleton_class, :exist?) { |name| looked_for(name) }
+        wrap(Dir.singleton_class, :empty?) { |name| touched(:listed, name) }
+      end
+
       def writes?(mode)
         mode = mode[:mode] if mode.is_a?(Hash)
         mode.is_a?(Integer) ? mode.anybits?(File::WRONLY | File::RDWR) : mode.to_s.match?(/\A([wa]|r.?\+)/)
@@ -106,13 +159,22 @@ module MouseProbe
         given.flatten.compact.grep_v(Hash).grep_v(Integer).each do |pattern|
           folder = Channel.text(pattern)[%r{\A[^*?\[\{]*/}].to_s
           touched(:listed, base && !folder.start_with?("/") ? "#{base}/#{folder}" : folder)
+          folders_matching(Channel.text(pattern)[%r{\A.*/}].to_s, base).each { |each| touched(:listed, each) }
         end
       end
 
+      def folders_matching(pattern, base)
+        return [] unless current && pattern.match?(/[*?\[\{]/) && Places.own(Places.absolute(pattern, base))
+
+        @patterns[Places.absolute(pattern, base)] ||= GLOB.call(pattern, base: base).map { |each| Places.absolute(each, base) }
+      rescue StandardError
+        []
+      end
+
       def watch_processes
-        [Kernel, Kernel.singleton_class].each { |home| wrap(home, :system, :spawn, :`, :exec) { spawned } }
-        wrap(Process.singleton_class, :spawn, :exec) { spawned }
-        wrap(IO.singleton_class, :popen) { spawned }
+        [Kernel, Kernel.singleton_class].each { |home| wrap(home, :system, :spawn, :`, :exec) { |*given| spawned(given) } }
+        wrap(Process.singleton_class, :spawn, :exec) { |*given| spawned(given) }
+        wrap(IO.singleton_class, :popen) { |*given| spawned(given) }
       end
 
       # In place, since mocks that alias a method recurse for ever under a prepended module.

@@ -9,8 +9,8 @@ module MouseProbe
     ABSOLUTE = File.method(:absolute_path) # taken now, because tests replace it
 
     class << self
-      def absolute(path)
-        Channel.text(ABSOLUTE.call(path))
+      def absolute(path, folder = nil)
+        Channel.text(ABSOLUTE.call(path, folder))
       end
 
       # From the root, or nil.

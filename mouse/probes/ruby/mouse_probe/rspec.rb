@@ -5,8 +5,15 @@ require_relative "rspec_listener"
 module MouseProbe
   # Where the listener is joined to RSpec. Runners that a project's own specs make are left alone.
   module RSpecHooks
-    # Modes that would leave examples unrun, and reports that would be written in the project.
-    DROPPED = %i[fail_fast only_failures dry_run drb runner bisect formatters].freeze
+    # Modes that would leave examples unrun, or run them in another process.
+    DROPPED = %i[fail_fast only_failures drb runner bisect].freeze
+
+    # Reports that the options would write in the project go to Mouse's folder.
+    def self.redirect_reports(options)
+      moved = ->(path) { File.join(Channel.job("scratch").first, "report-#{File.basename(path)}") }
+      options[:formatters]&.map! { |name, path| path.is_a?(String) ? [name, moved.call(path)] : [name] }
+      options[:deprecation_stream] &&= moved.call(options[:deprecation_stream])
+    end
 
     module Runner
       def configure(*)
@@ -28,9 +35,13 @@ module MouseProbe
         RSpecListener.current = RSpecListener.new
         ::RSpec::Core::Example.prepend(Example)
         ::RSpec::Core::ExampleGroup.singleton_class.prepend(Group) if Run.current.ordered?
+        Observer.owner = Observer::SESSION # it looks for .rspec and .rspec-local
         options = ::RSpec::Core::ConfigurationOptions.new(arguments)
         DROPPED.each { |name| options.options.delete(name) }
-        new(options).extend(Runner).run(*streams).tap { Run.current.complete = true }
+        RSpecHooks.redirect_reports(options.options)
+        code = new(options).extend(Runner).run(*streams)
+        RSpecListener.current.ended
+        Run.current.exit_code_for(code)
       end
     end
 
@@ -47,6 +58,11 @@ module MouseProbe
     module World
       def ordered_example_groups
         RSpecListener.current.choose(super)
+      end
+
+      # RSpec asks before each group and example, and still runs the `after` hooks that are due.
+      def wants_to_quit
+        super || RSpecListener.current.stopping?
       end
     end
 

@@ -15,8 +15,9 @@ module MouseProbe
       @tests = {}.compare_by_identity
       @raised = {}.compare_by_identity
       @file = @early_error = nil
-      @has_begun = false
-      run.stop_on_interrupt { ::RSpec.world.wants_to_quit = true }
+      @has_begun = @has_chosen = false
+      @given_filter = {}
+      run.stop_on_interrupt
       at_exit { run.finish }
     end
 
@@ -24,9 +25,10 @@ module MouseProbe
       Observer.owner = Observer::SESSION
       yield
       Observer.owner = nil
-      config.force(fail_fast: false, fail_if_no_examples: false)
+      config.force(fail_fast: false)
       config.force(seed: run.seed) if run.seed
       config.filter_manager.inclusions.delete(:last_run_status)
+      @given_filter = config.inclusion_filter.rules.dup
       events = %i[example_group_started example_started example_finished]
       config.reporter.register_listener(self, *events)
       run.patterns = patterns_of(config)
@@ -52,12 +54,24 @@ module MouseProbe
       config = ::RSpec.configuration
       config.force(fail_fast: false)
       run.seed = config.seed_used? ? config.seed : nil
-      run.excuse_from_coverage
-      groups.flat_map(&:descendants).each do |group|
-        group.filtered_examples.select! { |example| run.wants?(test_of(example)) }
-      end
+      lists = groups.flat_map(&:descendants).map(&:filtered_examples)
+      examples = lists.flatten(1)
+      config.force(fail_if_no_examples: false) if examples.any? || run.files.value?(false)
+      note_focus(config, examples)
+      lists.each { |list| list.select! { |example| run.wants?(test_of(example)) } }
       Observer.owner = Observer::SESSION
+      @has_chosen = true
       run.ordered? ? order(groups) : groups
+    end
+
+    # Not sooner, or RSpec would quit without its `after(:suite)` hooks.
+    def stopping?
+      @has_chosen && run.stopping?
+    end
+
+    def ended
+      run.complete = true
+      Channel.tell("stopped_early") if ::RSpec.world.wants_to_quit && @has_begun && run.failures.positive?
     end
 
     # As one of RSpec's ordering strategies.
@@ -105,6 +119,15 @@ module MouseProbe
     end
 
     private
+
+    # While some examples have the focus, an edit to their files can bring back all the others.
+    def note_focus(config, examples)
+      rules = config.inclusion_filter.rules
+      return if rules.empty? || (rules == @given_filter && !config.run_all_when_everything_filtered?)
+
+      files = examples.flat_map { |example| [test_of(example).file, Places.own(example.metadata[:absolute_file_path])] }
+      files.compact.uniq.each { |file| Observer.note(Observer::SESSION, :reads, file) }
+    end
 
     def fail_every_file(config, error, phase)
       Observer.owner = nil

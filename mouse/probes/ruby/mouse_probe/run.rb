@@ -5,7 +5,7 @@ require_relative "faults"
 require_relative "observer"
 
 module MouseProbe
-  # Raised in the running test when Mouse stops it. Unlike Interrupt, it lets the test tear down.
+  # Raised in the running test when it has hung. Unlike Interrupt, it lets the test tear down.
   class Stopped < Exception; end
 
   Test = Struct.new(:test_id, :key, :file, :name, :line)
@@ -15,6 +15,8 @@ module MouseProbe
   # Every test file is loaded, whichever are asked for: a test may use what another file
   # required, or be broken by a class that another file reopened.
   class Run
+    EXISTS = File.method(:exist?) # taken now, because tests replace it
+
     class << self
       attr_reader :current
 
@@ -34,8 +36,10 @@ module MouseProbe
       @seed = Channel.job("seed").first&.to_i
       @files = {} # whether each has loaded
       @patterns = []
-      @failures = @running = 0
-      @complete = @stopping = false
+      @failures = 0
+      @running = {}.compare_by_identity # each test, to its thread
+      @stop_file = Channel.job("stop_file").first
+      @complete = @stopping = @is_interrupted = false
       Channel.keep_from_children
       Channel.tell("began")
       Observer.install
@@ -49,8 +53,9 @@ module MouseProbe
       @tests.any?
     end
 
+    # No further test may start.
     def stopping?
-      @stopping
+      @stopping ||= !@stop_file.nil? && EXISTS.call(@stop_file)
     end
 
     def takes?(file)
@@ -71,6 +76,7 @@ module MouseProbe
     # The block loads the file. What it raises is that file's failure, and stops no other.
     def load_file(file)
       @files[file] = false
+      return if stopping?
       return if @skip_tests.key?(file) # it has failed already, perhaps by ending its process
 
       Channel.tell("loading", test_id: file, file: file)
@@ -101,34 +107,35 @@ module MouseProbe
 
     def started(test)
       @files[test.file] = true
-      @running += 1
-      @latest = test
+      @running[test] = Thread.current
       Observer.attribute_thread(test.file)
       Channel.tell("started", test_id: test.test_id, key: test.key)
     end
 
     # `state` is :passed, :failed or :skipped. A pass with `errors` got past them by a retry.
     def finished(test, state, errors, seconds)
-      @running -= 1
+      @running.delete(test)
       report(test, state, errors, duration_ms: seconds.to_f * 1000)
     end
 
     def stop_on_interrupt
       trap("INT") do
-        @stopping = true
-        yield if block_given?
-        raise Interrupt if @running.zero?
+        @stopping = @is_interrupted = true
+        Channel.tell("cleaning_up")
+        raise Interrupt if @running.empty?
 
+        test, thread = @running.first
         stop = Stopped.new("stopped by Mouse")
-        stop.set_backtrace(caller)
-        Channel.tell("interrupted", fault: Faults.of([stop], @latest.file, line: @latest.line))
-        raise stop
+        stop.set_backtrace(thread == Thread.current ? caller : thread.backtrace)
+        Channel.tell("interrupted", fault: Faults.of([stop], test.file, line: test.line))
+        (@running.values - [Thread.current]).each { |each| each.raise(stop) }
+        raise stop if @running.value?(Thread.current)
       end
     end
 
-    # A minimum that is set for the whole suite would fail every part of it.
-    def excuse_from_coverage
-      ::SimpleCov.pid = nil if narrowed? && defined?(::SimpleCov) && ::SimpleCov.respond_to?(:pid=)
+    # A stopped run ends as a pass, so that the steps which clean up after the tests still run.
+    def exit_code_for(code)
+      stopping? && !@is_interrupted ? 0 : code
     end
 
     def finish
