@@ -179,7 +179,7 @@ def surefire(root: Path, content: bytes) -> RunResult:
     events = saved(root / "events", b"")
     reader = SurefireReader(Job(), Sources(root, "."), root, events, poms=[], on_compiled=str)
     said = b"[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0"
-    return in_file("target/reports/TEST-a.xml", lambda _: _heard(reader, said, 0))(root, content)
+    return in_file("target/reports/TEST-a.xml", lambda _: _heard(reader, said, 1))(root, content)
 
 
 def go_events(root: Path, content: bytes) -> RunResult:
