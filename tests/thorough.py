@@ -14,6 +14,7 @@ _VARIANTS = re.compile(
             (
                 "test_modules_choose_the_tests_and_every_kind_is_counted_and_can_be_run_again[_maven]",
                 "test_jacoco[_gradle]",
+                "test_a_stop_skips_the_next_test_and_all_clean_up_runs[gradle]",
                 "test_the_zoo_on_every_path[python3.11",
                 "test_swapped_bodies_fail_as_a_cold_start_does[python3.11",
                 "test_the_plugins_on_every_path[python3.14",
