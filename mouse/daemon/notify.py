@@ -34,7 +34,8 @@ class Notifier:
     def verdict(self, result: WaveResult) -> None:
         if self._address and result.stage == "settled":
             project = result.project
-            counts = f"{project.passed} passed, {project.failed} failed"
+            word = "flaky" if project.status == "pass" and project.failed else "failed"
+            counts = f"{project.passed} passed, {project.failed} {word}"
             self._send(f"STATUS=Last verdict: {project.status} ({counts})")
 
     def stopping(self) -> None:

@@ -40,10 +40,7 @@ class LikelyRun:
     async def run(self, listener: Listener) -> SuiteRun:
         bench = self._bench
         result = await _run_warm(self._workspace, bench, job_for(self.tests), listener)
-        records = [
-            self.findings.record(outcome, self.findings.provisional(outcome, with_blame=True))
-            for outcome in result.outcomes
-        ]
+        records = self.findings.provisional_records(result)
         bench.provisional = {record.key: record for record in records}
         # A test that failed stopped early, and will go further once it is mended.
         bench.keep_traces(
