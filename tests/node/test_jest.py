@@ -206,3 +206,38 @@ def test_a_file_in_two_projects_runs_twice_and_survives_its_crashes(project: Pro
     fault = outcomes["exits [web]"].fault
     assert fault
     assert (fault.ending, fault.line, result.complete) == ("crashed", 2, True)
+
+
+def test_a_test_that_crashes_or_hangs_in_a_worker_is_named(project: Project) -> None:
+    files = {
+        "package.json": json.dumps({"scripts": {"test": "jest -w 2"}, "jest": {"transform": {}}}),
+        "crash.test.js": "test('dies', () => process.kill(process.pid, 9)); test('on', () => {});",
+        "hang.test.js": "test('spins', () => { for (;;); });",
+        "seed.test.js": """
+            test("in a worker", () => {
+              expect([process.execArgv, process.env.MOUSE_JOB]).toEqual([[], undefined]);
+              expect([process.argv[1].includes("jest-worker"), jest.getSeed()]).toEqual([true, 7]);
+            });
+        """,
+    }
+    runner = jest_in(project, files)
+
+    crashed = run(runner, Job(files=("crash.test.js", "seed.test.js"), seed=7))
+    hung = run(runner, Job(files=("hang.test.js",), hang_limit_s=lambda _: 0.1))
+
+    endings = {name: o.fault and o.fault.ending for name, o in by_name(crashed).items()}
+    assert endings == {"dies": "crashed", "on": None, "in a worker": None}
+    assert (crashed.complete, crashed.seed, hung.seed) == (True, 7, None)
+    assert {n: o.fault and o.fault.ending for n, o in by_name(hung).items()} == {
+        "spins": "timed_out"
+    }
+
+
+def test_a_rerun_keeps_the_settings_and_not_the_choice_of_files(project: Project) -> None:
+    script = "jest src --watch --setupFiles ./a.js ./b.js --test-timeout 9 -t old --ci --shard 1/2"
+    runner = jest_in(project, {"package.json": json.dumps({"scripts": {"test": script}})})
+
+    assert runner.rerun_arguments(["a.test.js"], ["new"]) == [
+        *("--setupFiles=./a.js", "--setupFiles=./b.js", "--testTimeout=9", "--ci"),
+        *("--testNamePattern=^(new)$", "--runTestsByPath", "a.test.js"),
+    ]

@@ -10,9 +10,9 @@ import pytest
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import SESSION, Outcome, RunResult
+from mouse.model.outcomes import SESSION, Outcome, RunResult, Target
 from mouse.model.sources import Snapshot
-from mouse.runners.node.vitest import VITEST
+from mouse.runners.node.vitest import VITEST, VitestRunner
 from mouse.runners.protocol import Listener, Runner
 from tests.daemon.support import processes_of
 from tests.harness import Project
@@ -209,6 +209,37 @@ def test_projects_keep_their_pools_and_files_that_share_a_worker_share_its_loads
         assert "rate.txt" in used.reads
 
 
+def test_a_shuffled_run_can_be_repeated(project: Project) -> None:
+    files = {"a.test.js": "test.each([...Array(12).keys()])('%i', () => {});"}
+    runner = vitest_in(project, "vitest --globals --sequence.shuffle.tests --bail 1", files)
+    assert isinstance(runner, VitestRunner)
+
+    first = plain.run(runner, Job())
+    again = plain.run(runner, Job(seed=first.seed, serial=True))
+
+    assert first.seed
+    assert [each.name for each in again.outcomes] == [each.name for each in first.outcomes]
+    command = runner.seeded_rerun_command([Target.named("a.test.js")], first.seed)
+    assert command.endswith(f"--globals --sequence.shuffle.tests --sequence.seed={first.seed}")
+
+
+def test_the_warm_process_is_replaced_for_an_ignored_env_file(project: Project) -> None:
+    files = {"a.test.js": "test('mode', () => expect(import.meta.env.VITE_MODE).toBe(undefined));"}
+    warm, tree = vitest_in(project, "vitest --globals", files).warm, Tree(project, ".env.local")
+    assert warm
+
+    async def failures() -> list[int]:
+        await warm.prepare(tree)
+        project.write({".env.local": "VITE_MODE=local"})
+        result = await warm.run(Job(files=("a.test.js",)), tree, Listener())
+        return [outcome.failed for outcome in result.outcomes]
+
+    try:
+        assert asyncio.run(failures()) == [1]
+    finally:
+        warm.close()
+
+
 def test_a_vitest_that_is_too_old_is_named(project: Project) -> None:
     project.write({"node_modules/vitest/package.json": '{"version": "0.34.6"}'})
 
@@ -217,12 +248,14 @@ def test_a_vitest_that_is_too_old_is_named(project: Project) -> None:
 
 
 class Tree:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, ignored: str = "") -> None:
         self._project = project
+        self._ignored = ignored
 
     @property
     def digests(self) -> Snapshot:
-        return {path: repr(content) for path, content in self._project.tree().items() if content}
+        files = self._project.tree().items()
+        return {path: repr(content) for path, content in files if content and path != self._ignored}
 
     def edits_since(self, snapshot: Snapshot) -> list[Edit]:
         raise AssertionError("comparing sources would keep the first failure waiting")

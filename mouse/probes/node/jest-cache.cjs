@@ -56,9 +56,17 @@ function empty() {
   }
 }
 
+const areCurrent = (inputs) => inputs.every(({ file, digest }) => stateOf(file).digest === digest);
+
+/** A warm process only reads the cache, since a cold run may be filling it. */
+function allowWarmReads() {
+  wave.readsSharedCache ||= areCurrent(recorded() ?? []);
+}
+
 function open({ afresh }) {
+  if (wave.isWarm) return allowWarmReads();
   const inputs = recorded();
-  const isValid = !afresh && inputs?.every(({ file, digest }) => stateOf(file).digest === digest);
+  const isValid = !afresh && inputs && areCurrent(inputs);
   if (!isValid) empty();
   for (const { file } of isValid ? inputs : []) noted.add(file);
   for (let folder = process.cwd(); ; folder = path.dirname(folder)) {
@@ -70,4 +78,4 @@ function open({ afresh }) {
 /** What transformers used, which a run that is answered from the cache does not see. */
 const inputs = (kind) => (recorded() ?? []).filter((each) => each.kind === kind).map(({ file }) => file);
 
-module.exports = { inputs, note, open };
+module.exports = { allowWarmReads, inputs, note, open };

@@ -34,6 +34,7 @@ class JestFile {
 
   enter(environment) {
     const { console, process: sandboxed } = environment.global;
+    for (const name of ["MOUSE_JOB", "MOUSE_COVERAGE_DIR"]) delete sandboxed.env[name];
     this.global = environment.global;
     this.printed = () => console.getBuffer?.() ?? [];
     const own = environment.handleTestEvent?.bind(environment);

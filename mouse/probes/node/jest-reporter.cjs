@@ -34,6 +34,7 @@ module.exports = class Reporter {
 
   onTestFileStart({ path }) {
     wave.openFiles += 1;
+    wave.file = null;
     reportOn(path).open();
     if (wave.usesWorkers) return;
     workers.numberWorker(1);
@@ -43,7 +44,6 @@ module.exports = class Reporter {
   onTestFileResult({ path, context: { config } }, { testExecError: error, testResults }) {
     wave.openFiles -= 1;
     const note = wave.file?.close() ?? workers.noteOn(wave.placeOf(path, config));
-    wave.file = null;
     usage.attribute(null);
     wave.usesSeed ||= Boolean(note?.usesSeed);
     if (!note) usage.noteUnseen(path);

@@ -41,7 +41,7 @@ class Session {
   async loadTransformers(job) {
     const files = wave.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
     const areLocal = files.some((file) => !file.includes("/node_modules/"));
-    transformCache.open({ afresh: areLocal && job.isFull && !wave.isWarm });
+    transformCache.open({ afresh: areLocal && job.isFull });
     if (!areLocal) return;
     const { createScriptTransformer } = fromCore("@jest/transform");
     // What fails here will fail again in the run.

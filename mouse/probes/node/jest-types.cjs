@@ -38,7 +38,7 @@ function keyByTypes(transformer) {
     const checksTypes = compiler?._languageService && compiler._getImportedModulePaths;
     if (checksTypes) compilers.add(compiler);
     const shared = checksTypes ? `${cached}_${typesDigest(file, compiler).slice(0, 16)}` : cached;
-    if (!wave.isWarm || existsSync(shared)) return shared;
+    if (!wave.isWarm || (wave.readsSharedCache && existsSync(shared))) return shared;
     mkdirSync(OWN_CACHE, { recursive: true });
     return path.join(OWN_CACHE, path.basename(shared));
   };

@@ -7,6 +7,7 @@ wave.isWarm = true;
 require("./jest-scripts.cjs").keepScripts();
 
 const { Session, ending } = require("./jest-session.cjs");
+const { allowWarmReads } = require("./jest-cache.cjs");
 const compiled = require("./jest-compiled.cjs");
 const { forJob } = require("./jest-config.cjs");
 const { fromCore } = require("./jest-install.cjs");
@@ -55,6 +56,7 @@ class WarmSession extends Session {
     const run = (wave.run = new Run());
     try {
       await this.configure(run.job);
+      allowWarmReads();
       const { numFailedTests, numRuntimeErrorTestSuites } = await this.runJob(run.job);
       const hasFailed = numFailedTests || numRuntimeErrorTestSuites || !(await compiled.checkTypes());
       return ending(hasFailed ? 1 : 0);

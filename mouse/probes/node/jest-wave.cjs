@@ -16,6 +16,7 @@ module.exports = {
   usesSeed: false, // a test has asked for it
   usesWorkers: false,
   isWarm: false,
+  readsSharedCache: false, // if it is warm
   isWorker: false,
   isInterrupted: false, // because a test hung
   rehearsesWith: null, // a test file to compile, while a warm process gets ready

@@ -5,6 +5,8 @@ const { shouldStop } = require("./channel.cjs");
 const { STOP, VitestFile, plan } = require("./vitest-file.cjs");
 const { Loads } = require("./vitest-loads.cjs");
 
+// In an older Node, a VM pool loads the probe again for each file, and it then needs these.
+const HIDDEN = process.getBuiltinModule ? ["MOUSE_JOB", "MOUSE_COVERAGE_DIR"] : [];
 const tapped = new WeakSet();
 let hear = () => {};
 
@@ -58,6 +60,7 @@ function followed(Runner, realm) {
 
     async onBeforeCollect(paths) {
       const state = realm.__vitest_worker__;
+      for (const name of HIDDEN) delete process.env[name];
       isTooLate = shouldStop();
       file = new VitestFile(paths[0], this.config.name);
       loads = file.plan.isWarm ? null : Loads.of(state);
