@@ -120,7 +120,7 @@ class Blame:
         is_seen |= outcome.key == WHOLE_COMMAND  # its steps can read anything
         frames = [frame.rpartition(":") for frame in outcome.fault.frames] if outcome.fault else []
         stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
-        if not (is_seen or any(stack) or self._imports(outcome.file, path)):
+        if not (is_seen or any(stack) or self.imports(outcome.file, path)):
             if edit.depth is Depth.DATA or self._selects(edit, outcome.file):
                 yield (_UNSURE, 0), None
             return
@@ -140,7 +140,7 @@ class Blame:
                 is_another_test = self._bench.knowledge.is_named_as_test(path)
                 yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
 
-    def _imports(self, file: str, path: str) -> bool:
+    def imports(self, file: str, path: str) -> bool:
         importers, setups = self._importers(path, Tie.POSSIBLE)
         return file in importers or any(is_under(file, scope) for scope in setups.values())
 

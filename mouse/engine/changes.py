@@ -14,6 +14,7 @@ from mouse.model.edits import Depth
 from mouse.model.outcomes import Outcome
 from mouse.triage.repeats import RERUNS
 
+_MOST_FILES = 30
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures)/")
 _HASH_ORDER = re.compile(
     rb"\b(set|frozenset|hash)\(|\{[^{}:]+(,| for )[^{}:]*\}|\.keys\(\) *[-&|^]"
@@ -33,6 +34,7 @@ class RecentChanges:
         self._workspace = workspace
         self._bench = bench
         self._blame = blame
+        self._edited = cache(self._edited_since)
         self.uses_hashes = cache(self._uses_hashes)
 
     def before(self, outcome: Outcome) -> Change:
@@ -48,14 +50,16 @@ class RecentChanges:
         return Change(since, bool(reached), self._was_flaky_before(outcome))
 
     def product_edit(self, outcome: Outcome, change: Change) -> str | None:
-        """The place of an edit outside the tests, if that is what has changed for this one."""
-        related = self._blame.related_since(change.since, outcome)
-        if places := [each.place for each in related if self._is_product(each.file)]:
-            return places[0]
-        # Another test may be the one that runs the edited code.
-        known = self._bench.knowledge
-        edited = [e.path for e in self._blame.edits_since(change.since) if is_felt(e, known)]
-        return edited[0] if edited and all(map(self._is_product, edited)) else None
+        """An edited file outside the tests that this one uses, or any if no test was edited.
+
+        The test that leaves state behind may be the only one to run the edited code.
+        """
+        if change.was_flaky_before:
+            return None
+        edited = self._edited(change.since)
+        product = list(filter(self._is_product, edited))
+        used = (path for path in product if self._blame.imports(outcome.file, path))
+        return next(used, product[0] if product and product == edited else None)
 
     def may_be_unseen_input(self, since: int) -> bool:
         """Whether a file changed that a failing test may not have got far enough to use."""
@@ -72,6 +76,10 @@ class RecentChanges:
         runs = [run for run in self._blame.latest_runs() if outcome.key in run.entries]
         on_this_code = [r for r in runs if not self._blame.is_reached(outcome.file, r.tick)]
         return all(first_seen < run.finished_at for run in on_this_code)
+
+    def _edited_since(self, since: int | None) -> list[str]:
+        edits = self._blame.edits_since(since)[:_MOST_FILES]
+        return [edit.path for edit in edits if is_felt(edit, self._bench.knowledge)]
 
     def _is_product(self, path: str) -> bool:
         bench = self._bench

@@ -101,7 +101,10 @@ class ColdRun:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
         result = self.result
         has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
-        if not (has_tests or result.errors) and (self.files is None or self.plan.filter):
+        needs_none = result.passes_without_tests and not self.plan.filter
+        if not (has_tests or result.errors or needs_none) and (
+            self.files is None or self.plan.filter
+        ):
             result.errors.append(RunError.of(self._no_tests()))
         self.artifacts = sorted(str(path) for path in self._kept.rglob("*") if path.is_file())
 

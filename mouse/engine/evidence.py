@@ -76,10 +76,6 @@ class Evidence:
         is_elsewhere = self._bench.environment_digest not in environments
         return None if is_elsewhere or self._changes.may_be_unseen_input(finding.tick) else finding
 
-    def product_edit(self, outcome: Outcome) -> str | None:
-        change = self._changes.before(outcome)
-        return None if change.was_flaky_before else self._changes.product_edit(outcome, change)
-
     def recently_related(self, outcome: Outcome) -> list[RelatedChange]:
         return self.blame.related_since(self._changes.before(outcome).since, outcome)
 
@@ -112,6 +108,7 @@ class Evidence:
             is_listed=is_listed(outcome.test_id, self._workspace.settings.known_flaky),
             is_new=has_failed_since or (is_new and not self._is_excused(outcome)),
             has_failed_since=has_failed_since,
+            product_edit=self._changes.product_edit(outcome, change),
             edit_uses_hashes=change.reaches_the_test and self._changes.uses_hashes(change.since),
         )
 

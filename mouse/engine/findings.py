@@ -10,7 +10,7 @@ from mouse.model.history import Seeds
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, Outcome, RunResult
 from mouse.model.records import Finding, Record
-from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate
+from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RelatedChange
 from mouse.project.digests import digest_of
 from mouse.triage.case import Case
 from mouse.triage.categories import category_of
@@ -65,6 +65,8 @@ class Findings:
         related = self.evidence.blame.related(outcome) if with_blame else []
         if not related and (verdict.is_intermittent or verdict.follows_others):
             related = self.evidence.recently_related(outcome)
+        if not related and verdict.follows_others and (file := case.past.product_edit):
+            related = [RelatedChange(file=file, line=None)]
         suggestion = verdict.suggestion
         if related and verdict.classification == "real_failure":
             suggestion = f"Look at the change to {related[0].place} first."

@@ -20,9 +20,9 @@ def targets_of(job: Job) -> list[Target]:
 
 
 def rerun_command(bench: Bench, tests: list[Target], seeds: Seeds) -> str:
-    if seeds.random is not None and isinstance(bench.runner, Seeder):
-        is_whole = any(test.key == WHOLE_COMMAND for test in tests)
-        asked = [] if is_whole else list(map(askable, tests))
+    is_whole = any(test.key == WHOLE_COMMAND for test in tests)
+    if seeds.random is not None and isinstance(bench.runner, Seeder) and not is_whole:
+        asked = list(map(askable, tests))
         command = bench.setting.mask(bench.runner.seeded_rerun_command(asked, seeds.random))
     else:
         command = bench.rerun_command(tests)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mouse.model.history import FlakyTest
 from mouse.model.report import Affected, Failure, Report, StatusReport
 from mouse.present.history import flaky_text
-from mouse.present.phrases import counted, duration, listed, shortfall, tallies
+from mouse.present.phrases import counted, duration, listed, not_checked, results, shortfall
 from mouse.present.text import place_of
 from mouse.present.untrusted import clipped, single_line
 
@@ -27,7 +27,7 @@ def of_status(
     """`after` is a run that has just passed."""
     lines = [_headline(report, is_verdict), f"verified: {_VERIFIED[report.verified]}"]
     if after:
-        ran = tallies(after.summary) if after.summary.total else "no test ran"
+        ran = results(after) if after.summary.total else "no test ran"
         lines.append(f"this run: {ran}")
         report = report.model_copy(update={"warnings": [*after.warnings, *report.warnings]})
     if report.deferred_suites:
@@ -39,11 +39,7 @@ def of_status(
 
 def of_bad_run(report: Report, *, limit: int) -> str:
     verified = "only the tests of this run" if report.summary.total else _VERIFIED["none"]
-    headline = (
-        _ERROR
-        if report.status == "error"
-        else f"{report.status.upper()}  {tallies(report.summary)}"
-    )
+    headline = _ERROR if report.status == "error" else f"{report.status.upper()}  {results(report)}"
     return _joined([headline, f"verified: {verified}", *_findings(report, limit)])
 
 
@@ -95,14 +91,13 @@ def of_failure(failure: Failure, report: Report) -> str:
 
 
 def _headline(report: StatusReport, is_verdict: bool) -> str:
-    counts = tallies(report.summary)
+    counts = results(report)
     if report.status == "error":
         return _ERROR
     if report.status == "fail":
         return f"FAIL  {counts}"
     if report.status == "pass" and is_verdict and report.verified in ("settled", "full"):
-        flaky = " (what failed is flaky, and passed a retry)" if report.summary.failed else ""
-        return f"PASS  {counts}{flaky}"
+        return f"PASS  {counts}"
     if report.verified == "likely":
         return "UNKNOWN  no break so far; `wait` for the settled verdict"
     failing = f"; {report.summary.failed} failed when last run" if report.summary.failed else ""
@@ -120,6 +115,8 @@ def _findings(report: Report, limit: int) -> Iterator[str]:
     issues = [f"environment: {each.issue}. {each.suggestion}" for each in report.environment_issues]
     yield from _first(issues, limit)
     yield from _first([f"warning: {warning}" for warning in dict.fromkeys(report.warnings)], limit)
+    if omitted := not_checked(report):
+        yield omitted
     if report.failures:
         yield "`failure` gives one in full."
 

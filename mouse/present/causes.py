@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mouse.model.report import Diagnosis, Failure, RelatedChange, Report, StatusReport
 from mouse.present.coverage import line_ranges
-from mouse.present.phrases import counted, duration, listed, shortfall, tallies
+from mouse.present.phrases import counted, duration, listed, results, shortfall
 
 CLASSES = {
     "real_failure": "Real failure",
@@ -82,7 +82,7 @@ def scope(report: Report) -> str:
 
 
 def title(report: Report) -> str:
-    return verdict(report) + (f": {tallies(report.summary)}" if report.summary.total else "")
+    return verdict(report) + (f": {results(report)}" if report.summary.total else "")
 
 
 def some_lines(lines: list[int], most: int = 12) -> str:

@@ -1,7 +1,7 @@
 """Mouse's own voice: the facts of a report and the next step, never an opinion on the code."""
 
 from mouse.model.report import Failure, Report, StatusReport
-from mouse.present.phrases import counted, printable, shortfall
+from mouse.present.phrases import counted, ignored_failures, printable, shortfall
 
 
 def commentary(report: Report) -> str:
@@ -12,6 +12,8 @@ def _commentary(report: Report) -> str:
     if report.status == "unknown":
         return "I haven't got to the bottom of this yet! `mouse wait` will have the answer."
     real = [failure for failure in report.failures if failure.classification == "real_failure"]
+    if report.status == "pass" and ignored_failures(report):
+        return "Hmm! Some tests fail, but the project's own command ignores that, so I pass too."
     if real:
         return f"Oh, I found {counted(len(real), 'real failure')}! {_lead(real[0])}"
     if report.environment_issues:

@@ -33,6 +33,8 @@ def html(dossier: Dossier) -> str:
         route_tallies=phrases.route_tallies,
         some_lines=causes.some_lines,
         place=place_of,
+        not_checked=phrases.not_checked,
+        results=phrases.results,
         tallies=phrases.tallies,
     )
     report = dossier.report

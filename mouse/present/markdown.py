@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mouse.model.report import Coverage, Failure, Report, StatusReport
+from mouse.model.report import Coverage, Failure, Report, StatusReport, SuiteReport
 from mouse.present.causes import (
     CLASSES,
     Cause,
@@ -13,7 +13,7 @@ from mouse.present.causes import (
     title,
 )
 from mouse.present.markup import block, bullets, code, prose, table
-from mouse.present.phrases import counted, duration, route_tallies
+from mouse.present.phrases import counted, duration, ignored_failures, not_checked, route_tallies
 from mouse.present.text import place_of
 
 _ALL_UP_TO = 50
@@ -29,6 +29,8 @@ def markdown(report: Report) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {title(report)}"
     yield prose(scope(report))
+    if omitted := not_checked(report, label="Not checked"):
+        yield prose(f"{omitted}.", 1500)
     if report.changed_files:
         yield f"Changed: {_some(report.changed_files)}"
     if report.diagnosis_summary:
@@ -169,7 +171,7 @@ def _suites(report: Report) -> Iterator[str]:
                 prose(suite.name),
                 suite.status,
                 s.passed,
-                s.failed,
+                _failed_cell(report, suite),
                 s.skipped,
                 duration(s.duration_ms),
             )
@@ -177,6 +179,13 @@ def _suites(report: Report) -> Iterator[str]:
             for s in [suite.summary]
         )
         yield table(["Suite", "Status", "Passed:", "Failed:", "Skipped:", "Time:"], rows)
+
+
+def _failed_cell(report: Report, suite: SuiteReport) -> str | int:
+    failed = suite.summary.failed
+    if not failed or suite.status != "pass":
+        return failed
+    return f"{failed} {'ignored' if ignored_failures(report, suite) else 'flaky'}"
 
 
 def _where_the_rest_is(report: Report) -> str:

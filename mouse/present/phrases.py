@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from mouse.model.report import Report, Summary
+from mouse.model.report import Report, Status, SuiteReport, Summary
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -27,12 +27,41 @@ def listed(names: list[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + more
 
 
-def tallies(summary: Summary) -> str:
-    counts = {"failed": summary.failed, "passed": summary.passed, "skipped": summary.skipped}
+def tallies(summary: Summary, status: Status = "unknown", ignored: int = 0) -> str:
+    """In a pass, what failed is flaky, or `ignored` by the project's own command."""
+    failed = {"failed": summary.failed}
+    if status == "pass":
+        ignored = min(ignored, summary.failed)
+        failed = {"flaky": summary.failed - ignored, "ignored": ignored}
+    counts = failed | {"passed": summary.passed, "skipped": summary.skipped}
     return (
         ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         or "no tests counted"
     )
+
+
+def results(report: Report, suite: SuiteReport | None = None) -> str:
+    """The counts of a report, or of one of its suites."""
+    part = suite or report
+    return tallies(part.summary, part.status, ignored_failures(report, suite))
+
+
+def ignored_failures(report: Report, suite: SuiteReport | None = None) -> int:
+    """Failures that are not flaky, in a suite that passes all the same."""
+    passing = {each.name for each in ([suite] if suite else report.suites) if each.status == "pass"}
+    return sum(
+        failure.suite in passing and failure.classification != "flaky_candidate"
+        for failure in report.failures
+    )
+
+
+def not_checked(report: Report, *, label: str = "not checked") -> str | None:
+    """In one line."""
+    parts = [
+        (f"{each.suite}: " if len(report.suites) > 1 else "") + f"{each.what} ({each.why})"
+        for each in report.not_checked
+    ]
+    return f"{label}: {' '.join('; '.join(parts).split())}" if parts else None
 
 
 def route_tallies(report: Report) -> str:
@@ -60,7 +89,7 @@ def one_line(report: Report) -> str:
     elif report.failures:
         first = report.failures[0]
         headline = first.error_message.partition("\n")[0][:120]
-        line = f"{tallies(report.summary)}; {first.test_id}: {headline}"
+        line = f"{results(report)}; {first.test_id}: {headline}"
     else:
-        line = "; ".join(filter(None, [tallies(report.summary), shortfall(report)]))
+        line = "; ".join(filter(None, [results(report), shortfall(report)]))
     return printable(" ".join(line.split()))

@@ -1,6 +1,7 @@
 """The project's status in a few words, for a prompt. It holds no text from the project."""
 
 from mouse.model.report import StatusReport
+from mouse.present.phrases import ignored_failures
 
 
 def short_status(report: StatusReport) -> str:
@@ -9,7 +10,9 @@ def short_status(report: StatusReport) -> str:
     if report.status == "fail":
         words = [f"FAIL {summary.failed}/{summary.total}" if summary.failed else "FAIL"]
     elif report.status == "pass" and is_settled:
-        words = [f"PASS {summary.passed}", *[f"{summary.failed} flaky"] * bool(summary.failed)]
+        ignored = min(ignored_failures(report), summary.failed)
+        excused = {"flaky": summary.failed - ignored, "ignored": ignored}
+        words = [f"PASS {summary.passed}", *(f"{n} {word}" for word, n in excused.items() if n)]
     else:
         words = ["ERROR" if report.status == "error" else "UNKNOWN"]
     if daemon.activity == "paused":

@@ -23,7 +23,8 @@ def short_result(result: WaveResult) -> dict[str, Any]:
     failures = sorted(result.report.failures, key=lambda failure: not failure.is_new)
     message = f"{_WORDS[status]}: {_clipped(result.message, 240)}"
     if project.failed > result.failed and result.report.suites:
-        message += f"; {project.failed} failing in the whole project"
+        word = "flaky" if project.status == "pass" else "failing"
+        message += f"; {project.failed} {word} in the whole project"
     passed = result.passed if result.files_tested else project.passed
     data = {
         "stage": result.stage,

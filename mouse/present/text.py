@@ -9,10 +9,11 @@ from mouse.present.phrases import (
     counted,
     duration,
     listed,
+    not_checked,
     printable,
+    results,
     route_tallies,
     shortfall,
-    tallies,
 )
 
 MANY_TESTS = 500
@@ -68,8 +69,8 @@ def _report_lines(report: Report) -> Iterator[str]:
             yield textwrap.indent(error.context, "    ")
     yield from summary_lines(report.diagnosis_summary)
     yield from (f"warning: {warning}" for warning in report.warnings)
-    if report.not_checked:
-        yield f"not checked: {'; '.join(f'{each.what} ({each.why})' for each in report.not_checked)}"
+    if omitted := not_checked(report):
+        yield omitted
     if report.coverage:
         is_news = not (report.failures or isinstance(report, StatusReport))
         yield from coverage_lines(report.coverage, in_full=is_news)
@@ -77,14 +78,14 @@ def _report_lines(report: Report) -> Iterator[str]:
     if len(report.suites) > 1:
         for suite in report.suites:
             is_unrun = suite.status == "unknown" and not suite.summary.total
-            standing = "not run" if is_unrun else f"{suite.status}, {tallies(suite.summary)}"
+            standing = "not run" if is_unrun else f"{suite.status}, {results(report, suite)}"
             yield f"  {suite.name}: {standing}"
     if isinstance(report, StatusReport):
         yield from _status_lines(report)
     elif report.summary.total or (report.suites and report.status != "error"):
         took = duration(report.summary.duration_ms)
         why = f"; {missed}" if (missed := shortfall(report)) else ""
-        yield f"{report.status.upper()}  {tallies(report.summary)} in {took}{why}"
+        yield f"{report.status.upper()}  {results(report)} in {took}{why}"
     elif not report.errors:
         yield "PASS  no test is affected; `mouse run --all` runs everything"
 
@@ -132,11 +133,11 @@ def _route_lines(report: Report) -> Iterator[str]:
 
 def _status_lines(report: StatusReport) -> Iterator[str]:
     if report.verified != "none":
-        yield f"{report.status.upper()}  {tallies(report.summary)} ({_DEPTHS[report.verified]})"
+        yield f"{report.status.upper()}  {results(report)} ({_DEPTHS[report.verified]})"
     elif report.status == "error":
         yield "ERROR"
     elif report.summary.total:
-        yield f"UNKNOWN  out of date; last known: {tallies(report.summary)}"
+        yield f"UNKNOWN  out of date; last known: {results(report)}"
     else:
         yield "UNKNOWN  no test has run yet"
     if report.changed_files:

@@ -51,6 +51,7 @@ class Past(NamedTuple):
     is_listed: bool = False  # in `known_flaky`
     is_new: bool = False  # a recent edit reaches it, and it was not flaky before that
     has_failed_since: bool = False  # that edit, in an earlier run
+    product_edit: str | None = None  # a recently edited file, not a test, that can be to blame
     edit_uses_hashes: bool = False  # its lines mention sets or hashes
 
     @property
@@ -64,9 +65,6 @@ class Witness(Protocol):
     def is_own_module(self, name: str) -> bool: ...
 
     def past(self, outcome: Outcome) -> Past: ...
-
-    def product_edit(self, outcome: Outcome) -> str | None:
-        """The place of a recent edit outside the tests that can have changed how it ends."""
 
     def sources(self, outcome: Outcome) -> list[str]:
         """The text of the test, then of the functions that it is known to use."""

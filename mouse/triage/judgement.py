@@ -95,7 +95,7 @@ def _after_a_pass(case: Case, witness: Witness) -> Verdict:
         if past.is_new and case.has_recurred:
             return intermittent(case, witness, "it has both passed and failed alone")
         return _flaky(case, witness, "It has both passed and failed alone, with nothing changed.")
-    return _suffers_from_others(case, witness)
+    return _suffers_from_others(case)
 
 
 def _after_a_pass_in_the_same_job(case: Case, witness: Witness) -> Verdict:
@@ -142,15 +142,15 @@ def _seed_dependent(case: Case) -> Verdict:
     )
 
 
-def _suffers_from_others(case: Case, witness: Witness) -> Verdict:
+def _suffers_from_others(case: Case) -> Verdict:
     """It passes alone, and fails whenever its job is repeated."""
     confidence = 0.9 if case.failures("same_order") > 1 else 0.8
     if case.passes_serially:
         reason = "It fails again in the same run, but passes when the tests run one at a time."
         advice = "Look for what parallel tests share, or what differs between workers."
         return replace(_real(case, reason, confidence), suggestion=advice, needs_others=True)
-    if place := witness.product_edit(case.outcome):
-        reason = f"Since the change to {place}, it fails after other tests, though it passes alone."
+    if file := case.past.product_edit:
+        reason = f"Since the change to {file}, it fails after other tests, though it passes alone."
         return replace(_real(case, reason, confidence), needs_others=True, follows_others=True)
     return Verdict(
         classification="flaky_candidate",

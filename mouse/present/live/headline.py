@@ -7,7 +7,7 @@ from rich.text import Text
 from mouse.model.report import DEPTHS, Coverage, StatusReport
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import COLOURS, QUIET, ending, said, spread
-from mouse.present.phrases import counted, listed, tallies
+from mouse.present.phrases import counted, listed, results, tallies
 
 
 def headline(state: ViewState, width: int) -> Text:
@@ -74,11 +74,9 @@ def standing_words(state: ViewState) -> str:
 
 def _counts(report: StatusReport) -> str:
     summary = report.summary
-    if report.status == "pass" and summary.failed:  # each passed when it was tried again
-        return tallies(summary).replace("failed", "flaky")
     if any(suite.build_status == "fail" for suite in report.suites) and not summary.failed:
         return "the build fails"
-    return "no verdict" if report.status == "error" else tallies(summary)
+    return "no verdict" if report.status == "error" else results(report)
 
 
 def _activity(state: ViewState) -> str:

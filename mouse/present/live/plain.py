@@ -3,7 +3,7 @@
 from mouse.present.live.headline import standing_words
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import said
-from mouse.present.phrases import listed
+from mouse.present.phrases import listed, not_checked
 from mouse.present.text import place_of
 
 _MOST_FAILURES = 10
@@ -24,6 +24,7 @@ def plain_lines(state: ViewState) -> list[str]:
             lines.append(f"{kind}: {failure.test_id} at {place_of(failure)}: {message}")
     lines += [f"error: {error.message}" for error in report.errors]
     lines += [f"warning: {warning}" for warning in report.warnings]
+    lines += filter(None, [not_checked(report)])
     if not state.scene.failures:  # or each one more would bring a line
         depth = "" if report.verified == "none" else f" ({report.verified})"
         lines.append(f"{state.verdict.upper()} {standing_words(state)}{depth}")

@@ -8,6 +8,7 @@ from mouse.present.live.places import Places
 from mouse.present.live.state import Entry, ViewState
 from mouse.present.live.styles import QUIET, said
 from mouse.present.live.suites import suite_lines
+from mouse.present.phrases import not_checked
 
 _WIDEST = 120  # past this, the eye has too far to go
 _ROOMY_LINES = 16
@@ -84,6 +85,8 @@ def _remarks(state: ViewState, width: int) -> list[Text]:
         lines += _marked("~", "yellow", f"{flaky.test_id} is flaky. {flaky.evidence}", width)
     for remark in [*report.warnings, *report.daemon.notes][:5]:
         lines += _marked("·", QUIET, remark, width, QUIET)
+    if omitted := not_checked(report):
+        lines += _marked("·", QUIET, omitted, width, QUIET)[:2]
     return lines
 
 

@@ -8,7 +8,7 @@ from mouse.model.live import SuiteProgress
 from mouse.model.report import SuiteReport
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import COLOURS, QUIET, ending, said
-from mouse.present.phrases import tallies
+from mouse.present.phrases import results
 
 _LONGEST_NAME = 24
 _BAR_CELLS = 24
@@ -82,7 +82,7 @@ def _standing_line(state: ViewState, suite: SuiteReport, name_cells: int) -> Tex
     elif suite.build_status == "fail":
         words = "the build fails"
     elif suite.summary.total:
-        words = tallies(suite.summary)
+        words = results(state.report, suite)
     else:
         words = {"unknown": "not run yet", "error": "could not run"}.get(status, status)
     mark = f"{_MARKS[status]} ", QUIET if status == "unknown" else COLOURS[status]
