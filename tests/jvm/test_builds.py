@@ -192,7 +192,8 @@ def test_a_test_does_not_outlive_its_run_in_gradles_daemon(project: Project) -> 
     eventually(lambda: not Path(f"/proc/{pid}").exists())
 
 
-@pytest.mark.parametrize("tool", ["maven", "gradle"])
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("tool", ["maven", pytest.param("gradle", marks=pytest.mark.thorough)])
 def test_a_stop_skips_the_next_test_and_all_clean_up_runs(project: Project, tool: str) -> None:
     if tool == "maven":
         projects.use_maven(project)

@@ -5,10 +5,12 @@ import subprocess
 import pytest
 
 from mouse.runners.ruby.minitest import MINITEST
+from mouse.runners.ruby.rakefile import minitest_task, rspec_task
 from mouse.runners.ruby.rspec import RSPEC
-from tests.harness import Project, counts, failed_ids
+from tests.daemon.support import spawn
+from tests.harness import Project, counts, eventually, failed_ids
 from tests.impact.support import Watched
-from tests.ruby.projects import gemfile, need_ruby
+from tests.ruby.projects import RAKEFILE, gemfile, need_ruby
 
 
 def pasted(project: Project, failure: dict) -> str:
@@ -181,3 +183,104 @@ def test_a_save_reaches_tests_that_never_required_the_file(project: Project) -> 
     )
     verdict = watched.save({"lib/loud.rb": ("upcase", "downcase")})
     assert verdict.failed == {"spec/c_spec.rb[1:1] c shouts"}
+
+
+_SPECS = "RSpec::Core::RakeTask.new"
+
+
+@pytest.mark.parametrize(
+    ("rakefile", "rspec", "minitest"),
+    [
+        (f"{_SPECS}(:spec)\ntask default: %i[spec rubocop]\ntask test: :spec", None, None),
+        (f"{_SPECS} do |t|\n  t.rspec_opts = '-t a'\nend", "spec", None),
+        (f"{_SPECS}(:spec)\ntask :spec => :compile", "spec", None),
+        (f"{_SPECS}(spec: :compile)", "spec", None),
+        (f"ENV['MODE'] = 'a'\n{_SPECS}", "spec", None),
+        (f"{_SPECS}(:spec)\ntask test: [:compile, :spec]", "test", None),
+        (f"{_SPECS}(:a) {{}}\n{_SPECS}(:b) {{}}\ntask default: %i[a b]", "default", None),
+        (f"namespace :slow do\n  {_SPECS}(:spec) {{ |t| t.pattern = 'x' }}\nend", None, None),
+        (f"{_SPECS} {{}}\nRake::TestTask.new", "spec", "test"),
+        ("Rake::TestTask.new(:spec) { |t| t.libs << 'spec' }", None, "spec"),
+    ],
+)
+def test_the_rake_task_is_used_where_it_adds_anything(
+    project: Project, rakefile: str, rspec: str | None, minitest: str | None
+) -> None:
+    project.write({"Rakefile": rakefile})
+
+    assert (rspec_task(project.root), minitest_task(project.root)) == (rspec, minitest)
+
+
+def test_a_failure_that_needs_the_rake_tasks_options_can_be_run_again(project: Project) -> None:
+    need_ruby()
+    project.write(
+        {
+            "mouse.toml": '[[suite]]\ncommand = "rake test"',
+            "Rakefile": f"""
+                require "rspec/core/rake_task"
+                {_SPECS}(:test) {{ |t| t.rspec_opts = "-r ./strict --order rand" }}
+            """,
+            "strict.rb": "STRICT = true",
+            "spec/a_spec.rb": """
+                RSpec.describe "a" do
+                  it("isn't (strict)") { expect(defined?(STRICT)).to be_nil }
+                  it("is") {}
+                end
+            """,
+        }
+    )
+
+    [failure] = project.run("--all", "--retries=0")["failures"]
+
+    assert "1 example, 1 failure" in pasted(project, failure)
+
+
+_MARK = 'def mark(name) = File.write("../#{name}", "")\nat_exit { mark "at_exit" }\n'
+_HOLD = 'mark "began"; sleep 0.02 while File.exist?("../hold")'
+_STOPPED = {
+    "rspec": {
+        "spec/a_spec.rb": f"""{_MARK}
+            RSpec.configure {{ |config| config.after(:suite) {{ mark "suite" }} }}
+            RSpec.describe "a" do
+              after {{ mark "each" }}
+              after(:all) {{ mark "all" }}
+              it("holds") {{ {_HOLD} }}
+              it("is next") {{ mark "next" }}
+            end
+        """
+    },
+    "minitest": {
+        "Rakefile": RAKEFILE + """    Rake::Task[:test].enhance { File.write("../all", "") }""",
+        "test/a_test.rb": f"""{_MARK}
+            require "minitest/autorun"
+            Minitest.after_run {{ mark "suite" }}
+            class ATest < Minitest::Test
+              i_suck_and_my_tests_are_order_dependent!
+              def teardown = mark("each")
+              def test_holds = ({_HOLD})
+              def test_is_next = mark("next")
+            end
+        """,
+    },
+}
+
+
+@pytest.mark.parametrize("runner", _STOPPED)
+def test_a_stop_skips_the_next_test_and_every_hook_runs(project: Project, runner: str) -> None:
+    need_ruby()
+    project.write(_STOPPED[runner])
+    marks = project.root.parent
+    (marks / "hold").touch()
+    project.mouse("start")
+    with spawn(project, "wait", "--full") as waiter:
+        try:
+            eventually((marks / "began").exists)
+            pausing = spawn(project, "pause")
+            eventually(lambda: "clean up" in " ".join(project.status()["daemon"]["notes"]))
+        finally:
+            (marks / "hold").unlink()
+            waiter.kill()
+    pausing.communicate()
+
+    names = ("next", "each", "all", "suite", "at_exit")
+    assert tuple(name for name in names if (marks / name).exists()) == names[1:]

@@ -78,6 +78,7 @@ class MavenRunner(BuildRunner):
             ends_with_surefire=build.ends_with_surefire,
         )
         reader.retries, reader.seed = build.retries, seed
+        reader.fails_fast = build.mentions(r"<skipAfterFailureCount>\s*[1-9]")
         for omission in [*guards.values(), *[_COVERAGE_CHECK] * build.checks_coverage]:
             reader.omit(omission)
         return Invocation([*launcher, *arguments, *options], reader)

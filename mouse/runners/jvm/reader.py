@@ -35,6 +35,7 @@ class BuildReader(Reader):
         self.open_classes: dict[tuple[str, str], str] = {}  # by module and class, to its file
         self.has_failures = False
         self.retries = False  # the build runs a test again when it fails
+        self.fails_fast = False  # it calls tests skipped that a failure kept from starting
         self.seed: int | None = None
         self._may_pass_yet: dict[tuple[str, str, str], Outcome] = {}
         self._failures_asked_for: list[bool] = []
@@ -169,10 +170,13 @@ class BuildReader(Reader):
 
     def _report(self, outcome: Outcome) -> None:
         is_wanted = self._is_wanted(outcome.target)
+        is_cut_short = bool(outcome.skipped) and self.fails_fast and self.has_failures
+        if is_cut_short or (outcome.failed and outcome.key == outcome.file):
+            self.messages.append({"kind": "stopped_early"})
         if outcome.failed:
             self.has_failures = True
             self._failures_asked_for.append(is_wanted)
-        if is_wanted:
+        if is_wanted and not is_cut_short:
             self.report(outcome)
 
     def _target(self, module: str, owner: str, name: str) -> Target:

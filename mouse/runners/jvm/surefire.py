@@ -69,6 +69,8 @@ class SurefireReader(BuildReader):
             for module, owner in list(self.open_classes):
                 if not self._death and tally["timed"] and tally["owner"] in (owner, None):
                     self.close_class(module, owner)
+        elif line == "[INFO] Tests are skipped.":
+            self.messages.append({"kind": "passes_without_tests"})
         elif seed := _SEED.fullmatch(line):
             self.seed = self.seed or int(seed[1])
         elif died := _FORK_DIED.match(line):

@@ -8,9 +8,9 @@ from pathlib import Path
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
-from mouse.runners.protocol import RunnerKind
+from mouse.runners.protocol import RunnerKind, Setting
 from mouse.runners.ruby.project import Command, tests_by_project, text_of
-from mouse.runners.ruby.rakefile import has_minitest_task
+from mouse.runners.ruby.rakefile import has_only_rspec_tasks, minitest_task
 from mouse.runners.ruby.runner import RubyRunner
 
 _TEST_FILE = re.compile(r"(^|/)((test|spec)_(?!helpers?\.rb)[^/]*|[^/]*_(test|spec))\.rb$")
@@ -25,8 +25,8 @@ class MinitestRunner(RubyRunner):
     name = "minitest"
 
     def usual_words(self) -> list[str]:
-        if has_minitest_task(self.folder):
-            return ["rake", "test"]
+        if task := minitest_task(self.folder):
+            return ["rake", task]
         specs = [
             str(file) for file in self.folder.glob("spec/**/*.rb") if _TEST_FILE.search(file.name)
         ]
@@ -103,11 +103,21 @@ def _recognises(line: str) -> bool:
     return command.program in ("rake", "rails") and is_testing
 
 
+def _make(setting: Setting) -> RubyRunner:
+    """A configured `rake test` is taken for minitest's before anything has read the Rakefile."""
+    from mouse.runners.ruby.rspec import RSpecRunner
+
+    folder = setting.root / setting.suite.directory
+    is_rake = Command.of(setting.suite.command or "").program == "rake"
+    is_rspec = is_rake and has_only_rspec_tasks(folder) and not any(folder.glob("test/**/*.rb"))
+    return RSpecRunner(setting) if is_rspec else MinitestRunner(setting)
+
+
 MINITEST = RunnerKind(
     name="minitest",
     language="ruby",
     detect=_detect,
     recognises=_recognises,
     looks_for="test/**/*_test.rb that uses minitest",
-    make=MinitestRunner,
+    make=_make,
 )

@@ -12,6 +12,7 @@ _TEST_TASK = re.compile(
         |\btask[ (]+([:"']test\b(?!:\w)|test:)|\bHoe\.spec|\bload_tasks\b)""",
     re.M | re.X,
 )
+_NAMED_TEST_TASK = re.compile(r"""\bTestTask\.(?:new|create)[ (]*[:"']?(\w+)""")
 _RSPEC_TASK = re.compile(
     r"""\bRSpec::Core::RakeTask\.new[ (]*[:"']?(?P<name>(?!do\b)\w+)?["']?\)?(?P<rest>.*)"""
 )
@@ -25,10 +26,18 @@ def _tasks(folder: Path) -> str:
     return "\n".join(map(text_of, [*rakefiles, *parts])) if rakefiles else ""
 
 
-def has_minitest_task(folder: Path) -> bool:
-    """A task named `test` beside RSpec's may be no more than another name for it."""
+def has_only_rspec_tasks(folder: Path) -> bool:
+    """If so, a task named `test` is another name for them."""
     tasks = _tasks(folder)
-    return bool(_TEST_TASK.search(tasks)) and ("RSpec" not in tasks or "TestTask" in tasks)
+    return "RSpec" in tasks and "TestTask" not in tasks
+
+
+def minitest_task(folder: Path) -> str | None:
+    tasks = _tasks(folder)
+    if _TEST_TASK.search(tasks):
+        return None if has_only_rspec_tasks(folder) else "test"
+    names = _NAMED_TEST_TASK.findall(_COMMENT.sub("", tasks))
+    return names[0] if len(names) == 1 and not _NAMESPACE.search(tasks) else None
 
 
 def rspec_task(folder: Path) -> str | None:

@@ -10,9 +10,10 @@ module MouseProbe
       attr_accessor :interrupted
 
       def follow(application)
-        @waiting = planned_tasks(application)
-        steps = @waiting.reject { |task| only_tests?(task) || REWRITES.match?(task.name) }
-        Channel.tell("steps", names: steps.map(&:name))
+        planned = planned_tasks(application)
+        @waiting, @is_planned = planned || [], !planned.nil?
+        steps = planned&.reject { |task| only_tests?(task) || REWRITES.match?(task.name) }
+        Channel.tell("steps", names: steps&.map(&:name) || ["tasks that it finds as it goes"])
         yield
         raise @failure if @failure
       ensure
@@ -42,6 +43,8 @@ module MouseProbe
       def planned_tasks(application)
         named = application.top_level_tasks.map { |text| application[application.parse_task_string(text).first] }
         named.flat_map { |task| [*task.all_prerequisite_tasks, task] }.uniq.select { |task| task.actions.any? }
+      rescue RuntimeError
+        nil # a prerequisite may be a file that an earlier task makes
       end
 
       def only_tests?(task)
@@ -56,7 +59,8 @@ module MouseProbe
       # Rake would stop here. It goes on only if nothing but other test tasks is left.
       def failed(task, error)
         Channel.tell("step_failed", name: task.name)
-        return @failure ||= error if !interrupted && task.actions.one? && [task, *@waiting].all?(&method(:only_tests?))
+        can_go_on = @is_planned && task.actions.one? && [task, *@waiting].all? { |each| only_tests?(each) }
+        return @failure ||= error if can_go_on && !interrupted
 
         Channel.tell("stopped_early")
         raise error

@@ -77,7 +77,7 @@ module MouseProbe
     def load_file(file)
       @files[file] = false
       return if stopping?
-      return if @skip_tests.key?(file) # it has failed already, perhaps by ending its process
+      return if @skip_tests.key?(file) && @skip_files.key?(file) # it has ended a process already
 
       Channel.tell("loading", test_id: file, file: file)
       before = Observer.owner
@@ -96,7 +96,10 @@ module MouseProbe
     end
 
     def file_failed(file, error, phase)
-      report(Test.new(file, file, file, file), :failed, [error], phase: phase) if takes?(file)
+      return unless takes?(file)
+
+      Channel.tell("stopped_early") if phase == "setup"
+      report(Test.new(file, file, file, file), :failed, [error], phase: phase)
     end
 
     # A fault that belongs to no test file.
