@@ -40,7 +40,7 @@ class Intake:
         self._events = board.subscribe(FILE_CHANGED, after=after)
         self.latest_take_s = 0.0  # naming a folder costs a look at every file in it
         self._watcher: Watcher | None = None
-        self._watched: tuple[Tree, set[str]] | None = None
+        self._watched: tuple[Tree, int] | None = None
 
     @property
     def is_watching(self) -> bool:
@@ -58,19 +58,19 @@ class Intake:
             loop.call_soon_threadsafe(self.announce, paths)
 
         self.stop_watching()
-        self._watched = self._files.tree, self._session.workspace.ledger.inputs()
+        self._watched = self._files.tree, self._files.tree.included.revision
         self._watcher = Watcher(self._files.tree, on_batch)
         self._watcher.start()
 
     def follow_the_tree(self) -> None:
         """Settings and runs both change which files are tracked."""
         if self._watcher and self._watched:
-            inputs = self._session.workspace.ledger.inputs()
+            revision = self._files.tree.included.revision
             if self._watched[0] is not self._files.tree:
                 self.watch()
                 self.announce(EVERYTHING)
-            elif self._watched[1] != inputs:
-                self._watched = self._files.tree, inputs
+            elif self._watched[1] != revision:
+                self._watched = self._files.tree, revision
                 self._watcher.refresh()
 
     def stop_watching(self) -> None:

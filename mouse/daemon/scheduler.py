@@ -83,6 +83,8 @@ class Scheduler:
 
     async def wait(self, depth: Verified) -> StatusReport:
         try:
+            if depth == "full" and await self._session.waves.full_check.require_run_if_changed():
+                self.stir(interrupt=self.step in (Step.SETTLE, Step.FULL))
             with self._waiters.joined(depth) as waiter:
                 self._answer_waiters(None)
                 if not waiter.answer.done():
@@ -226,6 +228,8 @@ class Scheduler:
 
     def _conclude(self, wave: Wave, running: Running) -> None:
         self.fault = None
+        if wave.parts and self._session.waves.outputs.found_saves:
+            self._waiters.uncover_latecomers()  # they may have saved before they asked
         if not running.is_outdated:
             self._asked -= {"settled", "full"} if running.step is Step.FULL else {"settled"}
         if self._session.verified in ("settled", "full"):
@@ -268,6 +272,7 @@ class Scheduler:
         if running is None:
             return
         generation = self._session.workspace.files.generation
+        waiter.came_late = True
         waiter.is_covered = running.generation == generation and not running.is_outdated
         serves = running.step in (Step.SETTLE, Step.FULL) or (
             running.step is Step.LIKELY and waiter.depth == "likely"

@@ -13,6 +13,7 @@ class Waiter:
     depth: Verified
     answer: asyncio.Future[StatusReport]
     is_covered: bool = False  # the step under way began after every save that it waits for
+    came_late: bool = False  # it joined while that step was running
 
 
 class Waiters:
@@ -36,7 +37,11 @@ class Waiters:
 
     def cover(self) -> None:
         for waiter in self._all:
-            waiter.is_covered = True
+            waiter.is_covered, waiter.came_late = True, False
+
+    def uncover_latecomers(self) -> None:
+        for waiter in self._all:
+            waiter.is_covered &= not waiter.came_late
 
     def covered_depths(self, but: Waiter | None) -> set[Verified]:
         return {waiter.depth for waiter in self._all if waiter.is_covered and waiter is not but}

@@ -16,6 +16,7 @@ from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
+from mouse.model.units import Compiler
 from mouse.project.digests import digest_of
 from mouse.project.interpreter import usual_places
 from mouse.project.variables import steady_variables
@@ -27,6 +28,8 @@ from mouse.store.account import Account
 from mouse.store.cache import Cache
 
 _LOCK_RETRY_S = 0.02
+# Raise it when probes observe more: what was stored before then costs one whole run.
+_OBSERVATIONS_VERSION = 2
 
 
 class Bench:
@@ -37,6 +40,7 @@ class Bench:
         cache: Cache,
         files: Files,
         is_anothers: Callable[["Bench", str], bool],
+        is_near: Callable[["Bench", str], bool],
     ) -> None:
         self.setting = setting
         self.suite = setting.suite
@@ -48,7 +52,10 @@ class Bench:
         self._cache = cache
         self._files = files
         self._is_anothers = is_anothers
+        self._is_near = is_near
         self._knowledge: Knowledge | None = None
+        self._is_running = False
+        self._has_outdated_warm_path = False
 
     @cached_property
     def traces(self) -> Traces:
@@ -87,13 +94,24 @@ class Bench:
     @property
     def identity(self) -> str:
         variables = steady_variables(self.setting.variables)
-        described = [self.environment.command, self.suite.directory, variables]
+        described = [
+            self.environment.command,
+            self.suite.directory,
+            variables,
+            _OBSERVATIONS_VERSION,
+        ]
         return digest_of(json.dumps(described, sort_keys=True).encode())
 
     @cached_property
     def environment_digest(self) -> str:
         stamps = stamps_of([*self.environment.witnesses, *self.account.state.outside])
-        return digest_of(json.dumps([self.identity, stamps], sort_keys=True).encode())
+        described = [self.identity, stamps, self.account.untracked_changes]
+        return digest_of(json.dumps(described, sort_keys=True).encode())
+
+    def note_untracked_change(self) -> None:
+        """Earlier runs then no longer count as runs on the same inputs."""
+        self.account.count_untracked_change()
+        vars(self).pop("environment_digest", None)
 
     def rerun_command(self, tests: Iterable[Target]) -> str:
         asked = list(map(askable, tests))
@@ -107,6 +125,21 @@ class Bench:
         command = self.account.records.get(WHOLE_COMMAND)
         is_failing = command and command.failed and not self.kind.runs_whole
         return "its command is failing" if is_failing else self.runner.reference().runs_whole
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether its command may build or generate files before the tests."""
+        reference = self.runner.reference()
+        return bool(reference.runs_whole) or not reference.has_likely_runs or self.builds_on_save
+
+    @property
+    def writes_unobserved(self) -> bool:
+        spawns = any(used.spawns for used in self.account.usage.values())
+        return spawns or self.has_steps or isinstance(self.runner, Compiler)
+
+    def ran_whole_at(self, tick: int) -> bool:
+        state = self.account.state
+        return state.whole_at == tick or (state.attempted_at == tick and state.ran is None)
 
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))
@@ -146,7 +179,9 @@ class Bench:
         state.unsteady = moved
 
     def cool_down(self) -> None:
-        if self.runner.warm:
+        """During a run this is put off, since it would kill the running test."""
+        self._has_outdated_warm_path = self._is_running
+        if self.runner.warm and not self._is_running:
             self.runner.warm.close()
 
     def estimate(self, files: Iterable[str] | None) -> tuple[int, float]:
@@ -164,9 +199,13 @@ class Bench:
                 on_wait()
                 while not _try_lock(descriptor):
                     await asyncio.sleep(_LOCK_RETRY_S)
+            self._is_running = True
             yield
         finally:
+            self._is_running = False
             os.close(descriptor)
+            if self._has_outdated_warm_path:
+                self.cool_down()
 
     def _places_for_programs(self) -> list[str]:
         setting = self.setting
@@ -181,7 +220,7 @@ class Bench:
         if account.state.whole_at < 0:  # the runner has not yet said what it collects
             patterns = account.state.patterns
             test_files |= {path for path in digests if self.runner.is_test_file(path, patterns)}
-        owed = account.owed
+        owed, observes_reads = account.owed, getattr(self.runner, "observes_reads", True)
         test_files |= owed.files.keys() & digests.keys()
         return Knowledge(
             layout=self.runner,
@@ -193,6 +232,7 @@ class Bench:
             spawning_modules=account.state.spawning_modules,
             links=account.links,
             belongs_elsewhere=lambda path: self._is_anothers(self, path),
+            may_read=lambda path: not observes_reads and self._is_near(self, path),
             files=digests,
             outdated=test_files if owed.whole else owed.files.keys() | account.state.cut_short,
         )

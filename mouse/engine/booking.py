@@ -3,11 +3,10 @@
 from collections.abc import Collection
 
 from mouse.engine.bench import Bench
-from mouse.engine.choosing import settling
+from mouse.engine.choosing import is_affected, settling
 from mouse.engine.workspace import Workspace
 from mouse.impact.library import unseen_edit
-from mouse.impact.reach import is_felt
-from mouse.model.edits import Depth, Edit
+from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.sources import Snapshot, differences
@@ -45,8 +44,8 @@ def book(
             selection.add(bench.examine_environment())
         if not (selection.whole or bench.account.owed.whole):
             selection.add(settling(workspace, bench, edits))
-            selection.add(_failures_that_moved(bench, edits))
-        if selection or any(is_felt(edit, bench.knowledge) for edit in edits):
+            selection.add(_failures_for_want_of_a_file(bench, edits))
+        if selection or is_affected(workspace, bench, edits):
             selection.add(_unfinished_business(bench))
         owed.append((bench, selection))
 
@@ -113,15 +112,8 @@ def _unfinished_business(bench: Bench) -> Selection:
     return selection
 
 
-def _failures_that_moved(bench: Bench, edits: list[Edit]) -> Selection:
-    """Layout changes no result, but it does change the lines that a failure names."""
-    moved = {edit.path for edit in edits if edit.depth is Depth.LAYOUT}
-    added = {edit.path for edit in edits if edit.kind == "added"}
-    files = {}
-    for record in bench.account.failing:
-        frames = record.finding.frames if record.finding else []
-        if moved & {record.file, *(frame.rpartition(":")[0] for frame in frames)}:
-            files[record.file] = "the lines of its failure moved"
-        elif added:
-            files[record.file] = "it is failing, perhaps for want of a file that was added"
-    return Selection(files=files)
+def _failures_for_want_of_a_file(bench: Bench, edits: list[Edit]) -> Selection:
+    if not any(edit.kind == "added" for edit in edits):
+        return Selection()
+    reason = "it is failing, perhaps for want of a file that was added"
+    return Selection(files={record.file: reason for record in bench.account.failing})

@@ -46,6 +46,7 @@ def grounds(workspace: Workspace) -> Iterator[str]:
     inside = [*workspace.files.digests, *workspace.ledger.inputs()]
     workspace.files.tree.visit(".", inside.append, inside.append)
     yield from (f"{root}/{path}" for path in inside)
+    yield workspace.files.tree.ignore_files.index_file
     for folder in (root, *root.parents):
         yield from (f"{folder}/.gitignore", f"{folder}/.git/info/exclude")
     yield from (f"{workspace.state}/state.db{part}" for part in ("", "-wal"))

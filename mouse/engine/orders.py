@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mouse.engine.booking import booked_digests
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.impact.library import unseen_edit
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
+from mouse.model.sources import attributes_part, differences, is_file
 from mouse.project import git
 from mouse.project.paths import is_under, project_path
 
@@ -56,6 +58,7 @@ def edits_for(workspace: Workspace, order: Order) -> list[Edit]:
         return _named(workspace, str(workspace.root))
     if order.since or not order.paths:
         edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
+        edits |= {edit.path: edit for edit in _hidden_from_git(workspace)}
     return list(edits.values())
 
 
@@ -65,7 +68,7 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     cwd = Path.cwd()
     is_from_cwd = cwd.is_relative_to(root) or (cwd / name).resolve().is_relative_to(root)
     path = project_path(root, name, base=cwd if is_from_cwd else root)
-    files = [file for file in digests if is_under(file, path)]
+    files = [file for file in digests if is_under(file, path) and is_file(file)]
     if files or (root / path).exists():
         present = dict.fromkeys(files or [path], "")
         return [unseen_edit(file, present, present) for file in present]
@@ -73,6 +76,30 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     if is_known or git.was_committed(root, path):
         return [unseen_edit(path, {path: ""}, {})]
     raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
+
+
+def _hidden_from_git(workspace: Workspace) -> list[Edit]:
+    """Changes to ignored inputs, folders and modes since every test last ran and passed."""
+    accounts = [bench.account for bench in workspace.benches if bench.account.state.whole_at >= 0]
+    if not accounts:
+        return []
+    passes = (record.passed_at for account in accounts for record in account.failing)
+    tick = min([*(account.state.whole_at for account in accounts), *filter(None, passes)])
+    then = {**booked_digests(workspace), **workspace.ledger.changes_after(tick)}
+    old, new = {path: digest for path, digest in then.items() if digest}, workspace.files.digests
+    changed = differences(old, new)
+    ignored = git.ignored_among(workspace.root, filter(is_file, changed)) if changed else set()
+    ignored -= workspace.files.tree.included.committed
+
+    def has_other_mode(path: str) -> bool:
+        is_kept = path in old and path in new
+        return is_kept and attributes_part(old[path]) != attributes_part(new[path])
+
+    return [
+        unseen_edit(path, old, new)
+        for path in changed
+        if path in ignored or not is_file(path) or has_other_mode(path)
+    ]
 
 
 def _from_git(workspace: Workspace, since: str | None) -> list[Edit]:

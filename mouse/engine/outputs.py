@@ -1,13 +1,21 @@
 """Tells files that tests write from files that people save while the tests run."""
 
+import math
+import os
 import posixpath
+import time
 from collections import Counter
+from collections.abc import Collection
 from typing import Literal
 
+from mouse.engine.bench import Bench
 from mouse.engine.booking import save_states
+from mouse.engine.generated import GeneratedSources
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
+from mouse.model.sources import is_file, is_listing, without_implied
 from mouse.project.digests import FileState
+from mouse.project.inclusions import folders_above, is_loaded_by_convention
 from mouse.project.paths import folder_of
 from mouse.project.settings import SETTINGS_FILES
 
@@ -23,24 +31,46 @@ class Outputs:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._before: dict[str, FileState] | None = None
-        self._written: set[str] = set()
+        self.written: set[str] = set()  # as the probes of the latest run reported
+        self._written_in: set[str] = set()  # the folders that hold those
         self._streaks: Counter[str] = Counter()  # by path, and by kind for new files
         self._rewrites: Counter[str] = Counter()  # the same, for writes that changed nothing
         self._guessed: set[str] = set()
+        self._noticed: set[str] = set()  # changed during the run under way
+        self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
+        self._began_at = 0.0
+        self._building: set[Bench] = set()  # suites whose steps run, and whose tests are to come
+        self._built_at = 0.0
+        self.generated = GeneratedSources()
         # Saves that a look around a run found before the watcher did. Subscribers are still told.
         self.unposted: set[str] = set()
+        self.found_saves = False  # whether the end of the latest run found any
 
-    def begin(self) -> None:
+    def begin(self, cold: Collection[Bench] = ()) -> None:
+        """`cold` are the suites whose own commands are about to run."""
         self._before = dict(self._workspace.files.states)
-        self._written = set()
+        self.written, self._written_in, self._noticed = set(), set(), set()
+        self._began_at = time.time()
+        self._building = {bench for bench in cold if bench.has_steps}
+        self._built_at = math.inf if self._building else 0
 
     def wrote(self, path: str) -> None:
-        self._written.add(path)
+        self.written.add(path)
+        self._written_in.update([".", *folders_above(path)])
+
+    def test_started(self, bench: Bench) -> None:
+        if bench in self._building:
+            self._building.remove(bench)
+            self._built_at = math.inf if self._building else time.time()
+
+    def is_from_build(self, changed_at: float) -> bool:
+        """Whether the latest run's own steps were running then. 0 stands for a deletion."""
+        return changed_at < self._built_at
 
     def is_written(self, path: str) -> bool:
-        """Whether the run under way was seen to write it, or is known to."""
+        """Whether a change to it during the run under way is left for the run's end to judge."""
         return self._before is not None and (
-            self.was_written(path) or not self._guessed.isdisjoint(self._names_of(path))
+            self._is_output(path) or self._restored[path] >= _RUNS_IN_A_ROW
         )
 
     def is_suspect(self, path: str) -> bool:
@@ -49,7 +79,9 @@ class Outputs:
 
     def was_written(self, path: str) -> bool:
         """Whether the latest run was seen to write it, or to move or remove its folder."""
-        while path != "." and path not in self._written:
+        if not is_file(path) and folder_of(path) in self._written_in:
+            return not (is_listing(path) and self._has_save(path))
+        while path != "." and path not in self.written:
             path = folder_of(path)
         return path != "."
 
@@ -57,30 +89,39 @@ class Outputs:
         """Whether a change to it is surely somebody's save."""
         return not self.is_written(path) and (self._is_code(path) or self._is_read(path))
 
-    def saved_between_runs(self, paths: list[str]) -> None:
-        if self._before is None:
-            for path in paths:
-                for name in (path, _kind_of(path)):
-                    del self._streaks[name], self._rewrites[name]
-                    self._guessed.discard(name)
+    def noticed(self, paths: list[str]) -> None:
+        """These were taken in as saves."""
+        if self._before is not None:
+            self._noticed.update(paths)
+            return
+        for path in paths:
+            self.generated.forget(path)
+            for name in (path, kind_of(path)):
+                del self._streaks[name], self._rewrites[name], self._restored[name]
+                self._guessed.discard(name)
 
     def end(self, ending: Ending) -> tuple[list[str], list[str]]:
         """What the run wrote, now booked with nothing owed; and what else changed under it."""
         before, files = self._before or {}, self._workspace.files
         found = self._workspace.rescan()
         moved = {path for path, _ in before.items() ^ files.states.items()}
-        written: list[str] = []
+        old_digests = {path: before[path].digest for path in moved & before.keys()}
+        self._find_generated([p for p in moved if old_digests.get(p) != files.digests.get(p)])
+        written = sorted(moved.difference(without_implied(moved, old_digests, files.digests)))
         changed: list[str] = []
         streaks: Counter[str] = Counter()
         rewrites: Counter[str] = Counter()
-        for path in sorted(moved):
+        for path in sorted(moved.difference(written)):
             old, new = before.get(path), files.states.get(path)
-            is_output = self.is_written(path)
+            is_output = self._is_output(path)
             if old and new and old.digest == new.digest:
                 if old.stamp.rstrip("?") == new.stamp.rstrip("?"):
                     continue
                 rewrites[path] = max(self._rewrites[path], self._streaks[path]) + 1
                 is_output |= rewrites[path] >= _RUNS_IN_A_ROW
+                self._restored[path] += path in self._noticed
+            elif not old and path.endswith("/") and not self._is_read(path[:-1]):
+                is_output = True  # no probe reports the making of a folder
             elif not is_output and (needed := self._runs_needed(path)):
                 names = self._names_of(path)
                 streak = max(self._streaks[name] for name in names) + 1
@@ -92,13 +133,47 @@ class Outputs:
         # Any other run may have left the writer out, so only a verdict breaks a streak.
         self._streaks = streaks if ending else self._streaks | streaks
         self._rewrites |= rewrites
-        self._check_guesses([path for path in written if not self.was_written(path)], ending)
+        guessed = [path for path in written if not self._guessed.isdisjoint(self._names_of(path))]
+        self._check_guesses([path for path in guessed if not self.was_written(path)], ending)
         self._before = None
-        self.unposted |= set(found) - set(written)
+        saves = set(found) - set(written)
+        self.unposted |= saves
+        self.found_saves = bool(saves)
         # One that was saved just before the run, and that the run then wrote, is still a change.
         booked = self._workspace.booked
         save_states(self._workspace, [p for p in written if _same(booked.get(p), before.get(p))])
         return written, changed
+
+    def _is_output(self, path: str) -> bool:
+        if self.was_written(path) or not self._guessed.isdisjoint(self._names_of(path)):
+            return True
+        return (
+            bool(self._built_at)
+            and self.is_from_build(changed_at(self._workspace, path))
+            and self._workspace.files.tree.is_ignored(path)
+            and not is_loaded_by_convention(path)
+        )
+
+    def _has_save(self, listing: str) -> bool:
+        workspace = self._workspace
+        return any(
+            changed_at(workspace, path) > self._began_at
+            and not (self.was_written(path) or path in self._written_in)
+            for path in workspace.files.tree.ignored_in(listing)
+        )
+
+    def _find_generated(self, changed: list[str]) -> None:
+        if not self._built_at:
+            return
+        times = {p: changed_at(self._workspace, p) for p in changed if not self._is_output(p)}
+        offsets_s = {
+            path: at - self._began_at
+            for path, at in times.items()
+            if self._began_at <= at < self._built_at and self._is_code(path)
+        }
+        for path in self.generated.after_run(offsets_s, saw_tests=not self._building):
+            self._guessed.add(path)
+            _log_output(path)
 
     def _check_guesses(self, guessed: list[str], ending: Ending) -> None:
         """A guess can be wrong. The audit, which waits until people have stopped saving, tells."""
@@ -113,14 +188,14 @@ class Outputs:
         if not self.is_input(path):
             return _RUNS_IN_A_ROW
         workspace = self._workspace
-        if self._is_code(path) and path not in workspace.ledger.inputs():  # it is not ignored
+        if self._is_code(path) and not workspace.files.tree.is_ignored(path):
             return None
-        spawns = any(used.spawns for b in workspace.benches for used in b.account.usage.values())
-        return _RUNS_IN_A_ROW_IF_READ if spawns else None
+        is_opaque = any(bench.writes_unobserved for bench in workspace.benches)
+        return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
 
     def _names_of(self, path: str) -> list[str]:
         is_known = path in (self._before or {}) or self._is_code(path) or self._is_read(path)
-        return [path] if is_known else [path, _kind_of(path)]
+        return [path] if is_known else [path, kind_of(path)]
 
     def _is_code(self, path: str) -> bool:
         return bool(language_of(path) or path in SETTINGS_FILES) or any(
@@ -131,7 +206,15 @@ class Outputs:
         return any(path in bench.knowledge.readers for bench in self._workspace.benches)
 
 
-def _kind_of(path: str) -> str:
+def changed_at(workspace: Workspace, path: str) -> float:
+    """0 if it is gone. A listing changes with its folder."""
+    try:
+        return os.stat(workspace.root / (folder_of(path) if is_listing(path) else path)).st_ctime
+    except OSError:
+        return 0
+
+
+def kind_of(path: str) -> str:
     """New outputs often have a new name each time."""
     return f"{path.partition('/')[0] if '/' in path else '.'}/*{posixpath.splitext(path)[1]}"
 

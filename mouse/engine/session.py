@@ -1,5 +1,7 @@
 """The engine as the daemon drives it: saves come in, and waves of each depth go out."""
 
+import asyncio
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 
@@ -7,6 +9,7 @@ from mouse.engine import standing
 from mouse.engine.audience import Audience
 from mouse.engine.bench import Bench
 from mouse.engine.booking import book, booked_digests, owe_again
+from mouse.engine.choosing import is_affected
 from mouse.engine.chores import Chores
 from mouse.engine.cold import Plan
 from mouse.engine.covering import Demand
@@ -14,13 +17,14 @@ from mouse.engine.keeping import keep_run
 from mouse.engine.waves import Wave, Waves
 from mouse.engine.workspace import Workspace
 from mouse.impact.library import MAX_COMPARED_FILES
-from mouse.impact.reach import is_felt
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.report import DaemonState, StatusReport, Verified
-from mouse.model.sources import differences
 from mouse.project.settings import SETTINGS_FILES
 from mouse.project.witnesses import stamps_of
+
+# Beside each runner's own config, these say which suites there are and how they are run.
+_NAMES_COMMANDS = re.compile(r"(^|/)(package\.json|(GNU)?[Mm]akefile)$")
 
 
 class Session:
@@ -37,6 +41,7 @@ class Session:
         self._likely_ran = False
         self._has_untold_problem = False
         self._detected_in: dict[str, str] = {}  # the environment that the suites were found in
+        self._detected_on: dict[str, str] = {}  # and the tree
         self.notices: list[str] = []  # said with every status, for a while
 
     def open(self, catch_up: Callable[[], None]) -> None:
@@ -50,7 +55,7 @@ class Session:
         self._has_untold_problem = bool(workspace.problem)
         book(workspace, examine=True, whole=self._unusable())
         owe_again(workspace, workspace.benches)
-        self._detected_in = self._environment()
+        self._detected_in, self._detected_on = self._environment(), dict(workspace.files.digests)
 
     def owe_again(self, *, everything: bool) -> bool:
         """False if there is nothing to run again."""
@@ -62,7 +67,7 @@ class Session:
         """Take these paths in. Returns the files whose content changed."""
         changed = self.workspace.take_in(self.workspace.files.look(paths))
         self._saved_at |= dict.fromkeys(changed, self.workspace.files.generation)
-        self.waves.outputs.saved_between_runs(changed)
+        self.waves.outputs.noticed(changed)
         self.waves.outputs.unposted.difference_update(paths)
         return changed
 
@@ -97,10 +102,8 @@ class Session:
     @property
     def has_nothing_to_run(self) -> bool:
         """Whether a settled verdict would cost no run, so that there is no reason to put it off."""
-        benches = standing.on_save(self.workspace)
-        return not any(bench.account.is_due for bench in benches) and not any(
-            is_felt(edit, bench.knowledge) for edit in self._edits() for bench in benches
-        )
+        benches, edits = standing.on_save(self.workspace), self._edits()
+        return not any(b.account.is_due or is_affected(self.workspace, b, edits) for b in benches)
 
     def environment_moved(self) -> bool:
         """If packages were installed or removed, owe what that calls for."""
@@ -124,18 +127,26 @@ class Session:
     async def settle(self, *, full: bool) -> Wave:
         workspace = self.workspace
         workspace.ground.check()
+        if pause_s := self.waves.outputs.generated.pause_s:
+            await asyncio.sleep(pause_s)
         if self.changed_files:
             await self.chores.index()  # or a branch switch would keep `mouse status` waiting
-        self._reconfigure_if_need_be()
-        benches = (standing.audited if full else standing.on_save)(workspace)
-        async with self.waves.holding([] if workspace.problem else benches):
-            self.waves.outputs.unposted.update(workspace.rescan())
-            snapshot, changed = dict(workspace.files.digests), self.changed_files
-            has_errors = any(bench.account.state.errors for bench in benches)
-            book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
-            plans = {} if workspace.problem else self._plans(benches, full)
-            self._settling = snapshot
-            wave = await self.waves.cold(plans, changed, self._demand(plans))
+        may_start_over = True
+        while True:
+            self._reconfigure_if_need_be()
+            benches = (standing.audited if full else standing.on_save)(workspace)
+            async with self.waves.holding([] if workspace.problem else benches):
+                self.waves.outputs.unposted.update(workspace.rescan())
+                if may_start_over and self._may_have_other_suites():
+                    may_start_over = False
+                    continue
+                snapshot, changed = dict(workspace.files.digests), self.changed_files
+                has_errors = any(bench.account.state.errors for bench in benches)
+                book(workspace, examine=has_errors and bool(changed), whole=self._unusable())
+                plans = {} if workspace.problem else self._plans(benches, full)
+                self._settling = snapshot
+                wave = await self.waves.cold(plans, changed, self._demand(plans))
+                break
         self._settled = self._settling
         self._saved_at = {path: self._saved_at.get(path, 0) for path in self.changed_files}
         self._likely_ran = self._has_untold_problem = False
@@ -184,17 +195,32 @@ class Session:
 
     def _reconfigure_if_need_be(self) -> None:
         workspace = self.workspace
-        old, new = booked_digests(workspace), workspace.files.digests
-        changed = {*differences(old, new), *self.changed_files}
-        is_reshaped = any((path in old) != (path in new) for path in changed)
         # What is installed decides between runners, as between pytest and unittest.
-        is_reshaped |= self._environment() != self._detected_in
-        if workspace.problem or is_reshaped or not SETTINGS_FILES.isdisjoint(changed):
-            before = list(workspace.benches)
-            workspace.configure()
-            if workspace.benches != before:
-                book(workspace, examine=True)
-            self._detected_in = self._environment()
+        is_elsewhere = self._environment() != self._detected_in
+        if not (workspace.problem or is_elsewhere or self._may_have_other_suites()):
+            return
+        before = list(workspace.benches)
+        changed = workspace.files.changed_since(self._detected_on)
+        workspace.configure()
+        if workspace.benches != before or any(map(self._is_config, changed)):
+            book(workspace, examine=True)
+        # A suite that is back has missed the changes that were made while it was away.
+        names = {bench.suite.name for bench in before}
+        returned = [b for b in workspace.benches if before and b.suite.name not in names]
+        owe_again(workspace, returned, whole="it has just been detected")
+        self._detected_in, self._detected_on = self._environment(), dict(workspace.files.digests)
+
+    def _may_have_other_suites(self) -> bool:
+        old, files = self._detected_on, self.workspace.files
+        return any(
+            (path in old) != (path in files.digests) or self._is_config(path)
+            for path in files.changed_since(old)
+        )
+
+    def _is_config(self, path: str) -> bool:
+        return bool(path in SETTINGS_FILES or _NAMES_COMMANDS.search(path)) or any(
+            bench.runner.is_config(path) for bench in self.workspace.benches
+        )
 
     def _environment(self) -> dict[str, str]:
         benches = self.workspace.benches

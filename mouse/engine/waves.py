@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,12 +11,14 @@ from typing import TypeVar
 from mouse.engine.accounting import enter
 from mouse.engine.audience import Audience, new_run_id
 from mouse.engine.bench import Bench
-from mouse.engine.booking import book, save_states
+from mouse.engine.booking import book
 from mouse.engine.building import Builds
 from mouse.engine.cold import ColdRun, Plan
 from mouse.engine.covering import Demand, add_coverage
 from mouse.engine.findings import Findings
+from mouse.engine.full_check import FullCheck
 from mouse.engine.hangs import early_limit_s
+from mouse.engine.ignored_inputs import track_ignored_inputs
 from mouse.engine.likely import LikelyRun
 from mouse.engine.meters import Meter
 from mouse.engine.outputs import Ending, Outputs
@@ -45,6 +47,7 @@ class Waves:
         self._workspace = workspace
         self._audience = audience
         self.outputs = Outputs(workspace)
+        self.full_check = FullCheck(workspace, self.outputs)
         self.hangs_at: float | None = None  # when the running test will have taken far too long
         self.on_output: Callable[[list[str]], None] = lambda paths: None
 
@@ -103,7 +106,11 @@ class Waves:
         is_audit = all(
             plan.in_background and not bench.account.is_due for bench, plan in plans.items()
         )
-        async with self.observed("audit" if is_audit else "verdict") as changed_under:
+        whole = [b for b, plan in plans.items() if plan.selection.whole and not plan.filter]
+        async with (
+            self.observed("audit" if is_audit else "verdict", cold=plans) as changed_under,
+            self.full_check.whole_run([b for b in whole if plans[b].tests is None]),
+        ):
             await _side_by_side(
                 {
                     bench: partial(
@@ -124,7 +131,9 @@ class Waves:
             parts = [
                 enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
             ]
-            warnings = self._book_again(changed_under + self._track_ignored_inputs(began_at))
+            found, saved = track_ignored_inputs(workspace, self.outputs, began_at)
+            self.on_output(found)
+            warnings = self._book_again(changed_under + saved)
         wave = self._wave(run_id, changed, parts, began, warnings)
         if demand:
             add_coverage(
@@ -133,13 +142,16 @@ class Waves:
         return wave
 
     @asynccontextmanager
-    async def observed(self, goal: Ending = None) -> AsyncIterator[list[str]]:
+    async def observed(
+        self, goal: Ending = None, *, cold: Collection[Bench] = ()
+    ) -> AsyncIterator[list[str]]:
         """Around anything that runs tests. Afterwards, the list holds what people saved meanwhile."""
         changed: list[str] = []
-        self.outputs.begin()
+        self.outputs.begin(cold)
         ending = None
         try:
-            yield changed
+            with self.full_check.any_run():
+                yield changed
             ending = goal
         finally:
             self.hangs_at = None
@@ -153,22 +165,6 @@ class Waves:
         book(self._workspace, touched=changed_under)
         warning = f"{listed(changed_under, 10)} changed under the run, and will be tested again."
         return [warning] if any(bench.account.is_due for bench in self._workspace.benches) else []
-
-    def _track_ignored_inputs(self, began_at: float) -> list[str]:
-        """Watch the ignored files that tests use. Returns those that changed under the run."""
-        workspace = self._workspace
-        used = {p for b in workspace.benches for p in (*b.knowledge.readers, *b.knowledge.loaders)}
-        unknown = used - workspace.files.digests.keys() - workspace.ledger.inputs()
-        new = {path for path in unknown if not (workspace.root / path).is_dir()}
-        if not new:
-            return []
-        workspace.ledger.add_inputs(new)
-        workspace.files.tree.include(new)
-        found = workspace.take_in(workspace.files.look(new))
-        save_states(workspace, found)
-        self.on_output(found)
-        fresh = [path for path in found if (workspace.root / path).stat().st_ctime > began_at]
-        return [path for path in fresh if not self.outputs.was_written(path)]
 
     def _announce(
         self, run_id: str, stage: Stage, changed: list[str], count: int, estimate_ms: float
@@ -196,6 +192,7 @@ class Waves:
         def started(test: Target) -> None:
             nonlocal tests_run
             tests_run += 1
+            self.outputs.test_started(bench)
             self.hangs_at = time.monotonic() + early_limit_s(bench, test.key)
 
         def failed(outcome: Outcome) -> None:

@@ -12,13 +12,16 @@ from blackboard.location import state_dir
 from mouse.engine.bench import Bench
 from mouse.engine.files import Files, States
 from mouse.engine.ground import Ground
-from mouse.engine.neighbours import is_anothers
+from mouse.engine.neighbours import is_anothers, is_near
 from mouse.engine.routing import Routing
 from mouse.impact.graph import ImportGraph
+from mouse.impact.languages import language_of
 from mouse.impact.library import Library
 from mouse.model.errors import MouseError
+from mouse.model.sources import is_file
 from mouse.model.suite import Suite
 from mouse.project.digests import digest_of
+from mouse.project.inclusions import is_loaded_by_convention
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings, load_settings
 from mouse.project.tree import Tree
@@ -102,6 +105,9 @@ class Workspace:
         touched = [path for path, state in found.items() if state != self.files.states.get(path)]
         changed = self.files.take_in(found)
         self.forget(touched)
+        if any(is_loaded_by_convention(path) and not language_of(path) for path in changed):
+            for bench in self.benches:  # a warm process has read it once and for all
+                bench.cool_down()
         return changed
 
     def rescan(self) -> list[str]:
@@ -122,7 +128,8 @@ class Workspace:
                 self.rescan()
             self.settings = settings
             variables = variables_for_tests(self.root, self._environ)
-            suites = find_suites(self.root, settings, self.files.digests, variables)
+            files = {path: digest for path, digest in self.files.digests.items() if is_file(path)}
+            suites = find_suites(self.root, settings, files, variables)
         except MouseError as error:
             self.problem = error
             return
@@ -170,7 +177,7 @@ class Workspace:
 
     def _bench(self, setting: Setting) -> Bench:
         account = Account(self._db, setting.suite.name)
-        return Bench(setting, account, self.cache, self.files, self._is_anothers)
+        return Bench(setting, account, self.cache, self.files, self._is_anothers, self._is_near)
 
     def _setting(self, suite: Suite, variables: Mapping[str, str]) -> Setting:
         name = re.sub(r"\W", "_", suite.name)[:20]
@@ -188,3 +195,6 @@ class Workspace:
 
     def _is_anothers(self, bench: Bench, path: str) -> bool:
         return is_anothers(bench, path, self.benches)
+
+    def _is_near(self, bench: Bench, path: str) -> bool:
+        return is_near(bench, path, self.benches)

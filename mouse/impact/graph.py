@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from mouse.impact.language import Language, Links, Resolver, Tie
 from mouse.impact.languages import language_of
 from mouse.impact.library import Library
-from mouse.model.sources import Scan, Snapshot, differences
+from mouse.model.sources import Scan, Snapshot, content_part, differences
 
 Routes = dict[str, str | None]  # each file reached, and the one through which it was
 
@@ -157,8 +157,9 @@ class ImportGraph:
         if kept is None:  # too large to parse
             return digest, Scan(imports=[], imports_anything=True)
         scan = language.scan(path, kept[1])
-        self._library.cache.keep_scan(path, kept[0], scan)
-        return kept[0], scan
+        digest = digest if content_part(digest) == kept[0] else kept[0]
+        self._library.cache.keep_scan(path, digest, scan)
+        return digest, scan
 
     def _add(self, path: str, scan: Scan, files: Snapshot) -> None:
         self.scans[path] = scan

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mouse.impact.languages import language_of
 from mouse.model.edits import Depth, Edit
-from mouse.model.sources import Snapshot, SourceCache, differences
+from mouse.model.sources import Snapshot, SourceCache, attributes_part, content_part, differences
 from mouse.project.digests import digest_of
 
 MAX_SOURCE_BYTES = 5 * 1024 * 1024
@@ -64,7 +64,8 @@ class Library:
         if language is None or new is None:
             return Edit(path=path, kind="modified", depth=Depth.DATA)
         old = self.cache.content(old_digest)
-        if old is None or digest_of(new) != new_digest:  # it may have been saved again since
+        is_outdated = digest_of(new) != content_part(new_digest)  # it was saved again since
+        if old is None or is_outdated or attributes_part(old_digest) != attributes_part(new_digest):
             return Edit(path=path, kind="modified", depth=Depth.CODE)
         outline = self.cache.outline(old_digest) or language.outline(old)
         return language.compare(path, old, outline, new)

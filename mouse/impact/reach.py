@@ -15,7 +15,8 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
-from mouse.project.paths import is_under
+from mouse.model.sources import is_listing
+from mouse.project.paths import folder_of, is_under
 
 
 def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
@@ -44,8 +45,7 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
     for file in known.unobserved:
         selection.files.setdefault(file, "it has not yet been observed in a cold run")
     if felt:
-        for file, reason in _unpredictable(graph, known):
-            selection.files.setdefault(file, reason)
+        selection.add(through_subprocesses(graph, known))
     for source, victim in known.links:
         if victim in selection.files and source in known.test_files:
             selection.files.setdefault(source, f"an audit found that it can break {victim}")
@@ -55,9 +55,13 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
 def is_felt(edit: Edit, known: Knowledge) -> bool:
     """Whether any test of the suite could tell that the edit was made."""
     path = edit.path
-    if path in known.readers or any(source == path for source, _ in known.links):
+    if is_listing(path):
+        return folder_of(path) in known.listers
+    if path.removesuffix("/") in known.readers or path.removesuffix("/") in known.listers:
         return True
-    if edit.depth is Depth.LAYOUT:
+    if any(source == path for source, _ in known.links) or known.may_read(path):
+        return True
+    if edit.depth is Depth.LAYOUT and not edit.moves_code:
         return False
     if known.is_test_file(path) or _is_config(path, known) or path in known.loaders:
         return True
@@ -119,7 +123,7 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
         name = "/" + path.rpartition("/")[2]
         twins = (file for file in known.test_files if f"/{file}".endswith(name))
         files |= dict.fromkeys(twins, f"it has the same name as {path}")
-    if known.is_test_file(path) and edit.depth is not Depth.LAYOUT:
+    if known.is_test_file(path) and (edit.depth is not Depth.LAYOUT or edit.moves_code):
         files[path] = f"it was {edit.kind}"
     if SESSION in files:
         return Selection(whole=f"the folder of {path} is listed when the session starts")
@@ -192,14 +196,16 @@ def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: Knowledge) ->
     return None
 
 
-def _unpredictable(graph: Callable[[], ImportGraph], known: Knowledge) -> Iterator[tuple[str, str]]:
-    yield from ((file, "it starts a subprocess") for file in known.spawners)
+def through_subprocesses(graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
+    """The test files that any change can reach, since what a subprocess reads is not observed."""
+    reasons = {}
     if known.spawning_modules:
         routes = graph().dependents(known.spawning_modules)
         reason = "a module that it imports starts a subprocess"
         files = dict(_tests_on(routes, graph(), known))
         everything = _loaded_dynamically(routes, graph(), known)
-        yield from ((file, reason) for file in (known.test_files if everything else files))
+        reasons = dict.fromkeys(known.test_files if everything else files, reason)
+    return Selection(files=reasons | dict.fromkeys(known.spawners, "it starts a subprocess"))
 
 
 def _describe(routes: Routes, path: str) -> str:

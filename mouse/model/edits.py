@@ -43,4 +43,5 @@ class Edit:
     changes_subclasses: bool = False  # one was added, removed or renamed
     keeps_types: bool = False  # those that other files can see
     is_contained: bool = False  # it left alone what Ruby's files share: requires, names and hooks
+    moves_code: bool = False  # a layout edit that can change line numbers or compiler warnings
     patch: Patch | None = None

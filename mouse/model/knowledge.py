@@ -10,7 +10,10 @@ from mouse.model.outcomes import SESSION, Usage
 
 
 class Layout(Protocol):
-    """A runner's conventions."""
+    """A runner's conventions.
+
+    One whose tests' reads cannot be observed also has `observes_reads = False`.
+    """
 
     @property
     def isolates_files(self) -> bool:
@@ -36,6 +39,7 @@ class Knowledge:
     spawning_modules: set[str]
     links: set[tuple[str, str]]  # a file, and a test file that an audit found it to break
     belongs_elsewhere: Callable[[str], bool]  # to another suite
+    may_read: Callable[[str], bool] = lambda path: False  # unobserved
     files: Collection[str] = ()  # all of the project's
     outdated: Collection[str] = ()  # test files that may use more by now than they were seen to
 

@@ -1,9 +1,14 @@
 """What is kept of a source file, and of the tree at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
-Snapshot = Mapping[str, str]  # path to digest
+# Path to digest. Besides files it has `name/` for a folder that is empty, is a link or was looked
+# for by a test, and `name/*` for the ignored entries of a folder that a test lists.
+Snapshot = Mapping[str, str]
+
+LISTING = "*"
+EMPTY_FOLDER = "empty"  # as a digest
 
 
 class Scan(NamedTuple):
@@ -39,4 +44,34 @@ class SourceCache(Protocol):
 
 
 def differences(old: Snapshot, new: Snapshot) -> list[str]:
-    return sorted({path for path, _ in old.items() ^ new.items()})
+    return without_implied({path for path, _ in old.items() ^ new.items()}, old, new)
+
+
+def without_implied(changed: Collection[str], old: Snapshot, new: Snapshot) -> list[str]:
+    """Sorted. A folder's gaining its first file, or losing its last, is no change of its own."""
+    paths = sorted(changed)
+    return [
+        path
+        for path, following in zip(paths, [*paths[1:], ""], strict=False)
+        if not (
+            following.startswith(path) and {old.get(path), new.get(path)} == {EMPTY_FOLDER, None}
+        )
+    ]
+
+
+def is_listing(path: str) -> bool:
+    return path == LISTING or path.endswith(f"/{LISTING}")
+
+
+def is_file(path: str) -> bool:
+    """For a path of a snapshot."""
+    return not (path.endswith("/") or is_listing(path))
+
+
+def content_part(digest: str) -> str:
+    return digest.partition("+")[0]
+
+
+def attributes_part(digest: str) -> str:
+    """A file's mode, where it is not the usual one, and a link's target."""
+    return digest.partition("+")[2]

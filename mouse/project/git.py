@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +13,7 @@ from mouse.model.errors import MouseError
 Change = Literal["added", "modified", "deleted"]
 
 _COMMITS_SEARCHED = 50
+_SUBMODULE = "160000"  # as a mode in the index
 
 
 def is_repository(root: Path) -> bool:
@@ -25,10 +28,9 @@ def uncommitted_changes(root: Path) -> dict[str, Change]:
 def changes_since(root: Path, ref: str) -> dict[str, Change]:
     """Changes from the merge base of `ref` and HEAD to the work tree."""
     base = _merge_base(root, ref)
+    options = "-r", "-z", "--name-status", "--no-renames", "--relative", "--ignore-submodules=none"
     # `git diff BASE` would do this in one step, but rewrites the index even without optional locks.
-    fields = _output(
-        root, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--relative", base, "HEAD"
-    ).split("\0")
+    fields = _output(root, "diff-tree", *options, base, "HEAD").split("\0")
     committed = {path: kind != "A" for kind, path in zip(fields[::2], fields[1::2], strict=False)}
     uncommitted = _uncommitted(root)
     changes = _classify(root, uncommitted | committed)
@@ -63,6 +65,22 @@ def was_committed(root: Path, path: str) -> bool:
         return False
 
 
+def tracked_but_ignored(root: Path) -> list[str]:
+    """Files in the index that an ignore file matches. Empty outside git."""
+    options = "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"
+    for recursion in (["--recurse-submodules"], []):  # which not every git can combine with those
+        with suppress(MouseError):
+            return _output(root, *options, *recursion).split("\0")[:-1]
+    return []
+
+
+def ignored_among(root: Path, paths: Iterable[str]) -> set[str]:
+    """By the ignore files alone, the user's global one too."""
+    given = os.fsencode("".join(f"./{path}\0" for path in paths))
+    answer = _git(root, "check-ignore", "-z", "--no-index", "--stdin", given=given)
+    return {path.removeprefix("./") for path in os.fsdecode(answer.stdout).split("\0")[:-1]}
+
+
 def past_paths(root: Path, name: str) -> list[str]:
     """Files of this name, or in a folder of it, that the latest commits had. Empty outside git."""
     if not name.isidentifier():
@@ -81,11 +99,38 @@ def past_paths(root: Path, name: str) -> list[str]:
 def _uncommitted(root: Path) -> dict[str, bool]:
     """Each changed path, and whether HEAD has it."""
     prefix = _prefix(root)
-    status = _output(root, "status", "--porcelain", "-z", "--no-renames", "-uall", "--", ".")
+    options = "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty"
+    status = _output(root, "status", *options, "--", ".")
     existed: dict[str, bool] = {}
     for entry in filter(None, status.split("\0")):
         path = entry[3:].removeprefix(prefix).rstrip("/") or "."
         existed[path] = existed.get(path, False) or not set(entry[:2]) & {"A", "?"}
+    return _hidden_changes(root) | existed
+
+
+def _hidden_changes(root: Path) -> dict[str, bool]:
+    """Inside submodules, and to files that are marked assume-unchanged or skip-worktree."""
+    existed: dict[str, bool] = {}
+    marked: dict[str, str] = {}
+    for entry in _output(root, "ls-files", "-z", "--stage", "-v").split("\0")[:-1]:
+        if entry.startswith("H 100"):
+            continue
+        fields, _, path = entry.partition("\t")
+        tag, mode, blob, _ = fields.split()
+        if mode == _SUBMODULE:
+            if os.path.exists(root / path / ".git"):
+                inner = _uncommitted(root / path)
+                existed |= {f"{path}/{file}": was_there for file, was_there in inner.items()}
+        elif (tag.islower() or tag == "S") and not os.path.islink(root / path):
+            if os.path.isfile(root / path):
+                marked[path] = blob
+            elif tag == "h":  # with skip-worktree, a sparse checkout has left it out
+                existed[path] = True
+    if marked:
+        given = os.fsencode("".join(f"{root / path}\n" for path in marked))
+        blobs = _git(root, "hash-object", "--stdin-paths", given=given).stdout.decode().split()
+        same = {path for path, blob in zip(marked, blobs, strict=False) if marked[path] == blob}
+        existed |= dict.fromkeys(marked.keys() - same, True)
     return existed
 
 
@@ -141,12 +186,12 @@ def _output(root: Path, *arguments: str) -> str:
     return os.fsdecode(answer.stdout)
 
 
-def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def _git(root: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             ["git", "-C", root, *arguments],
             env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             check=False,
         )

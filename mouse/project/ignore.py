@@ -121,11 +121,7 @@ class Rules:
         return bool(verdict)
 
     def _decide(self, path: str, absolute: str, is_folder: bool) -> bool:
-        name = path.rpartition("/")[2]
-        clutter = _CLUTTER_FOLDER if is_folder else _CLUTTER_FILE
-        if name in NEVER_TRACKED or clutter.fullmatch(name):
-            return True
-        if is_folder and name in _BUILD_OUTPUT and _is_build_output(absolute, name):
+        if is_tools_own(absolute, is_folder):
             return True
         verdict = self._setting.verdict(path, is_folder)
         return self.git_ignores(absolute, is_folder) if verdict is None else verdict
@@ -135,17 +131,33 @@ class IgnoreFiles:
     """Reads ignore files afresh each time, and keeps the rules of those that did not change."""
 
     def __init__(self, root: Path, setting: Iterable[str]) -> None:
+        self._base = os.path.join(root, "")
         self._setting = Patterns(setting)
+        self.revision = 0  # rises when an ignore file is found to have changed
         self._rules: dict[str, Rules] = {}
         self._none = Rules(b"", "", None, self._setting)
         top = next((f for f in (root, *root.parents) if os.path.exists(f / ".git")), root)
         self._top = os.path.join(top, "")
         self._exclude_file = str(_git_folder(top) / "info/exclude")
+        self.index_file = str(_own_git_folder(top) / "index")
         self._way_down = [
             (os.path.join(folder.parent, ""), str(folder))
             for folder in (*reversed(root.parents), root)
             if folder != top and folder.is_relative_to(top)
         ]
+
+    def excludes(self, path: str, is_folder: bool) -> bool:
+        """Whether an entry is left out for a reason other than git's, given that its folder is not."""
+        return is_tools_own(self._base + path, is_folder) or bool(
+            self._setting.verdict(path, is_folder)
+        )
+
+    def excludes_path(self, path: str) -> bool:
+        """The same for a file, with the folders above it."""
+        parts = path.split("/")
+        return any(
+            self.excludes("/".join(parts[: n + 1]), n + 1 < len(parts)) for n in range(len(parts))
+        )
 
     def above_root(self) -> Rules:
         rules = self._layer(self._exclude_file, self._top, self._none)
@@ -165,8 +177,17 @@ class IgnoreFiles:
             return outer
         rules = self._rules.get(file)
         if rules is None or rules.text != text or rules.outer is not outer:
+            self.revision += 1
             rules = self._rules[file] = Rules(text, folder, outer, self._setting)
         return rules
+
+
+def is_tools_own(absolute: str, is_folder: bool) -> bool:
+    """Whether it is installed, a tool's cache or an editor's temporary file."""
+    name = absolute.rpartition("/")[2]
+    if name in NEVER_TRACKED or (_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).fullmatch(name):
+        return True
+    return is_folder and name in _BUILD_OUTPUT and _is_build_output(absolute, name)
 
 
 def _is_build_output(folder: str, name: str) -> bool:
@@ -175,10 +196,15 @@ def _is_build_output(folder: str, name: str) -> bool:
     return has_manifest and not os.path.isdir(f"{folder}/src")  # or it is a module of that name
 
 
-def _git_folder(top: Path) -> Path:
+def _own_git_folder(top: Path) -> Path:
     """In a linked work tree or a submodule, `.git` is a file that points at the real folder."""
     pointer = os.fsdecode(_read(str(top / ".git"))).removeprefix("gitdir:").strip()
-    folder = top / (pointer or ".git")
+    return top / (pointer or ".git")
+
+
+def _git_folder(top: Path) -> Path:
+    """The one that all work trees share."""
+    folder = _own_git_folder(top)
     return folder / os.fsdecode(_read(str(folder / "commondir"))).strip()
 
 

@@ -53,6 +53,17 @@ class Account:
             self._slowest_ms = max((each.duration_ms for each in self.records.values()), default=0)
         return self._slowest_ms
 
+    @property
+    def untracked_changes(self) -> int:
+        """How many whole runs found a changed file that the tree does not track."""
+        name = f"untracked_changes:{self._suite}"
+        row = self._db.execute("SELECT value FROM counters WHERE name = ?", [name]).fetchone()
+        return row[0] if row else 0
+
+    def count_untracked_change(self) -> None:
+        row = [f"untracked_changes:{self._suite}", self.untracked_changes + 1]
+        self._db.execute("REPLACE INTO counters VALUES (?, ?)", row)
+
     def owe(self, selection: Selection, tick: int) -> None:
         reasons = {_WHOLE: selection.whole} if selection.whole else selection.files
         self._owed |= {file: (tick, reason) for file, reason in reasons.items()}

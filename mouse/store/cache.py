@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blackboard.database import open_database, transaction
 from blackboard.errors import CorruptStoreError
-from mouse.model.sources import Scan, Snapshot
+from mouse.model.sources import Scan, Snapshot, content_part
 from mouse.store.schema import CACHE_MIGRATIONS
 
 _OLD_VERSIONS_KEPT = 2000
@@ -33,11 +33,15 @@ class Cache:
         return transaction(self._db)
 
     def content(self, digest: str) -> bytes | None:
-        row = self._db.execute("SELECT content FROM sources WHERE digest = ?", [digest]).fetchone()
+        row = self._db.execute(
+            "SELECT content FROM sources WHERE digest = ?", [content_part(digest)]
+        ).fetchone()
         return zlib.decompress(row[0]) if row else None
 
     def outline(self, digest: str) -> str | None:
-        row = self._db.execute("SELECT outline FROM sources WHERE digest = ?", [digest]).fetchone()
+        row = self._db.execute(
+            "SELECT outline FROM sources WHERE digest = ?", [content_part(digest)]
+        ).fetchone()
         return row[0] if row else None
 
     def keep(self, digest: str, content: bytes, outline: str | None = None) -> None:
@@ -70,7 +74,7 @@ class Cache:
 
     def prune(self, files: Snapshot, tests: Mapping[str, Iterable[str]]) -> None:
         """Drop what is about files and tests that are gone, and the oldest versions of sources."""
-        present = set(files.values())
+        present = set(map(content_part, files.values()))
         with self.batch():
             rows = self._db.execute(
                 "SELECT digest, length(content) + coalesce(length(outline), 0) FROM sources"

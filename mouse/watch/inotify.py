@@ -16,7 +16,7 @@ from mouse.project.ignore import ENVIRONMENT_MARKERS, IGNORE_FILE
 from mouse.project.tree import Tree
 from mouse.watch.batching import Step
 from mouse.watch.source import EVERYTHING, Report, Sighting
-from mouse.watch.watches import Watches
+from mouse.watch.watches import GIT_INDEX, Watches
 
 log = structlog.get_logger()
 
@@ -35,6 +35,7 @@ class InotifySource:
         self._watches = Watches(tree, self._inotify)
         self._lock = threading.Lock()
         self._ended = False
+        self._committed: frozenset[str] = frozenset()
         self._moved_from: tuple[int, list[str]] = (0, [])
         self._reader = threading.Thread(target=self._read, name="mouse-inotify", daemon=True)
 
@@ -42,6 +43,7 @@ class InotifySource:
         with self._lock:
             self._reader.start()
             self._watches.sync(EVERYTHING)
+            self._committed = self._tree.included.committed
             if EVERYTHING not in self._watches:
                 raise FileNotFoundError(f"{self._tree.root} is gone or unreadable")
 
@@ -91,7 +93,14 @@ class InotifySource:
         tracked = self._tree.tracked({path for path, _ in named})
         sightings: list[Sighting] = []
         for path, event in named:
+            if path == GIT_INDEX:
+                if _ends_a_save(event) and self._has_other_committed_files():
+                    reshaped.add(EVERYTHING)
+                continue
             parent, _, name = path.rpartition("/")
+            is_named_anew = event.is_create or event.is_move or event.is_delete
+            if is_named_anew and path not in tracked and (listing := self._tree.listing_with(path)):
+                sightings.append((listing, Step.TOUCHED))
             if name in ENVIRONMENT_MARKERS or (name == IGNORE_FILE and _ends_a_save(event)):
                 reshaped.add(parent or EVERYTHING)
             if event.is_directory:
@@ -106,6 +115,10 @@ class InotifySource:
             self._watches.sync(path)
         # TOUCHED, since a link's target may be in the middle of a save.
         return sightings + [(path, Step.TOUCHED) for path in reshaped]
+
+    def _has_other_committed_files(self) -> bool:
+        before, self._committed = self._committed, self._tree.included.follow_git()
+        return before != self._committed
 
     def _may_change_a_link(self, path: str, event: InotifyEvent, is_tracked: bool) -> bool:
         if not (event.is_create or event.is_move or event.is_delete):

@@ -60,7 +60,12 @@ class PortableSource(events.FileSystemEventHandler):
         step = _STEPS.get(type(event), Step.TOUCHED)
         left = Step.REMOVED if event.dest_path else step
         for file, file_step in ((event.src_path, left), (event.dest_path, step)):
-            paths = self._tree.tracked(self._names(os.fsdecode(file)))
+            names = self._names(os.fsdecode(file))
+            paths = self._tree.tracked(names)
+            paths.update(filter(None, map(self._tree.listing_with, set(names) - paths)))
+            if os.fsdecode(file) == self._tree.ignore_files.index_file:
+                before = self._tree.included.committed
+                paths.update(before ^ self._tree.included.follow_git())
             self._report([(path, file_step) for path in paths])
 
     def _names(self, file: str) -> list[str]:

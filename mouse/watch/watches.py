@@ -31,6 +31,7 @@ _EVENT_FILTER = Mask(
     | InotifyConstants.IN_ONLYDIR
     | InotifyConstants.IN_EXCL_UNLINK
 )
+GIT_INDEX = ".git/index"
 _MOST_LINK_HOPS = 40
 _WHOLE_FOLDER = ""
 
@@ -90,6 +91,8 @@ class Watches:
 
         if top != "." and os.path.islink(self._tree.root / top) and self._tree.tracks(top):
             watch_targets(top)
+        if top == ".":  # `git add -f` brings an ignored file in
+            watch(GIT_INDEX, *os.path.split(self._tree.ignore_files.index_file))
         self._tree.visit(
             top,
             on_folder=lambda path: watch(path, os.path.join(self._tree.root, path), _WHOLE_FOLDER),
@@ -98,7 +101,7 @@ class Watches:
         before = [path for path in self._places if is_under(path, top)] if top in self else []
         added = {path for path, places in wanted.items() if places != self._places.get(path)}
         self._replace({*before, *wanted}, wanted)
-        return added
+        return added - {GIT_INDEX}
 
     def _replace(self, paths: set[str], wanted: dict[str, set[_Place]]) -> None:
         loosened: set[WatchDescriptor] = set()

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from mouse.impact.python.imports import subclasses_in
 from mouse.impact.python.outline import (
@@ -83,8 +83,23 @@ def compare(path: str, old: bytes, before: list[Function] | None, new: bytes) ->
         depth=Depth.BODIES if changed else Depth.LAYOUT,
         functions=tuple(changed),
         is_in_functions=True,
+        moves_code=not changed and not _only_comments_differ(old_lines, new_lines),
         patch=patch if len(bodies) <= _MOST_SWAPPED else None,
     )
+
+
+def _only_comments_differ(old: list[str], new: list[str]) -> bool:
+    """Given equal syntax trees: whether all code is spelt as it was, and on the same line."""
+    return all(
+        one == other or (_code_of(one) == _code_of(other) and "\\" not in one + other)
+        for one, other in zip_longest(old, new, fillvalue="")
+    )
+
+
+def _code_of(line: str) -> str:
+    code = line.partition("#")[0]
+    is_unsure = '"' in code or "'" in code or line.startswith("#!")  # the `#` may be in a string
+    return (line if is_unsure else code).rstrip()
 
 
 def _after_edit_inside_one(

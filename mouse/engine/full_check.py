@@ -1,0 +1,177 @@
+"""Whether any file, tracked or not, has changed since the last full run."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+
+from mouse.engine import standing
+from mouse.engine.bench import Bench
+from mouse.engine.outputs import Outputs, kind_of
+from mouse.engine.workspace import Workspace
+from mouse.project.inclusions import folders_above
+from mouse.project.stat_scan import FOLDER, changed_at, stat_scan
+from mouse.store.baseline import Baseline, load_baseline, save_baseline
+
+Stamps = Mapping[str, str]
+
+_RUNS_REMEMBERED = 100
+_CLOCK_TICK_S = 0.01  # by which a file's time may lag
+
+
+class FullCheck:
+    def __init__(self, workspace: Workspace, outputs: Outputs) -> None:
+        self._workspace = workspace
+        self._outputs = outputs
+        self._start: asyncio.Task[Baseline] | None = None  # of the whole run under way
+        self._revision = 0  # rises when a whole run starts or ends
+        self._runs: deque[list[float]] = deque(maxlen=_RUNS_REMEMBERED)  # start and end of each
+        self._written: set[str] = set()  # by runs since the last whole one
+        self._asking = asyncio.Lock()
+
+    @contextmanager
+    def any_run(self) -> Iterator[None]:
+        self._runs.append(times := [time.time() - _CLOCK_TICK_S, float("inf")])
+        try:
+            yield
+        finally:
+            times[1] = time.time()
+            if self._workspace.ledger.tick in self._whole_ticks():  # or a full run is due anyway
+                self._written |= self._outputs.written
+
+    @asynccontextmanager
+    async def whole_run(self, benches: list[Bench]) -> AsyncIterator[None]:
+        """Around a cold run. `benches` are those of its suites that run whole."""
+        if not benches:
+            yield
+            return
+        self._revision += 1
+        start = self._start = asyncio.create_task(self._scan_at_start(benches))
+        try:
+            yield
+            before, after = await start, await self._scan()
+            tracked = set(self._workspace.files.digests)
+            baseline = await asyncio.to_thread(self._conclude, before, after, benches, tracked)
+            await asyncio.to_thread(save_baseline, self._workspace.state, baseline)
+            self._written = set()
+        finally:
+            start.cancel()
+            self._start = None
+            self._revision += 1
+
+    async def require_run_if_changed(self) -> bool:
+        """True if a full run that has ended, or is under way, no longer counts."""
+        async with self._asking:
+            revision, is_outdated = None, False
+            while revision != self._revision:
+                revision = self._revision
+                is_outdated = await self._is_outdated()
+            if is_outdated:
+                with self._workspace.ledger.atomically():
+                    self._workspace.ledger.advance({})
+                self._start = None
+            return is_outdated
+
+    async def _is_outdated(self) -> bool:
+        workspace, start = self._workspace, self._start
+        workspace.refresh()
+        tick = workspace.ledger.tick
+        done = {b.suite.name for b in standing.audited(workspace) if b.ran_whole_at(tick)}
+        if start:
+            await asyncio.wait([start])
+            if start.cancelled():
+                return False  # the run has ended, so the caller asks again
+            baseline = start.result()
+        elif done:
+            baseline = await asyncio.to_thread(load_baseline, workspace.state)
+        else:
+            return False  # every suite is due to run whole
+        if not done.issubset(baseline.suites):
+            return True
+        return await asyncio.to_thread(self._differs, baseline, await self._scan())
+
+    async def _scan_at_start(self, benches: list[Bench]) -> Baseline:
+        workspace = self._workspace
+        last, stamps = await asyncio.to_thread(load_baseline, workspace.state), await self._scan()
+        tracked = set(workspace.files.digests)
+        changed = await asyncio.to_thread(lambda: set(self._changes(last, stamps)))
+        if last.stamps and any(stamps.get(path, FOLDER) != FOLDER for path in changed - tracked):
+            for bench in benches:  # or a failure that they cause would be called flaky
+                bench.note_untracked_change()
+        # The run has begun, and may have read one of these before it changed.
+        began = self._runs[-1][0] + _CLOCK_TICK_S
+        late = await asyncio.to_thread(
+            lambda: {p: "" for p in stamps.keys() - tracked if changed_at(stamps[p]) > began}
+        )
+        kept = [] if changed else last.suites
+        return Baseline(
+            stamps=stamps | late,
+            suites=sorted({*kept, *(bench.suite.name for bench in benches)}),
+            generated=last.generated,
+            unexplained=last.unexplained,
+            written=last.written if kept else [],
+        )
+
+    def _conclude(
+        self, before: Baseline, after: dict[str, str], benches: list[Bench], tracked: set[str]
+    ) -> Baseline:
+        touched = {path for path, _ in before.stamps.items() ^ after.items()}
+        written, expected = self._outputs.written, {*before.generated, *before.unexplained}
+        is_opaque = any(bench.writes_unobserved for bench in benches)
+        was_written = _covering(written)
+        # A save to a tracked file is found by its content.
+        unseen = {path for path in touched if not was_written(path)}
+        saves = {
+            path
+            for path in unseen - tracked - expected
+            if not self._may_be_output(path, before.stamps, after, expected, is_opaque=is_opaque)
+        }
+        return Baseline(
+            stamps=after,
+            suites=[] if saves else before.suites,
+            written=sorted(written.union(before.written) & {*after, *before.stamps}),
+            generated=sorted(after.keys() & {*before.generated, *(unseen - saves)}),
+            unexplained=sorted({*saves, *(kind_of(p) for p in saves if p not in before.stamps)}),
+        )
+
+    def _may_be_output(
+        self, path: str, before: Stamps, after: Stamps, expected: set[str], *, is_opaque: bool
+    ) -> bool:
+        """For a change during the run that no probe reported."""
+        if after.get(path, before.get(path)) == FOLDER:
+            return True
+        if not before.get(path):
+            return is_opaque or kind_of(path) in expected
+        return is_opaque and self._outputs.is_from_build(changed_at(after.get(path, "")))
+
+    def _differs(self, baseline: Baseline, stamps: Stamps) -> bool:
+        return any(self._changes(baseline, stamps))
+
+    def _changes(self, baseline: Baseline, stamps: Stamps) -> Iterator[str]:
+        """Those that are not the work of a run."""
+        was_written = _covering({*baseline.written, *self._written, *self._outputs.written})
+        generated = set(baseline.generated)
+        kinds, runs = set(map(kind_of, generated)), [tuple(times) for times in list(self._runs)]
+        for path in {path for path, _ in baseline.stamps.items() ^ stamps.items()}:
+            is_usual = path in generated or (path not in baseline.stamps and kind_of(path) in kinds)
+            at = changed_at(stamps.get(path, ""))
+            if not (was_written(path) or (is_usual and any(a <= at <= b for a, b in runs))):
+                yield path
+
+    async def _scan(self) -> dict[str, str]:
+        stop = threading.Event()
+        try:
+            return await asyncio.to_thread(stat_scan, self._workspace.files.tree, stop)
+        finally:
+            stop.set()
+
+    def _whole_ticks(self) -> set[int]:
+        return {bench.account.state.whole_at for bench in self._workspace.benches}
+
+
+def _covering(written: Collection[str]) -> Callable[[str], bool]:
+    """A test for these paths, what lies under them, and the folders that hold them."""
+    holders = {folder for path in written for folder in folders_above(path)}
+    return lambda path: path in holders or any(p in written for p in (path, *folders_above(path)))
