@@ -94,7 +94,8 @@ def test_links_are_followed_without_looping(tree):
     for link, target in links.items():
         (tree.root / link).symlink_to(target)
     added = set(tree.scan({})) - before
-    assert added == {"shared/e.py", "e.py", "pkg/to2/d.py", "pkg2/to1/b.py", "pkg2/to1/sub/c.py"}
+    files = {"shared/e.py", "e.py", "pkg/to2/d.py", "pkg2/to1/b.py", "pkg2/to1/sub/c.py"}
+    assert added == files | {"shared/", "pkg/to2/", "pkg2/to1/"}
     assert not tree.tracks("pkg/self/b.py")
 
 

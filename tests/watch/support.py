@@ -2,6 +2,7 @@ import os
 import time
 from pathlib import Path
 
+from mouse.model.sources import content_part
 from mouse.project.tree import Tree, digest_of
 from mouse.watch import Watcher
 
@@ -31,7 +32,7 @@ class Mirror:
 
     def sees(self, path, text):
         wanted = None if text is None else digest_of(text.encode())
-        until(lambda: getattr(self.known.get(path), "digest", None) == wanted)
+        until(lambda: ((state := self.known.get(path)) and content_part(state.digest)) == wanted)
 
     def saves(self, path, text):
         (self.root / path).write_text(text)

@@ -140,7 +140,7 @@ def test_an_unreadable_folder_joins_once_it_can_be_read(unprivileged_root):
     mirror = Mirror(unprivileged_root)
     mirror.watcher.start()
     try:
-        assert set(mirror.known) == {"a.py"}
+        assert set(mirror.known) == {"a.py", "locked/"}
         (unprivileged_root / "locked").chmod(0o700)
         mirror.sees("locked/b.py", "b")
         mirror.saves("locked/b.py", "edited")
