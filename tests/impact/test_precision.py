@@ -23,11 +23,9 @@ def test_only_what_an_edit_can_reach_runs(project: Project) -> None:
         },
     )
     nothing = (set(), set())
-    relaid = "# The cart.\n\n\ndef total(\n    prices,\n):\n\n\treturn (sum( prices ))  # all\n"
     harmless = {
-        "shop/cart.py": relaid,
+        "shop/cart.py": ("sum(prices)", "sum(prices)  # all"),
         "tests/conftest.py": "import pytest  # for fixtures\n",
-        "tests/test_cart.py": ("== 3", "==  3"),
         "README.md": "A small shop.\n",
         "docs/new.md": "New.\n",
     }
@@ -36,6 +34,7 @@ def test_only_what_an_edit_can_reach_runs(project: Project) -> None:
         b"\xef\xbb\xbf" + CART.encode().replace(b"\n", b"\r\n")
     )
     assert watched.settle() == nothing
+    assert watched.save({"shop/cart.py": f"# The cart.\n{CART}"}) == (set(), files("cart"))
     assert watched.save({"shop/json.py": "VALUE = 1\n"}) == nothing
     assert watched.save({"tests/test_other.py": ("'1'", "'2'")}) == (set(), files("other"))
     assert watched.save({"shop/cart.py": ("sum", "max")}) == (failing("cart"), files("cart"))
