@@ -1,11 +1,11 @@
 """Whether any file, tracked or not, has changed since the last full run."""
 
 import asyncio
+import math
 import threading
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from mouse.engine import standing
 from mouse.engine.bench import Bench
@@ -13,7 +13,7 @@ from mouse.engine.outputs import Outputs, kind_of
 from mouse.engine.workspace import Workspace
 from mouse.project.inclusions import folders_above
 from mouse.project.stat_scan import FOLDER, changed_at, stat_scan
-from mouse.store.baseline import Baseline, load_baseline, save_baseline
+from mouse.store.baseline import Baseline, LaterRuns, load, save
 
 Stamps = Mapping[str, str]
 
@@ -27,19 +27,24 @@ class FullCheck:
         self._outputs = outputs
         self._start: asyncio.Task[Baseline] | None = None  # of the whole run under way
         self._revision = 0  # rises when a whole run starts or ends
-        self._runs: deque[list[float]] = deque(maxlen=_RUNS_REMEMBERED)  # start and end of each
-        self._written: set[str] = set()  # by runs since the last whole one
+        self._latest_run = [0.0, 0.0]  # its start and end
         self._asking = asyncio.Lock()
 
     @contextmanager
-    def any_run(self) -> Iterator[None]:
-        self._runs.append(times := [time.time() - _CLOCK_TICK_S, float("inf")])
+    def any_run(self, *, is_likely: bool) -> Iterator[None]:
+        self._latest_run = [time.time() - _CLOCK_TICK_S, math.inf]
         try:
             yield
         finally:
-            times[1] = time.time()
-            if self._workspace.ledger.tick in self._whole_ticks():  # or a full run is due anyway
-                self._written |= self._outputs.written
+            self._latest_run[1], workspace = time.time(), self._workspace
+            tick = workspace.ledger.tick
+            # After a save, a full run is due anyway.
+            if not is_likely and any(bench.ran_whole_at(tick) for bench in workspace.benches):
+                later = load(LaterRuns, workspace.state)
+                times = [*later.times, self._latest_run][-_RUNS_REMEMBERED:]
+                written = sorted(self._outputs.written.union(later.written))
+                with suppress(OSError):  # which only costs a full run
+                    save(LaterRuns(times=times, written=written), workspace.state)
 
     @asynccontextmanager
     async def whole_run(self, benches: list[Bench]) -> AsyncIterator[None]:
@@ -54,8 +59,8 @@ class FullCheck:
             before, after = await start, await self._scan()
             tracked = set(self._workspace.files.digests)
             baseline = await asyncio.to_thread(self._conclude, before, after, benches, tracked)
-            await asyncio.to_thread(save_baseline, self._workspace.state, baseline)
-            self._written = set()
+            await asyncio.to_thread(save, baseline, self._workspace.state)
+            save(LaterRuns(), self._workspace.state)
         finally:
             start.cancel()
             self._start = None
@@ -85,7 +90,7 @@ class FullCheck:
                 return False  # the run has ended, so the caller asks again
             baseline = start.result()
         elif done:
-            baseline = await asyncio.to_thread(load_baseline, workspace.state)
+            baseline = await asyncio.to_thread(load, Baseline, workspace.state)
         else:
             return False  # every suite is due to run whole
         if not done.issubset(baseline.suites):
@@ -94,14 +99,14 @@ class FullCheck:
 
     async def _scan_at_start(self, benches: list[Bench]) -> Baseline:
         workspace = self._workspace
-        last, stamps = await asyncio.to_thread(load_baseline, workspace.state), await self._scan()
+        last, stamps = await asyncio.to_thread(load, Baseline, workspace.state), await self._scan()
         tracked = set(workspace.files.digests)
         changed = await asyncio.to_thread(lambda: set(self._changes(last, stamps)))
         if last.stamps and any(stamps.get(path, FOLDER) != FOLDER for path in changed - tracked):
             for bench in benches:  # or a failure that they cause would be called flaky
                 bench.note_untracked_change()
         # The run has begun, and may have read one of these before it changed.
-        began = self._runs[-1][0] + _CLOCK_TICK_S
+        began = self._latest_run[0] + _CLOCK_TICK_S
         late = await asyncio.to_thread(
             lambda: {p: "" for p in stamps.keys() - tracked if changed_at(stamps[p]) > began}
         )
@@ -151,9 +156,10 @@ class FullCheck:
 
     def _changes(self, baseline: Baseline, stamps: Stamps) -> Iterator[str]:
         """Those that are not the work of a run."""
-        was_written = _covering({*baseline.written, *self._written, *self._outputs.written})
+        later = load(LaterRuns, self._workspace.state)
+        was_written = _covering({*baseline.written, *later.written, *self._outputs.written})
         generated = set(baseline.generated)
-        kinds, runs = set(map(kind_of, generated)), [tuple(times) for times in list(self._runs)]
+        kinds, runs = set(map(kind_of, generated)), [*later.times, self._latest_run]
         for path in {path for path, _ in baseline.stamps.items() ^ stamps.items()}:
             is_usual = path in generated or (path not in baseline.stamps and kind_of(path) in kinds)
             at = changed_at(stamps.get(path, ""))
@@ -166,9 +172,6 @@ class FullCheck:
             return await asyncio.to_thread(stat_scan, self._workspace.files.tree, stop)
         finally:
             stop.set()
-
-    def _whole_ticks(self) -> set[int]:
-        return {bench.account.state.whole_at for bench in self._workspace.benches}
 
 
 def _covering(written: Collection[str]) -> Callable[[str], bool]:

@@ -68,7 +68,7 @@ class Waves:
         runs = {bench: run for bench, run in planned.items() if run.tests}
         if not runs:
             return None
-        async with self.holding(list(runs)), self.observed():
+        async with self.holding(list(runs)), self.observed(is_likely=True):
             count = sum(len(run.tests) for run in runs.values())
             estimate_ms = max(run.estimate_ms for run in runs.values())
             # After the jobs are on their way: a post costs a fair part of a warm run.
@@ -143,14 +143,14 @@ class Waves:
 
     @asynccontextmanager
     async def observed(
-        self, goal: Ending = None, *, cold: Collection[Bench] = ()
+        self, goal: Ending = None, *, cold: Collection[Bench] = (), is_likely: bool = False
     ) -> AsyncIterator[list[str]]:
         """Around anything that runs tests. Afterwards, the list holds what people saved meanwhile."""
         changed: list[str] = []
         self.outputs.begin(cold)
         ending = None
         try:
-            with self.full_check.any_run():
+            with self.full_check.any_run(is_likely=is_likely):
                 yield changed
             ending = goal
         finally:

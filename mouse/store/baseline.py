@@ -5,10 +5,9 @@ import os
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 BASELINE_VERSION = 1
-
-_NAME = "full-run.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,19 +21,33 @@ class Baseline:
     )  # changed during the run, perhaps by a save
 
 
-def load_baseline(state: Path) -> Baseline:
+@dataclass(frozen=True, kw_only=True)
+class LaterRuns:
+    """Narrow runs and tracing since then. What they write is no change either."""
+
+    times: list[list[float]] = field(default_factory=list)  # the start and end of each
+    written: list[str] = field(default_factory=list)
+
+
+Stored = TypeVar("Stored", Baseline, LaterRuns)
+
+_NAMES = {Baseline: "full-run.json", LaterRuns: "later-runs.json"}
+
+
+def load(kind: type[Stored], state: Path) -> Stored:
     try:
-        fields = json.loads((state / _NAME).read_bytes())
-        return Baseline(**fields) if fields.pop("version") == BASELINE_VERSION else Baseline()
+        fields = json.loads((state / _NAMES[kind]).read_bytes())
+        return kind(**fields) if fields.pop("version") == BASELINE_VERSION else kind()
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return Baseline()
+        return kind()
 
 
-def save_baseline(state: Path, baseline: Baseline) -> None:
-    draft = state / f"{_NAME}.{os.getpid()}.{threading.get_ident()}"
+def save(stored: Baseline | LaterRuns, state: Path) -> None:
+    name = _NAMES[type(stored)]
+    draft = state / f"{name}.{os.getpid()}.{threading.get_ident()}"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as stream:
-            stream.write(json.dumps({"version": BASELINE_VERSION, **vars(baseline)}))
-        draft.replace(state / _NAME)
+            stream.write(json.dumps({"version": BASELINE_VERSION, **vars(stored)}))
+        draft.replace(state / name)
     finally:
         draft.unlink(missing_ok=True)
