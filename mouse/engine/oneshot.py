@@ -176,6 +176,8 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
         timeout_s=order.timeout_s,
         backoff_s=order.backoff_s,
         builds=order.builds,
+        is_request=bool(order.request),
+        since=order.since,
     )
 
 
