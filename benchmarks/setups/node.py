@@ -1,5 +1,5 @@
 """Package scripts, Mocha, node:test and Playwright."""
 
-from benchmarks.setups.model import Setup
+from benchmarks.setups import node_runners, node_scripts
 
-SETUPS: list[Setup] = []
+SETUPS = [*node_scripts.SETUPS, *node_runners.SETUPS]

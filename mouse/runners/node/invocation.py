@@ -90,5 +90,5 @@ def runner_of(program: str, arguments: Sequence[str]) -> str | None:
 def program_at(path: str) -> str:
     """The usual name of a program, also from a path into its package."""
     package = _PACKAGE.match(path)
-    name = _PROGRAM_OF.get(package[1], package[1]) if package else path
-    return name.rpartition("/")[2].partition("@")[0]
+    name = package[1] if package else path
+    return _PROGRAM_OF.get(name, name).rpartition("/")[2].partition("@")[0]

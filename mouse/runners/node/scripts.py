@@ -150,6 +150,8 @@ class _Walk:
                 step = replace(step, assignments={**step.assignments, assignment[1]: assignment[2]})
             elif program in _PASS_THROUGH or first.text.startswith("-"):
                 continue
+            elif program == "node" and values and _is_a_wrapper(values[0]):
+                continue
             elif program in {*COVERAGE_TOOLS, *LOADERS, *_SURROUNDERS}:
                 start = command_start(values)
                 own = (program, *texts[:start])
@@ -159,7 +161,7 @@ class _Walk:
                 if not (words := words[start:]):
                     yield replace(leaf, wrapper=step.wrapper, wrapper_place=step.wrapper_place)
                 elif program in LOADERS:
-                    step = replace(step, loaders=(*step.loaders, *own))
+                    step = replace(step, loaders=(*step.loaders, first.text, *own[1:]))
                 elif program == "xvfb-run":
                     yield leaf
             elif program in MANAGERS or (program == "node" and values[:1] == ["--run"]):
@@ -241,6 +243,10 @@ class _Walk:
         if path and self.home and step.folder:
             inner = self.line(text_of(self.home / step.folder / path), step, None)
             yield from (each for each in inner if each.invocation)
+
+
+def _is_a_wrapper(path: str) -> bool:
+    return "node_modules/" in path and program_at(path) in WRAPPERS
 
 
 def _joined(folder: str | None, other: str | None) -> str | None:
