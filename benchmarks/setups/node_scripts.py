@@ -137,7 +137,7 @@ SETUPS = [
     setup("npm: c8 has a threshold", "c8 --100 -r lcov mocha", _TEST, _UNTESTED),
     setup(
         "npm: nyc checks coverage afterwards",
-        {"test": "nyc mocha", "posttest": "nyc check-coverage --lines 100"},
+        {"test": "nyc mocha --timeout 0", "posttest": "nyc check-coverage --lines 100"},
         _TEST,
         _UNTESTED,
     ),

@@ -2,7 +2,7 @@
 "use strict";
 const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
-const { send } = require("./channel.cjs");
+const { scratch, send } = require("./channel.cjs");
 const { clean, faultOf } = require("./faults.cjs");
 const { Tally } = require("./mocha_tally.cjs");
 const observer = require("./observer.cjs");
@@ -19,8 +19,8 @@ const exit = process.exit.bind(process);
 const now = process.hrtime.bigint;
 const isWorker = /\/nodejs\/worker\.c?js$/.test(process.argv[1]);
 const { SESSION } = observer;
-const { MOUSE_MOCHA, MOUSE_MOCHA_MEMO } = process.env;
-const exported = require(MOUSE_MOCHA);
+const { main, memo, arguments: ownArguments } = JSON.parse(readFileSync(`${scratch}/command.json`));
+const exported = require(main);
 const Mocha = exported.default ?? exported;
 const newModules = watchModules();
 let owner = null;
@@ -33,12 +33,12 @@ function attribute(next) {
 }
 
 /** Whether each file was last seen to do nothing for the others, and so can be left unloaded. */
-const recall = () => (existsSync(MOUSE_MOCHA_MEMO) ? JSON.parse(readFileSync(MOUSE_MOCHA_MEMO)) : {});
+const recall = () => (existsSync(memo) ? JSON.parse(readFileSync(memo)) : {});
 
 function remember(standsAlone) {
-  const draft = `${MOUSE_MOCHA_MEMO}.${process.pid}`;
+  const draft = `${memo}.${process.pid}`;
   writeFileSync(draft, JSON.stringify({ ...recall(), ...standsAlone }));
-  renameSync(draft, MOUSE_MOCHA_MEMO);
+  renameSync(draft, memo);
 }
 
 function patternsOf({ spec = [], extension = [], ignore = [], recursive }) {
@@ -194,5 +194,6 @@ Mocha.prototype.reporter = function (...args) {
   attribute(null); // its search for test files comes next
   return this.reporter(takeOver(this));
 };
+if (!isWorker) process.argv.splice(2, Infinity, ...ownArguments); // Mocha has read Mouse's by now
 observer.install(/\/node_modules\/mocha\//);
 attribute(SESSION);

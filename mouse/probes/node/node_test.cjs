@@ -1,6 +1,7 @@
 // Preloaded into `node --test`, which passes it on to the process of each test file.
 "use strict";
-const { isMain, scratch } = require("./channel.cjs");
+const { isMainThread } = require("node:worker_threads");
+const { scratch } = require("./channel.cjs");
 
 const command = require(`${scratch}/command.json`);
 
@@ -11,9 +12,10 @@ function leaveArguments() {
   if (at >= 0) process.execArgv.splice(at - apart, 1 + apart);
 }
 
-if (isMain) {
-  require("./node_test_parent.cjs").follow(command);
-} else if (require("node:worker_threads").isMainThread && process.env.MOUSE_SUMMARY) {
+if (isMainThread && process.env.MOUSE_SUMMARY) {
   leaveArguments();
   require("./node_test_child.cjs").followFile();
+} else if (isMainThread && process.execArgv.includes("--test")) {
+  if (!command.isIsolated) leaveArguments();
+  require("./node_test_parent.cjs").follow(command);
 }

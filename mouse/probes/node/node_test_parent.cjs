@@ -8,7 +8,6 @@ const { scratch, send } = require("./channel.cjs");
 const { MAX_TEXT } = require("./faults.cjs");
 const { findTestFiles, patternsFor } = require("./node_test_files.cjs");
 const { SESSION, loaded } = require("./observer.cjs");
-const { globFromRoot } = require("./places.cjs");
 const { Run, TestFile } = require("./report.cjs");
 
 // Shared with the processes that take over after a crash.
@@ -81,10 +80,9 @@ function narrow(paths, hasTypeScript) {
   if (!looksLikeAGlob) process.argv.splice(1, Infinity, ...files); // from Node 21, a path is read as a glob
 }
 
-function follow({ paths, globs, globalSetup, isIsolated, isSharded, typeScript }) {
+function follow({ paths, globalSetup, isIsolated, isSharded, typeScript }) {
   const hasTypeScript = typeScript ?? process.features.typescript;
-  // `paths` lacks the files yet to be written.
-  const patterns = [...patternsFor(paths, hasTypeScript), ...globs.map((glob) => globFromRoot(".", glob))];
+  const patterns = patternsFor(paths, hasTypeScript);
   if (globalSetup) loaded(SESSION, [resolve(globalSetup)]);
   if (!isIsolated) require("./node_test_child.cjs").followAllFiles(run);
   else followChildren();

@@ -1,5 +1,9 @@
 """Tells the options on a runner's command line from the paths."""
 
+import glob
+import os
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -23,6 +27,17 @@ class Arguments(NamedTuple):
                 (options if word.startswith("-") else paths).append(word)
                 waiting = None
         return cls(options, paths)
+
+    def matching_nothing(self, folder: Path) -> str | None:
+        """Says which path has gone. A narrowed run would not notice, and the runner may fail for it."""
+        for path in self.paths:
+            is_quick_to_check = not (path.startswith("**") or re.search(r"[{(!]", path))
+            found = glob.iglob(
+                path if "*" in path else f"{path}.*", root_dir=folder, recursive=True
+            )
+            if is_quick_to_check and not (os.path.exists(folder / path) or any(found)):
+                return f"its command names {path}, which matches no file"
+        return None
 
     def value(self, name: str) -> str | None:
         found = (option.partition("=") for option in reversed(self.options))

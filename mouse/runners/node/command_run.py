@@ -144,7 +144,8 @@ class CommandRun(Group):
     def _leaves_out(self, kind: Kind) -> bool:
         if kind is Kind.END_TO_END:
             return not self._plan.runs_e2e
-        return not (kind.only_below_full and self._job.is_full)
+        # What a linter is run for here cannot be seen, and running it does no harm.
+        return kind is not Kind.LINT and not (kind.only_below_full and self._job.is_full)
 
     def _let_run(self, question: Question, program: str, *, is_wrapper: bool) -> None:
         """Only a wrapper keeps the hook: what any other program starts is its own business."""

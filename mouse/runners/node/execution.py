@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import posixpath
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -119,6 +121,10 @@ class Execution:
         omitted = [*plan.omissions, *run.omissions, *thresholds]
         masked = (each.model_copy(update={"what": mask(each.what)}) for each in omitted)
         result.omissions = list(dict.fromkeys([*masked, *result.omissions]))
+        if result.observations.patterns:  # the runner saw only the files that a glob matched
+            globs = (posixpath.normpath(glob) for each in plan.invocations for glob in each.globs)
+            tool = replace(self._runner.tool, patterns=tuple(globs))
+            result.observations.patterns += tool.patterns_in(self._setting.suite.directory)
         reads = Usage(reads=self._runner.variable_files)
         result.observations.add(Observations(usage={SESSION: reads}))
         return result

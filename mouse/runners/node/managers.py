@@ -20,6 +20,7 @@ class Call(NamedTuple):
     folders: list[str | None]  # None stands for packages that cannot be told
     is_exact: bool  # False if it may run in only some of them
     is_program: bool  # without such a script, an installed program is run
+    verb: str = ""  # the manager's own command, unless it is told to run a script
 
 
 def call_of(manager: str, words: list[str], folder: Path | None) -> Call:
@@ -45,11 +46,12 @@ def call_of(manager: str, words: list[str], folder: Path | None) -> Call:
             is_run = True
         elif name in ("exec", "x", "dlx") and not (script or is_run):
             elsewhere = is_spread or not is_exact
-            return Call("", index, [None if elsewhere else place], is_exact, is_program=True)
+            return Call("", index, [None if elsewhere else place], is_exact, True, name)
         elif not (script or name.startswith("-")):
             script, rest = name, index
         if script and manager in ("npm", "lerna") and name.startswith("-"):
             rest = index
+    verb = "run" if is_run else script
     if not is_run and (script in _OWN or (manager, script) == ("bun", "test")):
         script = ""
     folders: list[str | None] = [place]
@@ -57,4 +59,5 @@ def call_of(manager: str, words: list[str], folder: Path | None) -> Call:
         members = workspace_members(folder / place) if folder else []
         folders = [f"{place}/{member}" for member in members] or [None]
     script = "test" if script in ("t", "tst") and not is_run else script
-    return Call(script, rest, folders, is_exact, bool(script) and manager not in ("npm", "lerna"))
+    is_program = bool(script) and manager not in ("npm", "lerna")
+    return Call(script, rest, folders, is_exact, is_program, verb)

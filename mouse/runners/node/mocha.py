@@ -1,5 +1,6 @@
 """The Mocha adapter."""
 
+import json
 from pathlib import Path
 
 from mouse.model.jobs import Job
@@ -31,22 +32,28 @@ class MochaRunner(MeasuredFromOutside):
     )
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
-        """The probe picks the job's files: any that were named here would merge with `spec`."""
+        """The probe picks the job's files: any that were named here would merge with `spec`.
+
+        Mocha would take `--no-watch` for Node's, and move to a child process without Node's options.
+        """
+        package = self.package()
+        command = {
+            "main": str(package.folder / package.fields.get("main", "index.js")),
+            "memo": str(self.setting.scratch / "standalone-files.json"),
+            "arguments": self.own_arguments(),
+        }
+        (scratch / "command.json").write_text(json.dumps(command))
         is_serial = job.serial or job.is_likely
         return [
             str(NODE_PROBES / "mocha_launch.cjs"),
             self.program(),
             f"--require={NODE_PROBES / 'mocha.cjs'}",
             *without_options(self._kept(), flags="-p --parallel" * is_serial),
-            *("--reporter=dot", "--no-bail", "--no-watch", *["--no-parallel"] * is_serial),
+            *("--reporter=dot", "--no-bail", "--watch=false", *["--no-parallel"] * is_serial),
         ]
 
-    def extra_variables(self, scratch: Path) -> dict[str, str]:
-        package = self.package()
-        return {
-            "MOUSE_MOCHA": str(package.folder / package.fields.get("main", "index.js")),
-            "MOUSE_MOCHA_MEMO": str(self.setting.scratch / "standalone-files.json"),
-        }
+    def needs_whole_run(self, arguments: list[str]) -> str | None:
+        return Arguments.of(arguments, valued=_VALUED).matching_nothing(self.folder)
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         options = Arguments.of(self._kept(), valued=_VALUED).options

@@ -17,7 +17,7 @@ from mouse.runners.node.plan import omission
 from mouse.runners.node.runner import NODE_PROBES, name_pattern
 from mouse.runners.node.steps import Kind
 from mouse.runners.node.tool import Tool
-from mouse.runners.protocol import Listener, Reference
+from mouse.runners.protocol import Listener
 
 _REPORTERS = "--test-reporter --test-reporter-destination"
 _THRESHOLDS = "--test-coverage-branches --test-coverage-functions --test-coverage-lines"
@@ -56,12 +56,13 @@ class NodeTestRunner(MeasuredFromOutside):
         invocation = super().invocation()
         return replace(invocation, words=invocation.words or ("--test",))
 
-    def reference(self) -> Reference:
-        reference, plan = super().reference(), self.plan()
-        words = (" ".join(each.words) for each in (plan.invocations if plan else ()))
-        if not reference.runs_whole and any(re.search(r"isolation[= ]\W?none", w) for w in words):
-            return reference._replace(runs_whole="its test files share one process")
-        return reference
+    def needs_whole_run(self, arguments: list[str]) -> str | None:
+        given = Arguments.of(arguments, valued=_VALUED)
+        if "none" in map(given.value, _ISOLATION):
+            return "its test files share one process"
+        if given.value("--test-shard"):
+            return "a new file moves others from one shard to the next"
+        return given.matching_nothing(self.folder)
 
     async def run_alone(self, job: Job, listener: Listener, command: str = "") -> RunResult:
         result = await super().run_alone(job, listener, command)
@@ -88,7 +89,6 @@ class NodeTestRunner(MeasuredFromOutside):
         if self.invocation().program == "tsx":
             options, has_types = [*["--import=tsx"] * (not self.start), *options], True
         command = {
-            "globs": [glob for each in self._described() for glob in each.globs],
             "isIsolated": "none" not in map(own.value, _ISOLATION),
             "isSharded": bool(own.value("--test-shard")),
             "globalSetup": own.value("--test-global-setup"),
@@ -97,11 +97,6 @@ class NodeTestRunner(MeasuredFromOutside):
         }
         (scratch / "command.json").write_text(json.dumps(command))
         return [f"--require={probes / 'node_test.cjs'}", *options, "--test", *own.paths]
-
-    def _described(self) -> list[Invocation]:
-        """Which of them really started is not known, so a new file counts for all."""
-        plan = self.plan()
-        return plan.invocations if plan else []
 
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         tsconfig = self._own().value("--tsconfig")

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def has_test_script(folder: Path) -> bool:
     return not _PLACEHOLDER.fullmatch(Manifest(folder).table("scripts").get("test", "").strip())
 
 
-def decided_by_scripts(root: Path, packages: Iterable[str], found: list[Found]) -> list[Found]:
+def decided_by_scripts(root: Path, packages: Collection[str], found: list[Found]) -> list[Found]:
     """`found` is what configs, dependencies and other scripts suggest."""
     found = list(found)
     left_out: set[str] = set()  # packages that one above runs, or chooses not to
@@ -50,7 +50,8 @@ def decided_by_scripts(root: Path, packages: Iterable[str], found: list[Found]) 
             plan = Plan("npm test", root / folder)
             reached = {step.folder for step in plan.steps if step.folder} - {"."}
             members = set(manifest.workspace_members(root / folder))
-            if _only_calls_others(root / folder, plan):
+            are_known = all(posixpath.normpath(f"{folder}/{each}") in packages for each in reached)
+            if are_known and _only_calls_others(root / folder, plan):
                 others = members - reached
                 for each in here:
                     each.is_manual = True

@@ -162,7 +162,8 @@ class Plan:
         if step.program == "xargs":
             words = [word for word in step.arguments if not word.startswith("-")]
             return steps.kind_of("".join(words[:1]), step.arguments)
-        return steps.kind_of(step.program, step.arguments)
+        kind = steps.kind_of(step.program, step.arguments)
+        return None if kind is Kind.LINT and step.outputs else kind  # a formatter may make a file
 
 
 def omission(what: str, kind: Kind) -> Omission:

@@ -72,6 +72,10 @@ class NodeRunner(NodeLayout, ABC):
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         return {}
 
+    def needs_whole_run(self, arguments: list[str]) -> str | None:
+        """Why a run with these arguments cannot be narrowed, if it cannot."""
+        return None
+
     def plan(self) -> Plan | None:
         return plan_for(self.tool, self.setting.suite, self.folder)
 
@@ -143,7 +147,9 @@ class NodeRunner(NodeLayout, ABC):
 
     def reference(self) -> Reference:
         if plan := self.plan():
-            return Reference(plan.command, plan.runs_whole, has_likely_runs=plan.stands_alone)
+            given = (self._as(each).own_arguments() for each in plan.invocations)
+            reason = plan.runs_whole or next(filter(None, map(self.needs_whole_run, given)), None)
+            return Reference(plan.command, reason, has_likely_runs=plan.stands_alone)
         return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
 
     def environment(self) -> Environment:

@@ -148,9 +148,7 @@ class _Walk:
             leaf = replace(step, program=program, words=tuple(words))
             if assignment := _ASSIGNMENT.fullmatch(first.text):
                 step = replace(step, assignments={**step.assignments, assignment[1]: assignment[2]})
-            elif program in _PASS_THROUGH or first.text.startswith("-"):
-                continue
-            elif program == "node" and values and _is_a_wrapper(values[0]):
+            elif program in _PASS_THROUGH or first.text.startswith("-") or _starts_a_wrapper(leaf):
                 continue
             elif program in {*COVERAGE_TOOLS, *LOADERS, *_SURROUNDERS}:
                 start = command_start(values)
@@ -245,8 +243,9 @@ class _Walk:
             yield from (each for each in inner if each.invocation)
 
 
-def _is_a_wrapper(path: str) -> bool:
-    return "node_modules/" in path and program_at(path) in WRAPPERS
+def _starts_a_wrapper(step: Step) -> bool:
+    path = "".join(step.arguments[:1])
+    return step.program == "node" and "node_modules/" in path and program_at(path) in WRAPPERS
 
 
 def _joined(folder: str | None, other: str | None) -> str | None:

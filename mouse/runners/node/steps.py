@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
-from mouse.runners.node.managers import MANAGERS
+from mouse.runners.node.managers import MANAGERS, call_of
 
 
 class Kind(Enum):
@@ -43,7 +43,8 @@ _UPLOADERS = _names(
     """
 )
 _END_TO_END = _names("cypress wdio nightwatch testcafe protractor detox codeceptjs")
-_INSTALLS = _names("install i ci add update upgrade dedupe prune link bootstrap")
+_INSTALLS = _names("install i ci add update upgrade dedupe prune link")
+_ALSO_INSTALL = (("yarn", ""), ("lerna", "bootstrap"))
 _INSTALLERS = MANAGERS | _names("playwright cypress husky pip pip3 bower bundle apt-get brew")
 _REWRITING = _names("--fix --write --apply --apply-unsafe")
 _CHECKERS = _names("tsd attw publint svelte-check flow")
@@ -55,10 +56,12 @@ def kind_of(program: str, arguments: Sequence[str]) -> Kind | None:
     """None for a step that must run."""
     verbs = [word for word in arguments if not word.startswith("-")]
     verb, options = "".join(verbs[:1]), set(arguments)
+    if program in MANAGERS:
+        verb = call_of(program, list(arguments), None).verb
     is_linter = program in _LINTERS or (program in _HAVE_LINT and verb == "lint")
     if not _REWRITING.isdisjoint(options) or _rewrites(program, verb, options):
         return Kind.REWRITES
-    if (program in _INSTALLERS and verb in _INSTALLS) or (program, verb) == ("yarn", ""):
+    if (program in _INSTALLERS and verb in _INSTALLS) or (program, verb) in _ALSO_INSTALL:
         return None if options & {"-v", "--version", "--dry-run"} else Kind.INSTALLS
     if _uploads(program, verb, arguments):
         return None if "--dry-run" in options else Kind.UPLOADS
