@@ -21,6 +21,8 @@ OUTPUT_KEPT_BYTES = 16 * 1024
 
 
 class Group(ABC):
+    explains_its_exit = False  # whatever makes it exit with an error is reported by a message
+
     def __init__(self) -> None:
         self._exited: asyncio.Future[int] | None = None
         self.pid: int | None = None

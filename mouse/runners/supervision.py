@@ -64,6 +64,7 @@ async def _supervise(
     outcomes: dict[str, Outcome] = {}
     retreat: Message = {}
     forgives_a_kill = True
+    death: tuple[str, Attempt] | None = None  # of an earlier process, which the last cannot know of
     while True:
         child, request = launch(askable_job(job))
         attempt = Attempt(child, job, listener, mask)
@@ -108,6 +109,9 @@ async def _supervise(
         elif failure and not casualties:
             result.stopped_early = True
         elif new and (casualties or attempt.tests_finished):
+            has_died = not (attempt.done or child.explains_its_exit)
+            if has_died and attempt.exit_code not in (None, *orderly_exits):
+                death = f"{_ending(attempt)} outside any test", attempt
             job = remainder(replace(job, seed=result.seed or job.seed), new)
             continue
         elif not (attempt.saw_everything or retreat):
@@ -115,12 +119,15 @@ async def _supervise(
             continue
         elif not (attempt.done and (attempt.errors or _any_failed(outcomes))):
             _fail(result, attempt, "crash", f"{_ending(attempt)} before it ran the tests")
+        culprit = attempt
+        if death and not _any_failed(outcomes):
+            failure, culprit = death
         if failure and command:
-            outcome = outcomes[WHOLE_COMMAND] = _command_failure(command, failure, attempt)
+            outcome = outcomes[WHOLE_COMMAND] = _command_failure(command, failure, culprit)
             listener.failed(outcome)
             listener.finished(outcome)
         elif failure:
-            _fail(result, attempt, "crash", failure)
+            _fail(result, culprit, "crash", failure)
         if attempt.errors:
             result.errors[:0], result.raw_output = attempt.errors, attempt.output()
         result.outcomes = list(outcomes.values())

@@ -113,6 +113,8 @@ class Reader(ABC):
 
 
 class Transcript(Group):
+    explains_its_exit = True
+
     def __init__(
         self,
         command: Sequence[str],

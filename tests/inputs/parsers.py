@@ -146,7 +146,7 @@ class Replay:
 
     def kill(self) -> None: ...
 
-    is_lingering = False
+    is_lingering, explains_its_exit = False, True
 
     def output(self) -> str:
         return ""
