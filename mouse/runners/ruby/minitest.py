@@ -8,7 +8,7 @@ from pathlib import Path
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
-from mouse.runners.protocol import RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerKind, Setting
 from mouse.runners.ruby.project import Command, tests_by_project, text_of
 from mouse.runners.ruby.rakefile import has_only_rspec_tasks, minitest_task
 from mouse.runners.ruby.runner import RubyRunner
@@ -103,7 +103,7 @@ def _recognises(line: str) -> bool:
     return command.program in ("rake", "rails") and is_testing
 
 
-def _make(setting: Setting) -> RubyRunner:
+def _make(setting: Setting) -> Runner:
     """A configured `rake test` is taken for minitest's before anything has read the Rakefile."""
     from mouse.runners.ruby.rspec import RSpecRunner
 
