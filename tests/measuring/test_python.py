@@ -21,7 +21,7 @@ def test_pytest_with_the_projects_settings_in_one_process_or_several(project: Pr
     assert project.tree() == before
 
 
-def test_the_options_of_pytest_cov_count_but_it_writes_and_judges_nothing(project: Project) -> None:
+def test_the_options_of_pytest_cov_count_but_it_writes_nothing(project: Project) -> None:
     options = "-p pytest_cov --cov=shop --cov-branch --cov-config=cov.ini"
     project.write(SHOP | {"cov.ini": "[report]\nexclude_also = def refund\n"})
     project.environ["COVERAGE_RCFILE"] = "cov.ini"
@@ -33,7 +33,8 @@ def test_the_options_of_pytest_cov_count_but_it_writes_and_judges_nothing(projec
 
     report = project.run("--threshold=70")
 
-    assert (report["status"], figures(report)) == ("pass", expected)
+    assert (report["status"], figures(report)) == ("fail", expected)
+    assert "below the threshold of 99%" in report["failures"][0]["error_message"]
     assert expected["uncovered"] == {"shop/cart.py": [3], "shop/tax [é].py": [1]}
     [suite] = project.mouse("affected", "--json", "shop/cart.py").report["test_suites"]
     assert suite["files"] == ["tests/test_cart.py"]  # what the tool read is not the tests' doing

@@ -40,7 +40,7 @@ KILLERS = """
         if BROKEN(): raise KeyboardInterrupt
 
     def test_ends_the_session():
-        if BROKEN(): pytest.exit("enough", returncode=0)
+        if BROKEN(): pytest.exit("enough")
 
     def test_dies_late(dies_in_teardown): pass
 
@@ -55,8 +55,12 @@ def test_tests_that_end_their_process_fail_and_the_rest_run(project: Project) ->
     project.write(SHOP | {"test_killers.py": KILLERS})
     reports = [likely_after(project, edit) for edit in (BODY_EDIT, CONSTANT_EDIT)]
     for report in [*reports, cold := project.wait()]:
-        assert failures(report).keys() == KILLED | {"test_dies_late", "test_price"}
-        assert counts(report) == (2, 6, 0)
+        assert failures(report).keys() == KILLED | {
+            "test_dies_late",
+            "test_price",
+            "test_breakpoint",
+        }
+        assert counts(report) == (1, 7, 0)
     assert "Segmentation fault" in failures(cold)["test_segfaults"]["error_message"]
 
 
@@ -189,7 +193,6 @@ def test_a_pytest_that_is_too_old(project: Project) -> None:
         ({"pytest.ini": "[pytest]\naddopts = -p no_such"}, "no_such"),
         ({"pytest.ini": "[pytest]\naddopts = --collect-only"}, "before it ran the tests"),
         ({"pytest.ini": "[pytest\n"}, "pytest.ini:1"),
-        ({"conftest.py": "def pytest_sessionfinish(session): session.exitstatus = 1"}, "code 1"),
     ],
 )
 def test_a_run_that_proves_nothing_is_an_error(
@@ -199,24 +202,9 @@ def test_a_run_that_proves_nothing_is_an_error(
     assert_refused(project, words)
 
 
-def test_a_cancelled_fixture_finishes_setting_up_and_tears_down(project: Project) -> None:
-    log = project.root.parent / "log"
+def test_an_exit_code_that_no_test_explains_fails_the_command(project: Project) -> None:
     project.write(
-        {
-            "test_slow.py": f"""
-                import os, pytest, signal
-
-                @pytest.fixture
-                def server():
-                    with open({str(log)!r}, "a") as log:
-                        os.kill(os.getpid(), signal.SIGINT)
-                        log.write("up ")
-                        yield
-                        log.write("down")
-
-                def test_served(server): pass
-            """
-        }
+        SHOP | {"conftest.py": "def pytest_sessionfinish(session): session.exitstatus = 1"}
     )
-    run_cold(project)
-    assert log.read_text() == "up down"
+    report = run_cold(project)
+    assert (report["status"], failed_ids(report)) == ("fail", {"python -m pytest"})

@@ -50,6 +50,12 @@ class Attribution:
         if self._observer.spawn_count > before and fixturedef.scope != "function":
             self._spawning_fixtures.add(fixturedef.argname)
 
+    def note_snapshot_owners(self) -> None:
+        """syrupy fails the session if a test file is deleted and its snapshots are not."""
+        listed = self._observer.usage[SESSION].listed
+        folders = (f"./{path}".partition("/__snapshots__") for path in list(listed))
+        listed.update(parent[2:] or "." for parent, found, _ in folders if found)
+
     def _collects_prose(self) -> None:
         """A new file of any name may then be a test, as if the session listed every folder."""
         self._observer.usage[SESSION].listed.add(".")

@@ -9,13 +9,13 @@ import pytest
 
 from . import options, thresholds
 
-_NO_TESTS = 5
+_INTERNAL_ERROR, _NO_TESTS = 3, 5
 
 
 class Concluding:
     def __init__(self, send: Callable[..., None]) -> None:
         self._send = send
-        self._has_failed = self._has_skipped_a_file = False
+        self._has_started = self._has_failed = self._has_skipped_a_file = False
         self._exit_reason: str | None = None
         self._shortfall: str | None = None
         self._running: set[str] = set()
@@ -32,11 +32,16 @@ class Concluding:
                 only_below_full=True,
             )
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        thresholds.leave_probe_out(session.config)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._has_failed |= report.failed
         self._has_skipped_a_file |= report.skipped
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._has_started = True
         self._running.add(nodeid)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
@@ -52,9 +57,13 @@ class Concluding:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._shortfall = thresholds.shortfall(session.config)
 
-    def conclude(self, code: int, job: dict[str, Any]) -> None:
-        is_cut_short = code == 0 and self._exit_reason is not None
-        if is_cut_short:
+    @property
+    def was_exited(self) -> bool:
+        return self._exit_reason is not None
+
+    def explain(self, code: int, error: BaseException | None, job: dict[str, Any]) -> None:
+        """`error` is one that pytest did not catch."""
+        if code == 0 and self.was_exited:
             for test_id in self._running:
                 self._send("withdrawn", test_id=test_id)
             text = f"pytest.exit ended the run early, with code 0: {self._exit_reason}"
@@ -62,8 +71,18 @@ class Concluding:
         # After a crash, this process's exit code says nothing of the tests that went before.
         if code == 0 and self._has_failed and not (job["skip_tests"] or job["skip_files"]):
             self._send("failures_ignored")
-        elif code and self._shortfall:
-            self._send("command_failed", message=self._shortfall)
-        elif code == _NO_TESTS and job["is_full"] and self._has_skipped_a_file:
-            self._send("command_failed", message="every test file was skipped, so pytest fails")
-        self._send("done", exit_code=code, complete=is_cut_short)
+        elif code and (reason := self._reason(code, error, job)):
+            self._send("command_failed", message=reason)
+
+    def _reason(self, code: int, error: BaseException | None, job: dict[str, Any]) -> str | None:
+        """Without one, Mouse would start pytest again for the tests that are left, and pass."""
+        if code == _NO_TESTS:
+            is_failure = job["is_full"] and self._has_skipped_a_file
+            return "every test file was skipped, so pytest fails" if is_failure else None
+        if self._shortfall or self._running or not self._has_started:
+            return self._shortfall
+        if error:
+            return f"pytest raised {type(error).__name__} outside any test"
+        if code == _INTERNAL_ERROR or not self._has_failed:
+            return f"pytest exited with code {code}, which no failed test explains"
+        return None

@@ -28,7 +28,8 @@ class PendingCleanUp:
         places = self._observer.places
         hooks: set[str] = set()
         for plugin in self._config.pluginmanager.get_plugins():
-            module = plugin if type(plugin) is type(sys) else sys.modules.get(plugin.__module__)
+            kind = type(plugin)
+            module = plugin if kind is type(sys) else sys.modules.get(kind.__module__)
             if places.in_project(getattr(module, "__file__", None) or "<none>"):
                 hooks.update(dir(plugin))
         if hooks & _TEARING_DOWN and (hooks & _SETTING_UP or self._observer.written):

@@ -29,7 +29,7 @@ class Start(NamedTuple):
 
 # The plug-in is made by pytest, which can hand it nothing.
 unclaimed: list[Start] = []
-on_exit: list[Callable[[int], None]] = []
+on_exit: list[Callable[[int, BaseException | None], None]] = []
 
 
 def begin(descriptor: int, runner: str) -> Start | None:
@@ -62,24 +62,37 @@ def leave_the_path() -> None:
         sys.path.remove(_PROBES)
 
 
+def pose_as_main(package: str) -> str:
+    """As `python -m` would have it: python-dotenv and multiprocessing look. Returns its file."""
+    spec = find_spec(f"{package}.__main__")
+    assert spec and spec.origin
+    vars(sys.modules["__main__"]).update(__spec__=spec, __file__=spec.origin)
+    return spec.origin
+
+
 def main(descriptor: int) -> None:
     start = begin(descriptor, "pytest")
     if not (start and start.channel):
         return
     channel, job = start.channel, start.job
     unclaimed.append(start)
-    on_exit.append(lambda code: channel.send("done", exit_code=code))
+    on_exit.append(lambda code, error: channel.send("done", exit_code=code))
     # The plug-in takes Mouse's own out again, as soon as pytest has read them.
     sys.argv[:] = ["pytest", "-p", f"{__package__}.plugin", *job["options"], *job["arguments"]]
     pid = os.getpid()
     try:
         runpy.run_module("pytest", run_name="__main__", alter_sys=True)
-    except SystemExit as ending:
-        code = int(ending.code or 0) if not isinstance(ending.code, str) else 1
+    except BaseException as ending:
+        code = _exit_code(ending)
         if job.get("pause") and pid != os.getpid():
             atexit._run_exitfuncs()  # Mouse cannot wait for a fork's exit
         if job.get("pause") or pid == os.getpid():  # not a child that a test forked
             measuring.stop()
-            on_exit[-1](code)
+            on_exit[-1](code, None if isinstance(ending, SystemExit) else ending)
         gc.freeze()  # pytest has just collected garbage, and the exit would do it all again
         raise
+
+
+def _exit_code(ending: BaseException) -> int:
+    code = ending.code if isinstance(ending, SystemExit) else 1
+    return int(code or 0) if code is None or isinstance(code, int) else 1

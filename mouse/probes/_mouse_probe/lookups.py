@@ -92,7 +92,7 @@ class Lookups:
             if not (is_passing_on or self._places.is_standard(code.co_filename)):
                 return code.co_filename
             is_describing = frame.f_globals.get("__name__") in _DESCRIBING_MODULES
-            if is_describing or code.co_name in _RESOLVING_FUNCTIONS:
+            if is_describing or code.co_name in (*_RESOLVING_FUNCTIONS, "<module>"):
                 return None
             frame = frame.f_back
         return None

@@ -50,12 +50,13 @@ class Probe:
         if self._channel:
             self._channel.send(kind, **fields)
 
-    def conclude(self, code: int) -> None:
-        self._concluding.conclude(code, self._job)
+    def conclude(self, code: int, error: BaseException | None) -> None:
+        if not self._stopping.is_wanted:
+            self._concluding.explain(code, error, self._job)
+        self.send("done", exit_code=code, complete=code == 0 and self._concluding.was_exited)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-        launch.leave_the_path()  # xdist has by now noted it for its workers
         self._own_descriptors = set(checkpoint.open_descriptors())
         self._modules_at_start = set(sys.modules)
         if self._job.get("pause") == "early" and not self._pause_early():
@@ -88,6 +89,7 @@ class Probe:
             config.option.cacheclear = True
         options.override(config.option, self._job)
         self._stopping.defer_interrupts()
+        launch.leave_the_path()  # xdist has by now noted it for its workers
         for name in ("lfplugin", "nfplugin"):  # they would store test ids, secrets and all
             config.pluginmanager.set_blocked(name)
         places, narrowing = self._observer.places, self._narrowing
@@ -146,6 +148,7 @@ class Probe:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
         yield
         config = session.config
+        self._attribution.note_snapshot_owners()
         observed = self._observer.as_json()
         if self._distributed:  # the processes that a controller starts are its workers
             observed["usage"][""]["spawns"] = False
@@ -163,9 +166,9 @@ class Probe:
 
     def _prepare_options(self, chosen: Any) -> None:
         job = self._job
-        if thresholds.is_measuring(chosen) and (job["is_full"] or job.get("coverage")):
+        if thresholds.is_measuring(chosen) and job["is_full"] and not job.get("coverage"):
             self._observer.places.note_coverage()
-            os.environ.setdefault("COVERAGE_FILE", job["coverage_file"])
+            os.environ["COVERAGE_FILE"] = job["coverage_file"]
         if self._channel and not (job.get("pause") or job["is_likely"]):
             self._concluding.name_omissions(chosen)
         options.override(chosen, job)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from contextlib import suppress
 from importlib import import_module
@@ -31,3 +32,12 @@ def shortfall(config: Any) -> str | None:
     if import_module("coverage.results").should_fail_under(total, wanted, precision):
         return f"coverage is {total:.{precision}f}%, below the threshold of {wanted:g}%"
     return None
+
+
+def leave_probe_out(config: Any) -> None:
+    """A bare `--cov` measures all code that is not installed, which would include this."""
+    controller = getattr(config.pluginmanager.get_plugin("_cov"), "cov_controller", None)
+    for name in ("cov", "combining_cov"):
+        if measured := getattr(controller, name, None):
+            omitted = measured.get_option("report:omit") or []
+            measured.set_option("report:omit", [*omitted, f"{os.path.dirname(__file__)}/*"])

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,11 +71,13 @@ class Command:
             start = [str(self.interpreter), *(self.parts.python_flags or ()), "-m", self.tool.name]
         return shlex.join([*start, *arguments])
 
+    def __str__(self) -> str:
+        return " ".join([*_assignments(self.parts.variables), self.typed(*self.arguments)])
+
     def for_rerun(self, *arguments: str, import_path: str = "") -> str:
         """With its variables and its manager, for a shell at the project's root."""
         parts = self.parts
-        variables = {**self.setting.suite.env, **parts.variables}
-        words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+        words = _assignments({**self.setting.suite.env, **parts.variables})
         if import_path:
             words.append(f'PYTHONPATH={shlex.quote(import_path)}"${{PYTHONPATH:+:$PYTHONPATH}}"')
         if parts.manager:
@@ -102,6 +105,10 @@ class Command:
                 code="command_not_found",
             )
         return ".".join(map(str, version)), [f for f in folders if f.endswith("-packages")]
+
+
+def _assignments(variables: Mapping[str, str]) -> list[str]:
+    return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
 
 
 def _python_of(setting: Setting, parts: Parts) -> Path:

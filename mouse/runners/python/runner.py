@@ -47,7 +47,7 @@ class PythonRunner:
         version, folders = command.installation(self._setting)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
-            command=command.typed(*command.arguments),
+            command=str(command),
             witnesses=[str(command.interpreter), *folders, *rivals],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )

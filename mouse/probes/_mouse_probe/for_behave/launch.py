@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from ..launch import begin
+from ..launch import begin, pose_as_main
 from ..recorder import Recorder
 
 
@@ -20,9 +20,9 @@ def _run(recorder: Recorder, job: dict[str, Any]) -> int:
     from .loading import Loading, UnloadableError
     from .running import Running
 
-    package = recorder.observer.places.runner = f"{import_module('behave').__path__[0]}/"
-    sys.argv[:] = [job["script"] or f"{package}__main__.py", *job["arguments"]]
-    vars(sys.modules["__main__"])["__file__"] = sys.argv[0]  # python-dotenv, for one, looks
+    recorder.observer.places.runner = f"{import_module('behave').__path__[0]}/"
+    main_file = pose_as_main("behave")
+    sys.argv[:] = [job["script"] or main_file, *job["arguments"]]
     config = import_module("behave.configuration").Configuration(job["arguments"])
     # Every selected scenario runs, and no report lands in the project.
     config.stop = config.junit = config.show_snippets = False

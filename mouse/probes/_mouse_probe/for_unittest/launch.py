@@ -8,7 +8,7 @@ import unittest
 import warnings
 from typing import Any
 
-from ..launch import begin
+from ..launch import begin, pose_as_main
 from ..recorder import Recorder
 from .loading import USUAL_PATTERN, Loader
 from .planning import Plan
@@ -38,7 +38,7 @@ def main(descriptor: int) -> None:
 
 def _run(recorder: Recorder, job: dict[str, Any]) -> int:
     sys.argv[:] = [f"{os.path.basename(sys.executable)} -m unittest", *job["arguments"]]
-    vars(sys.modules["__main__"])["__file__"] = f"{unittest.__path__[0]}/__main__.py"
+    pose_as_main("unittest")
     _Program.finds_all = not job["has_command"]
     loader = Loader(recorder, finds_all=_Program.finds_all)
     program: Any = _Program(module=None, testLoader=loader)
