@@ -1,5 +1,5 @@
 """Go and Cargo."""
 
-from benchmarks.setups.model import Setup
+from benchmarks.setups import cargo, go
 
-SETUPS: list[Setup] = []
+SETUPS = [*go.SETUPS, *cargo.SETUPS]

@@ -9,6 +9,7 @@ import pytest
 from mouse.model.jobs import Job, job_for
 from mouse.runners.cargo import CARGO
 from mouse.runners.cargo.command import CargoCommand
+from mouse.runners.cargo.config import holds, variable_for
 from tests.compiled.support import affected, named, paste, run, runner_of, verdicts
 from tests.contract.stacks.cargo import manifest, need_rust
 from tests.harness import Project, counts
@@ -143,3 +144,41 @@ def test_a_command_keeps_all_but_what_would_hide_results() -> None:
     assert command
     assert command.typed(command.options, command.for_tests) == "cargo +beta test -F a -- --ignored"
     assert not any(map(CARGO.recognises, ["cargo nextest run", "cargo test && x", "cargo"]))
+
+
+def test_a_rerun_has_the_features_and_the_runner_of_the_run(project: Project) -> None:
+    host = paste(project, "cargo -vV").partition("host: ")[2].split()[0]
+    project.environ[variable_for("target", host, "runner")] = "env VIA=runner"
+    project.write(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\nresolver = "2"',
+            "a/Cargo.toml": manifest("a") + "[features]\ntax = []",
+            "a/src/lib.rs": """
+                #[test]
+                fn tax() { assert!(!cfg!(feature = "tax") || std::env::var("VIA").is_err()) }
+            """,
+            "b/Cargo.toml": manifest("b")
+            + '[dependencies]\na = {path = "../a", features = ["tax"]}',
+            "b/src/lib.rs": "",
+        }
+    )
+    runner = runner_of(project, "cargo")
+
+    result = run(runner)
+
+    assert verdicts(result) == {"tax": "failed"}
+    assert "1 failed" in paste(project, runner.rerun_command([named(result, "tax").target]))
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("cfg(unix)", True),
+        ("cfg(all())", True),
+        ('cfg(all(unix, target_os = "none"))', False),
+        ('cfg(any(windows, not(target_os="none"),))', True),
+        ('cfg(not(target_os = "linux"))', False),
+    ],
+)
+def test_a_runners_condition_is_read_as_cargo_reads_it(condition: str, expected: bool) -> None:
+    assert holds(condition, ["unix", 'target_os="linux"']) == expected

@@ -8,6 +8,7 @@ import pytest
 from mouse.model.jobs import Job, job_for
 from mouse.runners.go import GO
 from mouse.runners.go.command import GoCommand
+from mouse.runners.supervision import remainder
 from tests.compiled.support import affected, named, paste, run, runner_of, verdicts
 from tests.contract.stacks.go import MODULE, prepare
 from tests.harness import Project, counts
@@ -187,3 +188,61 @@ def test_a_command_is_taken_apart() -> None:
     assert command.plain.variables == {"CGO_ENABLED": "0"}
     assert command.options() == ["-v", "-run=A|B$", "-update"]
     assert (command.packages, command.passed_on) == (["./a"], ["-args", "-x", "1"])
+
+
+def test_of_the_run_under_the_race_detector_only_data_races_count(project: Project) -> None:
+    racy = _ZOO[_ZOO.index("func TestRaces") : _ZOO.index("func Example")]
+    header = 'package shop\nimport "testing"\n'
+    project.write(
+        {
+            "on_test.go": "//go:build race\n\npackage shop\nconst race = true\n",
+            "off_test.go": f"//go:build !race\n\n{header}const race = false\n"
+            "func TestPlain(t *testing.T) {}\n",
+            "a_test.go": f"{header}func TestDies(t *testing.T) {{ if race {{ panic(1) }} }}\n{racy}",
+        }
+    )
+    runner = runner_of(project, "go")
+
+    result = run(runner)
+
+    assert verdicts(result) == {"TestDies": "passed", "TestRaces": "failed", "TestPlain": "passed"}
+    assert "DATA RACE" in paste(project, runner.rerun_command([named(result, "TestRaces").target]))
+    assert "-race" not in runner.rerun_command([named(result, "TestPlain").target])
+
+
+@pytest.mark.parametrize("abort", ['panic("once")', "parent.FailNow()", "t.Fail()"])
+def test_a_subtest_that_a_flaky_sibling_kept_from_starting_still_runs(
+    project: Project, abort: str
+) -> None:
+    project.environ |= {"MARKER": str(project.root.parent / "marker"), "CGO_ENABLED": "0"}
+    source = f"""
+        package shop
+        import ("os"; "testing")
+        func TestBoth(parent *testing.T) {{
+            ok := parent.Run("one", func(t *testing.T) {{
+                if os.Mkdir(os.Getenv("MARKER"), 0o700) == nil {{ {abort} }}
+            }})
+            if !ok {{ return }}
+            parent.Run("two", func(t *testing.T) {{ t.Error("broken") }})
+        }}
+    """
+    project.write({"a_test.go": source})
+    runner = runner_of(project, "go")
+
+    first = run(runner)
+    rest = run(runner, remainder(Job(), first.outcomes))
+
+    assert (first.stopped_early, "TestBoth/two" in verdicts(first)) == (True, False)
+    assert verdicts(rest) == {"TestBoth": "failed", "TestBoth/two": "failed"}
+
+    (project.root.parent / "marker").rmdir()
+    assert project.mouse("run", "--all").exit_code == 1
+
+
+def test_a_compile_error_is_placed_in_a_file_that_asks_for_verbosity(project: Project) -> None:
+    source = 'package shop\nimport "testing"\nfunc quiet() bool { return !testing.Verbose() }\n'
+    project.write({"a_test.go": f"{source}var _ = gone\n"})
+
+    [error] = run(runner_of(project, "go")).errors
+
+    assert (error.file, error.line) == ("a_test.go", 4)

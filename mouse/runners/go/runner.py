@@ -29,6 +29,7 @@ from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key, wrapper
 from mouse.runners.go.reader import GoReader
 from mouse.runners.go.toolchain import OFFLINE, Toolchain
+from mouse.runners.go.verbose import quiet_overlay
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.tool import Invocation, ToolRunner
 
@@ -120,6 +121,8 @@ class GoRunner(ToolRunner):
         changes = flag_changes(flags, job, logs) | toolchain.spare_module_file()
         changes |= {"coverprofile": str(job.coverage / PROFILE)} if job.coverage else {}
         changes |= {} if self._race_packages is None else _FOR_RACES
+        if flags.keys().isdisjoint(("v", "json", "overlay")):
+            changes |= quiet_overlay((share.package for share in shares), logs)
         if job.is_likely and "race" in flags and not any(p.has_files_without_race for p in listed):
             changes["race"] = "false"
         changes["exec"] = shlex.join([*SHELL, "-c", f'. "${_WRAPPER}"', "sh"])

@@ -1,0 +1,36 @@
+"""`-json` turns `testing.Verbose()` on, which the project's own command would leave off."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from mouse.runners.go.packages import Package
+
+_CALL = b"testing.Verbose()"
+_TOKEN = re.compile(
+    rb"""//[^\n]*|/\*.*?\*/|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+    rb"|(?<![\w.])(testing\.Verbose\(\))",
+    re.S,
+)
+
+
+def quiet_overlay(packages: Iterable[Package], folder: Path) -> dict[str, str]:
+    """The flag that makes go compile copies of the test files that ask, with the answer no."""
+    copies: dict[str, str] = {}
+    for package in packages:
+        for name in package.names("TestGoFiles", "XTestGoFiles"):
+            file, copy = Path(package.listed["Dir"], name), folder / f"quiet-{len(copies)}.go"
+            with suppress(OSError):
+                if _CALL in (source := file.read_bytes()):
+                    copy.write_bytes(_TOKEN.sub(_answered, source))
+                    copies[str(file)] = str(copy)
+    if not copies:
+        return {}
+    (folder / "overlay.json").write_text(json.dumps({"Replace": copies}))
+    return {"overlay": str(folder / "overlay.json")}
+
+
+def _answered(token: re.Match[bytes]) -> bytes:
+    return b"(%s && false)" % token[1] if token[1] else token[0]
