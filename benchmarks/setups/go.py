@@ -74,7 +74,10 @@ SETUPS = [
     ),
     _setup(
         "a test asks whether it is verbose",
-        {"quiet_test.go": _test(f"if testing.Verbose() {{ t.Fail() }}; {_CHECK}")},
+        {
+            "quiet_test.go": _test(f"if testing.Verbose() {{ t.Fail() }}; {_CHECK}", tag="unix"),
+            "never_test.go": _test("t.Log(testing.Verbose()); t.Fail()", name="Never", tag="never"),
+        },
         Step(_BREAK, passes=False),
     ),
     _setup(

@@ -56,6 +56,6 @@ def test_a_stopped_run_does_not_wait_for_its_build(project: Project) -> None:
             std::thread::sleep(std::time::Duration::from_secs(600));
         }}
     """
-    project.write({"build.rs": script})
+    project.write({"build.rs": script, "tests/a.rs": ""})
 
     stop_when(runner_of(project, "cargo"), began, lambda: None)

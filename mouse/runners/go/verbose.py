@@ -1,7 +1,9 @@
 """`-json` turns `testing.Verbose()` on, which the project's own command would leave off."""
 
 import json
+import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +26,9 @@ def quiet_overlay(packages: Iterable[Package], folder: Path) -> dict[str, str]:
             file, copy = Path(package.listed["Dir"], name), folder / f"quiet-{len(copies)}.go"
             with suppress(OSError):
                 if _CALL in (source := file.read_bytes()):
-                    copy.write_bytes(_TOKEN.sub(_answered, source))
+                    # The compiler would otherwise name the copy in its errors.
+                    origin = b"//line %s:1:1\n" % os.fsencode(file)
+                    copy.write_bytes(origin + _TOKEN.sub(_answered, source.removeprefix(BOM_UTF8)))
                     copies[str(file)] = str(copy)
     if not copies:
         return {}
