@@ -86,7 +86,6 @@ def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
     )
     if pending:
         account.owe(pending, workspace.ledger.advance({}))
-        state.pending_files, state.is_all_pending = set(), False
 
 
 def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:

@@ -74,7 +74,7 @@ class ColdRun:
         self.findings = Findings(
             workspace, bench, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
         )
-        self._seeds = failing_seeds(bench)
+        self._seeds = failing_seeds(bench, self.findings.evidence)
 
     async def run(self, listener: Listener, builds: Builds) -> None:
         bench, wanted = self.bench, self.plan.builds
@@ -133,6 +133,7 @@ class ColdRun:
             job=findings.job,
             listener=Listener(wrote=listener.wrote, started=listener.started),
             backoff_s=plan.backoff_s,
+            was_split=any(outcome.seeds for outcome in result.outcomes),
         )
         failures = Failures(
             laboratory, findings, result, retries=retries, afresh=not plan.in_background

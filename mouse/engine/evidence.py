@@ -72,9 +72,22 @@ class Evidence:
             return None
         if finding.is_intermittent:
             return finding
-        environments = {run.environment for run in self._runs_at(finding.tick)}
-        is_elsewhere = self._bench.environment_digest not in environments
-        return None if is_elsewhere or self._changes.may_be_unseen_input(finding.tick) else finding
+        is_comparable = self._has_same_environment(finding.tick)
+        return (
+            finding
+            if is_comparable and not self._changes.may_be_unseen_input(finding.tick)
+            else None
+        )
+
+    def has_same_settings(self, tick: int) -> bool:
+        bench = self._bench
+        return self._has_same_environment(tick) and all(
+            bench.speaks(edit.path) and not bench.runner.is_config(edit.path)
+            for edit in self.blame.edits_since(tick)
+        )
+
+    def _has_same_environment(self, tick: int) -> bool:
+        return any(run.environment == self._bench.environment_digest for run in self._runs_at(tick))
 
     def recently_related(self, outcome: Outcome) -> list[RelatedChange]:
         return self.blame.related_since(self._changes.before(outcome).since, outcome)

@@ -87,7 +87,7 @@ class Failures:
                 self.found[outcome.key] = findings.of(case)
         await self._laboratory.conduct(investigate(cases, facts))
         self.found |= {case.outcome.key: findings.of(case) for case in cases}
-        if any(each.is_ignored for each in self.found.values()) and not result.errors:
+        if self._must_go_on and any(each.is_ignored for each in self.found.values()):
             # The project's own command leaves the same tests unstarted, and passes.
             result.complete, result.stopped_early = True, False
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mouse.engine.bench import Bench
+from mouse.engine.evidence import Evidence
 from mouse.engine.findings import Findings
 from mouse.engine.triaging import Laboratory
 from mouse.model.history import Seeds
@@ -14,12 +15,15 @@ from mouse.triage.case import Case
 from mouse.triage.repeats import BUDGET_MS, GLIMPSE_BUDGET_MS, RERUNS, Streak, extend
 
 
-def failing_seeds(bench: Bench) -> Seeds:
+def failing_seeds(bench: Bench, evidence: Evidence) -> Seeds:
     """A run keeps the seeds of a new failure, so that a pass shows the failure to be fixed."""
-    standing = [r.finding for r in bench.account.failing if r.finding and r.finding.is_regression]
-    likely = [r.finding for r in bench.provisional.values() if r.finding and r.is_blocking]
-    new = [finding for finding in likely if finding.failure.is_new]
-    return next((finding.seeds for finding in (*standing, *new)), Seeds())
+    for record in bench.account.failing:
+        if (finding := record.finding) and finding.is_regression:
+            # With other settings the runner may no longer shuffle, or take a seed at all.
+            is_valid = finding.seeds.random is None or evidence.has_same_settings(finding.tick)
+            return finding.seeds if is_valid else finding.seeds._replace(random=None)
+    likely = (r.finding for r in bench.provisional.values() if r.finding and r.is_blocking)
+    return next((finding.seeds for finding in likely if finding.failure.is_new), Seeds())
 
 
 async def still_failing(

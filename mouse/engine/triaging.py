@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mouse.engine.bench import Bench
 from mouse.engine.sharding import run_split
@@ -20,6 +21,7 @@ class Laboratory:
     job: Job
     listener: Listener
     backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
+    was_split: bool = False  # between workers
     repeats: list[RunResult] = field(default_factory=list)  # of the whole job
 
     async def conduct(self, inquiry: Inquiry[Found]) -> Found:
@@ -44,7 +46,8 @@ class Laboratory:
             job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
             result = await self.bench.runner.run(job, self.listener)
         else:
-            result = await run_split(self.bench, job, self.listener)
+            run = partial(run_split, self.bench) if self.was_split else self.bench.runner.run
+            result = await run(job, self.listener)
             self.repeats.append(result)
         outcomes = {outcome.key: outcome for outcome in result.outcomes}
         return Trial(outcomes, result.duration_ms, self._is_late(result))

@@ -9,6 +9,7 @@ from mouse.triage.case import MORE_TIME, Case, Circumstances, Experiment, Inquir
 RERUNS = 10  # of a new intermittent failure; so many passes in a row also clear one
 BUDGET_MS = 30_000
 GLIMPSE_BUDGET_MS = 5000  # for a failure that only a likely run saw
+_FEW = 4
 
 
 def repeat(cases: list[Case], facts: Circumstances, *, times: int) -> Inquiry[None]:
@@ -70,11 +71,16 @@ class _Repeats:
         return trial
 
     def until_listed_tests_pass(self) -> Inquiry[None]:
-        """With new seeds, as the project's own command would draw: any pass excuses these."""
-        while suspects := self._affordable(
-            [c for c in self._cases if c.past.is_listed and not c.passed("same_order")]
-        ):
-            yield from self._spend(suspects, Seeds())
+        """With new seeds, as the project's own command would draw.
+
+        One that is seen to pass alone gets a few repeats, however long they take.
+        """
+        while listed := [c for c in self._cases if c.past.is_listed and not c.passed("same_order")]:
+            has_hope = any(case.has_passed for case in listed) or self._facts.runs_whole
+            if self._affordable(listed) or (has_hope and len(self._failures) < _FEW):
+                yield from self._spend(listed, Seeds())
+            elif has_hope or not (yield from self._alone(listed, Seeds())):
+                return
 
     def until_new_failures_recur(self) -> Inquiry[None]:
         while suspects := [
@@ -82,21 +88,21 @@ class _Repeats:
             for case in self._cases
             if case.past.is_new and case.passed("same_order") and not case.has_recurred
         ]:
+            quick = [case for case in suspects if case.passed("alone")]
             if self._affordable(suspects):
                 trial = yield from self._spend(suspects)
                 self._note_new_failures(suspects, trial)
-            elif not (yield from self._alone(suspects)):
+            elif not (yield from self._alone(quick, suspects[0].seeds)):
                 return
 
-    def _alone(self, cases: list[Case]) -> Inquiry[bool]:
-        """The whole job takes too long, but a test that passes alone can fail alone too."""
-        quick = [c for c in cases if c.passed("alone") and len(c.attempts) < RERUNS]
-        if not quick or self._left_ms <= 0:
+    def _alone(self, cases: list[Case], seeds: Seeds) -> Inquiry[bool]:
+        """For when the whole job takes too long. False if there is nothing more to try."""
+        case = min(cases, key=lambda case: len(case.attempts), default=None)
+        if case is None or len(case.attempts) >= RERUNS or self._left_ms <= 0:
             return False
-        case = min(quick, key=lambda case: len(case.attempts))
-        trial = yield Experiment([case.outcome.target], seeds=case.seeds)
+        trial = yield Experiment([case.outcome.target], seeds=seeds)
         self._left_ms -= trial.duration_ms
-        return case.note(trial, "alone")
+        return case.note(trial, "alone", seeds)
 
     def _note_new_failures(self, suspects: list[Case], trial: Trial) -> None:
         for other in trial.outcomes.values():

@@ -97,6 +97,11 @@ def test_a_listed_test_gets_ten_chances_but_must_pass_one():
     assert len(experiments) == RERUNS
 
 
+def test_a_listed_test_that_passes_alone_is_repeated_past_the_budget():
+    verdict, experiments = triage(LISTED, on_reruns(2, 3), took_ms=2 * BUDGET_MS)
+    assert (verdict.tolerated, len(experiments)) == (True, 4)
+
+
 def with_the_first_seed(experiment: Experiment) -> set[int]:
     return {1} if experiment.seeds == SEEDS else set()
 
