@@ -10,6 +10,7 @@ from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.sources import Snapshot, differences
+from mouse.project.settings import SETTINGS_FILES
 
 
 def booked_digests(workspace: Workspace) -> Snapshot:
@@ -37,6 +38,7 @@ def book(
     if not (is_first or whole):
         edits = workspace.library.edits(old, new)
         edits += [unseen_edit(path, old, new) for path in touched if path not in changed]
+    has_new_settings = not SETTINGS_FILES.isdisjoint(changed)  # which may tolerate a failure
     owed: list[tuple[Bench, Selection]] = []
     for bench in workspace.benches:
         selection = Selection(whole=whole if changed else None)
@@ -45,7 +47,7 @@ def book(
         if not (selection.whole or bench.account.owed.whole):
             selection.add(settling(workspace, bench, edits))
             selection.add(_failures_for_want_of_a_file(bench, edits))
-        if selection or is_affected(workspace, bench, edits):
+        if selection or has_new_settings or is_affected(workspace, bench, edits):
             selection.add(_unfinished_business(bench))
         owed.append((bench, selection))
 

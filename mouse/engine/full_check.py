@@ -4,11 +4,12 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 from mouse.engine import standing
 from mouse.engine.bench import Bench
+from mouse.engine.cold import ColdRun
 from mouse.engine.outputs import Outputs, kind_of
 from mouse.engine.workspace import Workspace
 from mouse.project.inclusions import folders_above
@@ -47,8 +48,9 @@ class FullCheck:
                     save(LaterRuns(times=times, written=written), workspace.state)
 
     @asynccontextmanager
-    async def whole_run(self, benches: list[Bench]) -> AsyncIterator[None]:
-        """Around a cold run. `benches` are those of its suites that run whole."""
+    async def cold_run(self, runs: Collection[ColdRun]) -> AsyncIterator[None]:
+        """Records the scan if any suite runs whole."""
+        benches = [r.bench for r in runs if r.files is None and not (r.tests or r.plan.filter)]
         if not benches:
             yield
             return
@@ -58,7 +60,10 @@ class FullCheck:
             yield
             before, after = await start, await self._scan()
             tracked = set(self._workspace.files.digests)
-            baseline = await asyncio.to_thread(self._conclude, before, after, benches, tracked)
+            is_opaque = any(map(_writes_unobserved, runs))
+            baseline = await asyncio.to_thread(
+                self._conclude, before, after, tracked, is_opaque=is_opaque
+            )
             await asyncio.to_thread(save, baseline, self._workspace.state)
             save(LaterRuns(), self._workspace.state)
         finally:
@@ -120,14 +125,12 @@ class FullCheck:
         )
 
     def _conclude(
-        self, before: Baseline, after: dict[str, str], benches: list[Bench], tracked: set[str]
+        self, before: Baseline, after: dict[str, str], tracked: set[str], *, is_opaque: bool
     ) -> Baseline:
         touched = {path for path, _ in before.stamps.items() ^ after.items()}
         written, expected = self._outputs.written, {*before.generated, *before.unexplained}
-        is_opaque = any(bench.writes_unobserved for bench in benches)
-        was_written = _covering(written)
         # A save to a tracked file is found by its content.
-        unseen = {path for path in touched if not was_written(path)}
+        unseen = {p for p in touched if written.isdisjoint([p, *folders_above(p)])}
         saves = {
             path
             for path in unseen - tracked - expected
@@ -136,7 +139,7 @@ class FullCheck:
         return Baseline(
             stamps=after,
             suites=[] if saves else before.suites,
-            written=sorted(written.union(before.written) & {*after, *before.stamps}),
+            written=sorted(after.keys() & {*written, *before.written, *(touched - unseen)}),
             generated=sorted(after.keys() & {*before.generated, *(unseen - saves)}),
             unexplained=sorted({*saves, *(kind_of(p) for p in saves if p not in before.stamps)}),
         )
@@ -157,13 +160,19 @@ class FullCheck:
     def _changes(self, baseline: Baseline, stamps: Stamps) -> Iterator[str]:
         """Those that are not the work of a run."""
         later = load(LaterRuns, self._workspace.state)
-        was_written = _covering({*baseline.written, *later.written, *self._outputs.written})
+        written = {*baseline.written, *later.written, *self._outputs.written}
+        holders = {folder for path in written for folder in folders_above(path)}
         generated = set(baseline.generated)
         kinds, runs = set(map(kind_of, generated)), [*later.times, self._latest_run]
         for path in {path for path, _ in baseline.stamps.items() ^ stamps.items()}:
-            is_usual = path in generated or (path not in baseline.stamps and kind_of(path) in kinds)
+            is_usual = (
+                path in generated
+                or (path not in baseline.stamps and kind_of(path) in kinds)
+                or not written.isdisjoint(folders_above(path))
+            )
             at = changed_at(stamps.get(path, ""))
-            if not (was_written(path) or (is_usual and any(a <= at <= b for a, b in runs))):
+            is_from_a_run = is_usual and any(start <= at <= end for start, end in runs)
+            if not (is_from_a_run or path in written or path in holders):
                 yield path
 
     async def _scan(self) -> dict[str, str]:
@@ -174,7 +183,7 @@ class FullCheck:
             stop.set()
 
 
-def _covering(written: Collection[str]) -> Callable[[str], bool]:
-    """A test for these paths, what lies under them, and the folders that hold them."""
-    holders = {folder for path in written for folder in folders_above(path)}
-    return lambda path: path in holders or any(p in written for p in (path, *folders_above(path)))
+def _writes_unobserved(run: ColdRun) -> bool:
+    seen = run.result.observations
+    spawns = seen.spawning_modules or any(used.spawns for used in seen.usage.values())
+    return bool(spawns) or run.bench.writes_unobserved

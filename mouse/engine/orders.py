@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mouse.engine import standing
+from mouse.engine.bench import Bench
 from mouse.engine.booking import booked_digests
 from mouse.engine.workspace import Workspace
 from mouse.impact.languages import language_of
@@ -58,7 +60,8 @@ def edits_for(workspace: Workspace, order: Order) -> list[Edit]:
         return _named(workspace, str(workspace.root))
     if order.since or not order.paths:
         edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
-        edits |= {edit.path: edit for edit in _hidden_from_git(workspace)}
+        for bench in standing.audited(workspace):
+            edits |= {edit.path: edit for edit in _hidden_from_git(workspace, bench)}
     return list(edits.values())
 
 
@@ -78,14 +81,14 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
 
 
-def _hidden_from_git(workspace: Workspace) -> list[Edit]:
-    """Changes to ignored inputs, folders and modes since every test last ran and passed."""
-    accounts = [bench.account for bench in workspace.benches if bench.account.state.whole_at >= 0]
-    if not accounts:
+def _hidden_from_git(workspace: Workspace, bench: Bench) -> list[Edit]:
+    """Changes to ignored inputs, folders and modes on which the suite has not yet passed."""
+    account = bench.account
+    if account.state.whole_at < 0:
         return []
-    passes = (record.passed_at for account in accounts for record in account.failing)
-    tick = min([*(account.state.whole_at for account in accounts), *filter(None, passes)])
-    then = {**booked_digests(workspace), **workspace.ledger.changes_after(tick)}
+    ticks = [record.passed_at or 0 for record in account.failing]
+    ticks.append(account.state.whole_at if account.owed else workspace.ledger.tick)
+    then = {**booked_digests(workspace), **workspace.ledger.changes_after(min(ticks))}
     old, new = {path: digest for path, digest in then.items() if digest}, workspace.files.digests
     changed = differences(old, new)
     ignored = git.ignored_among(workspace.root, filter(is_file, changed)) if changed else set()

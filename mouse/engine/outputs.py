@@ -120,6 +120,9 @@ class Outputs:
                 rewrites[path] = max(self._rewrites[path], self._streaks[path]) + 1
                 is_output |= rewrites[path] >= _RUNS_IN_A_ROW
                 self._restored[path] += path in self._noticed
+            elif self._is_usually_restored(path):
+                is_output = False  # so somebody has saved it since
+                del self._rewrites[path]
             elif not old and path.endswith("/") and not self._is_read(path[:-1]):
                 is_output = True  # no probe reports the making of a folder
             elif not is_output and (needed := self._runs_needed(path)):
@@ -153,6 +156,10 @@ class Outputs:
             and self._workspace.files.tree.is_ignored(path)
             and not is_loaded_by_convention(path)
         )
+
+    def _is_usually_restored(self, path: str) -> bool:
+        is_kept = self._rewrites[path] > 0 and self.was_written(path)
+        return is_kept and not self._workspace.files.tree.is_ignored(path)
 
     def _has_save(self, listing: str) -> bool:
         workspace = self._workspace

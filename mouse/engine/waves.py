@@ -106,10 +106,9 @@ class Waves:
         is_audit = all(
             plan.in_background and not bench.account.is_due for bench, plan in plans.items()
         )
-        whole = [b for b, plan in plans.items() if plan.selection.whole and not plan.filter]
         async with (
             self.observed("audit" if is_audit else "verdict", cold=plans) as changed_under,
-            self.full_check.whole_run([b for b in whole if plans[b].tests is None]),
+            self.full_check.cold_run(runs.values()),
         ):
             await _side_by_side(
                 {
