@@ -16,7 +16,6 @@ from mouse.model.jobs import Selection
 from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
-from mouse.model.units import Compiler
 from mouse.project.digests import digest_of
 from mouse.project.interpreter import usual_places
 from mouse.project.variables import steady_variables
@@ -133,9 +132,9 @@ class Bench:
         return bool(reference.runs_whole) or not reference.has_likely_runs or self.builds_on_save
 
     @property
-    def writes_unobserved(self) -> bool:
+    def starts_other_programs(self) -> bool:
         spawns = any(used.spawns for used in self.account.usage.values())
-        return spawns or self.has_steps or isinstance(self.runner, Compiler)
+        return spawns or self.has_steps
 
     def ran_whole_at(self, tick: int) -> bool:
         state = self.account.state

@@ -12,6 +12,7 @@ from mouse.engine.bench import Bench
 from mouse.engine.cold import ColdRun
 from mouse.engine.outputs import Outputs, kind_of
 from mouse.engine.workspace import Workspace
+from mouse.model.units import Compiler
 from mouse.project.inclusions import folders_above
 from mouse.project.stat_scan import FOLDER, changed_at, stat_scan
 from mouse.store.baseline import Baseline, LaterRuns, load, save
@@ -186,4 +187,4 @@ class FullCheck:
 def _writes_unobserved(run: ColdRun) -> bool:
     seen = run.result.observations
     spawns = seen.spawning_modules or any(used.spawns for used in seen.usage.values())
-    return bool(spawns) or run.bench.writes_unobserved
+    return bool(spawns) or run.bench.starts_other_programs or isinstance(run.bench.runner, Compiler)

@@ -25,8 +25,8 @@ def track_ignored_inputs(
     save_states(workspace, found)
 
     def is_saved(path: str) -> bool:
-        at = changed_at(workspace, path)
-        return at > began_at and not (outputs.was_written(path) or outputs.is_from_build(at))
+        is_fresh = changed_at(workspace, path) > began_at
+        return is_fresh and not (outputs.was_written(path) or outputs.is_built(path))
 
     return found, [
         path

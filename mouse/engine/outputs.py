@@ -39,7 +39,8 @@ class Outputs:
         self._noticed: set[str] = set()  # changed during the run under way
         self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
         self._began_at = 0.0
-        self._building: set[Bench] = set()  # suites whose steps run, and whose tests are to come
+        self._builders: set[Bench] = set()  # suites whose commands have steps before the tests
+        self._building: set[Bench] = set()  # those of them whose tests are still to come
         self._built_at = 0.0
         self.generated = GeneratedSources()
         # Saves that a look around a run found before the watcher did. Subscribers are still told.
@@ -51,7 +52,8 @@ class Outputs:
         self._before = dict(self._workspace.files.states)
         self.written, self._written_in, self._noticed = set(), set(), set()
         self._began_at = time.time()
-        self._building = {bench for bench in cold if bench.has_steps}
+        self._builders = {bench for bench in cold if bench.has_steps}
+        self._building = set(self._builders)
         self._built_at = math.inf if self._building else 0
 
     def wrote(self, path: str) -> None:
@@ -64,8 +66,21 @@ class Outputs:
             self._built_at = math.inf if self._building else time.time()
 
     def is_from_build(self, changed_at: float) -> bool:
-        """Whether the latest run's own steps were running then. 0 stands for a deletion."""
-        return changed_at < self._built_at
+        """Whether the latest run's steps ran then, with its tests to come. 0 is for a deletion."""
+        return changed_at < self._built_at < math.inf
+
+    def is_built(self, path: str) -> bool:
+        """Whether it is an ignored input that the latest run's own steps have made or removed."""
+        workspace = self._workspace
+        used = path if is_file(path) else folder_of(path)
+        others = (bench.knowledge for bench in workspace.benches if bench not in self._builders)
+        return (
+            bool(self._built_at)
+            and changed_at(workspace, path) < self._built_at
+            and workspace.files.tree.is_ignored(path)
+            and not is_loaded_by_convention(path)
+            and not any(used in k.readers or used in k.loaders or used in k.listers for k in others)
+        )
 
     def is_written(self, path: str) -> bool:
         """Whether a change to it during the run under way is left for the run's end to judge."""
@@ -148,14 +163,8 @@ class Outputs:
         return written, changed
 
     def _is_output(self, path: str) -> bool:
-        if self.was_written(path) or not self._guessed.isdisjoint(self._names_of(path)):
-            return True
-        return (
-            bool(self._built_at)
-            and self.is_from_build(changed_at(self._workspace, path))
-            and self._workspace.files.tree.is_ignored(path)
-            and not is_loaded_by_convention(path)
-        )
+        is_guessed = not self._guessed.isdisjoint(self._names_of(path))
+        return is_guessed or self.was_written(path) or self.is_built(path)
 
     def _is_usually_restored(self, path: str) -> bool:
         is_kept = self._rewrites[path] > 0 and self.was_written(path)
@@ -197,7 +206,7 @@ class Outputs:
         workspace = self._workspace
         if self._is_code(path) and not workspace.files.tree.is_ignored(path):
             return None
-        is_opaque = any(bench.writes_unobserved for bench in workspace.benches)
+        is_opaque = any(bench.starts_other_programs for bench in workspace.benches)
         return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
 
     def _names_of(self, path: str) -> list[str]:
