@@ -3,6 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from blackboard.location import state_dir
+from mouse.model.sources import is_file
 from mouse.project.tree import Tree
 from tests.project.support import commit, git, write
 
@@ -20,7 +21,7 @@ ignore_files = st.lists(patterns, max_size=4).map("\n".join)
 
 
 def listed(root, ignore=()):
-    return set(Tree(root, ignore).scan({}))
+    return set(filter(is_file, Tree(root, ignore).scan({})))
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def test_one_tree_keeps_agreeing_with_git(repository, exclude, top, nested):
     root, tree = repository
     write(root, {".git/info/exclude": exclude, ".gitignore": top, "a/.gitignore": nested})
     expected = set(git(root, "ls-files", "--others", "--exclude-standard").split())
-    assert set(tree.scan({})) == expected
+    assert set(filter(is_file, tree.scan({}))) == expected
     assert set(filter(tree.tracks, FILES)) == expected & set(FILES)
 
 
