@@ -14,7 +14,7 @@ from mouse.runners.detection import find_suites
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
 from mouse.runners.node.plan import Plan
-from mouse.runners.node.scripts import Line
+from mouse.runners.node.step import Line
 from mouse.runners.protocol import Listener
 from tests.harness import Project
 from tests.node.plain import install, run, runner_for, tallies
@@ -34,6 +34,11 @@ def _scripts(folder: Path, **scripts: str) -> None:
         ("mocha && cat lcov.info | coveralls", "mocha && true | true", False),
         ("mocha && playwright test && npm publish", "mocha && true && true", False),
         ("concurrently 'prettier -w .' mocha", "concurrently true mocha", False),
+        (
+            "mocha && react-scripts test -u",
+            "mocha && react-scripts test  --ci --watchAll=false",
+            True,
+        ),
         ("prettier a.in > a.js && mocha", None, True),
         ("if [ -f a ]; then mocha; fi", None, True),
         ("echo '&& npm ci' && mocha # && npm ci", None, False),

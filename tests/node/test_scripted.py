@@ -18,6 +18,8 @@ from tests.node.plain import install
         ("node --test $(find . -name '*.test.js')", "a.test.js", {"command"}),
         ("mocha `find test -type f`", "test/a.js .mocharc.json", {"command"}),
         ("mocha -g 'a$'", "test/a.js", {"mocha"}),
+        ("c8 mocha && node check.js coverage/lcov.info", "test/a.js", {"command"}),
+        ("c8 mocha && cat coverage/lcov.info | coveralls", "test/a.js", {"mocha"}),
         ("c8 node --test", "test/a.js", {"node:test"}),
     ],
 )

@@ -11,14 +11,14 @@ from pathlib import Path
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult
 from mouse.runners.group import Group, Message
-from mouse.runners.node import steps
+from mouse.runners.node import kinds
 from mouse.runners.node.guards import guarded
 from mouse.runners.node.hook import Hook, Question
 from mouse.runners.node.invocation import Start, program_at, runner_of
+from mouse.runners.node.kinds import Kind
 from mouse.runners.node.merging import exit_code_of, has_failed
 from mouse.runners.node.plan import Plan, omission
 from mouse.runners.node.scripts import COVERAGE_TOOLS, LOADERS, WRAPPERS
-from mouse.runners.node.steps import Kind
 from mouse.runners.node.wrappers import redirected
 from mouse.runners.process import Child
 
@@ -129,7 +129,7 @@ class CommandRun(Group):
         kind = (
             None
             if is_wrapper and program not in ("npm", "pnpm")
-            else steps.kind_of(program, arguments)
+            else kinds.kind_of(program, arguments)
         )
         if is_wrapper and kind is Kind.REWRITES:
             kind = None  # its words are for what it starts

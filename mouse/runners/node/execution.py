@@ -14,10 +14,10 @@ from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Observations, Outcome, 
 from mouse.runners.group import Message
 from mouse.runners.node.command_run import CommandRun
 from mouse.runners.node.invocation import Start
+from mouse.runners.node.kinds import Kind
 from mouse.runners.node.merging import concluded, keeping_failures
 from mouse.runners.node.plan import Plan, omission
 from mouse.runners.node.reference import with_programs
-from mouse.runners.node.steps import Kind
 from mouse.runners.node.turns import turn_at_steps
 from mouse.runners.node.wrappers import has_threshold
 from mouse.runners.protocol import Listener

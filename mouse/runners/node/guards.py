@@ -10,7 +10,8 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission
 from mouse.runners.node import manifest
 from mouse.runners.node.plan import Plan
-from mouse.runners.node.scripts import Line, Step
+from mouse.runners.node.scripts import reads_reports
+from mouse.runners.node.step import Line, Step
 from mouse.runners.node.wrappers import redirected
 from mouse.runners.protocol import Setting
 
@@ -21,8 +22,13 @@ _QUIET = {
     "npm_config_yes": "false",  # or npx installs what is missing
     "COREPACK_ENABLE_AUTO_PIN": "0",  # or it writes to package.json
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    "SKIP_YARN_COREPACK_CHECK": "1",
     "TURBO_FORCE": "true",
     "NX_SKIP_NX_CACHE": "true",
+}
+_PNPM = {  # or it installs packages, or another version of itself
+    "npm_config_verify_deps_before_run": "false",
+    "npm_config_manage_package_manager_versions": "false",
 }
 
 
@@ -42,7 +48,9 @@ def guarded_command(setting: Setting, command: str, job: Job) -> Guarded:
         changed = redirected(tool, words, Job(), scratch)
         return " ".join(word if word in words else shlex.quote(word) for word in changed)
 
-    rewritten = plan.rewritten(is_full=job.is_full, options=options)
+    rewritten = plan.rewritten(
+        is_full=job.is_full, options=None if reads_reports(plan.steps) else options
+    )
     return guarded(plan, rewritten, folder, setting.variables, scratch)
 
 
@@ -59,7 +67,7 @@ def guarded(
     is_scripted = any(step.scripts or step.program in ("turbo", "nx") for step in plan.steps)
     added = dict(_QUIET) if is_scripted or prelude else {}
     if is_scripted and manifest.package_manager(folder) == "pnpm":
-        added["npm_config_verify_deps_before_run"] = "false"
+        added |= _PNPM
     if rewritten or prelude:
         shell = _script_shell(rewritten, prelude, _own_shell(folder, variables))
         added[_SCRIPT_SHELL] = str(write_program(scratch / "sh", shell))

@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import re
 import shlex
 import shutil
@@ -81,7 +82,17 @@ def package_manager(folder: Path) -> str:
 def script_command(folder: Path, script: str) -> str:
     """npm comes with Node, and can run the scripts of what another manager installed."""
     manager = package_manager(folder)
-    return f"{manager if shutil.which(manager) else 'npm'} run {shlex.quote(script)}"
+    return f"{manager if _is_installed(manager) else 'npm'} run {shlex.quote(script)}"
+
+
+def _is_installed(manager: str) -> bool:
+    """Corepack's stand-in would download one that it has not fetched yet."""
+    found = shutil.which(manager)
+    if not found or "corepack" not in os.path.realpath(found):
+        return bool(found)
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    home = os.environ.get("COREPACK_HOME") or f"{cache}/node/corepack"
+    return any(os.path.isdir(f"{home}/{layout}{manager}") for layout in ("v1/", ""))
 
 
 def test_command(folder: Path, script: str = "test") -> str:

@@ -51,6 +51,7 @@ def merged(results: list[RunResult]) -> RunResult:
         seed=next(filter(None, (result.seed for result in results)), None),
         omissions=list(dict.fromkeys(each for result in results for each in result.omissions)),
         stopped_early=any(result.stopped_early for result in results),
+        passes_without_tests=bool(results) and all(each.passes_without_tests for each in results),
         failures_ignored=bool(red) and all(result.failures_ignored for result in red),
     )
 

@@ -13,9 +13,9 @@ from mouse.model.outcomes import RunResult, Target
 from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
 from mouse.runners.node.invocation import Invocation
+from mouse.runners.node.kinds import Kind
 from mouse.runners.node.plan import omission
 from mouse.runners.node.runner import NODE_PROBES, name_pattern
-from mouse.runners.node.steps import Kind
 from mouse.runners.node.tool import Tool
 from mouse.runners.protocol import Listener
 

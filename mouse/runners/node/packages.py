@@ -9,11 +9,11 @@ from pathlib import Path
 from mouse.model.suite import Suite
 from mouse.project.paths import is_under
 from mouse.runners.node import manifest
+from mouse.runners.node.kinds import Kind
 from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.plan import Plan
 from mouse.runners.node.scripts import runner_behind
 from mouse.runners.node.shell import commands
-from mouse.runners.node.steps import Kind
 from mouse.runners.node.tool import scripts_with
 
 _COMMAND, _E2E = "command", "playwright"

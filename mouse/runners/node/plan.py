@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mouse.model.outcomes import Omission
-from mouse.runners.node import steps
+from mouse.runners.node import kinds
 from mouse.runners.node.invocation import Invocation
-from mouse.runners.node.scripts import Line, Place, Step, steps_of
+from mouse.runners.node.kinds import Kind
+from mouse.runners.node.scripts import steps_of
 from mouse.runners.node.shell import commands, value_of
-from mouse.runners.node.steps import Kind
+from mouse.runners.node.step import Line, Place, Step
 
 
 class Plan:
@@ -67,7 +68,7 @@ class Plan:
     def is_self_contained(self) -> bool:
         """Whether the runner needs nothing from another step."""
         return not any(each.needs_a_shell for each in self.invocations) and all(
-            steps.only_checks(step.program, step.arguments) for step in self.other_steps
+            kinds.only_checks(step.program, step.arguments) for step in self.other_steps
         )
 
     @property
@@ -131,8 +132,12 @@ class Plan:
                 place = step.wrapper_place
                 if options and place and place.end <= len(place.line.text):
                     edits[place.line][place] = f" {options(step)}"
+                end = step.places[-1].end
+                added = kinds.unattended_options(step.program, step.arguments)
+                if added and end <= len(step.line.text):
+                    edits[step.line][Place(step.line, end, end)] = f" {added}"
                 for word in step.words:
-                    if steps.is_interactive(step.program, word.text) and word.end <= len(
+                    if kinds.is_interactive(step.program, word.text) and word.end <= len(
                         step.line.text
                     ):
                         edits[step.line][Place(step.line, word.start, word.end)] = ""
@@ -157,12 +162,12 @@ class Plan:
             return Kind.END_TO_END if is_e2e else None
         for later in commands(step.piped_to):  # `cat lcov.info | coveralls`
             program, *arguments = (value_of(word.text) for word in later.words)
-            if steps.kind_of(program.rpartition("/")[2], arguments) is Kind.UPLOADS:
+            if kinds.kind_of(program.rpartition("/")[2], arguments) is Kind.UPLOADS:
                 return Kind.UPLOADS
         if step.program == "xargs":
             words = [word for word in step.arguments if not word.startswith("-")]
-            return steps.kind_of("".join(words[:1]), step.arguments)
-        kind = steps.kind_of(step.program, step.arguments)
+            return kinds.kind_of("".join(words[:1]), step.arguments)
+        kind = kinds.kind_of(step.program, step.arguments)
         return None if kind is Kind.LINT and step.outputs else kind  # a formatter may make a file
 
 
@@ -176,11 +181,11 @@ def _may_test(step: Step) -> bool:
 
 
 def _cleans_up(step: Step) -> bool:
-    return steps.cleans_up(step.program, " ".join([step.text, *step.scripts]))
+    return kinds.cleans_up(step.program, " ".join([step.text, *step.scripts]))
 
 
 def _is_idle(step: Step) -> bool:
-    return not step.outputs and steps.does_nothing(step.program, step.arguments)
+    return not step.outputs and kinds.does_nothing(step.program, step.arguments)
 
 
 def _edited(text: str, changes: dict[Place, str]) -> str:

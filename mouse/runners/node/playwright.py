@@ -59,6 +59,7 @@ class PlaywrightRunner(NodeRunner):
             *(self.program(), "test", *self._filters(job, own.paths), *own.options),
             *(f"--reporter={NODE_PROBES / 'playwright.cjs'}", f"--output={output}"),
             *("--update-snapshots=none", "--max-failures=0", "--pass-with-no-tests"),
+            *["--workers=1"] * job.serial,
         ]
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:

@@ -149,7 +149,11 @@ class NodeRunner(NodeLayout, ABC):
         if plan := self.plan():
             given = (self._as(each).own_arguments() for each in plan.invocations)
             reason = plan.runs_whole or next(filter(None, map(self.needs_whole_run, given)), None)
-            return Reference(plan.command, reason, has_likely_runs=plan.stands_alone)
+            return Reference(
+                plan.command,
+                reason and self.setting.mask(reason),
+                has_likely_runs=plan.stands_alone,
+            )
         return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
 
     def environment(self) -> Environment:

@@ -4,16 +4,17 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
 from mouse.runners.node.arguments import without_options as without_options
 from mouse.runners.node.invocation import Invocation, program_at, runner_of
+from mouse.runners.node.kinds import kind_of
 from mouse.runners.node.managers import MANAGERS, call_of
 from mouse.runners.node.manifest import Manifest, text_of
 from mouse.runners.node.shell import Word, commands, value_of
+from mouse.runners.node.step import Line, Place, Step
 
 COVERAGE_TOOLS = {"c8", "nyc"}
 LOADERS = {"dotenv", "dotenvx", "env-cmd"}  # they set variables, from files
@@ -29,47 +30,9 @@ WRAPPERS = {
 _PROGRAMS = {*WRAPPERS, "node", "tsx", "vitest", "jest", "mocha", "_mocha", "playwright"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _CONCURRENTLY_VALUED = re.compile(r"-[nscpmlt]|--(names|success|prefix(-\w+)?|max-processes|hide)")
+_REPORT = re.compile(r"coverage|lcov|junit|\.nyc_output|test-results", re.I)
+_UPLOAD = re.compile(r"coveralls|codecov|codacy|codeclimate")
 _DEEPEST = 8
-
-
-class Line(NamedTuple):
-    """A command line that a shell is given."""
-
-    script: str  # empty for the suite's own command
-    text: str
-
-
-class Place(NamedTuple):
-    line: Line
-    start: int
-    end: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Step:
-    """One program that a command starts."""
-
-    program: str = ""
-    words: tuple[Word, ...] = ()  # those after it
-    text: str = ""  # as it is written
-    invocation: Invocation | None = None
-    places: tuple[Place, ...] = ()  # that lead to it, outermost first
-    line: Line | None = None  # the one that holds its words, if that can be changed
-    folder: str | None = "."  # from the command's; None in packages that Mouse cannot name
-    scripts: tuple[str, ...] = ()  # the names of those that lead to it
-    outputs: tuple[str, ...] = ()
-    piped_to: str = ""  # the rest of its pipeline
-    is_post: bool = False
-    is_concurrent: bool = False
-    may_be_ignored: bool = False  # the command can pass although this fails
-    wrapper: tuple[str, ...] = ()
-    wrapper_place: Place | None = None  # of its options
-    loaders: tuple[str, ...] = ()
-    assignments: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def arguments(self) -> list[str]:
-        return [value_of(word.text) for word in self.words]
 
 
 def steps_of(command: str, folder: Path) -> list[Step]:
@@ -85,11 +48,25 @@ def invocations(command: str, scripts: Mapping[str, str]) -> list[Invocation]:
 
 def runner_behind(folder: Path, command: str) -> str | None:
     """The runner that a command such as `npm test` starts in this folder, if Mouse can follow it."""
-    found = [step for step in steps_of(command, folder) if step.invocation and step.folder == "."]
+    steps = steps_of(command, folder)
+    found = [step for step in steps if step.invocation and step.folder == "."]
     runners = [step.invocation.runner for step in found if step.invocation]
-    if any(map(_is_opaque, found)):
+    if any(map(_is_opaque, found)) or reads_reports(steps):
         return None
     return min(runners, key=lambda runner: runner == "playwright", default=None)
+
+
+def reads_reports(steps: list[Step]) -> bool:
+    """Whether a step needs what a runner or a coverage tool writes, which Mouse would move."""
+    first = next((i for i, step in enumerate(steps) if step.invocation or step.wrapper), len(steps))
+    written = {path for step in steps if step.invocation for path in step.outputs}
+    later = (step for step in steps[first + 1 :] if not (step.invocation or step.wrapper))
+    return any(
+        _REPORT.search(" ".join(step.arguments)) or not written.isdisjoint(step.arguments)
+        for step in later
+        if step.program not in ("rm", "rimraf", "echo")
+        and not (kind_of(step.program, step.arguments) or _UPLOAD.search(step.piped_to))
+    )
 
 
 def _is_opaque(step: Step) -> bool:

@@ -117,3 +117,12 @@ def is_interactive(program: str, option: str) -> bool:
         and option in _INTERACTIVE
         and (program, option) not in (("mocha", "-u"), ("_mocha", "-u"))
     )
+
+
+def unattended_options(program: str, arguments: Sequence[str]) -> str:
+    """For a tool that would by default wait for changes, or write new snapshots."""
+    if program in ("react-scripts", "craco") and "test" in arguments:
+        return "--ci" if "--watchAll=false" in arguments else "--ci --watchAll=false"
+    if program == "ng" and "test" in arguments and "watch" not in " ".join(arguments):
+        return "--watch=false"
+    return "--ci" if program == "jest" and "--ci" not in arguments else ""
