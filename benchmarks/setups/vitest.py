@@ -168,7 +168,7 @@ SETUPS = [
     ),
     _setup(
         "--shard leaves a failure out",
-        "vitest run --shard=1/2",
+        "vitest run --shard=2/2",
         {"other.test.js": "test('other', () => { throw Error(); });"},
         Step(_BREAK, False),
     ),

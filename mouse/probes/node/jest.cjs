@@ -58,11 +58,16 @@ function noteCauses({ snapshot }) {
   }
 }
 
+function whyWhole({ onlyChanged, shard }) {
+  if (onlyChanged) return "Jest chooses its tests by what Git says has changed";
+  return shard && "a new test file can move others into Jest's shard";
+}
+
 async function runJest() {
   const session = new Session();
   await session.configure(run.job);
   const { own } = wave;
-  setRunsWhole(cache, words, own.onlyChanged && "Jest chooses its tests by what Git says has changed");
+  setRunsWhole(cache, words, whyWhole(own));
   reportOmissions(own);
   const processor = await loadReporters(own);
   if (own.collectCoverage || process.env.MOUSE_COVERAGE_DIR) watchCoverage();

@@ -25,6 +25,7 @@ function sharesState({ config }) {
 
 function whyWhole({ config, projects }) {
   if (config.changed) return "Vitest chooses its tests by what Git says has changed";
+  if (config.shard) return "a new test file can move others into Vitest's shard";
   return projects.some(sharesState) && "Vitest does not isolate its test files from each other";
 }
 
