@@ -239,6 +239,24 @@ def test_a_subtest_that_a_flaky_sibling_kept_from_starting_still_runs(
     assert project.mouse("run", "--all").exit_code == 1
 
 
+def test_a_parent_that_is_broken_after_its_flaky_subtest_fails(project: Project) -> None:
+    project.environ |= {"MARKER": str(project.root.parent / "marker"), "CGO_ENABLED": "0"}
+    source = """
+        package shop
+        import ("os"; "testing")
+        func TestBoth(t *testing.T) {
+            if t.Run("one", func(t *testing.T) {
+                if os.Mkdir(os.Getenv("MARKER"), 0o700) == nil { t.Fail() }
+            }) { t.Error("broken") }
+        }
+    """
+    project.write({"a_test.go": source})
+
+    answer = project.mouse("run", "--all")
+
+    assert answer.exit_code == 1, answer.out
+
+
 def test_a_compile_error_is_placed_in_a_file_that_asks_for_verbosity(project: Project) -> None:
     source = 'package shop\nimport "testing"\nfunc quiet() bool { return !testing.Verbose() }\n'
     project.write({"a_test.go": f"{source}var _ = gone\n"})

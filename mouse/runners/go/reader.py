@@ -95,7 +95,7 @@ class GoReader(GatedReader):
         if not was_stopped and (self._build_failed or (exit_code and unheard and said)):
             self.errors += errors_in(said, self._places)
         usage: dict[str, Usage] = {}
-        for number, progress in enumerate(packages):
+        for number, progress in enumerate(() if self._job.is_likely else packages):
             used = usage_in(self._logs / str(number), progress.package, since=self._began)
             usage |= dict.fromkeys(progress.package.test_files, used)
         # What is compiled in must be watched, though it be prose or ignored by git.
