@@ -11,7 +11,7 @@ import pytest
 
 from blackboard.location import state_dir
 from mouse.model.jobs import Job
-from mouse.model.outcomes import RunResult
+from mouse.model.outcomes import RunResult, Target
 from mouse.model.suite import Suite
 from mouse.project.interpreter import activated
 from mouse.runners.protocol import Listener, Setting
@@ -87,7 +87,7 @@ def test_a_conda_environment_is_activated(tmp_path: Path) -> None:
     assert activated(prefix / "bin/python", variables) == variables
 
 
-def run_directly(project: Project, job: Job, command: str | None = None) -> RunResult:
+def runner_for(project: Project, command: str | None = None) -> PytestRunner:
     state = state_dir(project.root)
     setting = Setting(
         root=project.root,
@@ -98,7 +98,30 @@ def run_directly(project: Project, job: Job, command: str | None = None) -> RunR
         python=project.environ["MOUSE_PYTHON"],
         mask=str,
     )
-    return asyncio.run(PytestRunner(setting).run(job, Listener()))
+    return PytestRunner(setting)
+
+
+def run_directly(project: Project, job: Job, command: str | None = None) -> RunResult:
+    return asyncio.run(runner_for(project, command).run(job, Listener()))
+
+
+def paste(project: Project, command: str) -> str:
+    return subprocess.run(
+        command, shell=True, cwd=project.root, env=project.environ, capture_output=True, text=True
+    ).stdout
+
+
+def test_the_rerun_command_keeps_an_order_and_a_seed(project: Project) -> None:
+    use(project, MIDDLE, "xdist.plugin", "pytest_randomly")
+    tests = "seen = []\ndef test_victim(): assert not seen\ndef test_polluter(): seen.append(1)"
+    project.write({"test_it.py": tests})
+    configure(project, "addopts = -n 2")
+    order = [Target.named(f"test_it.py::test_{name}") for name in ("polluter", "victim")]
+
+    output = paste(project, runner_for(project).seeded_rerun_command(order, 77))
+
+    assert "1 failed, 1 passed" in output
+    assert "--randomly-seed=77" in output
 
 
 def test_a_rerun_has_the_same_hash_seed_and_workers(project: Project) -> None:
@@ -132,7 +155,7 @@ def test_what_a_test_looks_for_is_an_input(project: Project, environment: str) -
     use(project, environment)
     test = """
         import inspect, os, pathlib, pickle, shutil, subprocess
-        import shop
+        import pytest, shop
 
         HAS_FLAG = os.path.exists("flag")
         try:
@@ -140,20 +163,22 @@ def test_what_a_test_looks_for_is_an_input(project: Project, environment: str) -
         except ImportError:
             pass
 
-        def test_it(tmp_path):
+        @pytest.mark.parametrize("case", pathlib.Path("cases").glob("*"))
+        def test_it(tmp_path, case):
             assert not (pathlib.Path("a/b.txt").is_file() or os.access("c", os.X_OK))
             subprocess.run("sh run.sh", shell=True)
             inspect.stack()
             assert pickle.loads(pickle.dumps(os.stat)) is os.stat
             shutil.copy2("run.sh", tmp_path)
     """
-    project.write({"shop.py": "", "run.sh": "", "test_it.py": test})
+    project.write({"shop.py": "", "run.sh": "", "cases/a": "", "test_it.py": test})
 
     result = run_directly(project, Job())
 
     assert [outcome.passed for outcome in result.outcomes] == [1]
     sought = {"flag", "optional.py", "optional/__init__.py", "a/b.txt", "c", "run.sh"}
-    assert result.observations.usage["test_it.py"].reads - {"test_it.py"} == sought
+    assert result.observations.usage["test_it.py"].reads - {"test_it.py", "cases"} == sought
+    assert result.observations.usage["test_it.py"].listed == {"cases"}
     assert not {"shop.py", "test_it.py"} & result.observations.usage[""].reads
 
 
@@ -204,12 +229,4 @@ def test_the_rerun_command_keeps_the_commands_settings(project: Project) -> None
 
     [failure] = run_cold(project)["failures"]
 
-    pasted = subprocess.run(
-        failure["rerun_command"],
-        shell=True,
-        cwd=project.root,
-        env=project.environ,
-        capture_output=True,
-        text=True,
-    )
-    assert " 1 failed in " in pasted.stdout
+    assert " 1 failed in " in paste(project, failure["rerun_command"])

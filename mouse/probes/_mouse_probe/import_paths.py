@@ -7,10 +7,21 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from types import ModuleType
+from typing import Any
 
 
-def relying_on_cwd(cwd: str, own_files: Iterable[str], import_mode: str) -> list[str]:
-    """`own_files` are the test files and conftest.py files, which pytest finds by itself."""
+def warning(names: Iterable[str]) -> str:
+    return (
+        f"Importing {', '.join(sorted(names)[:3])} works only because `python -m pytest` puts the"
+        " current folder on sys.path; plain `pytest` would fail. Add `pythonpath = .` to pytest's"
+        " settings, or set the suite's `command`."
+    )
+
+
+def relying_on_cwd(config: Any, test_files: list[str]) -> list[str]:
+    cwd, import_mode = str(config.invocation_params.dir), config.option.importmode
+    plugins = (str(getattr(each, "__file__", "")) for each in config.pluginmanager.get_plugins())
+    own_files = test_files + [file for file in plugins if file.endswith("/conftest.py")]
     roots = dict(map(_import_root, own_files))
     if sys.path.count(cwd) != 1 or (import_mode != "importlib" and cwd in roots.values()):
         return []

@@ -78,7 +78,7 @@ class Lookups:
         if not path or path == ".":
             return
         caller = self._caller(sys._getframe(2))
-        if not caller or self._places.is_runner(caller):
+        if not (caller and self._places.acts_for_tests(caller)):
             return
         # Libraries check on the source of loaded modules, which is an input by being imported.
         if not (was_found and path.endswith(".py")) or self._places.in_project(caller):

@@ -173,7 +173,7 @@ class Observer:
 
     def _listed(self, args: tuple[Any, ...]) -> None:
         path = self._project_file("." if args[0] is None else args[0])
-        if path and self._reader() == _TEST:
+        if path and self._reader(is_listing=True) == _TEST:
             self.usage[self.owner].listed.add(path)
 
     def _renamed(self, args: tuple[Any, ...]) -> None:
@@ -240,7 +240,7 @@ class Observer:
             frame = frame.f_back
         return False
 
-    def _reader(self) -> str:
+    def _reader(self, *, is_listing: bool = False) -> str:
         """Who is touching the file: the import system, the runner, or a test."""
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_code.co_filename == __file__:
@@ -252,6 +252,8 @@ class Observer:
             if frame.f_globals.get("__name__") in _QUOTING_MODULES:
                 break
             if not self.places.is_standard(filename):
+                if is_listing and self.places.acts_for_tests(filename):
+                    return _TEST
                 return _RUNNER if self.places.is_runner(filename) else _TEST
             frame = frame.f_back
         return _RUNNER

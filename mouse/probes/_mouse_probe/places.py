@@ -7,6 +7,7 @@ import posixpath
 import sys
 
 _INSTALLED = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/.git/")
+_TAKING_PARAMETERS = ("/_pytest/mark/", "/_pytest/fixtures.py")
 
 
 class Places:
@@ -58,3 +59,7 @@ class Places:
         if "/_pytest/" in path or "/pluggy/" in path or self._coverage in path:
             return not self.in_project(path)  # a project's own folder can have such a name
         return path.startswith((self._probe, self.runner or self._probe))
+
+    def acts_for_tests(self, path: str) -> bool:
+        """Whether this code's look at a folder is a test's. pytest runs a lazy `glob` of parameters."""
+        return not self.is_runner(path) or any(part in path for part in _TAKING_PARAMETERS)

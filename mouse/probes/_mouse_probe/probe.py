@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import importlib
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Any, Callable
 
 import pytest
 
-from . import checkpoint, import_paths, launch, measuring, options, thresholds
+from . import checkpoint, forks, import_paths, launch, measuring, options, thresholds
 from .attribution import Attribution
 from .concluding import Concluding
 from .faults import describe
@@ -142,7 +141,9 @@ class Probe:
             self.send("collected", count=len(session.items))
         result = yield
         if forked:
-            self._leave_fork(session, interrupted=bool(result.excinfo))
+            forks.clean_up(session)  # first, since Mouse cannot wait for a fork's exit
+            self.send("done", exit_code=2 if result.excinfo else int(bool(session.testsfailed)))
+            os._exit(0)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
@@ -181,18 +182,10 @@ class Probe:
             return []
         names = self._relying_on_cwd
         if not self._distributed:
-            plugins = (getattr(p, "__file__", "") for p in config.pluginmanager.get_plugins())
-            files = [file for file in plugins if str(file).endswith("/conftest.py")]
-            files += (self._observer.places.root + file for file in self._attribution.collected)
-            cwd = str(config.invocation_params.dir)
-            names.update(import_paths.relying_on_cwd(cwd, files, config.option.importmode))
+            files = [self._observer.places.root + file for file in self._attribution.collected]
+            names.update(import_paths.relying_on_cwd(config, files))
         if names:
-            self.send(
-                "warning",
-                text=f"Importing {', '.join(sorted(names)[:3])} works only because `python -m pytest`"
-                " puts the current folder on sys.path; plain `pytest` would fail. Add"
-                " `pythonpath = .` to pytest's settings, or set the suite's `command`.",
-            )
+            self.send("warning", text=import_paths.warning(names))
         return sorted(names)
 
     def _pause_early(self) -> bool:
@@ -215,7 +208,7 @@ class Probe:
                 importlib.import_module(name)
         hazard = checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
         capture = session.config.pluginmanager.get_plugin("capturemanager")
-        if not self._pause(hazard, on_fork=lambda: _discard_captured(capture)):
+        if not self._pause(hazard, on_fork=lambda: forks.discard_captured(capture)):
             session.items[:] = []
             return False
         if capture:  # its files are shared with earlier children
@@ -234,7 +227,7 @@ class Probe:
         session.testscollected = len(session.items)
         for item in session.items:
             if type(item) is pytest.Function:
-                _spare_rendering(item)
+                forks.spare_rendering(item)
         return True
 
     def _pause(self, hazard: str | None, on_fork: Callable[[], None] = lambda: None) -> bool:
@@ -255,38 +248,3 @@ class Probe:
         self._job = self._channel.receive()
         self._stopping.file = self._job["stop_file"]
         return True
-
-    def _leave_fork(self, session: pytest.Session, *, interrupted: bool) -> None:
-        """Tear down this fork's fixtures, but not the session, which later forks share."""
-        plugins = session.config.pluginmanager
-        with suppress(Exception):
-            plugins.get_plugin("runner").pytest_sessionfinish(session)  # type: ignore[union-attr]
-        with suppress(Exception):
-            plugins.get_plugin("tmpdir").pytest_sessionfinish(session, 0)  # type: ignore[union-attr]
-        atexit._run_exitfuncs()  # first, since Mouse cannot wait for a fork's exit
-        self.send("done", exit_code=2 if interrupted else int(bool(session.testsfailed)))
-        os._exit(0)
-
-
-def _discard_captured(capture: Any) -> None:
-    """Unread: a fork that was killed may have left gigabytes in the files that all forks share."""
-    if capture:
-        capture.resume_global_capture()
-        for descriptor in (1, 2):
-            with suppress(OSError):
-                os.ftruncate(descriptor, 0)
-        capture.suspend_global_capture()
-
-
-def _spare_rendering(item: pytest.Function) -> None:
-    """Even with `--tb=no`, pytest spends milliseconds on a traceback that nobody will read."""
-    render = item.repr_failure
-
-    def brief(excinfo: Any) -> Any:
-        return (
-            render(excinfo)
-            if excinfo.errisinstance(pytest.FixtureLookupError)
-            else excinfo.typename
-        )
-
-    item.repr_failure = brief  # type: ignore[method-assign]

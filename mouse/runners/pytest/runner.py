@@ -13,10 +13,14 @@ from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
+from mouse.runners.python.sources import content_of
 
 TOOL = Tool(
     name="pytest", probe="launch", programs=("pytest", "py.test"), settings_files=SETTINGS_FILES
 )
+
+_ADDOPTS = re.compile(r"^addopts\b.*(?:\n[ \t]+[^#\s].*)*", re.MULTILINE)
+_WORKERS = re.compile(r"""[\s"'=](-n|--numprocesses)[\s"',=]*(\d|auto|logical)""")
 
 
 class PytestRunner(PytestLayout, PythonRunner):
@@ -63,12 +67,20 @@ class PytestRunner(PytestLayout, PythonRunner):
             and (not paths or command.folder in named)
         ]
 
+    def _uses_workers(self, options: Sequence[str]) -> bool:
+        settings = settings_in(self._launcher.command.folder)
+        text = content_of(settings).decode(errors="replace") if settings else ""
+        added = self._setting.variables.get("PYTEST_ADDOPTS", "")
+        return bool(_WORKERS.search(" ".join(["", *options, added, *_ADDOPTS.findall(text)])))
+
     def _rerun(self, tests: Sequence[Target], *seeding: str) -> str:
         command = self._launcher.command
         names = [*split_paths(command.arguments, command.folder)[0], *seeding]
         names = [name for name in names if name != "--pyargs"]
         if len(tests) > 1 and not any("randomly" in name for name in names):
             names += ["-p", "no:randomly"]
+        if len(tests) > 1 and self._uses_workers(names):  # they would lose their order
+            names.append("-n0")
         if self._unused_settings():  # naming a test beside them would bring them in
             used = settings_in(command.folder)
             names += ["-c", used.name if used else os.devnull, "--rootdir=."]

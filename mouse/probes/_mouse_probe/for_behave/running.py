@@ -100,6 +100,8 @@ class Running:
             recorder.fail(self._fault_of(scenario))
         elif scenario.status.name in ("passed", "skipped"):
             recorder.count(scenario.status.name)
+        elif session.config.dry_run:
+            recorder.count("skipped")
         self._raised = outer
         return failed
 
