@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.setups import ruby
 from benchmarks.setups.model import Changes, Replace, Setup, Shell, Step, Variables
 from tests.jvm import projects
-from tests.jvm.toolchains import JACOCO, QUICK_JVM, plugin, pom
+from tests.jvm.toolchains import EVERY_METHOD, JACOCO, QUICK_JVM, plugin, pom
 from tests.runners import environments
 
 _PRICE, _PRICE_TEST = "src/main/java/Price.java", "src/test/java/PriceTest.java"
@@ -18,10 +18,6 @@ _UNTESTED: Changes = {_PRICE: Replace("{", "{ static int tax() { return 1; }")}
 _EXPECTED = "src/test/resources/expected.md"
 _READS_IT = 'new String(getClass().getResourceAsStream("/expected.md").readAllBytes()).equals("2")'
 _FAILSAFE = ("failsafe", "integration-test", "verify")
-_EVERY_METHOD = (
-    "<rules><rule><element>BUNDLE</element><limits><limit><counter>METHOD</counter>"
-    "<value>MISSEDCOUNT</value><maximum>0</maximum></limit></limits></rule></rules>"
-)
 
 
 def _test(name: str, condition: str) -> str:
@@ -111,7 +107,7 @@ SETUPS = [
             "pom.xml": pom(
                 "app",
                 plugins=plugin("jar")
-                + plugin("jacoco", "prepare-agent", "check", settings=_EVERY_METHOD),
+                + plugin("jacoco", "prepare-agent", "check", settings=EVERY_METHOD),
             )
         },
         Step(_UNTESTED, passes=False, needs_full=True),

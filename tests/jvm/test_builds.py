@@ -11,7 +11,7 @@ import pytest
 from tests.daemon.support import spawn
 from tests.harness import Project, counts, eventually, failed_ids
 from tests.jvm import projects
-from tests.jvm.toolchains import pom
+from tests.jvm.toolchains import EVERY_METHOD, plugin, pom
 
 PRICE = "core/src/main/java/ex/Price.java"
 PRICE_TEST = "core/src/test/java/ex/PriceTest.java"
@@ -231,3 +231,52 @@ def test_a_stop_skips_the_next_test_and_all_clean_up_runs(project: Project, tool
         "each",
         "all",
     ]
+
+
+_HALF_TESTED = {
+    "src/main/java/Price.java": "class Price { static int of() { return 2; } }",
+    "src/test/java/PriceTest.java": """
+        import org.junit.jupiter.api.*;
+        class PriceTest {
+            static int tries;
+            @Test void second() { Assertions.assertEquals(Price.of(), ++tries); }
+        }
+    """,
+}
+
+
+@pytest.mark.timeout(300)
+def test_mavens_retries_and_coverage_check_both_count(project: Project) -> None:
+    projects.use_maven(project)
+    check = plugin("jacoco", "prepare-agent", "check", settings=EVERY_METHOD)
+    retries = "<rerunFailingTestsCount>1</rerunFailingTestsCount>"
+    project.write(
+        _HALF_TESTED
+        | {
+            "pom.xml": pom("app", surefire=retries, plugins=plugin("jar") + check),
+            "mouse.toml": '[[suite]]\ncommand = "mvn verify"',
+        }
+    )
+
+    report = project.run("--all", "--retries=0")
+
+    assert failed_ids(report) == {"mvn verify"}
+    assert "Coverage checks have not been met" in report["failures"][0]["error_message"]
+    assert [each["test_name"] for each in report["flaky_candidates"]] == ["second"]
+
+
+@pytest.mark.thorough
+@pytest.mark.timeout(300)
+def test_gradle_ignores_failures_as_it_is_told_but_not_a_finalizers(project: Project) -> None:
+    projects.use_gradle(project)
+    more = """
+        tasks.register('docs', Exec) { commandLine 'grep', 'Usage', 'README.md' }
+        test { ignoreFailures = true; finalizedBy 'docs' }
+    """
+    build = {"build.gradle": projects.gradle_build(more=more), "README.md": "Usage"}
+    project.write(_HALF_TESTED | build)
+    assert project.run("--all", "--retries=0")["status"] == "pass"
+
+    project.write({"README.md": "Use"})
+
+    assert "gradle test" in failed_ids(project.run("--all", "--retries=0"))

@@ -10,6 +10,10 @@ QUICK_JVM = (
     "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto -XX:-UsePerfData"
     " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
+EVERY_METHOD = (  # JaCoCo's rule that no method is left untested
+    "<rules><rule><element>BUNDLE</element><limits><limit><counter>METHOD</counter>"
+    "<value>MISSEDCOUNT</value><maximum>0</maximum></limit></limits></rule></rules>"
+)
 _PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.5.3"}
 _FOR_VERIFY = {"jar": "3.4.1", "failsafe": "3.5.3"}
 _LIBRARIES = {

@@ -7,6 +7,7 @@ module MouseProbe
     NAME_OF = Module.instance_method(:name)
     IS_FILE = File.method(:file?) # taken now, because tests replace them
     GLOB = Dir.method(:glob)
+    PACKAGING = %r{/(rubygems|lib/bundler)/}.freeze # they check every file that a gemspec lists
     @is_installed = false
     @usage = {}
     @patterns = {}
@@ -94,7 +95,10 @@ module MouseProbe
 
       # Loaders ask this of the sources that they go on to load, which are noted as modules.
       def looked_for(name)
-        touched(:reads, name) unless String === name && name.end_with?(".rb") && IS_FILE.call(name)
+        return if current.nil? || (String === name && name.end_with?(".rb") && IS_FILE.call(name))
+
+        asker = caller_locations(1, 6).find { |at| !at.path&.start_with?(Places::PROBE) }
+        touched(:reads, name) unless PACKAGING.match?(asker&.path)
       rescue StandardError
         nil
       end
@@ -103,7 +107,7 @@ module MouseProbe
         return unless LoadError === error && (feature = error.path)
 
         file = feature.end_with?(".rb") ? feature : "#{feature}.rb"
-        (file.start_with?("/", ".") ? [file] : $LOAD_PATH.map { |home| "#{home}/#{file}" }).each { |path| looked_for(path) }
+        (file.start_with?("/", ".") ? [file] : $LOAD_PATH.map { |home| "#{home}/#{file}" }).each { |path| touched(:reads, path) }
       end
 
       def loaded(path, user)
