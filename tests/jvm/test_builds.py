@@ -222,7 +222,9 @@ def test_a_stop_skips_the_next_test_and_all_clean_up_runs(project: Project, tool
     project.mouse("start")
     with spawn(project, "wait", "--full") as waiter:
         try:
-            eventually((marks / "began").exists)
+            # A cold build on a busy machine outlasts `eventually`. The test has its own timeout.
+            while waiter.poll() is None and not (marks / "began").exists():
+                time.sleep(0.1)
             project.mouse("pause")
         finally:
             waiter.kill()
