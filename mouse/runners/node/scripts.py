@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mouse.runners.node.arguments import without_options as without_options
 from mouse.runners.node.invocation import Invocation, program_at, runner_of
 from mouse.runners.node.kinds import kind_of
 from mouse.runners.node.managers import MANAGERS, call_of

@@ -8,8 +8,7 @@ from pathlib import Path
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.node.arguments import Arguments
-from mouse.runners.node.scripts import without_options
+from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.tool import matcher
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.ruby.minitest import uses_minitest
