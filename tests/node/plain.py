@@ -82,6 +82,18 @@ def run(runner: Runner, job: Job) -> RunResult:
     return result
 
 
+def stop_once_started(runner: Runner) -> None:
+    async def stop() -> None:
+        started = asyncio.Event()
+        task = asyncio.create_task(runner.run(Job(), Listener(started=lambda _: started.set())))
+        task.add_done_callback(lambda _: started.set())
+        await started.wait()
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(stop())
+
+
 def tallies(result: RunResult) -> tuple[int, ...]:
     counts = ((each.passed, each.failed, each.skipped) for each in result.outcomes)
     return tuple(map(sum, zip(*counts, strict=True)))

@@ -1,6 +1,5 @@
 """A Node suite's own command: what runs of it, what is left out, and how it stops."""
 
-import asyncio
 import json
 import os
 import subprocess
@@ -15,9 +14,8 @@ from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
 from mouse.runners.node.plan import Plan
 from mouse.runners.node.step import Line
-from mouse.runners.protocol import Listener
 from tests.harness import Project
-from tests.node.plain import install, run, runner_for, tallies
+from tests.node.plain import install, run, runner_for, stop_once_started, tallies
 from tests.runners.environments import node_modules
 
 
@@ -146,16 +144,7 @@ def test_a_stopped_script_goes_on_only_to_clean_up(project: Project, last: str, 
     """
     project.write({"test/a.js": tests})
 
-    async def stop_once_started() -> None:
-        started = asyncio.Event()
-        listener = Listener(started=lambda _: started.set())
-        task = asyncio.create_task(runner_for(MOCHA, project).run(Job(), listener))
-        task.add_done_callback(lambda _: started.set())
-        await started.wait()
-        task.cancel()
-        await asyncio.wait([task])
-
-    asyncio.run(stop_once_started())
+    stop_once_started(runner_for(MOCHA, project))
 
     made = {
         name

@@ -11,7 +11,7 @@ from mouse.model.jobs import Job, job_for
 from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import Listener
 from tests.harness import Project, eventually, need
-from tests.node.plain import by_name, faults, install, run, runner_for, tallies
+from tests.node.plain import by_name, faults, install, run, runner_for, stop_once_started, tallies
 
 _HEAD = 'import { expect, test } from "@playwright/test";'
 ZOO = {
@@ -166,3 +166,29 @@ def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) ->
     asyncio.run(cancel_once_started())
 
     eventually(lambda: not is_served(port))
+
+
+def test_a_stopped_run_finishes_its_file_and_tears_down(project: Project) -> None:
+    install(project, "playwright test", "@playwright/test")
+    head = f'{_HEAD} import fs from "node:fs"; const mark = (name) => fs.writeFileSync(name, "");'
+    waits = """
+        test.afterEach(() => mark("cleaned"));
+        test("waits", async () => {
+          const { stopFile } = JSON.parse(fs.readFileSync(process.env.MOUSE_JOB));
+          while (!fs.existsSync(stopFile)) await new Promise((go) => setTimeout(go, 10));
+        });
+    """
+    settings = "{ workers: 1, timeout: 0, globalTeardown: './end.js' }"
+    project.write(
+        {
+            "playwright.config.js": f"module.exports = {settings};",
+            "end.js": "module.exports = () => require('fs').writeFileSync('ended', '');",
+            "a.spec.ts": head + waits,
+            "b.spec.ts": f"{head} test('is later', () => mark('started'));",
+        }
+    )
+
+    stop_once_started(runner_for(PLAYWRIGHT, project))
+
+    made = [(project.root / name).exists() for name in ("cleaned", "ended", "started")]
+    assert made == [True, True, False]
