@@ -37,6 +37,7 @@ def _scripts(folder: Path, **scripts: str) -> None:
             "mocha && react-scripts test  --ci --watchAll=false",
             True,
         ),
+        ("c8 --all -r text eslint --fix . && mocha", "true && mocha", False),
         ("prettier a.in > a.js && mocha", None, True),
         ("if [ -f a ]; then mocha; fi", None, True),
         ("echo '&& npm ci' && mocha # && npm ci", None, False),

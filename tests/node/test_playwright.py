@@ -156,7 +156,9 @@ def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) ->
 
     async def cancel_once_started() -> None:
         started = asyncio.Event()
-        task = asyncio.create_task(runner.run(Job(), Listener(started=lambda _: started.set())))
+        task = asyncio.create_task(
+            runner.run(Job(stop_limit_s=lambda _: 1), Listener(started=lambda _: started.set()))
+        )
         task.add_done_callback(lambda _: started.set())
         await started.wait()
         assert is_served(port)

@@ -18,7 +18,7 @@ from mouse.runners.node.invocation import Start, program_at, runner_of
 from mouse.runners.node.kinds import Kind
 from mouse.runners.node.merging import exit_code_of, has_failed
 from mouse.runners.node.plan import Plan, omission
-from mouse.runners.node.scripts import COVERAGE_TOOLS, LOADERS, WRAPPERS
+from mouse.runners.node.programs import COVERAGE_TOOLS, LOADERS, WRAPPERS
 from mouse.runners.node.wrappers import redirected
 from mouse.runners.process import Child
 
@@ -123,6 +123,10 @@ class CommandRun(Group):
         program, arguments = "node", [*question.node_options, *question.argv]
         if question.argv and "--test" not in question.node_options:
             program, arguments = program_at(question.argv[0]), question.argv[1:]
+            if "/node_modules/" not in os.path.realpath(question.argv[0]) and runner_of(
+                program, arguments
+            ):
+                program = ""  # a script of the project's own, with a runner's name
         runner = None if program == "tsx" else runner_of(program, arguments)  # tsx starts node
         runner = None if program == "node" and "--test" not in question.node_options else runner
         is_wrapper = program in WRAPPERS or program == "tsx" or bool(_MANAGER.match(program))

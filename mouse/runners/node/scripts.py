@@ -12,21 +12,20 @@ from mouse.runners.node.invocation import Invocation, program_at, runner_of
 from mouse.runners.node.kinds import kind_of
 from mouse.runners.node.managers import MANAGERS, call_of
 from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.programs import (
+    COVERAGE_TOOLS,
+    LOADERS,
+    PARALLEL,
+    PASS_THROUGH,
+    SEQUENCERS,
+    SHELLS,
+    SURROUNDERS,
+    WRAPPERS,
+    command_start,
+)
 from mouse.runners.node.shell import Word, commands, value_of
 from mouse.runners.node.step import Line, Place, Step
 
-COVERAGE_TOOLS = {"c8", "nyc"}
-LOADERS = {"dotenv", "dotenvx", "env-cmd"}  # they set variables, from files
-_PASS_THROUGH = {"cross-env", "env", "export", "exec", "time", "npx", "pnpx", "bunx"}
-_SURROUNDERS = {"xvfb-run", "timeout", "nice"}  # with options of their own
-_SEQUENCERS = {"run-s", "run-p", "npm-run-all"}
-_PARALLEL = {"concurrently", "conc"}
-_SHELLS = {"sh", "bash", "cross-env-shell"}
-WRAPPERS = {
-    *(*MANAGERS, *COVERAGE_TOOLS, *LOADERS, *_PASS_THROUGH, *_SURROUNDERS),
-    *(*_SEQUENCERS, *_PARALLEL, *_SHELLS),
-}
-_PROGRAMS = {*WRAPPERS, "node", "tsx", "vitest", "jest", "mocha", "_mocha", "playwright"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _CONCURRENTLY_VALUED = re.compile(r"-[nscpmlt]|--(names|success|prefix(-\w+)?|max-processes|hide)")
 _REPORT = re.compile(r"coverage|lcov|junit|\.nyc_output|test-results", re.I)
@@ -74,12 +73,6 @@ def _is_opaque(step: Step) -> bool:
     return bool(is_read or (step.invocation and step.invocation.needs_a_shell))
 
 
-def command_start(words: list[str]) -> int:
-    """Where a wrapper's own options end."""
-    starts = (index for index, word in enumerate(words) if program_at(word) in _PROGRAMS)
-    return words.index("--") + 1 if "--" in words[: (at := next(starts, len(words)))] else at
-
-
 @dataclass(frozen=True)
 class _Walk:
     scripts: Mapping[str, str]
@@ -124,10 +117,10 @@ class _Walk:
             leaf = replace(step, program=program, words=tuple(words))
             if assignment := _ASSIGNMENT.fullmatch(first.text):
                 step = replace(step, assignments={**step.assignments, assignment[1]: assignment[2]})
-            elif program in _PASS_THROUGH or first.text.startswith("-") or _starts_a_wrapper(leaf):
+            elif program in PASS_THROUGH or first.text.startswith("-") or _starts_a_wrapper(leaf):
                 continue
-            elif program in {*COVERAGE_TOOLS, *LOADERS, *_SURROUNDERS}:
-                start = command_start(values)
+            elif program in {*COVERAGE_TOOLS, *LOADERS, *SURROUNDERS}:
+                start = command_start(program, values)
                 own = (program, *texts[:start])
                 if program in COVERAGE_TOOLS:
                     place = step.line and Place(step.line, first.end, [first, *words][start].end)
@@ -141,13 +134,13 @@ class _Walk:
             elif program in MANAGERS or (program == "node" and values[:1] == ["--run"]):
                 yield from self._managed(leaf)
                 return
-            elif program in _SEQUENCERS:
+            elif program in SEQUENCERS:
                 yield from self._sequenced(leaf)
                 return
-            elif program in _PARALLEL:
+            elif program in PARALLEL:
                 yield from self._side_by_side(leaf)
                 return
-            elif program in _SHELLS or program.endswith(".sh"):
+            elif program in SHELLS or program.endswith(".sh"):
                 yield from self._shelled(value_of(first.text), leaf)
                 return
             else:

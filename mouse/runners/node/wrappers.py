@@ -12,7 +12,7 @@ from mouse.runners.capture import captured
 from mouse.runners.node.arguments import without_options
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest, text_of
-from mouse.runners.node.scripts import command_start
+from mouse.runners.node.programs import command_start
 from mouse.runners.node.shell import value_of
 
 _FOLDERS = "-o --reports-dir --report-dir -t --temp-dir --temp-directory --cache-dir"
@@ -26,7 +26,7 @@ _LOADER_TIMEOUT_S = 30
 def redirected(tool: str, arguments: list[str], job: Job, scratch: Path) -> list[str]:
     """c8's or nyc's arguments, so that it writes outside the project and judges only a full run."""
     verb = arguments[:1] if arguments[:1] in (["report"], ["check-coverage"]) else []
-    start = len(arguments) if verb else command_start(arguments)
+    start = len(arguments) if verb else command_start(tool, arguments)
     options = without_options(arguments[len(verb) : start], valued=_FOLDERS)
     counts = job.coverage / "counts" if job.coverage else scratch / "counts"
     ours = [f"--temp-directory={counts}", f"--report-dir={scratch / 'coverage'}"]
