@@ -116,7 +116,6 @@ SETUPS = [
             ),
             Step({"test_it.py": Replace("pass", "return\ndef unused():\n    return")}, False),
         ],
-        writes=[".coverage"],
         in_ci=True,
     ),
 ]

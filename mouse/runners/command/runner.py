@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -68,11 +69,17 @@ class CommandRunner(ToolRunner):
         return self.setting.mask(self.setting.from_the_root(self._command))
 
     def _guards(self) -> dict[str, str]:
-        """What can be had from outside: no bytecode in the project, no install, no cached result."""
+        """What can be had from outside: no cache in the project, no install, no cached result."""
         guards = _GUARDS | {"PYTHONPYCACHEPREFIX": str(bytecode_folder(self.setting))}
         if (self.folder / "go.mod").is_file():
             with suppress(MouseError):  # the variable would hide what `go env -w` has set
                 guards["GOFLAGS"] = f"-count=1 {self.ask('go', 'env', 'GOFLAGS').stdout}".strip()
+        command, scratch, own = self._command, self.setting.scratch, self.setting.variables
+        if re.search(r"\bpytest\b", command) and "no:cacheprovider" not in command:
+            cache = shlex.quote(f"cache_dir={scratch / 'pytest-cache'}")
+            guards["PYTEST_ADDOPTS"] = f"-o {cache} {own.get('PYTEST_ADDOPTS', '')}".strip()
+        if re.search(r"\bcoverage run\b|--cov\b", command) and ".coverage" not in command:
+            guards["COVERAGE_FILE"] = own.get("COVERAGE_FILE", str(scratch / "coverage"))
         return guards
 
     @property
