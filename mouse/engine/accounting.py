@@ -189,7 +189,7 @@ def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
             run_id=run_id,
             finished_at=time.time(),
             tick=run.tick,
-            tree=run.findings.evidence.tree,
+            tree=run.findings.evidence.tree_tested(run.result.observations.usage.values()),
             environment=bench.environment_digest,
             facts=bench.environment.facts,
             seed=run.result.seed,

@@ -1,7 +1,8 @@
 """Answers triage's questions from the project's files and history."""
 
+import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import takewhile
 
@@ -11,7 +12,7 @@ from mouse.engine.changes import RecentChanges
 from mouse.engine.workspace import Workspace
 from mouse.impact.lines import spans_in, text_of
 from mouse.model.history import SuiteHistory, difference
-from mouse.model.outcomes import Outcome
+from mouse.model.outcomes import Outcome, Usage
 from mouse.model.records import Finding
 from mouse.model.report import RelatedChange
 from mouse.model.sources import Span
@@ -53,9 +54,18 @@ class Evidence:
 
     @cached_property
     def tree(self) -> str:
-        # An ignored input that is absent must differ from one that is not yet known of.
-        files = dict.fromkeys(self._workspace.ledger.inputs(), "") | self._workspace.files.digests
-        return digest_of(repr(sorted(files.items())).encode())
+        return digest_of(repr(sorted(self._workspace.files.digests.items())).encode())
+
+    def tree_tested(self, usage: Iterable[Usage]) -> str:
+        """`tree`, unless the run used an ignored file that was not yet known of.
+
+        That run must not pass for one without the file.
+        """
+        workspace = self._workspace
+        used = {path for each in usage for path in (*each.reads, *each.modules)}
+        unknown = used - workspace.files.digests.keys() - workspace.ledger.inputs()
+        found = sorted(path for path in unknown if os.path.isfile(workspace.root / path))
+        return digest_of(repr([self.tree, found]).encode()) if found else self.tree
 
     def past(self, outcome: Outcome) -> Past:
         if outcome.key not in self._pasts:
