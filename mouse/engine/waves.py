@@ -26,7 +26,7 @@ from mouse.engine.reports import SuiteRun, assemble
 from mouse.engine.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.events import FailureSeen, WaveStarted
-from mouse.model.outcomes import Outcome, Target
+from mouse.model.outcomes import WHOLE_COMMAND, Outcome, Target
 from mouse.model.report import Report, Stage
 from mouse.present.phrases import listed
 from mouse.runners.protocol import Listener
@@ -191,7 +191,8 @@ class Waves:
         def started(test: Target) -> None:
             nonlocal tests_run
             tests_run += 1
-            self.outputs.test_started(bench)
+            if test.key != WHOLE_COMMAND:
+                self.outputs.test_started(bench)
             self.hangs_at = time.monotonic() + early_limit_s(bench, test.key)
 
         def failed(outcome: Outcome) -> None:

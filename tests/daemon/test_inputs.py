@@ -109,3 +109,15 @@ def test_a_source_is_generated_only_if_it_keeps_its_place_in_the_run_across_a_pa
     assert generated.after_run({"made.js": 0.5, "saved.js": 0.9}, saw_tests=True) == set()
     assert generated.pause_s
     assert generated.after_run({"made.js": 0.3, "saved.js": 0.1}, saw_tests=True) == {"made.js"}
+
+
+def test_a_command_that_stamps_a_source_file_comes_to_rest(project):
+    command = "echo BUILT = $(date +%s%N) >stamp.py; grep -q good app.py"
+    settings = f"retries = 0\n[[suite]]\ncommand = '{command}'\n"
+    project.write({"mouse.toml": settings, "stamp.py": "", "app.py": "good"})
+    project.warm_up()
+    seq = project.last_seq()
+    project.write({"app.py": "bad"})
+    project.warm_up()
+    assert project.status()["status"] == "fail"
+    assert sum(bool(result["files_tested"]) for result in settled_results(project, seq)) == 1
