@@ -27,18 +27,20 @@ def test_the_options_of_pytest_cov_count_but_it_writes_nothing(project: Project)
     project.environ["COVERAGE_RCFILE"] = "cov.ini"
     expected = by_hand(project, "pytest", *options.split(), *QUIET)
     del project.environ["COVERAGE_RCFILE"]
-    addopts = f"{options} --cov-report=xml --cov-report=html --cov-fail-under=99"
+    addopts = f"{options} --cov-report=xml --cov-report=html --cov-fail-under=60"
     project.write({"pytest.ini": f"[pytest]\naddopts = {addopts}\n"})
     before = project.tree()
 
     report = project.run("--threshold=70")
 
-    assert (report["status"], figures(report)) == ("fail", expected)
-    assert "below the threshold of 99%" in report["failures"][0]["error_message"]
+    assert (report["status"], figures(report)) == ("pass", expected)
     assert expected["uncovered"] == {"shop/cart.py": [3], "shop/tax [é].py": [1]}
     [suite] = project.mouse("affected", "--json", "shop/cart.py").report["test_suites"]
     assert suite["files"] == ["tests/test_cart.py"]  # what the tool read is not the tests' doing
     assert project.tree() == before
+    project.replace("pytest.ini", "under=60", "under=99")
+    [failure] = project.run("--threshold=70", "--retries=0")["failures"]
+    assert "below the threshold of 99%" in failure["error_message"]
 
 
 def test_suites_and_workers_add_up(project: Project) -> None:
