@@ -138,7 +138,7 @@ class Outputs:
             elif self._is_usually_restored(path):
                 is_output = False  # so somebody has saved it since
                 del self._rewrites[path]
-            elif not old and path.endswith("/") and not self._is_read(path[:-1]):
+            elif ending and not old and path.endswith("/") and not self._is_read(path[:-1]):
                 is_output = True  # no probe reports the making of a folder
             elif not is_output and (needed := self._runs_needed(path)):
                 names = self._names_of(path)
