@@ -41,12 +41,7 @@ class Builds:
     def were_needed(self, result: RunResult, listener: Listener) -> bool:
         """Whether the tests loaded something that only a build makes, or failed for want of it."""
         loaded = {path for used in result.observations.usage.values() for path in used.modules}
-        ignored = (loaded - self._workspace.files.digests.keys()) | self._workspace.ledger.inputs()
-        built = [
-            path
-            for path in loaded
-            if _SURELY_BUILT.search(path) or (path in ignored and _BUILT_IF_IGNORED.search(path))
-        ]
+        built = list(filter(self._is_built, loaded))
         for path in built:
             listener.wrote(path)
         faults = [outcome.fault for outcome in result.outcomes if outcome.fault]
@@ -54,6 +49,11 @@ class Builds:
         return bool(built) or any(map(_MISSING_OUTPUT.search, said))
 
     def _outputs(self, directory: str) -> list[str]:
-        ignored = (path for path in self._workspace.ledger.inputs() if is_under(path, directory))
+        used = (path for path in self._workspace.ledger.inputs() if is_under(path, directory))
         built = filter(_SURELY_BUILT.search, self._workspace.files.digests)
-        return [f"{directory}/dist".removeprefix("./"), *ignored, *built]
+        return [f"{directory}/dist".removeprefix("./"), *filter(self._is_built, used), *built]
+
+    def _is_built(self, path: str) -> bool:
+        if _SURELY_BUILT.search(path):
+            return True
+        return bool(_BUILT_IF_IGNORED.search(path)) and self._workspace.files.tree.is_ignored(path)

@@ -227,7 +227,7 @@ class ColdRun:
 
     def _widen(self) -> bool:
         """Where what was asked for is not there, only a wider run can say what became of it."""
-        if not self.result.complete:
+        if not self.result.complete or self.result.stopped_early:
             return False
         ran = {name for outcome in self.result.outcomes for name in outcome.target}
         if self.tests and not self.plan.filter and any(ran.isdisjoint(test) for test in self.tests):

@@ -84,7 +84,6 @@ class BuildReader(Reader):
             self.messages.append({"kind": "failures_ignored"})
         if exit_code and has_steps_left:
             self.messages.append({"kind": "stopped_early"})
-            self._files.update(self._job.files or ())  # or they would seem to have lost their tests
         if self._failures_asked_for and not (any(self._failures_asked_for) or other_failure):
             exit_code = 0  # JUnit 4 ran more than was asked for, and only that failed
         self.observe(self._files - {""}, seed=self.seed)
