@@ -66,7 +66,8 @@ def _examine(setting: Setting) -> Iterator[Check]:
 def _reference(setting: Setting, reference: Reference) -> Iterator[Check]:
     suite, kind = setting.suite, KINDS[setting.suite.runner]
     whole = f"; every change runs all of it: {reference.runs_whole}" if reference.runs_whole else ""
-    yield Check("command", "ok", f"`{reference.command}`{whole}", suite=suite.name)
+    finding = f"verdicts agree with `{reference.command}`{whole}"
+    yield Check("command", "ok", finding, suite=suite.name)
     if kind.runs_whole:
         return  # it recognises every line
     for place, command in other_commands(setting.root, reference.command, kind.recognises):
