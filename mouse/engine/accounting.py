@@ -52,7 +52,8 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
         warnings=warnings,
         raw_output=_unparsed(result),
         output=result.output or result.raw_output,
-        has_every_test=_is_full(run),
+        has_every_test=_has_every_test(run),
+        is_full=_is_full(run),
         exit_code=result.exit_code,
         build_status=result.build_status,
         artifacts=run.artifacts,
@@ -69,8 +70,11 @@ def _passes(run: ColdRun) -> list[Outcome]:
 
 
 def _is_full(run: ColdRun) -> bool:
-    is_narrowed = run.files is not None or run.tests or run.plan.filter
-    return run.result.complete and not (run.result.stopped_early or is_narrowed)
+    return run.files is None and not (run.tests or run.plan.filter)
+
+
+def _has_every_test(run: ColdRun) -> bool:
+    return _is_full(run) and run.result.complete and not run.result.stopped_early
 
 
 def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
@@ -114,7 +118,7 @@ def _left_standing(run: ColdRun) -> list[Record]:
     """Failures that the run has no result for, and that it was too short to clear."""
     result, ran = run.result, {record.key for record in run.records}
     is_finished = result.complete and not result.stopped_early
-    has_passed = _is_full(run) and not any(record.is_blocking for record in run.records)
+    has_passed = _has_every_test(run) and not any(record.is_blocking for record in run.records)
     kept = []
     for record in run.bench.account.failing:
         if record.key in ran or not record.finding:

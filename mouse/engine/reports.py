@@ -45,12 +45,13 @@ class SuiteRun:
     is_known: bool = True
     has_every_test: bool = False
     omissions: list[Omission] = field(default_factory=list)
+    is_full: bool = False  # it executed the whole reference command, however that ended
 
-    def not_checked(self, *, is_full: bool) -> list[NotChecked]:
+    def not_checked(self) -> list[NotChecked]:
         return [
             NotChecked(suite=self.bench.suite.name, what=each.what, why=each.why)
             for each in self.omissions
-            if not (is_full and each.only_below_full)
+            if not (self.is_full and each.only_below_full)
         ]
 
     def status(self, fail_on_flaky: bool) -> Status:
@@ -83,7 +84,6 @@ def assemble(
     issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
     impact = Counter(finding.issue.issue for finding in findings if finding.issue)
     errors = [RunError.of(workspace.problem)] if workspace.problem else []
-    is_full = fields.get("verified", "full") == "full"  # a run's report has no depth of its own
     report = shape(
         root=str(workspace.root),
         status="error" if errors else status or worst(suite.status for suite in suites),
@@ -104,9 +104,7 @@ def assemble(
         ],
         errors=errors + [error for run in runs for error in run.errors],
         warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
-        not_checked=[
-            each for run in runs for each in run.not_checked(is_full=is_full and run.has_every_test)
-        ],
+        not_checked=[each for run in runs for each in run.not_checked()],
         raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
         **fields,
     )

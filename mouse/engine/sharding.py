@@ -23,7 +23,11 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     for record in bench.account.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
     files = bench.knowledge.test_files if job.files is None else job.files
-    is_indivisible = bench.runs_whole or (job.coverage and not bench.kind.shards_coverage)
+    is_indivisible = (
+        bench.runs_whole
+        or (job.coverage and not bench.kind.shards_coverage)
+        or _needs_one_piece(job, bench.account.state.omissions)
+    )
     workers = 1 if is_indivisible else bench.suite.workers
     jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
     if len(jobs) == 1:
@@ -38,11 +42,16 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     merged.complete = all(result.complete for result in results)
     merged.duration_ms = max(result.duration_ms for result in results)
     merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
-    if job.is_full:  # no worker ran the whole command, so none ran the steps that need that
-        merged.omissions = [Omission(what=each.what, why=each.why) for each in merged.omissions]
+    if _needs_one_piece(job, merged.omissions):  # which no earlier run had shown
+        return await bench.runner.run(job, listener)
     why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
     merged.omissions.append(Omission(what="the suite in one process", why=why))
     return merged
+
+
+def _needs_one_piece(job: Job, omissions: list[Omission]) -> bool:
+    """A full run must check what no worker can, such as a coverage threshold."""
+    return job.is_full and any(omission.only_below_full for omission in omissions)
 
 
 def split(job: Job, costs_ms: Mapping[str, float], workers: int) -> list[Job]:

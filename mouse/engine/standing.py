@@ -127,4 +127,5 @@ def _part(bench: Bench, verified: Verified) -> SuiteRun:
         is_known=verified != "none",
         has_every_test=account.state.whole_at >= 0 and not account.owed,
         omissions=account.state.omissions,
+        is_full=verified == "full",
     )

@@ -43,7 +43,13 @@ def tallies(summary: Summary, status: Status = "unknown", ignored: int = 0) -> s
 def results(report: Report, suite: SuiteReport | None = None) -> str:
     """The counts of a report, or of one of its suites."""
     part = suite or report
-    return tallies(part.summary, part.status, ignored_failures(report, suite))
+    counts = tallies(part.summary, part.status, ignored_failures(report, suite))
+    suites = [suite] if suite else report.suites
+    if any(each.build_status == "fail" for each in suites):
+        return f"build failed, {counts}"
+    names = {each.name for each in suites if each.status == "fail" and not each.summary.failed}
+    is_command = any(failure.suite in names and not failure.file for failure in report.failures)
+    return f"command failed, {counts}" if is_command else counts
 
 
 def ignored_failures(report: Report, suite: SuiteReport | None = None) -> int:

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 from mouse.engine.sharding import split
 from mouse.model.jobs import Job
 from tests.harness import Project, counts, failed_ids
+from tests.runners.environments import MIDDLE
+from tests.runners.support import configure, use
 
 
 @settings(derandomize=True, database=None)
@@ -37,3 +39,16 @@ def test_two_workers_run_every_test_once_including_files_that_are_new(project: P
     assert sorted(name for name, _ in ran) == ["test_a", "test_b", "test_c"]
     assert {worker for _, worker in ran} == {"0", "1"}
     assert project.status()["verified"] == "full"
+    assert [each["what"] for each in report["not_checked"]] == ["the suite in one process"]
+
+
+def test_a_full_run_with_a_coverage_threshold_is_not_split(project: Project):
+    use(project, MIDDLE, "pytest_cov.plugin")
+    configure(project, "addopts = --cov=shop --cov-fail-under=100")
+    tests = {f"test_{n}.py": "import shop\ndef test_it(): pass\n" for n in range(7)}
+    project.write({"mouse.toml": "workers = 2", "shop.py": "def unused():\n    return 1\n", **tests})
+
+    report = project.run("--all")
+
+    assert (report["status"], counts(report), report["not_checked"]) == ("fail", (7, 0, 0), [])
+    assert "command failed, 7 passed" in project.mouse("status").out
