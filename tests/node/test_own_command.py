@@ -16,7 +16,7 @@ from mouse.runners.node.plan import Plan
 from mouse.runners.node.step import Line
 from tests.harness import Project
 from tests.node.plain import install, run, runner_for, stop_once_started, tallies
-from tests.runners.environments import node_modules
+from tests.runners.environments import NEWEST_NODE, location, node_modules
 
 
 def _scripts(folder: Path, **scripts: str) -> None:
@@ -155,14 +155,12 @@ def test_a_stopped_script_goes_on_only_to_clean_up(project: Project, last: str, 
     assert made == ({"cleaned"} if runs else {"cleaned", "began"})
 
 
-def _needs_node(major: int) -> None:
-    version = subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"])
-    if int(version) < major:
-        pytest.skip(f"this option needs Node {major}")
+def _use_newest_node(project: Project) -> None:
+    project.environ["PATH"] = f"{location(NEWEST_NODE)}/bin:{project.environ['PATH']}"
 
 
 def test_files_that_share_a_process_clash_as_they_do_by_hand(project: Project) -> None:
-    _needs_node(24)
+    _use_newest_node(project)
     install(project, "node --test --test-isolation=none")
     test = "require('node:test')('is first', () => { if (global.n) throw Error(); global.n = 1; });"
     project.write({"test/a.js": test, "test/b.js": test})
@@ -177,7 +175,7 @@ def test_files_that_share_a_process_clash_as_they_do_by_hand(project: Project) -
 def test_nodes_own_threshold_counts_only_the_project_and_only_in_a_full_run(
     project: Project,
 ) -> None:
-    _needs_node(24)
+    _use_newest_node(project)
     install(project, "node --test --experimental-test-coverage --test-coverage-functions=100")
     project.write(
         {

@@ -38,7 +38,10 @@ _RECIPES = {
 TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
-LLVM_COV, _LLVM_COV_PACKAGES = "llvm-cov", "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2"
+LLVM_COV, NEWEST_NODE = _CONDA_RECIPES = {
+    "llvm-cov": "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2",  # LLVM's version must be that of rustc
+    "node24": "nodejs=24.16.0",
+}
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
     nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
@@ -72,8 +75,8 @@ def location(environment: str) -> Path:
 def _recipe(environment: str) -> str:
     if environment in _JVM_RECIPES:
         return _JVM_RECIPES[environment]
-    if environment == LLVM_COV:
-        return _LLVM_COV_PACKAGES
+    if environment in _CONDA_RECIPES:
+        return _CONDA_RECIPES[environment]
     return _NODE_PACKAGES if environment == _NODE else repr(_RECIPES[environment])
 
 
@@ -101,9 +104,8 @@ def _build_node(environment: str) -> None:
     subprocess.run([*install, "--prefix", CACHE / environment, *_NODE_PACKAGES.split()], check=True)
 
 
-def _build_llvm_cov(environment: str) -> None:
-    """LLVM's version must be that of rustc."""
-    subprocess.run([*_CREATE, "-p", CACHE / environment, *_LLVM_COV_PACKAGES.split()], check=True)
+def _build_with_conda(environment: str) -> None:
+    subprocess.run([*_CREATE, "-p", CACHE / environment, *_recipe(environment).split()], check=True)
 
 
 def _fill_go_cache() -> None:
@@ -128,7 +130,8 @@ def main() -> None:
         "npm": {_NODE: _build_node},
         "mvn": {MAVEN: lambda name: toolchains.build_maven(CACHE / name)},
         "micromamba": dict.fromkeys(_RECIPES, _build)
-        | {GRADLE: lambda name: toolchains.build_gradle(CACHE / name), LLVM_COV: _build_llvm_cov},
+        | dict.fromkeys(_CONDA_RECIPES, _build_with_conda)
+        | {GRADLE: lambda name: toolchains.build_gradle(CACHE / name)},
     }
     with ThreadPoolExecutor() as pool:
         pool.submit(_fill_go_cache)

@@ -46,7 +46,9 @@ def test_a_full_run_with_a_coverage_threshold_is_not_split(project: Project):
     use(project, MIDDLE, "pytest_cov.plugin")
     configure(project, "addopts = --cov=shop --cov-fail-under=100")
     tests = {f"test_{n}.py": "import shop\ndef test_it(): pass\n" for n in range(7)}
-    project.write({"mouse.toml": "workers = 2", "shop.py": "def unused():\n    return 1\n", **tests})
+    project.write(
+        {"mouse.toml": "workers = 2", "shop.py": "def unused():\n    return 1\n", **tests}
+    )
 
     report = project.run("--all")
 
