@@ -92,6 +92,13 @@ SETUPS = [
         _breaks({"tool.py": Mode(0o644)}),
     ),
     _pytest(
+        "inputs: a private key becomes readable",
+        "os.stat('key').st_mode & 0o077 == 0",
+        {"key": "secret", "mode": Shell("chmod 600 key")},
+        _breaks({"key": Mode(0o644)}),
+        in_ci=True,
+    ),
+    _pytest(
         "inputs: a link points to another folder with the same files",
         "os.readlink('current') == 'v1'",
         {"v1/a.txt": "a", "v2/a.txt": "a", "link": Shell("ln -s v1 current")},

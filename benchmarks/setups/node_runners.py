@@ -21,6 +21,24 @@ SETUPS = [
         in_ci=True,
     ),
     setup(
+        "mocha: one file gains a root hook that breaks another",
+        "mocha",
+        {"test/a.js": spec(), "test/b.js": spec("assert(!process.env.MODE);")},
+        Step({"test/a.js": spec(before="beforeEach(() => { process.env.MODE = 1; });")}, False),
+        in_ci=True,
+    ),
+    setup(
+        "jest: a script of the project's reads the coverage report",
+        "jest --coverage && node check.js",
+        {
+            "test/sum.test.js": spec(runner="jest"),
+            "check.js": 'require("./coverage/coverage-final.json");',
+            ".gitignore": "coverage/\n",
+        },
+        runner="command",
+        writes=["coverage"],
+    ),
+    setup(
         "mocha: --exit ends it before a timer throws",
         "mocha --exit",
         _TEST,

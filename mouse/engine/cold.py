@@ -20,7 +20,7 @@ from mouse.engine.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
 from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
-from mouse.model.outcomes import RunResult, Target
+from mouse.model.outcomes import SESSION, RunResult, Target, Usage
 from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
@@ -226,17 +226,24 @@ class ColdRun:
         return result
 
     def _widen(self) -> bool:
-        """Where what was asked for is not there, only a wider run can say what became of it."""
+        """Where what was asked for is not there, or affects the rest, only a wider run can tell."""
         if not self.result.complete or self.result.stopped_early:
             return False
         ran = {name for outcome in self.result.outcomes for name in outcome.target}
         if self.tests and not self.plan.filter and any(ran.isdisjoint(test) for test in self.tests):
             self.tests = None
-        elif self.files is not None and self._lost_a_file():
+        elif self.files is not None and (self._lost_a_file() or self._gained_shared_set_up()):
             self.files = self.tests = None
         else:
             return False
         return True
+
+    def _gained_shared_set_up(self) -> bool:
+        """Whether one of its test files now acts on every test, as with a root hook in Mocha."""
+        before = self.bench.account.usage.get(SESSION, Usage())
+        now = self.result.observations.usage.get(SESSION, Usage())
+        is_chosen = self.plan.tests or self.plan.filter
+        return not (is_chosen or (now.modules - before.modules).isdisjoint(self.files or ()))
 
     def _lost_a_file(self) -> bool:
         """Whether a file that held tests, and is as it was, was not even collected."""

@@ -10,6 +10,7 @@ _CHUNK_BYTES = 256 * 1024
 _SECOND_NS = 1_000_000_000
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2 * _SECOND_NS
+_USUAL_MODES = (0o644, 0o664)  # what git checks a plain file out as
 
 
 class FileState(NamedTuple):
@@ -44,16 +45,13 @@ def read_state(file: str) -> FileState | None:
         content = _content_digest(file)
     except OSError:
         return None
-    marks = [
-        "+executable" if status.st_mode & stat.S_IXUSR else "",
-        "" if status.st_mode & stat.S_IWUSR else "+read-only",
-        link,
-    ]
+    mode = stat.S_IMODE(status.st_mode)
+    marks = link if mode in _USUAL_MODES else f"+{mode:o}{link}"
     # A second write within one tick of the file system's clock would leave the stamp as it is,
     # so a stamp that fresh is marked, and then matches nothing.
     tick_ns = _FINE_TICK_NS if status.st_ctime_ns % _SECOND_NS else _COARSE_TICK_NS
     too_fresh = started_ns - status.st_ctime_ns < tick_ns
-    return FileState(content + "".join(marks), file_stamp(status) + ("?" if too_fresh else ""))
+    return FileState(content + marks, file_stamp(status) + ("?" if too_fresh else ""))
 
 
 def link_mark(link: str) -> str:

@@ -80,9 +80,13 @@ def package_manager(folder: Path) -> str:
 
 
 def script_command(folder: Path, script: str) -> str:
-    """npm comes with Node, and can run the scripts of what another manager installed."""
+    return f"{_usable_manager(folder)} run {shlex.quote(script)}"
+
+
+def _usable_manager(folder: Path) -> str:
+    """npm comes with Node, and can run what another manager installed."""
     manager = package_manager(folder)
-    return f"{manager if _is_installed(manager) else 'npm'} run {shlex.quote(script)}"
+    return manager if _is_installed(manager) else "npm"
 
 
 def _is_installed(manager: str) -> bool:
@@ -132,7 +136,7 @@ def text_of(file: Path) -> str:
 
 def executor(folder: Path) -> list[str]:
     """What a person types before the name of an installed program."""
-    return _EXECUTORS[package_manager(folder)].split()
+    return _EXECUTORS[_usable_manager(folder)].split()
 
 
 def witnesses(root: Path, folder: Path) -> list[str]:

@@ -29,6 +29,8 @@ from mouse.runners.node.step import Line, Place, Step
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _CONCURRENTLY_VALUED = re.compile(r"-[nscpmlt]|--(names|success|prefix(-\w+)?|max-processes|hide)")
 _REPORT = re.compile(r"coverage|lcov|junit|\.nyc_output|test-results", re.I)
+_MAKES_A_REPORT = re.compile(r"--(coverage|collectCoverage|outputFile|test-reporter-destination)\b")
+_OWN_SCRIPT = re.compile(r"\.([cm]?[jt]s|sh|py)$")  # which may read a report without naming it
 _UPLOAD = re.compile(r"coveralls|codecov|codacy|codeclimate")
 _DEEPEST = 8
 
@@ -58,9 +60,15 @@ def reads_reports(steps: list[Step]) -> bool:
     """Whether a step needs what a runner or a coverage tool writes, which Mouse would move."""
     first = next((i for i, step in enumerate(steps) if step.invocation or step.wrapper), len(steps))
     written = {path for step in steps if step.invocation for path in step.outputs}
+    makes_reports = any(
+        step.wrapper or (step.invocation and _MAKES_A_REPORT.search(" ".join(step.arguments)))
+        for step in steps
+    )
     later = (step for step in steps[first + 1 :] if not (step.invocation or step.wrapper))
     return any(
-        _REPORT.search(" ".join(step.arguments)) or not written.isdisjoint(step.arguments)
+        _REPORT.search(" ".join(step.arguments))
+        or not written.isdisjoint(step.arguments)
+        or (makes_reports and _OWN_SCRIPT.search(" ".join([step.program, *step.arguments[:1]])))
         for step in later
         if step.program not in ("rm", "rimraf", "echo")
         and not (kind_of(step.program, step.arguments) or _UPLOAD.search(step.piped_to))
