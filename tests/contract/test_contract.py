@@ -94,8 +94,11 @@ def test_results_are_counted_placed_and_classed_and_the_tree_is_untouched(
     assert suite["reference_command"]
 
 
-def test_a_run_that_is_stopped_lets_its_test_finish_and_clean_up(with_tests: Make) -> None:
+def test_a_run_that_is_stopped_lets_its_test_finish_and_clean_up(
+    stack: Stack, with_tests: Make
+) -> None:
     project = with_tests(first=["cleans"])
+    project.write({"mouse.toml": f'[[suite]]\nrunner = "{stack.runner}"\nwhen = "save"'})
     began, hold, cleaned = (
         Path(f"{project.environ['MARKER']}.{name}") for name in ("began", "hold", "cleaned")
     )

@@ -95,8 +95,8 @@ def test_hangs_are_named_and_use_up_no_retries(project: Project) -> None:
     prepare(project, cases)
     project.write(arming(cases))
     impatient = (
-        "import runpy; from mouse.engine.cold import ColdRun; "
-        "ColdRun._hang_limit_s = lambda self, key: 1 if 'hangs' in key else 60; "
+        "import runpy; from mouse.engine import cold; "
+        "cold.verdict_limit_s = lambda bench, key: 1 if 'hangs' in key else 60; "
         "runpy.run_module('mouse', run_name='__main__')"
     )
     command = [sys.executable, "-c", impatient, "-C", project.root, "run", "--all", "--json"]

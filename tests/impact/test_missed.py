@@ -217,7 +217,8 @@ def test_code_that_runs_only_in_a_subprocess(project: Project) -> None:
         },
     )
     reasons = watched.affected("direct.py")["reasons"]
-    assert reasons["tests/test_direct.py"] == "it starts a subprocess"
+    assert reasons["tests/test_direct.py"] == "it reads direct.py"
+    assert reasons["tests/test_served.py"] == "it starts a subprocess"
     assert watched.trial({"direct.py": ("1", "2")}) == (
         failing("direct"),
         files("a_first", "direct", "early", "served"),

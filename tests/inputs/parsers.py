@@ -222,7 +222,7 @@ def _kept(root: Path) -> list[str]:
 
 def _units(root: Path) -> Any:
     found = poms.reactor(root, ".")
-    return poms.units_of(found, Sources(root, ".")), [pom.sets_excludes for pom in found]
+    return poms.units_of(found, Sources(root, ".")), [pom.texts(".//excludes") for pom in found]
 
 
 def _jacoco(root: Path) -> Measurement:

@@ -56,6 +56,8 @@ def override(options: Namespace, job: dict[str, Any]) -> None:
     chosen = {**_OVERRIDES, **(_ONE_PROCESS if job.get("serial") else {})}
     if getattr(options, "xmlpath", None):  # with it on, some fixtures warn, which can be an error
         chosen["xmlpath"] = None if job.get("pause") else os.devnull
+    if "PYTEST_XDIST_WORKER" in os.environ:  # its folder is within the one that workers share
+        del chosen["basetemp"]
     if not job.get("is_full"):
         chosen["cov_fail_under"] = 0
         if not job.get("coverage"):
