@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,3 +54,9 @@ def without_options(arguments: list[str], *, flags: str = "", valued: str = "") 
             kept.append(argument)
         is_a_value = not is_a_value and argument in valued.split()
     return kept
+
+
+def name_pattern(names: Iterable[str]) -> str:
+    """A JavaScript regular expression for exactly these names."""
+    special = str.maketrans({char: f"\\{char}" for char in r"\^$.*+?()[]{}|/"})
+    return f"^({'|'.join(name.translate(special) for name in dict.fromkeys(names))})$"

@@ -33,7 +33,7 @@ class _Wrapper(NamedTuple):
 def report_in(folder: Path, runner: NodeRunner, last_words: str = "") -> Measurement:
     """What the runner's probe, or a tool, has left for Mouse."""
     if (missing := folder / "missing").exists():
-        raise runner.not_installed(missing.read_text())
+        raise manifest.not_installed(runner.folder, missing.read_text())
     reports = [*folder.glob("report/coverage-final.json"), *folder.glob("lcov.info")]
     if found := best_of({file.name: text_of(file) for file in reports}):
         return merged(item for each in found for item in each.items())
@@ -73,7 +73,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
         counts = folder / "counts"
         if wrapper := self._wrapper():
             if not (package := manifest.installed(self.folder, wrapper.name)):
-                raise self.not_installed(wrapper.name)
+                raise manifest.not_installed(self.folder, wrapper.name)
             arguments = [
                 *(str(package.program(wrapper.name)), "report", *wrapper.options),
                 *(f"--temp-directory={counts}", f"--report-dir={folder / 'report'}"),

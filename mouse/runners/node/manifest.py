@@ -145,3 +145,15 @@ def witnesses(root: Path, folder: Path) -> list[str]:
     packages = (f"{name}/package.json" for name in Manifest(folder).dependencies)
     names = [*_INSTALL_RECORDS, *packages]
     return [f"{home}/node_modules/{name}" for home in homes for name in names]
+
+
+def not_installed(folder: Path, name: str) -> MouseError:
+    manager = package_manager(folder)
+    homes = list(map(Manifest, upwards(folder)))
+    if any((home.folder / ".pnp.cjs").is_file() for home in homes):
+        advice = "set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`"
+    elif any(name in home.dependencies for home in homes):
+        advice = f"run `{manager} install`"
+    else:
+        advice = f"run `{manager} {'install' if manager == 'npm' else 'add'} -D {name}`"
+    return MouseError(f"{name} is not installed in {folder}", hint=advice, code="command_not_found")

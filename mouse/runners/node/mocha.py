@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from mouse.model.jobs import Job
-from mouse.runners.node.arguments import Arguments, without_options
+from mouse.runners.node.arguments import Arguments, name_pattern, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
-from mouse.runners.node.runner import NODE_PROBES, name_pattern
+from mouse.runners.node.runner import NODE_PROBES
 from mouse.runners.node.tool import Tool
 
 _VALUED = """

@@ -10,12 +10,12 @@ from typing import ClassVar
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
-from mouse.runners.node.arguments import Arguments, without_options
+from mouse.runners.node.arguments import Arguments, name_pattern, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.kinds import Kind
 from mouse.runners.node.plan import omission
-from mouse.runners.node.runner import NODE_PROBES, name_pattern
+from mouse.runners.node.runner import NODE_PROBES
 from mouse.runners.node.tool import Tool
 from mouse.runners.protocol import Listener
 

@@ -9,8 +9,8 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.artifacts import mask_artifacts
-from mouse.runners.node.arguments import Arguments, without_options
-from mouse.runners.node.runner import NODE_PROBES, NodeRunner, name_pattern
+from mouse.runners.node.arguments import Arguments, name_pattern, without_options
+from mouse.runners.node.runner import NODE_PROBES, NodeRunner
 from mouse.runners.node.tool import Tool
 from mouse.runners.protocol import Listener
 

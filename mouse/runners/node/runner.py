@@ -126,20 +126,7 @@ class NodeRunner(NodeLayout, ABC):
         name = self.tool.package or self.tool.name
         if found := manifest.installed(self.folder, name):
             return found
-        raise self.not_installed(name)
-
-    def not_installed(self, name: str) -> MouseError:
-        manager = manifest.package_manager(self.folder)
-        homes = list(map(Manifest, manifest.upwards(self.folder)))
-        if any((home.folder / ".pnp.cjs").is_file() for home in homes):
-            advice = "set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`"
-        elif any(name in home.dependencies for home in homes):
-            advice = f"run `{manager} install`"
-        else:
-            advice = f"run `{manager} {'install' if manager == 'npm' else 'add'} -D {name}`"
-        return MouseError(
-            f"{name} is not installed in {self.folder}", hint=advice, code="command_not_found"
-        )
+        raise manifest.not_installed(self.folder, name)
 
     def program(self) -> str:
         """The runner's own entry point, for node to run."""
@@ -287,9 +274,3 @@ class NodeRunner(NodeLayout, ABC):
         except (OSError, subprocess.SubprocessError):
             return "unknown"
         return answer.strip().removeprefix("v")
-
-
-def name_pattern(names: Iterable[str]) -> str:
-    """A JavaScript regular expression for exactly these names."""
-    special = str.maketrans({char: f"\\{char}" for char in r"\^$.*+?()[]{}|/"})
-    return f"^({'|'.join(name.translate(special) for name in dict.fromkeys(names))})$"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.runners.node.arguments import Arguments
+from mouse.runners.node.arguments import Arguments, name_pattern
 from mouse.runners.node.configurable import ConfigurableRunner
-from mouse.runners.node.runner import NODE_PROBES, name_pattern
+from mouse.runners.node.runner import NODE_PROBES
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.protocol import Setting
