@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from mouse.engine.workspace import Workspace
+from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job
 from mouse.runners.protocol import Listener
 

@@ -12,7 +12,7 @@ import anyio.to_thread
 from anyio.abc import ByteReceiveStream, Process
 
 from mouse.daemon.client import Client
-from mouse.runners import reaper
+from mouse.runners.process import reaper
 
 
 class CommandError(Exception):

@@ -17,7 +17,7 @@ from mouse.present.formats import FORMATS
 from mouse.project.names import checked_root
 
 if TYPE_CHECKING:
-    from mouse.engine.workspace import Workspace
+    from mouse.engine.workspace.workspace import Workspace
     from mouse.model.evidence import Dossier
     from mouse.model.report import Report
 
@@ -52,7 +52,7 @@ def project_root() -> Path:
 
 
 def open_workspace(root: Path, **flags: object) -> "closing[Workspace]":
-    from mouse.engine.workspace import Workspace
+    from mouse.engine.workspace.workspace import Workspace
 
     given = {name: value for name, value in flags.items() if value is not None}
     return closing(Workspace(root, os.environ, given))
@@ -60,11 +60,11 @@ def open_workspace(root: Path, **flags: object) -> "closing[Workspace]":
 
 def show(report: "Report", format_name: str) -> int:
     """Print a report, and return its exit code."""
-    from mouse.engine.standing import exit_code
+    from mouse.engine.results.status import exit_code
     from mouse.present.formats import formatted
 
     def gather() -> "Dossier":
-        from mouse.engine.dossiers import dossier_of
+        from mouse.engine.results.report_context import dossier_of
 
         with open_workspace(Path(report.root)) as workspace:
             return dossier_of(workspace, report, with_history=format_name == "html")

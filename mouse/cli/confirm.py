@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import click
 
-from mouse.engine.orders import Order
+from mouse.engine.options import Order
 from mouse.model.report import Affected, Report
 from mouse.present.phrases import counted, printable
 from mouse.present.text import affected_text, report_text

@@ -17,7 +17,7 @@ from mouse.cli.common import (
     project_root,
 )
 from mouse.daemon.client import Client
-from mouse.daemon.instance import HANDOVER_VARIABLE
+from mouse.daemon.instance_lock import HANDOVER_VARIABLE
 from mouse.model.errors import MouseError
 
 _QUIET_PAUSE_S = 0.3  # a pause that takes longer says what it is waiting for
@@ -50,7 +50,7 @@ def watch(
     leave_when_idle: bool,
 ) -> None:
     """Watch the project: a live view on a terminal, the daemon with its log otherwise."""
-    from mouse.daemon.matrix_folder import MatrixFolder
+    from mouse.daemon.integrations.orchestrator_folder import MatrixFolder
 
     root, arguments = project_root(), _daemon_arguments(bus_only, full_interval)
     matrix = None if matrix_dir is None else MatrixFolder(root, matrix_dir)
@@ -71,9 +71,9 @@ def watch(
         from mouse.cli.following import follow
 
         return follow(root, bell=bell)
-    from mouse.daemon import lifecycle, tenure
+    from mouse.daemon import app, supervisor
 
-    options = lifecycle.Options(
+    options = app.Options(
         bus_only=bus_only,
         detached=detached,
         leaves_when_idle=leave_when_idle,
@@ -81,7 +81,7 @@ def watch(
         matrix=matrix,
         arguments=arguments + ["--detached"] * detached,
     )
-    return tenure.run(root, options)
+    return supervisor.run(root, options)
 
 
 @click.command()
@@ -192,7 +192,7 @@ def _daemon_arguments(bus_only: bool, full_interval: float | None) -> list[str]:
 
 def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
     from mouse.engine.oneshot import grounds, last_known_status
-    from mouse.engine.standing import exit_code
+    from mouse.engine.results.status import exit_code
     from mouse.present.short import short_status
     from mouse.present.text import rendered
 

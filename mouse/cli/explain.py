@@ -13,7 +13,7 @@ from mouse.cli.common import json_option, open_workspace, project_root
 @json_option
 def explain(test: str | None, dry_run: bool, as_json: bool) -> None:
     """Explain the known failures, with a language model if one is set up."""
-    from mouse.engine.diagnosing import of_standing_failures
+    from mouse.engine.diagnosis.consultation import of_standing_failures
     from mouse.present.explanation import explanation_text, preview_text
 
     with open_workspace(project_root()) as workspace:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mouse.cli.common import is_screen
-from mouse.engine.meters import Meter
+from mouse.engine.execution.progress import Meter
 from mouse.model.events import FailureSeen, WaveStarted
 from mouse.present.phrases import counted, duration, printable
 from mouse.present.text import HOW_TO_NARROW, MANY_TESTS

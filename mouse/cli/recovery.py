@@ -27,7 +27,7 @@ def explained_faults(find_root: Callable[[], Path]) -> Iterator[None]:
         if isinstance(error, _ORDERLY) or type(error) in (MouseError, MendedError):
             raise
         from blackboard.location import state_path
-        from mouse.store.mending import mend, state_fault
+        from mouse.store.repair import mend, state_fault
 
         state = state_path(find_root())
         if (fault := state_fault(error, state)) is None:

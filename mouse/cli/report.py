@@ -12,7 +12,7 @@ from mouse.model.errors import MouseError
 from mouse.present.formats import BY_SUFFIX, formatted
 
 if TYPE_CHECKING:
-    from mouse.engine.workspace import Workspace
+    from mouse.engine.workspace.workspace import Workspace
     from mouse.model.report import Report
 
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 )
 def report(run: str | None, format_name: str | None, as_json: bool, output: str | None) -> None:
     """Report on a past run (its id, or `latest`), or on the project as it stands."""
-    from mouse.engine.dossiers import dossier_of, stored_run
+    from mouse.engine.results.report_context import dossier_of, stored_run
 
     file = None if output in (None, "-") else Path(output or ".")
     by_suffix = file and BY_SUFFIX.get(file.suffix.lower())

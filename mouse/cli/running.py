@@ -17,12 +17,12 @@ from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
-from mouse.engine.orders import Order
+from mouse.engine.options import Order
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
 from mouse.present.phrases import printable
 from mouse.project.names import checked_root
-from mouse.runners.stopping import stopping
+from mouse.runners.process.stopping import stopping
 
 _CANCELLED, _ABORTED = 3, 1
 
@@ -67,7 +67,7 @@ def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Rep
 
         def finish(report: Report | None) -> Report | int:
             if report and diagnose:
-                from mouse.engine.diagnosing import diagnosed
+                from mouse.engine.diagnosis.consultation import diagnosed
 
                 return diagnosed(workspace, os.environ, report, announce)
             return report or _ABORTED

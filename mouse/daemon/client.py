@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blackboard.location import socket_address, state_dir
-from mouse.daemon import instance
+from mouse.daemon import instance_lock
 from mouse.model.errors import MouseError
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Client:
 
     @property
     def pid(self) -> int | None:
-        return instance.holder(self._state)
+        return instance_lock.holder(self._state)
 
     @property
     def started_pid(self) -> int | None:
@@ -56,8 +56,8 @@ class Client:
     def check_it_left_cleanly(self) -> None:
         """For a daemon that has gone. One that is killed leaves its socket behind."""
         has_failed = self._started and self._started.poll() in range(1, 256)
-        if has_failed or (self._state / instance.SOCKET_NAME).exists():
-            log_path = self._state / instance.LOG_NAME
+        if has_failed or (self._state / instance_lock.SOCKET_NAME).exists():
+            log_path = self._state / instance_lock.LOG_NAME
             raise MouseError("the daemon died", hint=f"see {log_path}", code="crash")
 
     @contextmanager
@@ -99,7 +99,7 @@ class Client:
             link = _socket.socket(_socket.AF_UNIX)
             try:
                 link.settimeout(None if left_s is None else min(left_s + _GRACE_S, _LONGEST_S))
-                with socket_address(self._state / instance.SOCKET_NAME) as address:
+                with socket_address(self._state / instance_lock.SOCKET_NAME) as address:
                     link.connect(address)
                 link.sendall(request_line(command, **arguments))
             except OSError as error:
@@ -107,7 +107,7 @@ class Client:
                 if self.pid is None:
                     return None
                 if isinstance(error, PermissionError):
-                    error.filename = self._state / instance.SOCKET_NAME
+                    error.filename = self._state / instance_lock.SOCKET_NAME
                     raise
                 time.sleep(_POLL_S)  # it is starting, or stopping
             else:
@@ -119,7 +119,7 @@ class Client:
 
         if self.ask("ping"):
             return
-        log_path = self._state / instance.LOG_NAME
+        log_path = self._state / instance_lock.LOG_NAME
         command = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), "watch", *arguments]
         with log_path.open("ab") as log:
             offset = log.tell()
@@ -170,4 +170,4 @@ class Client:
     def _end(self, pid: int, is_alive: Callable[[], bool], *, force: bool = False) -> None:
         from mouse.daemon.termination import Termination
 
-        Termination(pid, is_alive, self._state / instance.STOPPING_NAME).wait(force=force)
+        Termination(pid, is_alive, self._state / instance_lock.STOPPING_NAME).wait(force=force)

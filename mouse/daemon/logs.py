@@ -11,7 +11,7 @@ from typing import TextIO, cast
 import structlog
 from structlog.typing import EventDict, Processor
 
-from mouse.daemon import journal
+from mouse.daemon.integrations import journal
 
 _MAX_LOG_BYTES = 4 * 1024 * 1024
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import structlog
 
-from mouse.daemon import instance
-from mouse.daemon.notify import Notifier
+from mouse.daemon import instance_lock
+from mouse.daemon.integrations.systemd import Notifier
 
 log = structlog.get_logger()
 
 
 class ShutdownNotes:
     def __init__(self, state: Path, notifier: Notifier) -> None:
-        self._file = state / instance.STOPPING_NAME
+        self._file = state / instance_lock.STOPPING_NAME
         self._notifier = notifier
         self._said: set[str] = set()
         self.clear()

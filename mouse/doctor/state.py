@@ -16,7 +16,7 @@ from blackboard.errors import CorruptStoreError
 from blackboard.location import socket_address, state_path
 from blackboard.log import MIGRATIONS
 from blackboard.privacy import check_owner
-from mouse.daemon import instance
+from mouse.daemon import instance_lock
 from mouse.daemon.client import request_line
 from mouse.doctor.checks import Check
 from mouse.service.installation import Service
@@ -53,9 +53,9 @@ def board(root: Path) -> Iterator[Check]:
 
 def daemon(root: Path) -> Iterator[Check]:
     state = state_path(root)
-    pid = instance.holder(state) if os.path.isdir(state) else None
-    if pid is None and os.path.exists(state / instance.SOCKET_NAME):
-        mend = f"see {state / instance.LOG_NAME}, then `mouse start`"
+    pid = instance_lock.holder(state) if os.path.isdir(state) else None
+    if pid is None and os.path.exists(state / instance_lock.SOCKET_NAME):
+        mend = f"see {state / instance_lock.LOG_NAME}, then `mouse start`"
         yield Check("daemon", "warning", "not running: the last one died or was killed", mend)
     elif pid is None:
         yield Check("daemon", "ok", "not running")
@@ -102,7 +102,7 @@ def _status_of_daemon(state: Path) -> dict[str, Any] | None:
     try:
         with (
             socket.socket(socket.AF_UNIX) as link,
-            socket_address(state / instance.SOCKET_NAME) as address,
+            socket_address(state / instance_lock.SOCKET_NAME) as address,
         ):
             link.settimeout(ANSWER_PATIENCE_S)
             link.connect(address)

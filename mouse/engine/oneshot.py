@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mouse.engine import standing
-from mouse.engine.audience import Audience
-from mouse.engine.bench import Bench
-from mouse.engine.booking import book, booked_digests, failing_now
-from mouse.engine.choosing import aim, settling
-from mouse.engine.cold import Plan
-from mouse.engine.covering import Demand
-from mouse.engine.keeping import keep_run
-from mouse.engine.orders import Order, edits_for
-from mouse.engine.waves import Waves
-from mouse.engine.workspace import Workspace
+from mouse.engine.coverage.merge import Demand
+from mouse.engine.execution.cold import Plan
+from mouse.engine.execution.observer import Audience
+from mouse.engine.execution.run import Waves
+from mouse.engine.options import Order, edits_for
+from mouse.engine.planning.pending import book, booked_digests, failing_now
+from mouse.engine.planning.selection import aim, settling
+from mouse.engine.results import status
+from mouse.engine.results.archive import keep_run
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
@@ -32,9 +32,9 @@ def last_known_status(workspace: Workspace) -> StatusReport:
     _look_around(workspace)
     changed = differences(booked_digests(workspace), workspace.files.digests)
     is_stale = changed or any(bench.environment_moved() for bench in workspace.benches)
-    return standing.status_report(
+    return status.status_report(
         workspace,
-        "none" if is_stale else standing.booked_depth(workspace),
+        "none" if is_stale else status.booked_depth(workspace),
         latest=workspace.runs.latest(),
         changed_files=changed if workspace.ledger.tick else None,
     )
@@ -126,7 +126,7 @@ def _look_around(workspace: Workspace) -> None:
 
 def _chosen(workspace: Workspace, order: Order) -> list[Bench]:
     if order.request:
-        from mouse.engine.requesting import benches_for
+        from mouse.engine.requests import benches_for
 
         return benches_for(workspace, order.request)
     if workspace.problem:
@@ -138,9 +138,7 @@ def _chosen(workspace: Workspace, order: Order) -> list[Bench]:
         )
     if order.suites:
         return [b for b in workspace.benches if {b.suite.name, b.suite.type} & {*order.suites}]
-    return (
-        workspace.benches if order.everything or order.only_failed else standing.audited(workspace)
-    )
+    return workspace.benches if order.everything or order.only_failed else status.audited(workspace)
 
 
 def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -> Plan | None:
@@ -156,7 +154,7 @@ def _plan(workspace: Workspace, bench: Bench, order: Order, edits: list[Edit]) -
             tests = tuple(record.target for record in failing)
     else:
         selection = settling(workspace, bench, edits)
-        if order.names_only_suites and standing.is_deferred(bench):
+        if order.names_only_suites and status.is_deferred(bench):
             selection.add(bench.account.owed or Selection(whole="it has never run"))
         if selection:
             selection.add(failing_now(bench))

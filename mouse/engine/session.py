@@ -5,23 +5,23 @@ import re
 from collections.abc import Callable, Collection
 from functools import partial
 
-from mouse.engine import standing
-from mouse.engine.audience import Audience
-from mouse.engine.bench import Bench
-from mouse.engine.booking import book, booked_digests, owe_again
-from mouse.engine.choosing import is_affected
-from mouse.engine.chores import Chores
-from mouse.engine.cold import Plan
-from mouse.engine.covering import Demand
-from mouse.engine.keeping import keep_run
-from mouse.engine.waves import Wave, Waves
-from mouse.engine.workspace import Workspace
-from mouse.impact.library import MAX_COMPARED_FILES
+from mouse.engine.coverage.merge import Demand
+from mouse.engine.execution.cold import Plan
+from mouse.engine.execution.observer import Audience
+from mouse.engine.execution.run import Wave, Waves
+from mouse.engine.idle import Chores
+from mouse.engine.planning.pending import book, booked_digests, owe_again
+from mouse.engine.planning.selection import is_affected
+from mouse.engine.results import status
+from mouse.engine.results.archive import keep_run
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.source_cache import MAX_COMPARED_FILES
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.report import DaemonState, StatusReport, Verified
+from mouse.project.fingerprints import stamps_of
 from mouse.project.settings import SETTINGS_FILES
-from mouse.project.witnesses import stamps_of
 
 # Beside each runner's own config, these say which suites there are and how they are run.
 _NAMES_COMMANDS = re.compile(r"(^|/)(package\.json|(GNU)?[Mm]akefile)$")
@@ -61,7 +61,7 @@ class Session:
         """False if there is nothing to run again."""
         self.workspace.refresh()
         whole = "a full run was asked for" if everything else None
-        return owe_again(self.workspace, standing.audited(self.workspace), whole=whole)
+        return owe_again(self.workspace, status.audited(self.workspace), whole=whole)
 
     def notice(self, paths: Collection[str]) -> list[str]:
         """Take these paths in. Returns the files whose content changed."""
@@ -83,7 +83,7 @@ class Session:
     def verified(self) -> Verified:
         self.workspace.refresh()
         is_stale = self.changed_files or self._has_untold_problem
-        depth = "none" if is_stale else standing.booked_depth(self.workspace)
+        depth = "none" if is_stale else status.booked_depth(self.workspace)
         is_likely = self._likely_ran and self._likely_for == self.workspace.files.generation
         return "likely" if depth == "none" and is_likely else depth
 
@@ -102,7 +102,7 @@ class Session:
     @property
     def has_nothing_to_run(self) -> bool:
         """Whether a settled verdict would cost no run, so that there is no reason to put it off."""
-        benches, edits = standing.on_save(self.workspace), self._edits()
+        benches, edits = status.on_save(self.workspace), self._edits()
         return not any(b.account.is_due or is_affected(self.workspace, b, edits) for b in benches)
 
     def environment_moved(self) -> bool:
@@ -116,7 +116,7 @@ class Session:
 
     async def likely(self) -> Wave | None:
         generation = self.workspace.files.generation
-        benches = standing.on_save(self.workspace)
+        benches = status.on_save(self.workspace)
         for bench in benches:
             bench.provisional = {}
         self._likely_ran = False
@@ -134,7 +134,7 @@ class Session:
         may_start_over = True
         while True:
             self._reconfigure_if_need_be()
-            benches = (standing.audited if full else standing.on_save)(workspace)
+            benches = (status.audited if full else status.on_save)(workspace)
             async with self.waves.holding([] if workspace.problem else benches):
                 self.waves.outputs.unposted.update(workspace.rescan())
                 if may_start_over and self._may_have_other_suites():
@@ -165,7 +165,7 @@ class Session:
         for bench in self.workspace.benches:
             if note := bench.runner.warm and bench.runner.warm.note:
                 daemon.notes.append(f"{bench.suite.name}: {note}")
-        return standing.status_report(
+        return status.status_report(
             self.workspace,
             verified or self.verified,
             latest=self._latest,
@@ -232,7 +232,7 @@ class Session:
     def _plans(self, benches: list[Bench], full: bool) -> dict[Bench, Plan]:
         plan = partial(Plan, in_background=True, low_priority=True)
         plans = {}
-        tick, owes_coverage = self.workspace.ledger.tick, standing.owes_coverage(self.workspace)
+        tick, owes_coverage = self.workspace.ledger.tick, status.owes_coverage(self.workspace)
         for bench in benches:
             account = bench.account
             if full and (account.is_due or account.state.whole_at != tick or owes_coverage):
@@ -246,5 +246,5 @@ class Session:
         """A wave that is as wide as a full run spares one."""
         settings = self.workspace.settings
         whole = [bench for bench, plan in plans.items() if plan.selection.whole]
-        is_full = settings.coverage and whole == standing.audited(self.workspace)
+        is_full = settings.coverage and whole == status.audited(self.workspace)
         return Demand(threshold=settings.coverage_threshold) if is_full else None

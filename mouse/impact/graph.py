@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mouse.impact.language import Language, Links, Resolver, Tie
 from mouse.impact.languages import language_of
-from mouse.impact.library import Library
+from mouse.impact.source_cache import Library
 from mouse.model.sources import Scan, Snapshot, content_part, differences
 
 Routes = dict[str, str | None]  # each file reached, and the one through which it was

@@ -16,8 +16,8 @@ from mouse.impact.languages import language_of
 from mouse.impact.prose import is_prose
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
+from mouse.model.suite_index import Knowledge
 from mouse.project.paths import folder_of, is_under
 
 

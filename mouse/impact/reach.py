@@ -13,9 +13,9 @@ from mouse.impact.prose import is_prose
 from mouse.impact.ruby.reach import reach_ruby
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
 from mouse.model.sources import is_listing
+from mouse.model.suite_index import Knowledge
 from mouse.project.paths import folder_of, is_under
 
 

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, Target
+from mouse.model.suite_index import Knowledge
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
 

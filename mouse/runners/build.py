@@ -6,11 +6,11 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.report import RunError
 from mouse.runners.formats.places import Places
-from mouse.runners.group import Group, Message
-from mouse.runners.output import LastLines
+from mouse.runners.process.group import Group, Message
+from mouse.runners.process.output import LastLines
+from mouse.runners.process.supervision import supervise
+from mouse.runners.process.transcript import NOT_FOUND, Reader, Transcript, without_colour
 from mouse.runners.protocol import Listener, Setting
-from mouse.runners.supervision import supervise
-from mouse.runners.transcript import NOT_FOUND, Reader, Transcript, without_colour
 
 _CHARACTERS_KEPT = 128 * 1024
 

@@ -12,8 +12,8 @@ from mouse.project.ignore import ENVIRONMENT_MARKERS, NEVER_TRACKED
 from mouse.runners.build import Output, run_in_shell
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.formats.coverage import best_of, text_of
+from mouse.runners.process.transcript import NOT_FOUND
 from mouse.runners.protocol import Listener, Setting
-from mouse.runners.transcript import NOT_FOUND
 
 _LIKE_A_REPORT = re.compile(r"(?i).*(cov|cobertura).*\.(json|xml|txt|out|dat)|.*\.(info|lcov)")
 _CHARACTERS_KEPT = 64 << 20  # its output may be the report

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.outcomes import RunResult
-from mouse.runners.transcript import Reader
+from mouse.runners.process.transcript import Reader
 
 # dash drops variables such as CARGO_BIN_EXE_my-app, whose names it could not use itself.
 # With -p, bash reads no start-up file.

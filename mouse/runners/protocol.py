@@ -10,10 +10,10 @@ from mouse.model.coverage import Measurement
 from mouse.model.edits import Edit
 from mouse.model.history import Facts
 from mouse.model.jobs import Job
-from mouse.model.knowledge import Layout
 from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
+from mouse.model.suite_index import Layout
 from mouse.project.interpreter import activated_if_any
 
 

@@ -13,10 +13,10 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.units import Compiler
 from mouse.runners.capture import captured
-from mouse.runners.group import Group, Message
+from mouse.runners.process.group import Group, Message
+from mouse.runners.process.supervision import supervise
+from mouse.runners.process.transcript import Reader, Transcript
 from mouse.runners.protocol import Listener, Reference, Setting
-from mouse.runners.supervision import supervise
-from mouse.runners.transcript import Reader, Transcript
 
 _QUESTION_TIMEOUT_S = 120
 

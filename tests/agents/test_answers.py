@@ -6,7 +6,7 @@ import re
 import pytest
 
 from mouse.agents.tools import ShowFailure
-from mouse.engine.standing import exit_code
+from mouse.engine.results.status import exit_code
 from mouse.model.errors import MouseError
 from mouse.model.report import RunError, StatusReport
 from mouse.present import answers

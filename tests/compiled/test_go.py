@@ -8,7 +8,7 @@ import pytest
 from mouse.model.jobs import Job, job_for
 from mouse.runners.go import GO
 from mouse.runners.go.command import GoCommand
-from mouse.runners.supervision import remainder
+from mouse.runners.process.supervision import remainder
 from tests.compiled.support import affected, named, paste, run, runner_of, verdicts
 from tests.contract.stacks.go import MODULE, prepare
 from tests.harness import Project, counts

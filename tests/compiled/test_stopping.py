@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from mouse.model.jobs import Job
+from mouse.runners.process.stopping import stopping
 from mouse.runners.protocol import Listener, Runner
-from mouse.runners.stopping import stopping
 from tests.compiled.support import runner_of
 from tests.contract.stacks import cargo, go
 from tests.harness import PATIENCE_S, Project, eventually

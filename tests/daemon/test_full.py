@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 
 from blackboard.location import state_dir
-from mouse.store.ledger import Ledger, open_state
+from mouse.store.revisions import Ledger, open_state
 from tests.daemon.support import Gate, settled_results, spawn
 from tests.harness import eventually, failed_ids
 

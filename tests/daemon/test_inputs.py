@@ -2,7 +2,7 @@
 
 import pytest
 
-from mouse.engine.generated import GeneratedSources
+from mouse.engine.execution.generated import GeneratedSources
 from tests.daemon.support import TOTAL, break_total, settled_results
 from tests.harness import eventually, failed_ids
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.daemon.policy import OVERDUE_S, QUIET_S, Situation, Step, next_step
+from mouse.engine.planning.policy import OVERDUE_S, QUIET_S, Situation, Step, next_step
 
 _QUESTIONS = (
     "is_full",

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from mouse.cli.group import mouse
-from mouse.engine.workspace import Workspace
+from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from tests.diagnosis.conftest import ANSWER, completion
 from tests.harness import Answer

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from mouse.diagnosis.passages import lines_of_test
-from mouse.engine.excerpts import Excerpts
-from mouse.engine.workspace import Workspace
+from mouse.engine.diagnosis.excerpts import Excerpts
+from mouse.engine.workspace.workspace import Workspace
 from mouse.model.report import Failure, RelatedChange
 
 LONG = "".join(f"LINE_{number} = {number}\n" for number in range(1, 601))

@@ -9,7 +9,7 @@ from mouse.impact.hunks import hunks
 from mouse.impact.lines import changed_lines
 from mouse.impact.python import Python
 from mouse.project.ignore import Patterns
-from mouse.runners.output import LastLines
+from mouse.runners.process.output import LastLines
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 MANY = [b"line %d" % n if n % 3 else b"" for n in range(400)]

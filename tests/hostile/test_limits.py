@@ -24,7 +24,7 @@ from blackboard import Blackboard, BlackboardError
 from blackboard.bridges.jsonl_tail import Cursor, Tail
 from blackboard.bridges.mqtt.payloads import read_payload
 from blackboard.location import find_project
-from mouse.impact.library import Library
+from mouse.impact.source_cache import Library
 from mouse.model.errors import MouseError
 from mouse.project.requests import read_request
 from mouse.project.settings import load_settings

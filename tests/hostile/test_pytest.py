@@ -95,7 +95,7 @@ def test_hangs_are_named_and_use_up_no_retries(project: Project) -> None:
     prepare(project, cases)
     project.write(arming(cases))
     impatient = (
-        "import runpy; from mouse.engine import cold; "
+        "import runpy; from mouse.engine.execution import cold; "
         "cold.verdict_limit_s = lambda bench, key: 1 if 'hangs' in key else 60; "
         "runpy.run_module('mouse', run_name='__main__')"
     )

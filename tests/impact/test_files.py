@@ -7,8 +7,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.engine.files import Files
-from mouse.impact.library import Library
+from mouse.engine.workspace.files import Files
+from mouse.impact.source_cache import Library
 from mouse.model.sources import differences
 from mouse.project.tree import Tree
 from mouse.store.cache import Cache

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mouse.impact.graph import ImportGraph, chain
-from mouse.impact.library import Library
+from mouse.impact.source_cache import Library
 from mouse.project.digests import digest_of
 from mouse.store.cache import Cache
 

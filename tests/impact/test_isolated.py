@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from mouse.impact.aim import Aim
 from mouse.impact.javascript import JavaScript
-from mouse.impact.library import unseen_edit
+from mouse.impact.prioritize import Aim
 from mouse.impact.reach import reach
+from mouse.impact.source_cache import unseen_edit
 from mouse.impact.traces import Traces
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, Usage
+from mouse.model.suite_index import Knowledge
 from tests.impact.test_javascript import Contents, graph_of
 
 PROJECT = {

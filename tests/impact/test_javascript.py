@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from mouse.impact.graph import ImportGraph
 from mouse.impact.javascript import JavaScript
 from mouse.impact.language import Tie
-from mouse.impact.library import Library
+from mouse.impact.source_cache import Library
 from mouse.model.edits import Depth
 from mouse.store.cache import Cache
 from tests.impact.test_graph import Tree

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from mouse.impact.library import unseen_edit
 from mouse.impact.reach import reach
 from mouse.impact.ruby import Ruby
 from mouse.impact.ruby.requires import REQUIRES, entries_of, scan
-from mouse.model.knowledge import Knowledge
+from mouse.impact.source_cache import unseen_edit
 from mouse.model.outcomes import SESSION, Usage
 from mouse.model.sources import Span
+from mouse.model.suite_index import Knowledge
 from tests.impact.test_isolated import WHOLE, Layout, names
 from tests.impact.test_javascript import graph_of
 

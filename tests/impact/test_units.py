@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from mouse.impact.units import aim_units, reach_units
 from mouse.model.edits import ChangeKind, Depth, Edit
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION, Usage
+from mouse.model.suite_index import Knowledge
 from mouse.model.units import Unit
 
 

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from mouse.engine.choosing import is_affected
-from mouse.engine.workspace import Workspace
-from mouse.impact.library import unseen_edit
+from mouse.engine.planning.selection import is_affected
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.source_cache import unseen_edit
 from tests.harness import Project
 
 FILES = {

@@ -37,10 +37,10 @@ from mouse.runners.jvm import jacoco, poms
 from mouse.runners.jvm.sources import Sources
 from mouse.runners.jvm.surefire import SurefireReader
 from mouse.runners.node import manifest, scripts
-from mouse.runners.process import Child
+from mouse.runners.process.child import Child
+from mouse.runners.process.supervision import supervise
+from mouse.runners.process.transcript import Reader
 from mouse.runners.protocol import Listener
-from mouse.runners.supervision import supervise
-from mouse.runners.transcript import Reader
 from tests.inputs import samples
 
 JAVA_FILE = "src/test/java/shop/cart/CartTest.java"

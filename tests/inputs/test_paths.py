@@ -11,7 +11,7 @@ import pytest
 from hypothesis import example, given
 
 from blackboard.location import socket_address, state_dir
-from mouse.daemon.instance import SOCKET_NAME
+from mouse.daemon.instance_lock import SOCKET_NAME
 from tests.contract.stack import FAILING_LINE
 from tests.contract.test_contract import STACKS
 from tests.harness import Project, counts, eventually

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from blackboard import Event
-from mouse.daemon.matrix import Lines
+from mouse.daemon.integrations.orchestrator import Lines
 
 
 def failure(name: str, *, is_new: bool = True) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 import blackboard
 import mouse
 from blackboard.location import socket_address, state_dir
-from mouse.daemon import instance
+from mouse.daemon import instance_lock
 from tests.daemon.support import break_total
 from tests.harness import PATIENCE_S, Project, eventually
 from tests.machine.support import TINY, complaint, verdict
@@ -52,7 +52,7 @@ def test_a_service_outlives_its_project_and_its_own_upgrade(tiny: Project, tmp_p
             (site / "mouse/__init__.py").touch()
             assert "own files were replaced" in complaint(tiny, "wait")
             shutil.copytree(tmp_path / "uninstalled", site / "mouse", dirs_exist_ok=True)
-            with (site / "mouse/daemon/policy.py").open("a") as source:
+            with (site / "mouse/engine/planning/policy.py").open("a") as source:
                 source.write("print('the new release', file=__import__('sys').stderr)\n")
             assert verdict(tiny) == ("fail", daemon.pid)
 
@@ -95,11 +95,11 @@ def test_a_daemon_that_is_silent_or_of_an_older_release(tiny: Project):
             link.recv(4096)
             link.sendall(json.dumps({"exit_code": 0, "text": "PASS"}).encode())
 
-    with open(instance.claim(state)), socket.socket(socket.AF_UNIX) as listener:
+    with open(instance_lock.claim(state)), socket.socket(socket.AF_UNIX) as listener:
         late = tiny.mouse("wait", "--timeout=0", "--json")
         assert (late.exit_code, late.report["status"]) == (3, "unknown")
 
-        with socket_address(state / instance.SOCKET_NAME) as address:
+        with socket_address(state / instance_lock.SOCKET_NAME) as address:
             listener.bind(address)
         listener.listen()
         threading.Thread(target=answer_as_it_did, daemon=True).start()

@@ -12,7 +12,7 @@ import pytest
 from blackboard import Blackboard
 from blackboard.location import state_dir
 from mouse.model.errors import MachineError
-from mouse.store.mending import mend
+from mouse.store.repair import mend
 from tests.daemon.support import assert_all_answered_once, break_total, mend_total
 from tests.harness import Project, counts, eventually, need
 from tests.machine.support import complaint, execute, overwrite_table, verdict

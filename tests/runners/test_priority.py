@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mouse.runners.priority import priorities
+from mouse.runners.process.priority import priorities
 
 
 def is_low(pid: int) -> bool:

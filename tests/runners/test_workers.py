@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.engine.sharding import split
+from mouse.engine.executor.sharding import split
 from mouse.model.jobs import Job
 from tests.harness import Project, counts, failed_ids
 from tests.runners.environments import MIDDLE

@@ -14,7 +14,7 @@ from benchmarks.broker import Mosquitto
 from blackboard import Blackboard
 from blackboard.location import state_dir
 from mouse.agents.tools import Run
-from mouse.daemon.named import NamedPaths
+from mouse.daemon.events.named_paths import NamedPaths
 from mouse.model.errors import MouseError
 from tests.daemon.support import (
     SHOP,

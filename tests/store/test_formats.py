@@ -12,14 +12,14 @@ from blackboard.location import state_dir
 from mouse.model.evidence import EVIDENCE_VERSION, Manifest
 from mouse.model.sources import Scan
 from mouse.service.unit import environment_text
-from mouse.store.account import Account
 from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
 from mouse.store.history import History
-from mouse.store.ledger import Ledger, open_state
+from mouse.store.revisions import Ledger, open_state
 from mouse.store.runs import Runs
 from mouse.store.schema import CACHE_MIGRATIONS, STATE_MIGRATIONS
+from mouse.store.suite import Account
 from tests.harness import Project, counts, failed_ids
 
 HERE = Path(__file__).parent

@@ -18,7 +18,7 @@ from tests.harness import Project
 
 HOLDS_THE_LOCK = """
 import pathlib, sys
-from mouse.daemon.instance import claim
+from mouse.daemon.instance_lock import claim
 print(claim(pathlib.Path(sys.argv[1])) is not None, flush=True)
 sys.stdin.read()
 """

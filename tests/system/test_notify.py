@@ -12,7 +12,7 @@ import pytest
 
 from blackboard import Blackboard
 from blackboard.location import socket_address
-from mouse.daemon.notify import Notifier
+from mouse.daemon.integrations.systemd import Notifier
 from mouse.project.variables import steady_variables, variables_for_tests
 from tests.daemon.support import SHOP, Gate
 from tests.harness import PATIENCE_S, Project, eventually

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mouse.cli.keys import commands_for
-from mouse.engine import meters
-from mouse.engine.standing import exit_code
+from mouse.engine.execution import progress
+from mouse.engine.results.status import exit_code
 from mouse.model.live import Scene, SuiteProgress
 from mouse.model.outcomes import Outcome
 from mouse.model.report import Coverage, Failure, RunError, StatusReport, SuiteReport, Summary
@@ -126,8 +126,10 @@ def test_source_lines_as_people_save_them_and_coverage(tmp_path):
 
 def test_time_left_follows_the_pace_and_leaves_out_the_start(monkeypatch):
     clock = SimpleNamespace(now=1.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(meters, "time", clock)
-    meter = meters.Meter("unit", dict.fromkeys("abcd", SimpleNamespace(duration_ms=1000)), 4, 4000)
+    monkeypatch.setattr(progress, "time", clock)
+    meter = progress.Meter(
+        "unit", dict.fromkeys("abcd", SimpleNamespace(duration_ms=1000)), 4, 4000
+    )
     readings = []
 
     async def run():

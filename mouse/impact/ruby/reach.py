@@ -12,8 +12,8 @@ from mouse.impact.ruby import requires
 from mouse.impact.ruby.requires import AUTOLOADS, DEFINES, MENTIONS, REFLECTS, REQUIRES, entries_of
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
-from mouse.model.knowledge import Knowledge
 from mouse.model.outcomes import SESSION
+from mouse.model.suite_index import Knowledge
 
 
 def reach_ruby(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:

@@ -11,11 +11,11 @@ from typing import Any
 
 from mouse.model.outcomes import Fault, Outcome, Target
 from mouse.runners.cargo.crates import Crate
-from mouse.runners.cargo.faults import fault_in
+from mouse.runners.cargo.errors import fault_in
 from mouse.runners.cargo.plan import DOCTEST, DOCTESTS, Memory, key_of
 from mouse.runners.formats.places import Places
-from mouse.runners.output import LastLines
-from mouse.runners.transcript import Reader
+from mouse.runners.process.output import LastLines
+from mouse.runners.process.transcript import Reader
 
 _RESULT = re.compile(
     r"test (.+?)(?: - (?:compile|compile fail|should panic))? +\.\.\. (ok|FAILED|ignored)\b"

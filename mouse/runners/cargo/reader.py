@@ -12,13 +12,13 @@ from pydantic_core import from_json
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Usage
 from mouse.runners.cargo.crates import Crate, inside, note_artifact, watched_by_script
-from mouse.runners.cargo.faults import cargos_error, compile_error
+from mouse.runners.cargo.errors import cargos_error, compile_error
 from mouse.runners.cargo.harness import Harness
 from mouse.runners.cargo.plan import Memory, Plan, Step
 from mouse.runners.cargo.usage import usage_of
 from mouse.runners.formats.places import Places
 from mouse.runners.gate import Gate, GatedReader
-from mouse.runners.transcript import without_colour
+from mouse.runners.process.transcript import without_colour
 
 _RUNNING = re.compile(r" {5}Running .* \((.+)\)$")
 _DOCTESTS = re.compile(r" {3}Doc-tests (\S+)$")

@@ -16,7 +16,7 @@ from mouse.runners.formats import junit
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.results import Outcomes, Result
 from mouse.runners.formats.tap import Tap
-from mouse.runners.transcript import MAX_TEST_OUTPUT, NOT_FOUND, Reader, without_colour
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT, NOT_FOUND, Reader, without_colour
 
 _LINES_KEPT = 200
 

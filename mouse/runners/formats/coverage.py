@@ -4,9 +4,9 @@ from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
-from mouse.runners import garbled
 from mouse.runners.formats import cobertura, istanbul, lcov
 from mouse.runners.formats.junit import MAX_BYTES
+from mouse.runners.process import garbled
 
 # The richest first. Each has `recognises` and `measurement_in`.
 FORMATS = (istanbul, lcov, cobertura)

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from mouse.model.errors import MouseError
 from mouse.runners.formats.results import Result
-from mouse.runners.output import MAX_TEST_OUTPUT
+from mouse.runners.process.output import MAX_TEST_OUTPUT
 
 MAX_BYTES = 256 * 1024 * 1024
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from mouse.model.outcomes import Cause, Fault, Outcome
 from mouse.runners.formats.places import Places
-from mouse.runners.transcript import MAX_TEST_OUTPUT
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 
 _LONGEST_NAME = 1000
 _ERROR_TYPE = re.compile(r"[\w.:$]{0,200}(?:Error|Exception)\b")

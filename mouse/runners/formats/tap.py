@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mouse.runners.formats.results import Result
-from mouse.runners.transcript import MAX_TEST_OUTPUT
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 
 _POINT = re.compile(r"(?P<not>not )?ok(?: (?P<number>\d{1,9}))?(?: +(?:- )?(?P<text>.*))?")
 _DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(?P<excuse>skip|todo)|time=)", re.IGNORECASE)

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 from mouse.model.jobs import STALL_LIMIT_S, Job
 from mouse.model.outcomes import Outcome, RunResult
-from mouse.runners.go.faults import is_data_race
+from mouse.runners.go.errors import is_data_race
+from mouse.runners.process.supervision import remainder
 from mouse.runners.protocol import Listener
-from mouse.runners.supervision import remainder
 
 _PLATFORMS = """linux/amd64 linux/arm64 linux/ppc64le linux/s390x darwin/amd64 darwin/arm64
     freebsd/amd64 netbsd/amd64"""

@@ -15,7 +15,7 @@ from mouse.model.outcomes import SESSION, Fault, Outcome, Target, Usage
 from mouse.project.paths import folder_of
 from mouse.runners.formats.places import Places
 from mouse.runners.gate import Gate, GatedReader
-from mouse.runners.go.faults import DEATH, errors_in, fault_in
+from mouse.runners.go.errors import DEATH, errors_in, fault_in
 from mouse.runners.go.packages import Declaration, Package
 from mouse.runners.go.plan import Share, top_level_key
 from mouse.runners.go.usage import usage_in

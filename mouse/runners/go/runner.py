@@ -24,7 +24,7 @@ from mouse.runners.go import modules, races
 from mouse.runners.go.cgo import rebuilding_flags
 from mouse.runners.go.command import GoCommand, flag_changes
 from mouse.runners.go.coverage import PROFILE, measurement_in
-from mouse.runners.go.faults import errors_in, is_data_race
+from mouse.runners.go.errors import errors_in, is_data_race
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_of
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key, wrapper
 from mouse.runners.go.reader import GoReader

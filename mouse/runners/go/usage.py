@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.outcomes import Usage
-from mouse.project.witnesses import is_before
+from mouse.project.fingerprints import is_before
 from mouse.runners.go.packages import Package
 
 _FILE_NAME = re.compile(rb"""["`]([\w./-]{0,200}\.[A-Za-z]\w{0,20})["`]""")

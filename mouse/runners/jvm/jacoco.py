@@ -9,8 +9,8 @@ from defusedxml import ElementTree
 
 from mouse.model.coverage import FileCoverage, Marks, Measurement, merged, tallied
 from mouse.model.errors import MouseError
-from mouse.runners import garbled
 from mouse.runners.jvm.sources import Sources
+from mouse.runners.process import garbled
 
 
 def measurement_in(reports: Iterable[tuple[str, Path]], sources: Sources) -> Measurement:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.project.digests import digest_of
-from mouse.runners.reaper import PROBES
+from mouse.runners.process.reaper import PROBES
 
 _SERVICES = {
     "platform.launcher.TestExecutionListener": ("MouseProbe", "MouseStop"),

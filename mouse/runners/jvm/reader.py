@@ -11,11 +11,11 @@ from typing import Any
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Fault, Outcome, Target
 from mouse.model.report import RunError
-from mouse.runners import garbled
 from mouse.runners.formats.places import Places
 from mouse.runners.jvm.sources import Method, Sources
 from mouse.runners.jvm.traces import fault_in
-from mouse.runners.transcript import MAX_TEST_OUTPUT, Reader, without_colour
+from mouse.runners.process import garbled
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT, Reader, without_colour
 
 Event = dict[str, Any]
 

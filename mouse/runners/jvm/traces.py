@@ -5,7 +5,7 @@ import re
 
 from mouse.model.outcomes import Cause, Fault
 from mouse.runners.jvm.sources import Sources
-from mouse.runners.transcript import MAX_TEST_OUTPUT
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 
 _FRAME = re.compile(r"^\s+at (?:\S*/)?([\w.$]+)\.[^.(\n]+\(([^():\n]*)(?::(\d{1,9}))?\)", re.M)
 _CAUSED_BY = re.compile(r"^Caused by: ", re.MULTILINE)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult
-from mouse.runners.group import Group, Message
 from mouse.runners.node import kinds
 from mouse.runners.node.guards import guarded
 from mouse.runners.node.hook import Hook, Question
@@ -20,7 +19,8 @@ from mouse.runners.node.merging import exit_code_of, has_failed
 from mouse.runners.node.plan import Plan, omission
 from mouse.runners.node.programs import COVERAGE_TOOLS, LOADERS, WRAPPERS
 from mouse.runners.node.wrappers import redirected
-from mouse.runners.process import Child
+from mouse.runners.process.child import Child
+from mouse.runners.process.group import Group, Message
 
 _MANAGER = re.compile(r"(npm|npx|pnpm|pnpx|yarn|corepack)\b")
 _LATER_STEPS_S = 5.0  # for those that clean up after a runner whose time ran out

@@ -17,7 +17,7 @@ from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner
 from mouse.runners.node.scripts import invocations
-from mouse.runners.process import Child
+from mouse.runners.process.child import Child
 
 _TOOLS = ("c8", "nyc")
 _OUTPUTS = "-r --reporter -o --reports-dir --report-dir -t --temp-dir --temp-directory --cache-dir"

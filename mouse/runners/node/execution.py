@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Observations, Outcome, RunResult, Usage
-from mouse.runners.group import Message
 from mouse.runners.node.command_run import CommandRun
 from mouse.runners.node.invocation import Start
 from mouse.runners.node.kinds import Kind
@@ -20,8 +19,9 @@ from mouse.runners.node.plan import Plan, omission
 from mouse.runners.node.reference import with_programs
 from mouse.runners.node.turns import turn_at_steps
 from mouse.runners.node.wrappers import has_threshold
+from mouse.runners.process.group import Message
+from mouse.runners.process.supervision import supervise
 from mouse.runners.protocol import Listener
-from mouse.runners.supervision import supervise
 
 if TYPE_CHECKING:
     from mouse.runners.node.runner import NodeRunner

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mouse.runners.group import Message
 from mouse.runners.node.guards import write_program
-from mouse.runners.reaper import PROBES
+from mouse.runners.process.group import Message
+from mouse.runners.process.reaper import PROBES
 
 _OPTION = f"--require {json.dumps(str(PROBES / 'node/hook.cjs'), ensure_ascii=False)}"
 # For scripts that set NODE_OPTIONS. It leaves PATH first, or a version manager could find it again.

@@ -7,8 +7,8 @@ from collections.abc import Container
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mouse.runners.group import Group, Message
-from mouse.runners.process import Child
+from mouse.runners.process.child import Child
+from mouse.runners.process.group import Group, Message
 
 _MEMORY_GROWTH_BYTES = 512 << 20
 _Stamp = tuple[int, int] | None

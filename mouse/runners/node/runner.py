@@ -30,10 +30,10 @@ from mouse.runners.node.reference import (
 )
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
-from mouse.runners.process import Child, Message
+from mouse.runners.process.child import Child, Message
+from mouse.runners.process.reaper import PROBES
+from mouse.runners.process.supervision import supervise
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
-from mouse.runners.reaper import PROBES
-from mouse.runners.supervision import supervise
 
 NODE_PROBES = PROBES / "node"
 _VERSION_TIMEOUT_S = 30

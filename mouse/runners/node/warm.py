@@ -10,10 +10,10 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.sources import Snapshot, differences
-from mouse.runners.group import Message
 from mouse.runners.node.resident import Resident, Turn, until_prepared
+from mouse.runners.process.group import Message
+from mouse.runners.process.supervision import RefusedError, supervise
 from mouse.runners.protocol import Listener, Sources
-from mouse.runners.supervision import RefusedError, supervise
 
 if TYPE_CHECKING:
     from mouse.runners.node.runner import NodeRunner

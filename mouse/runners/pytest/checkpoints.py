@@ -8,12 +8,12 @@ from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of
-from mouse.runners.process import Child, Message
+from mouse.runners.process.child import Child, Message
+from mouse.runners.process.supervision import RefusedError, remainder
 from mouse.runners.protocol import Listener, Sources
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.pytest.loading import Loading
 from mouse.runners.python.launcher import Launcher, request_for
-from mouse.runners.supervision import RefusedError, remainder
 
 _MAX_UNFIT_MODULES = 8
 _LEADING_TESTS = 24

@@ -5,9 +5,9 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
-from mouse.runners.attempt import CLEAN_UP_S
-from mouse.runners.process import Child, Message
-from mouse.runners.stopping import stopping
+from mouse.runners.process.attempt import CLEAN_UP_S
+from mouse.runners.process.child import Child, Message
+from mouse.runners.process.stopping import stopping
 
 _PATIENCE_S = 300.0
 _PATIENCE_ONCE_STOPPED_S = 5.0

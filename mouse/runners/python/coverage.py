@@ -11,8 +11,8 @@ from mouse.model.errors import MouseError
 from mouse.project.interpreter import find_interpreter
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.capture import captured
+from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import Setting
-from mouse.runners.reaper import PROBES
 
 _NOT_INSTALLED = 3
 _TIMEOUT_S = 600

@@ -9,14 +9,14 @@ from functools import cached_property
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import bytecode_folder
-from mouse.runners.group import Group
-from mouse.runners.process import Child, Message
+from mouse.runners.process.child import Child, Message
+from mouse.runners.process.group import Group
+from mouse.runners.process.reaper import PROBES
+from mouse.runners.process.supervision import Launch, supervise
 from mouse.runners.protocol import Listener, Setting
 from mouse.runners.python.command import Command
 from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.python.parsing import Tool
-from mouse.runners.reaper import PROBES
-from mouse.runners.supervision import Launch, supervise
 
 _BOOTSTRAP = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + [sys.argv[1]]; "

@@ -10,13 +10,13 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
+from mouse.runners.process.supervision import RefusedError
 from mouse.runners.protocol import Environment, Listener, Reference, Setting
 from mouse.runners.python import managers
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.python.parsing import Tool
-from mouse.runners.supervision import RefusedError
 from mouse.runners.tool import Toolbox
 
 # Not in the current folder: a run imports its tool before anything of the project's.

@@ -3,7 +3,7 @@
 import socket
 from collections import deque
 
-from mouse.runners.process import Child, Message
+from mouse.runners.process.child import Child, Message
 
 _EXIT_PATIENCE_S = 2.0
 

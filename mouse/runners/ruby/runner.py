@@ -15,13 +15,13 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, RunResult
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.process import Message
+from mouse.runners.process.child import Message
+from mouse.runners.process.reaper import PROBES
+from mouse.runners.process.supervision import supervise
 from mouse.runners.protocol import Environment, Listener, Reference
-from mouse.runners.reaper import PROBES
 from mouse.runners.ruby import project
 from mouse.runners.ruby.processes import Processes
 from mouse.runners.ruby.project import Command
-from mouse.runners.supervision import supervise
 from mouse.runners.tool import Toolbox
 
 _PROBE = PROBES / "ruby" / "mouse_probe.rb"

@@ -1,0 +1,41 @@
+"""What a TEST_RESULT event says about a wave."""
+
+from mouse.engine.execution.run import Wave
+from mouse.model.events import ProjectCounts, WaveResult
+from mouse.model.report import Stage, StatusReport
+from mouse.present.phrases import one_line
+
+_STANDING = ("failures", "flaky_candidates", "environment_issues", "errors", "mouse_commentary")
+
+
+def wave_result(
+    wave: Wave, stage: Stage, project: StatusReport, answers: list[int], complaints: list[str]
+) -> WaveResult:
+    """`answers` are the events that it answers, and `complaints` what was wrong with them."""
+    report = wave.report
+    # Nothing ran, so the answer is the standing verdict.
+    status = report.status if report.suites or project.status == "unknown" else project.status
+    message = one_line(report)
+    if not report.suites and not report.errors:
+        message = f"{message}; the project stands at {one_line(project)}"
+        report = report.model_copy(update={name: getattr(project, name) for name in _STANDING})
+    warnings = report.warnings + (complaints if stage == "settled" else [])
+    is_for_a_change = answers or report.changed_files or not wave.is_whole
+    is_provisional = project.verified == "likely" and project.status == "pass"
+    return WaveResult(
+        run_id=report.run_id or "",
+        stage=stage,
+        status=status,
+        passed=report.summary.passed,
+        failed=report.summary.failed,
+        files_tested=wave.files_tested,
+        trigger="continuous" if is_for_a_change else "full-suite",
+        caused_by=answers,
+        message=message,
+        coverage=report.coverage.headline if report.coverage else None,
+        project=ProjectCounts(
+            status="unknown" if is_provisional else project.status,
+            **project.summary.model_dump(include={"total", "passed", "failed", "skipped"}),
+        ),
+        report=report.model_copy(update={"status": status, "warnings": warnings}),
+    )

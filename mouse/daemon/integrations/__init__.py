@@ -1,0 +1,1 @@
+"""systemd, bridges and orchestrators."""

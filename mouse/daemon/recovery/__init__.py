@@ -1,0 +1,1 @@
+"""What the daemon does when its disk, its state or its own files fail it."""

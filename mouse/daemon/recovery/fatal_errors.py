@@ -1,0 +1,49 @@
+"""Ends the daemon's work at the first fault of the machine, wherever that shows."""
+
+import asyncio
+from typing import Any
+
+from mouse.daemon.recovery.upgrade import Installed, upgraded
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.errors import MachineError, MouseError
+from mouse.store.repair import state_fault
+
+
+class Alarm:
+    def __init__(self, workspace: Workspace, installed: Installed) -> None:
+        self._workspace = workspace
+        self._installed = installed
+        self._raised = asyncio.Event()
+        self.fault: MachineError | None = None
+        asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
+
+    def hears(self, error: BaseException) -> bool:
+        """Whether the machine is at fault. If so, nothing more may be answered."""
+        self.fault = self.fault or self._cause_of(error)
+        if self.fault:
+            self._raised.set()
+        return self.fault is not None
+
+    async def run(self) -> None:
+        await self._raised.wait()
+
+    def _cause_of(self, error: BaseException) -> MachineError | None:
+        try:
+            self._workspace.ground.check()
+        except MachineError as fault:
+            return fault
+        if found := state_fault(error, self._workspace.state):
+            return found
+        # What was imported late may not fit what was imported early.
+        is_mixed = not isinstance(error, MouseError) and self._installed.is_edited
+        return upgraded() if is_mixed else None
+
+    def _on_stray_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if not ("exception" in context and self.hears(context["exception"])):
+            log_stray_error(loop, context)
+
+
+def log_stray_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Python 3.11 complains of a caller who connects just as the loop ends."""
+    if not isinstance(context.get("exception"), asyncio.CancelledError):
+        loop.default_exception_handler(context)

@@ -1,0 +1,1 @@
+"""Carries out what the engine's state machine decides."""

@@ -1,0 +1,101 @@
+"""Takes one suite's coverage from its cold run."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from mouse.engine.workspace.suite import Bench
+from mouse.model.coverage import Measurement, merged
+from mouse.model.errors import MouseError
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.project.paths import project_path
+from mouse.runners.process.reaper import PROBES
+from mouse.runners.protocol import Listener, Measurer
+
+
+class Gauge:
+    """Ends with `files`, with a `problem`, or with neither if the run was cut short."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._folder = bench.setting.scratch / "measured"
+        self._measurer = bench.runner if isinstance(bench.runner, Measurer) else None
+        self.files: Measurement | None = None
+        self.problem: MouseError | None = None
+        self.warnings: list[str] = []
+
+    @property
+    def has_a_tool(self) -> bool:
+        return bool(self._measurer or self._bench.suite.coverage_command)
+
+    def begin(self) -> Path | None:
+        """The folder for the job, if the runner itself is to measure."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir(exist_ok=True)
+        (self._folder / "began").touch()  # by the file system's clock, which lags the process's
+        return self._folder if self._measurer and not self._bench.suite.coverage_command else None
+
+    async def read(self, result: RunResult, job: Job, listener: Listener) -> None:
+        try:
+            if _ran_every_test(result):
+                self.files = self._in_project(await self._measurement(job, listener))
+        except MouseError as error:
+            self.problem = error
+        finally:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def _measurement(self, job: Job, listener: Listener) -> Measurement:
+        from mouse.runners.coverage_command import reports_left, run_coverage_command
+
+        setting, folder = self._bench.setting, self._folder
+        command, code, output = setting.suite.coverage_command, 0, ""
+        if self._measurer and not command:
+            return await asyncio.to_thread(self._measurer.coverage, folder)
+        if command:
+            self.begin()
+            code, output = await run_coverage_command(setting, command, job, folder)
+        ran = command or setting.suite.command or ""
+        found = await asyncio.to_thread(reports_left, setting, ran, folder, output, listener)
+        if found is None and any(folder.glob("data*")):
+            from mouse.runners.python.coverage import coverage_left
+
+            found = await asyncio.to_thread(coverage_left, setting, folder)
+        if found is not None:
+            if code:
+                self.warnings.append(f"`{setting.mask(ran)}` exited with code {code}.")
+            return found
+        if not command:
+            raise MouseError(
+                f"Mouse has no way to measure the coverage of {setting.suite.name}",
+                hint="give the suite a `coverage_command` that writes LCOV or Cobertura",
+            )
+        last_words = setting.mask(output.strip()).rpartition("\n")[2][:300]
+        raise MouseError(
+            f"`{setting.mask(command)}` left no coverage report"
+            + (f" (exit code {code}: {last_words})" if code else ""),
+            hint="have it write LCOV or Cobertura in $MOUSE_COVERAGE_DIR",
+            code="parse",
+        )
+
+    def _in_project(self, files: Measurement) -> Measurement:
+        root = self._bench.setting.root
+        placed = []
+        for name, file in files.items():
+            for base in (root / self._bench.suite.directory, root):
+                try:
+                    path = project_path(root, name, base=base)
+                except MouseError:
+                    continue
+                if os.path.isfile(root / path) and not (root / path).is_relative_to(PROBES):
+                    placed.append((path, file))
+                    break
+        return merged(placed)
+
+
+def _ran_every_test(result: RunResult) -> bool:
+    """A process that dies takes its counts with it, and a file that cannot load runs no test."""
+    faults = (outcome.fault for outcome in result.outcomes if outcome.fault)
+    was_cut = any(fault.ending != "raised" or fault.phase == "collect" for fault in faults)
+    return result.complete and not (result.errors or was_cut)

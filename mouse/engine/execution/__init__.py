@@ -1,0 +1,1 @@
+"""Carries out a run: its suites, its progress and the files that it writes."""

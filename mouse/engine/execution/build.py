@@ -1,0 +1,59 @@
+"""The builds of one wave, and whether a suite's tests need one."""
+
+import asyncio
+import re
+from collections import defaultdict
+from copy import deepcopy
+
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.jobs import Job
+from mouse.model.outcomes import RunResult
+from mouse.project.paths import is_under
+from mouse.runners.build import build
+from mouse.runners.protocol import Listener
+
+_SURELY_BUILT = re.compile(r"(^|/)dist/")
+_BUILT_IF_IGNORED = re.compile(r"(^|/)(build|out|lib|esm|cjs)/")
+_MISSING_OUTPUT = re.compile(
+    r"(Cannot find|Could not (locate|resolve)|Failed to (load|resolve)|ENOENT)"
+    r"[^\n]{0,300}(/(dist|build|out|lib)\b|entry for package)"
+)
+
+
+class Builds:
+    """Suites that share a build wait for the same one."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._made: dict[tuple[str, str], RunResult] = {}
+
+    async def make(self, bench: Bench, job: Job, listener: Listener) -> RunResult:
+        directory, command = key = bench.suite.directory, bench.suite.build_command or ""
+        async with self._locks[directory]:
+            if key not in self._made:
+                for path in self._outputs(directory):
+                    listener.wrote(path)  # or each build would be taken for a save
+                self._made[key] = await build(bench.setting, command, job)
+        return deepcopy(self._made[key])
+
+    def were_needed(self, result: RunResult, listener: Listener) -> bool:
+        """Whether the tests loaded something that only a build makes, or failed for want of it."""
+        loaded = {path for used in result.observations.usage.values() for path in used.modules}
+        built = list(filter(self._is_built, loaded))
+        for path in built:
+            listener.wrote(path)
+        faults = [outcome.fault for outcome in result.outcomes if outcome.fault]
+        said = (fault.output if fault.ending == "crashed" else fault.message for fault in faults)
+        return bool(built) or any(map(_MISSING_OUTPUT.search, said))
+
+    def _outputs(self, directory: str) -> list[str]:
+        used = (path for path in self._workspace.ledger.inputs() if is_under(path, directory))
+        built = filter(_SURELY_BUILT.search, self._workspace.files.digests)
+        return [f"{directory}/dist".removeprefix("./"), *filter(self._is_built, used), *built]
+
+    def _is_built(self, path: str) -> bool:
+        if _SURELY_BUILT.search(path):
+            return True
+        return bool(_BUILT_IF_IGNORED.search(path)) and self._workspace.files.tree.is_ignored(path)

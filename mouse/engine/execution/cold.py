@@ -1,0 +1,265 @@
+"""One suite's part of a cold wave: the run, and its triage."""
+
+import asyncio
+import os
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+from mouse.engine.coverage.collect import Gauge
+from mouse.engine.execution.build import Builds
+from mouse.engine.executor.sharding import run_split
+from mouse.engine.executor.time_limits import early_limit_s, verdict_limit_s
+from mouse.engine.failures import polluters
+from mouse.engine.failures.findings import Findings
+from mouse.engine.failures.regressions import failing_seeds, still_failing
+from mouse.engine.failures.reruns import Laboratory, back_off, with_more_time
+from mouse.engine.failures.triage import Failures
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.errors import MouseError
+from mouse.model.history import Entry
+from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
+from mouse.model.outcomes import SESSION, RunResult, Target, Usage
+from mouse.model.records import Record
+from mouse.model.report import ExperimentKind, RunError
+from mouse.model.sources import Snapshot
+from mouse.project.names import check_test_files
+from mouse.runners.process.supervision import remainder
+from mouse.runners.protocol import Listener
+from mouse.triage.case import MORE_TIME
+
+_MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    selection: Selection
+    tests: tuple[Target, ...] | None = None
+    filter: str | None = None
+    timeout_s: float | None = None
+    backoff_s: tuple[float, ...] = ()
+    in_background: bool = False  # what can wait is left for when the project is idle
+    low_priority: bool = False
+    is_a_guest: bool = False  # the standing results are those of a daemon
+    is_audit: bool = False  # nothing is owed, so a new failure is a miss
+    builds: bool | None = None  # None is to build only if the tests need it
+    measures: bool = False  # coverage
+    is_request: bool = False
+    since: str | None = None  # the git revision that the changes are counted from
+
+    @property
+    def files(self) -> list[str] | None:
+        return None if self.selection.whole else sorted(self.selection.files)
+
+
+class ColdRun:
+    def __init__(self, workspace: Workspace, bench: Bench, plan: Plan, run_id: str) -> None:
+        self._kept = workspace.folders.of(run_id) / bench.setting.scratch.name
+        self._workspace = workspace
+        self.bench = bench
+        self.plan = plan
+        self.tick = workspace.ledger.tick
+        self.digests: Snapshot = dict(workspace.files.digests)
+        self.began_at = time.time()
+        self.files = plan.files and self._with_namesakes(plan.files)
+        self.tests = plan.tests
+        self.result = RunResult()
+        self.records: list[Record] = []
+        self.retry_count = 0
+        self.needed_a_build = False
+        self.artifacts: list[str] = []
+        self.warnings: list[str] = []
+        self.gauge = Gauge(bench) if plan.measures else None
+        self.findings = Findings(
+            workspace, bench, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
+        )
+        self._seeds = failing_seeds(bench, self.findings.evidence)
+
+    async def run(self, listener: Listener, builds: Builds) -> None:
+        bench, wanted = self.bench, self.plan.builds
+        try:
+            if self._job().files == () and not self._take_on_pending():  # they were all deleted
+                self.result = RunResult(complete=True)
+                return
+            check_test_files(self.digests, lambda path: bench.knowledge.is_named_as_test(path))
+            _ = self.findings.evidence.tree  # as it is before the tests write to it
+            may_build = bool(bench.suite.build_command) and wanted is not False
+            builds_first = may_build and (wanted or bench.builds_on_save)
+            await (self._build_and_test(listener, builds) if builds_first else self._test(listener))
+            self.needed_a_build = may_build and builds.were_needed(self.result, listener)
+            if self.needed_a_build and not builds_first:
+                await self._build_and_test(listener, builds)
+                builds.were_needed(self.result, listener)
+            if self.gauge:  # before any retry could write over a report
+                await self.gauge.read(self.result, self._job(), listener)
+            await self._triage(listener)
+            if self._take_on_pending():
+                await self._test(listener)
+                await self._triage(listener)
+        except MouseError as error:
+            self.result, self.records = RunResult(errors=[RunError.of(error)]), []
+        result = self.result
+        has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
+        needs_none = result.passes_without_tests and not self.plan.filter
+        if not (has_tests or result.errors or needs_none) and (
+            self.files is None or self.plan.filter
+        ):
+            result.errors.append(RunError.of(self._no_tests()))
+        self.artifacts = sorted(str(path) for path in self._kept.rglob("*") if path.is_file())
+
+    async def _build_and_test(self, listener: Listener, builds: Builds) -> None:
+        self.result = await builds.make(self.bench, self._job(), listener)
+        if not self.result.errors:
+            await self._test(listener)
+            if self.result.build_status == "skipped":
+                self.result.build_status = "pass"
+
+    async def _test(self, listener: Listener) -> None:
+        counts = self.gauge.begin() if self.gauge else None
+        job = replace(self._job(), artifacts=self._kept, coverage=counts)
+        self.result = await self._to_the_end(job, listener)
+        while self._widen():
+            self.result = await self._to_the_end(
+                replace(self._job(), artifacts=self._kept), listener
+            )
+
+    async def _triage(self, listener: Listener) -> None:
+        plan, result, retries = self.plan, self.result, self._workspace.settings.retries
+        findings = self.findings
+        findings.job = self._job()
+        laboratory = Laboratory(
+            bench=self.bench,
+            job=findings.job,
+            listener=Listener(wrote=listener.wrote, started=listener.started),
+            backoff_s=plan.backoff_s,
+            was_split=any(outcome.seeds for outcome in result.outcomes),
+        )
+        failures = Failures(
+            laboratory, findings, result, retries=retries, afresh=not plan.in_background
+        )
+        await failures.triage()
+        found = failures.found
+        held = await still_failing(laboratory, findings, result, may_rerun=bool(retries))
+        self.records = [
+            held.get(o.key) or findings.record(o, found.get(o.key)) for o in result.outcomes
+        ]
+        kind: ExperimentKind = "same_order" if failures.runs_whole else "alone"
+        tries = (
+            [r.experiment for r in f.failure.retry_results].count(kind) for f in found.values()
+        )
+        self.retry_count = max([self.retry_count, *tries])
+        if plan.in_background:
+            return
+        try:
+            async with asyncio.timeout(polluters.BUDGET_S):
+                for victim in polluters.victims(self.records):
+                    await polluters.name_polluter(laboratory, victim, self.entries())
+        except TimeoutError:
+            self.warnings.append(
+                f"The search for a polluting test stopped at its budget of {polluters.BUDGET_S} s."
+                " The daemon finishes it when it is idle."
+            )
+
+    def _take_on_pending(self) -> bool:
+        """Widens a run that would pass to what an earlier one left unstarted. False if none is."""
+        state = self.bench.account.state
+        is_failing = self.result.errors or any(record.is_blocking for record in self.records)
+        if self.files is None or self.tests or self.plan.filter or is_failing:
+            return False
+        if state.is_all_pending:
+            self.files = None
+        elif state.pending_files.difference(self.files) & self.digests.keys():
+            self.files = sorted({*self.files, *state.pending_files})
+        else:
+            return False
+        return True
+
+    def entries(self) -> dict[str, Entry]:
+        workers = {outcome.key: outcome.worker for outcome in self.result.outcomes}
+        return {record.key: record.entry(workers[record.key]) for record in self.records}
+
+    def _with_namesakes(self, files: list[str]) -> list[str]:
+        """A file that cannot load beside another of its name would pass without it."""
+        unloadable = {r.file for r in self.bench.account.failing if r.key == r.file}
+        names = set(map(os.path.basename, unloadable.intersection(files)))
+        if not names:
+            return files
+        known = self.bench.knowledge.test_files
+        return sorted({*files, *(file for file in known if os.path.basename(file) in names)})
+
+    def _job(self) -> Job:
+        plan = self.plan
+        timeout_s = plan.timeout_s or self.bench.suite.timeout
+        files = None if self.files is None else tuple(f for f in self.files if f in self.digests)
+        return Job(
+            files=files,
+            tests=self.tests,
+            support=self.bench.setup_files(),
+            filter=plan.filter,
+            seed=self._seeds.random,
+            hash_seed=self._seeds.hash,
+            timeout_s=timeout_s,
+            stall_s=None if timeout_s else STALL_LIMIT_S,
+            hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.bench),
+            stop_limit_s=partial(early_limit_s, self.bench),
+            low_priority=plan.low_priority,
+        )
+
+    async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
+        """After a timeout, the tests that never started get their turn, with more time."""
+        result = await run_split(self.bench, job, listener)
+        if self.bench.kind.runs_whole:
+            return result  # it has no rest to run, and triage tries it again
+        hangs = 0
+        while not result.complete and any(e.type == "timeout" for e in result.errors[-1:]):
+            earlier = hangs
+            hangs = sum(o.fault.ending == "timed_out" for o in result.outcomes if o.fault)
+            # Going on past one test that hung is no further attempt of the suite.
+            if job.timeout_s or not earlier < hangs <= _MOST_HANGS:
+                if self.retry_count >= self._workspace.settings.retries:
+                    break
+                self.retry_count += 1
+                await back_off(self.plan.backoff_s, self.retry_count)
+            rest = remainder(with_more_time(job, MORE_TIME**self.retry_count), result.outcomes)
+            result = result.followed_by(await self.bench.runner.run(rest, listener))
+        return result
+
+    def _widen(self) -> bool:
+        """Where what was asked for is not there, or affects the rest, only a wider run can tell."""
+        if not self.result.complete or self.result.stopped_early:
+            return False
+        ran = {name for outcome in self.result.outcomes for name in outcome.target}
+        if self.tests and not self.plan.filter and any(ran.isdisjoint(test) for test in self.tests):
+            self.tests = None
+        elif self.files is not None and (self._lost_a_file() or self._gained_shared_set_up()):
+            self.files = self.tests = None
+        else:
+            return False
+        return True
+
+    def _gained_shared_set_up(self) -> bool:
+        """Whether one of its test files now acts on every test, as with a root hook in Mocha."""
+        before = self.bench.account.usage.get(SESSION, Usage())
+        now = self.result.observations.usage.get(SESSION, Usage())
+        is_chosen = self.plan.tests or self.plan.filter
+        return not (is_chosen or (now.modules - before.modules).isdisjoint(self.files or ()))
+
+    def _lost_a_file(self) -> bool:
+        """Whether a file that held tests, and is as it was, was not even collected."""
+        account, result = self.bench.account, self.result
+        with_tests = {record.file for record in account.records.values()}
+        return any(
+            file in with_tests
+            and file not in result.observations.usage
+            and account.observed_at.get(file) == self.digests.get(file, "gone")
+            for file in self.files or ()
+        )
+
+    def _no_tests(self) -> MouseError:
+        name = self.bench.suite.name
+        if self.plan.filter:
+            return MouseError(f"no test of {name} matches the filter", hint="widen --filter")
+        return MouseError(
+            f"the suite {name} has no tests", hint="add one, or check what its runner collects"
+        )

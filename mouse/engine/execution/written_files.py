@@ -1,0 +1,245 @@
+"""Tells files that tests write from files that people save while the tests run."""
+
+import math
+import os
+import posixpath
+import time
+from collections import Counter
+from collections.abc import Collection
+from typing import Literal
+
+from mouse.engine.execution.generated import GeneratedSources
+from mouse.engine.planning.pending import save_states
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.languages import language_of
+from mouse.model.sources import is_file, is_listing, without_implied
+from mouse.project.digests import FileState
+from mouse.project.inclusions import folders_above, is_loaded_by_convention
+from mouse.project.paths import folder_of
+from mouse.project.settings import SETTINGS_FILES
+
+# A subprocess writes unobserved. What changes under so many runs in a row is taken for its work.
+# A file that tests read needs more: its last runs follow a pause, in which a person's saves show.
+_RUNS_IN_A_ROW = 2
+_RUNS_IN_A_ROW_IF_READ = 4
+
+Ending = Literal["verdict", "audit"] | None  # None unless it was a cold run, and ran to its end
+
+
+class Outputs:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._before: dict[str, FileState] | None = None
+        self.written: set[str] = set()  # as the probes of the latest run reported
+        self._written_in: set[str] = set()  # the folders that hold those
+        self._streaks: Counter[str] = Counter()  # by path, and by kind for new files
+        self._rewrites: Counter[str] = Counter()  # the same, for writes that changed nothing
+        self._guessed: set[str] = set()
+        self._noticed: set[str] = set()  # changed during the run under way
+        self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
+        self._began_at = 0.0
+        self._builders: set[Bench] = set()  # suites whose commands have steps before the tests
+        self._building: set[Bench] = set()  # those of them whose tests are still to come
+        self._built_at = 0.0
+        self.generated = GeneratedSources()
+        # Saves that a look around a run found before the watcher did. Subscribers are still told.
+        self.unposted: set[str] = set()
+        self.found_saves = False  # whether the end of the latest run found any
+
+    def begin(self, cold: Collection[Bench] = ()) -> None:
+        """`cold` are the suites whose own commands are about to run."""
+        self._before = dict(self._workspace.files.states)
+        self.written, self._written_in, self._noticed = set(), set(), set()
+        self._began_at = time.time()
+        self._builders = {bench for bench in cold if bench.has_steps}
+        self._building = set(self._builders)
+        self._built_at = math.inf if self._building else 0
+
+    def wrote(self, path: str) -> None:
+        self.written.add(path)
+        self._written_in.update([".", *folders_above(path)])
+
+    def test_started(self, bench: Bench) -> None:
+        if bench in self._building:
+            self._building.remove(bench)
+            self._built_at = math.inf if self._building else time.time()
+
+    def is_from_build(self, changed_at: float) -> bool:
+        """Whether the latest run's steps ran then, with its tests to come. 0 is for a deletion."""
+        return changed_at < self._built_at < math.inf
+
+    def is_built(self, path: str) -> bool:
+        """Whether it is an ignored input that the latest run's own steps have made or removed."""
+        workspace = self._workspace
+        used = path if is_file(path) else folder_of(path)
+        others = (bench.knowledge for bench in workspace.benches if bench not in self._builders)
+        return (
+            bool(self._built_at)
+            and changed_at(workspace, path) < self._built_at
+            and workspace.files.tree.is_ignored(path)
+            and not is_loaded_by_convention(path)
+            and not any(used in k.readers or used in k.loaders or used in k.listers for k in others)
+        )
+
+    def is_written(self, path: str) -> bool:
+        """Whether a change to it during the run under way is left for the run's end to judge."""
+        return self._before is not None and (
+            self._is_output(path) or self._restored[path] >= _RUNS_IN_A_ROW
+        )
+
+    def is_suspect(self, path: str) -> bool:
+        """Whether the next runs will show if it is an output."""
+        return self._streaks[path] >= _RUNS_IN_A_ROW
+
+    def was_written(self, path: str) -> bool:
+        """Whether the latest run was seen to write it, or to move or remove its folder."""
+        if not is_file(path) and folder_of(path) in self._written_in:
+            return not (is_listing(path) and self._has_save(path))
+        while path != "." and path not in self.written:
+            path = folder_of(path)
+        return path != "."
+
+    def is_input(self, path: str) -> bool:
+        """Whether a change to it is surely somebody's save."""
+        return not self.is_written(path) and (self._is_code(path) or self._is_read(path))
+
+    def noticed(self, paths: list[str]) -> None:
+        """These were taken in as saves."""
+        if self._before is not None:
+            self._noticed.update(paths)
+            return
+        for path in paths:
+            self.generated.forget(path)
+            for name in (path, kind_of(path)):
+                del self._streaks[name], self._rewrites[name], self._restored[name]
+                self._guessed.discard(name)
+
+    def end(self, ending: Ending) -> tuple[list[str], list[str]]:
+        """What the run wrote, now booked with nothing owed; and what else changed under it."""
+        before, files = self._before or {}, self._workspace.files
+        found = self._workspace.rescan()
+        moved = {path for path, _ in before.items() ^ files.states.items()}
+        old_digests = {path: before[path].digest for path in moved & before.keys()}
+        self._find_generated([p for p in moved if old_digests.get(p) != files.digests.get(p)])
+        written = sorted(moved.difference(without_implied(moved, old_digests, files.digests)))
+        changed: list[str] = []
+        streaks: Counter[str] = Counter()
+        rewrites: Counter[str] = Counter()
+        for path in sorted(moved.difference(written)):
+            old, new = before.get(path), files.states.get(path)
+            is_output = self._is_output(path)
+            if old and new and old.digest == new.digest:
+                if old.stamp.rstrip("?") == new.stamp.rstrip("?"):
+                    continue
+                rewrites[path] = max(self._rewrites[path], self._streaks[path]) + 1
+                is_output |= rewrites[path] >= _RUNS_IN_A_ROW
+                self._restored[path] += path in self._noticed
+            elif self._is_usually_restored(path):
+                is_output = False  # so somebody has saved it since
+                del self._rewrites[path]
+            elif ending and not old and path.endswith("/") and not self._is_read(path[:-1]):
+                is_output = True  # no probe reports the making of a folder
+            elif not is_output and (needed := self._runs_needed(path)):
+                names = self._names_of(path)
+                streak = max(self._streaks[name] for name in names) + 1
+                streaks |= Counter(dict.fromkeys(names, streak))
+                if is_output := streak >= needed:
+                    self._guessed.update(names)
+                    _log_output(path)
+            (written if is_output else changed).append(path)
+        # Any other run may have left the writer out, so only a verdict breaks a streak.
+        self._streaks = streaks if ending else self._streaks | streaks
+        self._rewrites |= rewrites
+        guessed = [path for path in written if not self._guessed.isdisjoint(self._names_of(path))]
+        self._check_guesses([path for path in guessed if not self.was_written(path)], ending)
+        self._before = None
+        saves = set(found) - set(written)
+        self.unposted |= saves
+        self.found_saves = bool(saves)
+        # One that was saved just before the run, and that the run then wrote, is still a change.
+        booked = self._workspace.booked
+        save_states(self._workspace, [p for p in written if _same(booked.get(p), before.get(p))])
+        return written, changed
+
+    def _is_output(self, path: str) -> bool:
+        is_guessed = not self._guessed.isdisjoint(self._names_of(path))
+        return is_guessed or self.was_written(path) or self.is_built(path)
+
+    def _is_usually_restored(self, path: str) -> bool:
+        is_kept = self._rewrites[path] > 0 and self.was_written(path)
+        return is_kept and not self._workspace.files.tree.is_ignored(path)
+
+    def _has_save(self, listing: str) -> bool:
+        workspace = self._workspace
+        return any(
+            changed_at(workspace, path) > self._began_at
+            and not (self.was_written(path) or path in self._written_in)
+            for path in workspace.files.tree.ignored_in(listing)
+        )
+
+    def _find_generated(self, changed: list[str]) -> None:
+        if not self._built_at:
+            return
+        times = {p: changed_at(self._workspace, p) for p in changed if not self._is_output(p)}
+        offsets_s = {
+            path: at - self._began_at
+            for path, at in times.items()
+            if self._began_at <= at < self._built_at and self._is_code(path)
+        }
+        for path in self.generated.after_run(offsets_s, saw_tests=not self._building):
+            self._guessed.add(path)
+            _log_output(path)
+
+    def _check_guesses(self, guessed: list[str], ending: Ending) -> None:
+        """A guess can be wrong. The audit, which waits until people have stopped saving, tells."""
+        if ending == "audit":
+            self._guessed &= {name for path in guessed for name in self._names_of(path)}
+        elif guessed:
+            with self._workspace.ledger.atomically():
+                self._workspace.ledger.advance({})  # which makes an audit due
+
+    def _runs_needed(self, path: str) -> int | None:
+        """None if no streak would do: steady saves must never be taken for output."""
+        if not self.is_input(path):
+            return _RUNS_IN_A_ROW
+        workspace = self._workspace
+        if self._is_code(path) and not workspace.files.tree.is_ignored(path):
+            return None
+        is_opaque = any(bench.starts_other_programs for bench in workspace.benches)
+        return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
+
+    def _names_of(self, path: str) -> list[str]:
+        is_known = path in (self._before or {}) or self._is_code(path) or self._is_read(path)
+        return [path] if is_known else [path, kind_of(path)]
+
+    def _is_code(self, path: str) -> bool:
+        return bool(language_of(path) or path in SETTINGS_FILES) or any(
+            bench.speaks(path) or bench.runner.is_config(path) for bench in self._workspace.benches
+        )
+
+    def _is_read(self, path: str) -> bool:
+        return any(path in bench.knowledge.readers for bench in self._workspace.benches)
+
+
+def changed_at(workspace: Workspace, path: str) -> float:
+    """0 if it is gone. A listing changes with its folder."""
+    try:
+        return os.stat(workspace.root / (folder_of(path) if is_listing(path) else path)).st_ctime
+    except OSError:
+        return 0
+
+
+def kind_of(path: str) -> str:
+    """New outputs often have a new name each time."""
+    return f"{path.partition('/')[0] if '/' in path else '.'}/*{posixpath.splitext(path)[1]}"
+
+
+def _same(one: FileState | None, other: FileState | None) -> bool:
+    return (one and one.digest) == (other and other.digest)
+
+
+def _log_output(path: str) -> None:
+    import structlog  # only here, since it would be a sixth of the start of every `mouse run`
+
+    structlog.get_logger().info("taking a file for the tests' own output", file=path)

@@ -1,0 +1,74 @@
+"""Splits a cold run between workers, by file, balanced by how long each file took last time."""
+
+import asyncio
+import heapq
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+
+from mouse.engine.workspace.suite import Bench
+from mouse.model.jobs import Job
+from mouse.model.outcomes import Omission, RunResult
+from mouse.runners.protocol import Listener
+
+_OVERHEAD_A_TEST_MS = 1.0
+_UNKNOWN_FILE_MS = 100.0
+# Less work than this does not repay a second runner's start-up.
+_WORTH_A_WORKER_MS = 300.0
+
+
+async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
+    costs_ms: dict[str, float] = defaultdict(float)
+    for record in bench.account.records.values():
+        costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
+    files = bench.knowledge.test_files if job.files is None else job.files
+    is_indivisible = (
+        bench.runs_whole
+        or (job.coverage and not bench.kind.shards_coverage)
+        or _needs_one_piece(job, bench.account.state.omissions)
+    )
+    workers = 1 if is_indivisible else bench.suite.workers
+    jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
+    if len(jobs) == 1:
+        return await bench.runner.run(job, listener)
+    tasks = [asyncio.create_task(bench.runner.run(part, listener)) for part in jobs]
+    await asyncio.gather(*tasks, return_exceptions=True)  # so that all tear down before any raises
+    results = [task.result() for task in tasks]
+    for worker, result in enumerate(results):
+        for outcome in result.outcomes:
+            outcome.worker, outcome.seeds = worker, (result.seed, result.hash_seed)
+    merged = reduce(RunResult.followed_by, results)
+    merged.complete = all(result.complete for result in results)
+    merged.duration_ms = max(result.duration_ms for result in results)
+    merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
+    if _needs_one_piece(job, merged.omissions):  # which no earlier run had shown
+        return await bench.runner.run(job, listener)
+    why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
+    merged.omissions.append(Omission(what="the suite in one process", why=why))
+    return merged
+
+
+def _needs_one_piece(job: Job, omissions: list[Omission]) -> bool:
+    """A full run must check what no worker can, such as a coverage threshold."""
+    return job.is_full and any(omission.only_below_full for omission in omissions)
+
+
+def split(job: Job, costs_ms: Mapping[str, float], workers: int) -> list[Job]:
+    """Each file goes, longest first, to the worker with the least to do."""
+    workers = min(workers, len(costs_ms), int(sum(costs_ms.values()) / _WORTH_A_WORKER_MS))
+    if workers <= 1 or job.tests is not None:
+        return [job]
+    loads = [(0.0, worker) for worker in range(workers)]
+    shares: list[list[str]] = [[] for _ in loads]
+    for file in sorted(costs_ms, key=lambda file: (-costs_ms[file], file)):
+        load, worker = loads[0]
+        heapq.heapreplace(loads, (load + costs_ms[file], worker))
+        shares[worker].append(file)
+    jobs = [replace(job, files=tuple(share), worker=n) for n, share in enumerate(shares)]
+    if (
+        job.files is None
+    ):  # the first also takes whatever the runner collects that Mouse did not know
+        others = {file for share in shares[1:] for file in share}
+        jobs[0] = replace(job, skip_files=job.skip_files | others)
+    return jobs

@@ -1,0 +1,1 @@
+"""Explains failures: their class, and the change to blame."""

@@ -1,0 +1,212 @@
+"""Which changed lines a failing test reaches."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property, partial
+
+from mouse.engine.planning.selection import settling
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.graph import Routes, chain
+from mouse.impact.language import Tie
+from mouse.impact.lines import ChangedLine, changed_lines
+from mouse.impact.reach import is_felt
+from mouse.model.edits import Depth, Edit
+from mouse.model.errors import MouseError
+from mouse.model.history import Entry
+from mouse.model.jobs import Selection
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, Usage
+from mouse.model.report import RelatedChange
+from mouse.model.sources import Snapshot
+from mouse.project import git
+from mouse.project.digests import digest_of
+from mouse.project.paths import is_under
+
+_MAX_FILES = 30
+_MAX_RELATED = 10
+_ON_THE_STACK, _CALLED, _IMPORTED, _UNSURE, _NOT_CALLED = range(5)
+
+
+class Blame:
+    """For one run. A tick of None stands for git's HEAD, or its merge base with `since`."""
+
+    def __init__(self, workspace: Workspace, bench: Bench, since: str | None = None) -> None:
+        self._since = since
+        self._workspace = workspace
+        self._bench = bench
+        self._tree_at = cache(self._tree_at_uncached)
+        self.edits_since = cache(self._edits_since)
+        self._selection = cache(self._selection_since)
+        self._lines = cache(self._changed_lines)
+        self.latest_runs = cache(partial(workspace.history.latest, bench.suite.name))
+        self._importers = cache(self._importers_of)
+        self._file_passed_at = cache(self._latest_pass_by_file)
+
+    def base_of(self, outcome: Outcome) -> int | None:
+        """When it last passed; for a new test or a load failure, when its file or suite did."""
+        account = self._bench.account
+        if record := account.records.get(outcome.key):
+            return record.passed_at
+        if passes := [tick for tick, entry in self.earlier(outcome.key) if entry.has_passed]:
+            return passes[0]
+        last_verdict = account.state.attempted_at
+        return self._file_passed_at().get(outcome.file, last_verdict if last_verdict >= 0 else None)
+
+    def earlier(self, key: str) -> Iterator[tuple[int, Entry]]:
+        """Latest first. A test loses its standing result while its file fails to load."""
+        return ((run.tick, run.entries[key]) for run in self.latest_runs() if key in run.entries)
+
+    def digest_at(self, tick: int | None, path: str) -> str | None:
+        return self._tree_at(tick).get(path)
+
+    def is_reached(self, file: str, tick: int | None) -> bool:
+        """Whether anything that this test file could feel differs from how it was then."""
+        if tick is None and not self._has_commits:
+            return False
+        if tick is None and len(self._uncommitted) > _MAX_FILES:
+            return True
+        if tick is not None and not self._workspace.ledger.remembers(tick):
+            return True
+        selection = self._selection(tick)
+        return bool(selection.whole) or file in selection.files
+
+    def related(self, outcome: Outcome) -> list[RelatedChange]:
+        """Likeliest first."""
+        return self.related_since(self.base_of(outcome), outcome)
+
+    def related_since(self, tick: int | None, outcome: Outcome) -> list[RelatedChange]:
+        known = self._bench.knowledge
+        edits = [e for e in self.edits_since(tick)[:_MAX_FILES] if is_felt(e, known)]
+        ranked = sorted(
+            (rank, place, line or 0, edit.path)
+            for place, edit in enumerate(edits)
+            for rank, line in self._ranks(edit, tick, outcome)
+        )
+        # Guesses are given only where there is nothing better.
+        sure = [entry for entry in ranked if entry[0][0] < _UNSURE]
+        return [
+            RelatedChange(file=path, line=line or None)
+            for _, _, line, path in (sure or ranked)[:_MAX_RELATED]
+        ]
+
+    def changed_text(self, tick: int | None) -> bytes:
+        """The lines of source that are new since then."""
+        found = []
+        for edit in self.edits_since(tick)[:_MAX_FILES]:
+            if self._bench.speaks(edit.path):
+                text = (self._workspace.library.read(edit.path) or b"").splitlines()
+                for line in self._lines(edit.path, self.digest_at(tick, edit.path)):
+                    found += text[line.number - 1 : line.number]
+        return b"\n".join(found)
+
+    def path_to(self, file: str, related: list[RelatedChange]) -> list[str]:
+        """The shortest chain of imports from the likeliest change that has one to a test file."""
+        for path in dict.fromkeys(change.file for change in related):
+            for weakest in (Tie.CERTAIN, Tie.POSSIBLE):
+                routes, setups = self._importers(path, weakest)
+                if file in routes:
+                    return chain(routes, file)[::-1]
+                for setup, scope in setups.items():
+                    if is_under(file, scope):
+                        return [*chain(routes, setup)[::-1], file]
+        return []
+
+    def _ranks(
+        self, edit: Edit, tick: int | None, outcome: Outcome
+    ) -> Iterator[tuple[tuple[int, int], int | None]]:
+        path, usage = edit.path, self._bench.account.usage
+        used = usage.get(outcome.file, Usage()), usage.get(SESSION, Usage())
+        is_seen = any(path in each.reads or path in each.modules for each in used)
+        is_seen |= outcome.key == WHOLE_COMMAND  # its steps can read anything
+        frames = [frame.rpartition(":") for frame in outcome.fault.frames] if outcome.fault else []
+        stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
+        if not (is_seen or any(stack) or self.imports(outcome.file, path)):
+            if edit.depth is Depth.DATA or self._selects(edit, outcome.file):
+                yield (_UNSURE, 0), None
+            return
+        trace = outcome.trace or self._bench.traces.of(outcome.key)
+        lines = self._lines(path, self._tree_at(tick).get(path))
+        if not lines:
+            yield (_CALLED if is_seen else _IMPORTED, 0), None
+        for line in lines:
+            depths = [-depth for depth, at in enumerate(stack) if line.first <= at <= line.last]
+            if depths:
+                yield (_ON_THE_STACK, 2 * min(depths) - (line.number in stack)), line.number
+            elif line.function is None:
+                yield (_IMPORTED, 0), line.number
+            elif f"{path}::{line.function}" in trace:
+                yield (_CALLED, 0), line.number
+            else:
+                is_another_test = self._bench.knowledge.is_named_as_test(path)
+                yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
+
+    def imports(self, file: str, path: str) -> bool:
+        importers, setups = self._importers(path, Tie.POSSIBLE)
+        return file in importers or any(is_under(file, scope) for scope in setups.values())
+
+    def _selects(self, edit: Edit, file: str) -> bool:
+        return edit.kind != "modified" or file in self._bench.knowledge.spawners
+
+    def _importers_of(self, path: str, weakest: Tie) -> tuple[Routes, dict[str, str]]:
+        """With the set-up files among them, and the folder that each serves."""
+        importers = self._workspace.graph().dependents([path], weakest=weakest)
+        scopes = {file: self._bench.runner.setup_scope(file) for file in importers}
+        return importers, {file: scope for file, scope in scopes.items() if scope}
+
+    def _changed_lines(self, path: str, old_digest: str | None) -> list[ChangedLine]:
+        workspace = self._workspace
+        old = workspace.cache.content(old_digest) if old_digest else b""
+        new = workspace.library.read(path)
+        return [] if old is None or new is None else changed_lines(path, old, new)
+
+    def _latest_pass_by_file(self) -> dict[str, int]:
+        records = self._bench.account.records.values()
+        passes = sorted((r.passed_at, r.file) for r in records if r.passed_at is not None)
+        return {file: tick for tick, file in passes}
+
+    def _selection_since(self, tick: int | None) -> Selection:
+        return settling(self._workspace, self._bench, self.edits_since(tick))
+
+    def _edits_since(self, tick: int | None) -> list[Edit]:
+        """The latest first."""
+        recency = {
+            path: n for n, path in enumerate(self._workspace.ledger.changes_after(tick or 0))
+        }
+        edits = self._workspace.library.edits(self._tree_at(tick), self._workspace.files.digests)
+        return sorted(edits, key=lambda edit: recency.get(edit.path, -1))
+
+    def _tree_at_uncached(self, tick: int | None) -> Snapshot:
+        workspace = self._workspace
+        tree: dict[str, str | None] = {path: s.digest for path, s in workspace.booked.items()}
+        tree |= workspace.ledger.changes_after(tick or 0)
+        if tick is None:
+            tree |= self._committed_digests()
+        return {path: digest for path, digest in tree.items() if digest}
+
+    def _committed_digests(self) -> dict[str, str | None]:
+        workspace = self._workspace
+        digests: dict[str, str | None] = {}
+        with suppress(MouseError):
+            for path in self._uncommitted[:_MAX_FILES]:
+                content = git.content_at(workspace.root, path, self._since)
+                digests[path] = None if content is None else digest_of(content)
+                if content is not None:
+                    workspace.library.keep_version(path, content)
+        return digests
+
+    @cached_property
+    def _uncommitted(self) -> list[str]:
+        root, since = self._workspace.root, self._since
+        try:
+            changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
+        except MouseError:  # not in git
+            return []
+        return sorted(self._workspace.files.tree.tracked(changes))
+
+    @cached_property
+    def _has_commits(self) -> bool:
+        """Of this project. Without one there is no earlier version for a failure to be new to."""
+        changed = set(self._uncommitted)
+        if self._workspace.files.digests.keys() - changed:
+            return bool(changed)
+        return any(self._tree_at(None).get(path) for path in self._uncommitted[:_MAX_FILES])

@@ -1,0 +1,210 @@
+"""Answers triage's questions from the project's files and history."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
+from itertools import takewhile
+
+from mouse.engine.failures.blame import Blame
+from mouse.engine.failures.recent_changes import RecentChanges
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.lines import spans_in, text_of
+from mouse.model.history import SuiteHistory, difference
+from mouse.model.outcomes import Outcome, Usage
+from mouse.model.records import Finding
+from mouse.model.report import RelatedChange
+from mouse.model.sources import Span
+from mouse.project import git
+from mouse.project.digests import digest_of
+from mouse.triage.case import Past
+from mouse.triage.listed import is_listed
+
+_MAX_SOURCES = 30
+
+
+class Evidence:
+    """For one run of one suite."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        bench: Bench,
+        *,
+        trusts_the_graph: bool = True,
+        is_request: bool = False,
+        since: str | None = None,
+    ) -> None:
+        """An audit does not trust it: that is looking for what the graph lacks.
+
+        A request counts a test that passes in the end as passed, however new its failure.
+        """
+        self._is_request = is_request
+        self._workspace = workspace
+        self._bench = bench
+        self._trusts_the_graph = trusts_the_graph
+        self.blame = Blame(workspace, bench, since)
+        self._changes = RecentChanges(workspace, bench, self.blame)
+        self._pasts: dict[str, Past] = {}
+        self.is_own_module = cache(self._is_own_module)
+        self._runs_at = cache(lambda tick: workspace.history.at_tick(bench.suite.name, tick))
+        self._outlined = cache(self._outline)
+        self.order: list[str] = []  # the keys of this run
+
+    @cached_property
+    def tree(self) -> str:
+        return digest_of(repr(sorted(self._workspace.files.digests.items())).encode())
+
+    def tree_tested(self, usage: Iterable[Usage]) -> str:
+        """`tree`, unless the run used an ignored file that was not yet known of.
+
+        That run must not pass for one without the file.
+        """
+        workspace = self._workspace
+        used = {path for each in usage for path in (*each.reads, *each.modules)}
+        unknown = used - workspace.files.digests.keys() - workspace.ledger.inputs()
+        found = sorted(path for path in unknown if os.path.isfile(workspace.root / path))
+        return digest_of(repr([self.tree, found]).encode()) if found else self.tree
+
+    def past(self, outcome: Outcome) -> Past:
+        if outcome.key not in self._pasts:
+            self._pasts[outcome.key] = self._past(outcome)
+        return self._pasts[outcome.key]
+
+    def regression(self, outcome: Outcome) -> Finding | None:
+        """Its standing failure, if that came with an edit and nothing relevant has changed since."""
+        record = self._bench.account.records.get(outcome.key)
+        finding = record.finding if record else None
+        if not (finding and finding.is_regression) or self._is_excused(outcome):
+            return None
+        if self.blame.is_reached(outcome.file, finding.tick):
+            return None
+        if finding.is_intermittent:
+            return finding
+        is_comparable = self._has_same_environment(finding.tick)
+        return (
+            finding
+            if is_comparable and not self._changes.may_be_unseen_input(finding.tick)
+            else None
+        )
+
+    def has_same_settings(self, tick: int) -> bool:
+        bench = self._bench
+        return self._has_same_environment(tick) and all(
+            bench.speaks(edit.path) and not bench.runner.is_config(edit.path)
+            for edit in self.blame.edits_since(tick)
+        )
+
+    def _has_same_environment(self, tick: int) -> bool:
+        return any(run.environment == self._bench.environment_digest for run in self._runs_at(tick))
+
+    def recently_related(self, outcome: Outcome) -> list[RelatedChange]:
+        return self.blame.related_since(self._changes.before(outcome).since, outcome)
+
+    def _is_excused(self, outcome: Outcome) -> bool:
+        return self._is_request or is_listed(outcome.test_id, self._workspace.settings.known_flaky)
+
+    def _past(self, outcome: Outcome) -> Past:
+        change = self._changes.before(outcome)
+        has_failed_since = self.regression(outcome) is not None
+        is_new = change.reaches_the_test and not change.was_flaky_before
+        tick = self.blame.base_of(outcome)
+        was_edited = tick is not None and self.blame.is_reached(outcome.file, tick)
+        runs = self._runs_on_this_tree
+        if tick is not None and not was_edited and self._only_sources_differ(tick):
+            runs = runs + self._runs_at(tick)
+        passes = [r for r in runs if (e := r.entries.get(outcome.key)) and e.has_passed]
+        here = [run for run in passes if run.environment == self._bench.environment_digest]
+        elsewhere = (difference(run.facts, self._bench.environment.facts) for run in passes)
+        return Past(
+            passed_on_same_inputs=bool(here),
+            passed_in_other_company=all(
+                _company(run.entries, outcome.key) - _company(self.order, outcome.key)
+                for run in here
+            ),
+            passed_elsewhere=next(filter(None, elsewhere), None),
+            flaky_manners=self._workspace.history.flaky_manners(
+                self._bench.suite.name, outcome.key
+            ),
+            was_edited=was_edited,
+            is_listed=is_listed(outcome.test_id, self._workspace.settings.known_flaky),
+            is_new=has_failed_since or (is_new and not self._is_excused(outcome)),
+            has_failed_since=has_failed_since,
+            product_edit=self._changes.product_edit(outcome, change),
+            edit_uses_hashes=change.reaches_the_test and self._changes.uses_hashes(change.since),
+        )
+
+    def failed_on_these_inputs(self, key: str, tick: int) -> bool:
+        """Whether the run at `tick`, in which the test failed, had this run's inputs."""
+        return any(
+            (entry := run.entries.get(key))
+            and entry.result == "fail"
+            and (run.tree, run.environment) == (self.tree, self._bench.environment_digest)
+            for run in self._runs_at(tick)
+        )
+
+    def sources(self, outcome: Outcome) -> list[str]:
+        content, spans = self._outlined(outcome.file)
+        line = outcome.line or 0
+        own = "".join(text_of(content, s) for s in spans if s.first <= line <= s.last)
+        others = dict.fromkeys(self._used_by(outcome, own))
+        return [own, *list(others)[:_MAX_SOURCES]]
+
+    def _used_by(self, outcome: Outcome, own: str) -> Iterator[str]:
+        """Functions on the stack or in the trace, and those of imported files that it names."""
+        for frame in outcome.fault.frames if outcome.fault else ():
+            path, _, line = frame.rpartition(":")
+            content, spans = self._outlined(path)
+            at = int(line) if line.isdigit() else 0
+            yield from (text_of(content, span) for span in spans if span.first <= at <= span.last)
+        trace = set(self._bench.traces.of(outcome.key))
+        setup = filter(self._bench.runner.setup_scope, self._workspace.files.digests)
+        for path in list(self._workspace.graph().dependencies([outcome.file, *setup]))[
+            :_MAX_SOURCES
+        ]:
+            content, spans = self._outlined(path)
+            for span in spans:
+                is_named = not trace and span.name.rpartition(".")[2] in own
+                if is_named or f"{path}::{span.name}" in trace:
+                    yield text_of(content, span)
+
+    def _outline(self, path: str) -> tuple[bytes, list[Span]]:
+        content = self._workspace.library.read(path) or b""
+        return content, spans_in(path, content)
+
+    @cached_property
+    def _runs_on_this_tree(self) -> list[SuiteHistory]:
+        return self._workspace.history.on_tree(self._bench.suite.name, self.tree)
+
+    def _only_sources_differ(self, tick: int) -> bool:
+        """A subprocess may read anything else, unseen."""
+        edits = self.blame.edits_since(tick)
+        return self._trusts_the_graph and all(edit.functions for edit in edits)
+
+    def _is_own_module(self, name: str) -> bool:
+        """The project has it, or once had."""
+        workspace = self._workspace
+        paths = [*workspace.files.digests, *workspace.booked, *workspace.ledger.changes_after(0)]
+        if self._bench.kind.language != "python":
+            # An alias or a load path can give any file or folder a package's name.
+            own = re.compile(rf"(^|/){re.escape(name.rpartition('/')[2])}[./]")
+            return name in self._bench.environment.facts or any(map(own.search, paths))
+        return self._has_module(name, paths) or self._has_module(
+            name, git.past_paths(workspace.root, name)
+        )
+
+    def _has_module(self, name: str, paths: list[str]) -> bool:
+        """`pkg/redis.py` is not `redis`, and nor is a folder of tests."""
+        module = re.compile(rf"(.*/)?{re.escape(name)}(\.py|/[^/]+\.py)")
+        found = (match for path in paths if name in path and (match := module.fullmatch(path)))
+        return any(
+            f"{match[1] or ''}__init__.py" not in self._workspace.files.digests
+            and not self._bench.knowledge.is_named_as_test(match[0])
+            for match in found
+        )
+
+
+def _company(order: Collection[str], key: str) -> set[str]:
+    """The tests that ran before this one, and all files that were loaded."""
+    return {*takewhile(key.__ne__, order), *(other.partition("::")[0] for other in order)}

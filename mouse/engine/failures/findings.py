@@ -1,0 +1,207 @@
+"""Puts a failure, its class and its blame together."""
+
+from dataclasses import replace
+
+from mouse.engine.failures.context import Evidence
+from mouse.engine.failures.rerun_commands import rerun_command, targets_of
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.history import Seeds
+from mouse.model.jobs import Job
+from mouse.model.outcomes import WHOLE_COMMAND, Outcome, RunResult
+from mouse.model.records import Finding, Record
+from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RelatedChange
+from mouse.project.digests import digest_of
+from mouse.triage.case import Case
+from mouse.triage.categories import category_of
+from mouse.triage.judgement import first_impression, intermittent
+
+
+class Findings:
+    """For one run of one suite."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        bench: Bench,
+        *,
+        is_audit: bool = False,
+        is_booked: bool = True,
+        is_request: bool = False,
+        since: str | None = None,
+    ) -> None:
+        """A likely wave is for saves that are not yet booked."""
+        self._bench = bench
+        self.tick = workspace.ledger.tick
+        self._is_booked = is_booked
+        self.evidence = Evidence(
+            workspace, bench, trusts_the_graph=not is_audit, is_request=is_request, since=since
+        )
+        self.job = Job()  # the one that failed
+
+    def provisional(self, outcome: Outcome, *, with_blame: bool) -> Finding | None:
+        """Blame costs milliseconds, which the first word of a failure cannot spare."""
+        if outcome.fault is None:
+            return None
+        return self.of(Case(outcome, outcome.fault), with_blame=with_blame)
+
+    def provisional_records(self, result: RunResult) -> list[Record]:
+        """Of a likely run."""
+        records = []
+        for outcome in result.outcomes:
+            finding = self.provisional(outcome, with_blame=True)
+            if finding:
+                finding.seeds = Seeds(result.seed, result.hash_seed)
+                finding.tolerated = finding.is_ignored = is_ignored(outcome, result)
+            records.append(self.record(outcome, finding))
+        return records
+
+    def of(self, case: Case, *, with_blame: bool = True) -> Finding:
+        outcome, fault = case.outcome, case.fault
+        verdict = case.verdict or first_impression(case, self.evidence)
+        category = category_of(fault)
+        if verdict.pattern and category in ("assertion", "error"):
+            category = "flaky"
+        related = self.evidence.blame.related(outcome) if with_blame else []
+        if not related and (verdict.is_intermittent or verdict.follows_others):
+            related = self.evidence.recently_related(outcome)
+        if not related and verdict.follows_others and (file := case.past.product_edit):
+            related = [RelatedChange(file=file, line=None)]
+        suggestion = verdict.suggestion
+        if related and verdict.classification == "real_failure":
+            suggestion = f"Look at the change to {related[0].place} first."
+        signature = case.signature
+        tests = targets_of(self.job) if verdict.needs_others else [outcome.target]
+        seeds = case.seeds if case.may_depend_on_hashes else case.seeds._replace(hash=None)
+        # An earlier test's set-up, or the machine, can explain a later pass.
+        is_explained = verdict.issue or (verdict.pattern == "order_dependent")
+        is_regression = case.past.is_new and case.has_recurred and not is_explained
+        wants_chain = related and self._is_booked
+        finding = Finding(
+            failure=Failure(
+                test_id=outcome.test_id,
+                test_name=outcome.name,
+                suite=self._bench.suite.name,
+                file=outcome.file,
+                line=fault.line or outcome.line,
+                rerun_command=rerun_command(self._bench, tests, seeds),
+                error_message=fault.message,
+                stack_trace=fault.stack_trace,
+                output=fault.output,
+                classification=verdict.classification,
+                classification_reason=verdict.reason,
+                confidence=verdict.confidence,
+                category=category,
+                retry_results=case.retry_results,
+                related_changes=related,
+                is_new=self._is_new(outcome, with_history=with_blame),
+                suggestion=suggestion,
+                artifacts=outcome.artifacts,
+                group=digest_of(ascii(verdict.issue or signature).encode())[:12],
+                import_chain=self.evidence.blame.path_to(outcome.file, related)
+                if wants_chain
+                else [],
+            ),
+            signature=signature,
+            manner=case.manner,
+            tick=self.tick,
+            frames=fault.frames,
+            tolerated=verdict.tolerated,
+            fails_alone=verdict.fails_alone,
+            missing_program=verdict.missing_program,
+            follows_others=verdict.follows_others,
+            seeds=case.seeds,
+            is_regression=is_regression and not verdict.tolerated,
+            is_intermittent=verdict.is_intermittent,
+        )
+        if verdict.pattern:
+            finding.flaky = FlakyCandidate(
+                test_id=outcome.test_id,
+                test_name=outcome.name,
+                file=outcome.file,
+                pattern=verdict.pattern,
+                evidence=verdict.reason,
+            )
+        if verdict.issue:
+            finding.issue = EnvironmentIssue(
+                issue=verdict.issue, impact="", suggestion=verdict.suggestion
+            )
+        return finding
+
+    def ignored(self, case: Case) -> Finding:
+        verdict = first_impression(case, self.evidence)
+        reason = "The project's own command ignores test failures, so it was not run again."
+        case.verdict = replace(verdict, reason=reason, tolerated=True, fails_alone=True)
+        return self.of(case).model_copy(update={"is_ignored": True})
+
+    def recurred(self, case: Case, proof: str, *, like: Finding | None) -> Finding:
+        """For a failure that came with an edit, has passed since, and has now failed again."""
+        if like and like.is_intermittent and like.seeds == case.seeds and not like.passes:
+            is_the_same = (like.signature, like.frames) == (case.signature, case.fault.frames)
+            if is_the_same:
+                failure = like.failure.model_copy(update={"is_new": self._is_new(case.outcome)})
+                return like.model_copy(update={"failure": failure, "tick": self.tick})
+        case.past, case.has_recurred = self.evidence.past(case.outcome), True
+        fails_alone = bool(like and like.fails_alone)
+        verdict = intermittent(case, self.evidence, proof)
+        case.verdict = replace(verdict, fails_alone=fails_alone, needs_others=not fails_alone)
+        return self.of(case).model_copy(update={"is_regression": True})
+
+    def unchanged(self, case: Case) -> Finding | None:
+        """The standing finding, if the test has failed just so again and nothing has changed for it."""
+        record = self._bench.account.records.get(case.outcome.key)
+        earlier = record.finding if record else None
+        if (
+            earlier is None
+            or earlier.tolerated
+            or earlier.issue
+            or not earlier.failure.retry_results
+            or (earlier.signature, earlier.frames) != (case.signature, case.fault.frames)
+            or not self.evidence.blame.edits_since(earlier.tick)  # the environment changed, then
+            or self.evidence.blame.is_reached(case.outcome.file, earlier.tick)
+        ):
+            return None
+        failure = earlier.failure.model_copy(update={"is_new": False})
+        return earlier.model_copy(update={"failure": failure, "tick": self.tick, "passes": 0})
+
+    def record(self, outcome: Outcome, finding: Finding | None) -> Record:
+        passed_at = self.evidence.blame.base_of(outcome) if outcome.failed else self.tick
+        return Record.of(outcome, finding, passed_at)
+
+    def _is_new(self, outcome: Outcome, *, with_history: bool = True) -> bool | None:
+        account = self._bench.account
+        if record := account.records.get(outcome.key):
+            finding = record.finding
+            if finding and finding.tick == self.tick and self._is_booked:
+                return finding.failure.is_new  # nothing has been saved since
+            return not (record.is_blocking or (finding and finding.is_ignored))
+        if outcome.key == WHOLE_COMMAND and account.state.attempted_at >= 0:
+            return True  # a failure of it would have stood until it passed
+        if with_history and (seen := next(self.evidence.blame.earlier(outcome.key), None)):
+            return seen[1].has_passed or seen[1].result == "skip"
+        return True if account.state.attempted_at >= 0 else None
+
+
+def is_ignored(outcome: Outcome, result: RunResult) -> bool:
+    """A crash or a hang never is: the project's own command would not get past it."""
+    is_ordinary = bool(outcome.fault and outcome.fault.ending == "raised")
+    return result.failures_ignored and is_ordinary and outcome.key != WHOLE_COMMAND
+
+
+def in_doubt(record: Record) -> Record:
+    """Files changed under its experiments, so a pass there may be somebody's mend."""
+    finding = record.finding
+    if not (record.failed and finding and finding.flaky) or finding.passes:
+        return record
+    failure = finding.failure.model_copy(
+        update={
+            "classification": "real_failure",
+            "classification_reason": "It failed, and files changed before it could be tried again.",
+            "confidence": 0.6,
+            "category": finding.failure.category.replace("flaky", "error"),
+            "suggestion": "Wait for the next verdict.",
+        }
+    )
+    doubted = {"failure": failure, "flaky": None, "tolerated": False, "fails_alone": False}
+    doubted |= {"is_intermittent": False, "follows_others": False}
+    return replace(record, finding=finding.model_copy(update=doubted))

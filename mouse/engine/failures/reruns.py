@@ -1,0 +1,81 @@
+"""Runs the experiments that triage asks for."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from mouse.engine.executor.sharding import run_split
+from mouse.engine.workspace.suite import Bench
+from mouse.model.jobs import Job, job_for
+from mouse.model.outcomes import RunResult
+from mouse.runners.protocol import Listener
+from mouse.triage.case import Experiment, Found, Inquiry, Trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class Laboratory:
+    """Repeats one run, or parts of it, in fresh processes."""
+
+    bench: Bench
+    job: Job
+    listener: Listener
+    backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
+    was_split: bool = False  # between workers
+    repeats: list[RunResult] = field(default_factory=list)  # of the whole job
+
+    async def conduct(self, inquiry: Inquiry[Found]) -> Found:
+        try:
+            experiment = next(inquiry)
+            while True:
+                experiment = inquiry.send(await self._try(experiment))
+        except StopIteration as ending:
+            found: Found = ending.value
+            return found
+
+    async def _try(self, experiment: Experiment) -> Trial:
+        if experiment.backoff:
+            await back_off(self.backoff_s, experiment.backoff)
+        job = replace(
+            with_more_time(self.job, experiment.time_factor),
+            seed=experiment.seeds.random,
+            hash_seed=experiment.seeds.hash,
+            serial=experiment.serial,
+        )
+        if experiment.tests:
+            job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
+            result = await self.bench.runner.run(job, self.listener)
+        else:
+            run = partial(run_split, self.bench) if self.was_split else self.bench.runner.run
+            result = await run(job, self.listener)
+            self.repeats.append(result)
+        outcomes = {outcome.key: outcome for outcome in result.outcomes}
+        return Trial(outcomes, result.duration_ms, self._is_late(result))
+
+    def _files(self, experiment: Experiment) -> tuple[str, ...] | None:
+        if experiment.files == "same":
+            return self.job.files
+        if experiment.files == "own":
+            return job_for(experiment.tests).files
+        return tuple(experiment.files)
+
+    def _is_late(self, result: RunResult) -> bool:
+        limit_s, hang_limit_s = self.job.timeout_s, self.job.hang_limit_s
+        if hang_limit_s:
+            return any(each.duration_ms > hang_limit_s(each.key) * 1000 for each in result.outcomes)
+        return limit_s is not None and result.duration_ms > limit_s * 1000
+
+
+async def back_off(backoff_s: Sequence[float], retry: int) -> None:
+    if backoff_s:
+        await asyncio.sleep(backoff_s[min(retry, len(backoff_s)) - 1])
+
+
+def with_more_time(job: Job, factor: float) -> Job:
+    limit_s = job.hang_limit_s
+    return replace(
+        job,
+        hang_limit_s=(lambda key: limit_s(key) * factor) if limit_s else None,
+        timeout_s=job.timeout_s and job.timeout_s * factor,
+        stall_s=job.stall_s and job.stall_s * factor,
+    )

@@ -1,0 +1,130 @@
+"""What `mouse run` was asked for, and the changes that this stands for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mouse.engine.planning.pending import booked_digests
+from mouse.engine.results import status
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.languages import language_of
+from mouse.impact.source_cache import unseen_edit
+from mouse.model.edits import Edit
+from mouse.model.errors import MouseError
+from mouse.model.sources import attributes_part, differences, is_file
+from mouse.project import git
+from mouse.project.paths import is_under, project_path
+
+if TYPE_CHECKING:
+    from mouse.project.requests import Request
+
+_MAX_COMPARED_WITH_GIT = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What the command line asked for."""
+
+    paths: tuple[str, ...] = ()
+    since: str | None = None
+    everything: bool = False
+    only_failed: bool = False
+    filter: str | None = None
+    suites: tuple[str, ...] = ()
+    retries: int | None = None
+    timeout_s: float | None = None
+    backoff_s: tuple[float, ...] = ()
+    builds: bool | None = None  # None is to build only where the tests need it
+    within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
+    coverage: bool = False
+    threshold: float | None = None
+    request: "Request | None" = None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.paths or self.only_failed or self.filter or self.within)
+
+    @property
+    def names_only_suites(self) -> bool:
+        return bool(self.suites) and not (self.paths or self.since)
+
+
+def edits_for(workspace: Workspace, order: Order) -> list[Edit]:
+    if order.everything or order.only_failed:
+        return []
+    if order.coverage and not (order.paths or order.since or git.is_repository(workspace.root)):
+        return []
+    edits = {edit.path: edit for name in order.paths for edit in _named(workspace, name)}
+    if order.names_only_suites and not git.is_repository(workspace.root):
+        return _named(workspace, str(workspace.root))
+    if order.since or not order.paths:
+        edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
+        for bench in status.audited(workspace):
+            edits |= {edit.path: edit for edit in _hidden_from_git(workspace, bench)}
+    return list(edits.values())
+
+
+def _named(workspace: Workspace, name: str) -> list[Edit]:
+    """A name is from the current folder if that is in the project, else from the project's root."""
+    root, digests = workspace.root, workspace.files.digests
+    cwd = Path.cwd()
+    is_from_cwd = cwd.is_relative_to(root) or (cwd / name).resolve().is_relative_to(root)
+    path = project_path(root, name, base=cwd if is_from_cwd else root)
+    files = [file for file in digests if is_under(file, path) and is_file(file)]
+    if files or (root / path).exists():
+        present = dict.fromkeys(files or [path], "")
+        return [unseen_edit(file, present, present) for file in present]
+    is_known = path in workspace.booked or path in workspace.ledger.changes_after(0)
+    if is_known or git.was_committed(root, path):
+        return [unseen_edit(path, {path: ""}, {})]
+    raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
+
+
+def _hidden_from_git(workspace: Workspace, bench: Bench) -> list[Edit]:
+    """Changes to ignored inputs, folders and modes on which the suite has not yet passed."""
+    account = bench.account
+    if account.state.whole_at < 0:
+        return []
+    ticks = [record.passed_at or 0 for record in account.failing]
+    ticks.append(account.state.whole_at if account.owed else workspace.ledger.tick)
+    then = {**booked_digests(workspace), **workspace.ledger.changes_after(min(ticks))}
+    old, new = {path: digest for path, digest in then.items() if digest}, workspace.files.digests
+    changed = differences(old, new)
+    ignored = git.ignored_among(workspace.root, filter(is_file, changed)) if changed else set()
+    ignored -= workspace.files.tree.included.committed
+
+    def has_other_mode(path: str) -> bool:
+        is_kept = path in old and path in new
+        return is_kept and attributes_part(old[path]) != attributes_part(new[path])
+
+    return [
+        unseen_edit(path, old, new)
+        for path in changed
+        if path in ignored or not is_file(path) or has_other_mode(path)
+    ]
+
+
+def _from_git(workspace: Workspace, since: str | None) -> list[Edit]:
+    root, digests = workspace.root, workspace.files.digests
+    changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
+    edits = []
+    for path in sorted(workspace.files.tree.tracked(changes)):
+        kind, old = changes[path], None
+        if kind == "modified" and path in digests and language_of(path):
+            old = (
+                git.content_at(root, path, since)
+                if len(changes) <= _MAX_COMPARED_WITH_GIT
+                else None
+            )
+        if old is None:
+            edits.append(
+                unseen_edit(
+                    path,
+                    {} if kind == "added" else {path: ""},
+                    {} if kind == "deleted" else {path: ""},
+                )
+            )
+        else:
+            edits.append(workspace.library.edit_from(path, old, digests[path]))
+    return edits

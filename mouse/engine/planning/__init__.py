@@ -1,0 +1,1 @@
+"""Decides what to run, and when. Nothing here runs a test."""

@@ -1,0 +1,49 @@
+"""Turns a request into suites to run."""
+
+from dataclasses import replace
+
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.errors import MouseError
+from mouse.project.requests import Request
+from mouse.project.settings import SuiteSettings
+from mouse.runners.detection import family, suite_of
+
+
+def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
+    """The project's own suites where they fit. Any other is a visitor, with results of its own."""
+    command, runner = request.command or request.test_command, request.options.runner
+    language = request.language and family(request.language)
+    fitting = [
+        bench
+        for bench in workspace.benches
+        if runner in (None, bench.suite.runner) and language in (None, family(bench.suite.language))
+    ]
+    if workspace.problem and not (command or runner or language):
+        raise workspace.problem
+    coverage_command = request.options.coverage_command
+    if fitting and not (command or request.build_command or coverage_command):
+        return fitting
+    if fitting and not command:
+        suites = [bench.suite for bench in fitting]
+    else:
+        named = "javascript" if request.language == "js" else request.language
+        table = SuiteSettings(command=command, runner=runner, language=named)
+        suites = [suite_of(table, workspace.root, workspace.files.digests, taken=set())]
+    if coverage_command and len(suites) > 1:
+        raise MouseError(
+            f"the request's options.coverage_command fits {len(suites)} suites",
+            hint="choose one with `command`, `language` or `options.runner`",
+        )
+    return [
+        workspace.admit(
+            replace(
+                suite,
+                name=f"request: {suite.name}",
+                after=tuple(f"request: {name}" for name in suite.after),
+                build_command=request.build_command or suite.build_command,
+                coverage_command=coverage_command or suite.coverage_command,
+            )
+        )
+        for suite in suites
+    ]

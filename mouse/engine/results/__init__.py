@@ -1,0 +1,1 @@
+"""Stores results, and makes reports from them."""

@@ -1,0 +1,166 @@
+"""Assembles reports from records."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.outcomes import WHOLE_COMMAND, Omission
+from mouse.model.records import Record
+from mouse.model.report import (
+    BuildStatus,
+    NotChecked,
+    Report,
+    RunError,
+    Status,
+    SuiteReport,
+    Summary,
+)
+from mouse.present.commentary import commentary
+from mouse.present.phrases import counted
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+_REAL_FIRST = ("real_failure", "environment_issue", "flaky_candidate")
+
+
+@dataclass(kw_only=True)
+class SuiteRun:
+    """One suite's part of a report."""
+
+    bench: Bench
+    records: Collection[Record] = ()
+    errors: list[RunError] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    raw_output: str = ""
+    output: str = ""  # for the run's evidence
+    exit_code: int | None = None
+    build_status: BuildStatus = "skipped"
+    artifacts: list[str] = field(default_factory=list)
+    retry_count: int = 0
+    duration_ms: float = 0
+    files: list[str] | None = None  # None for all
+    is_known: bool = True
+    has_every_test: bool = False
+    omissions: list[Omission] = field(default_factory=list)
+    is_full: bool = False  # it executed the whole reference command, however that ended
+
+    def not_checked(self) -> list[NotChecked]:
+        return [
+            NotChecked(suite=self.bench.suite.name, what=each.what, why=each.why)
+            for each in self.omissions
+            if not (self.is_full and each.only_below_full)
+        ]
+
+    def status(self, fail_on_flaky: bool) -> Status:
+        if not self.is_known:
+            return "unknown"
+        if self.build_status == "fail":
+            return "fail"
+        for record in self.records:
+            finding = record.finding
+            is_flaky = finding and finding.tolerated and not finding.is_ignored
+            if record.is_blocking or (fail_on_flaky and is_flaky):
+                return "fail"
+        return "error" if self.errors else "pass"
+
+
+def assemble(
+    shape: type[AnyReport],
+    workspace: Workspace,
+    runs: list[SuiteRun],
+    *,
+    duration_ms: float,
+    warnings: Iterable[str] = (),
+    status: Status | None = None,
+    is_likely: bool = False,
+    **fields: Any,
+) -> AnyReport:
+    suites = [_suite_report(run, workspace.settings.fail_on_flaky) for run in runs]
+    findings = [record.finding for run in runs for record in run.records if record.finding]
+    failures = [r.finding.failure for run in runs for r in run.records if r.finding and r.failed]
+    issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
+    impact = Counter(finding.issue.issue for finding in findings if finding.issue)
+    errors = [RunError.of(workspace.problem)] if workspace.problem else []
+    report = shape(
+        root=str(workspace.root),
+        status="error" if errors else status or worst(suite.status for suite in suites),
+        summary=Summary(
+            total=sum(suite.summary.total for suite in suites),
+            passed=sum(suite.summary.passed for suite in suites),
+            failed=sum(suite.summary.failed for suite in suites),
+            skipped=sum(suite.summary.skipped for suite in suites),
+            duration_ms=round(duration_ms),
+            suite_count=len(suites),
+        ),
+        suites=suites,
+        failures=sorted(failures, key=lambda failure: _REAL_FIRST.index(failure.classification)),
+        flaky_candidates=[finding.flaky for finding in findings if finding.flaky],
+        environment_issues=[
+            issues[issue].model_copy(update={"impact": f"{counted(count, 'test')} cannot pass"})
+            for issue, count in impact.most_common()
+        ],
+        errors=errors + [error for run in runs for error in run.errors],
+        warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
+        not_checked=[each for run in runs for each in run.not_checked()],
+        raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
+        **fields,
+    )
+    report.warnings += [w for w in map(_ignored_failures, runs) if w and w not in report.warnings]
+    if not is_likely:
+        workspace.routing.look(workspace.files.digests, workspace.ledger.tick)
+    has_every_test = len(runs) == len(workspace.benches) and not (errors or is_likely)
+    workspace.routing.fill(
+        report,
+        (record for run in runs for record in run.records),
+        has_every_test=has_every_test
+        and all(run.has_every_test and run.is_known and not run.errors for run in runs),
+    )
+    report.mouse_commentary = commentary(report)
+    return report
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    ranking: tuple[Status, ...] = ("fail", "error", "unknown", "pass")
+    return min(statuses, key=ranking.index, default="pass")
+
+
+def _ignored_failures(run: SuiteRun) -> str | None:
+    if any(record.finding and record.finding.is_ignored for record in run.records):
+        return (
+            f"Tests of {run.bench.suite.name} fail, but its own command ignores that and exits"
+            " with 0, so Mouse passes too. Set `command` to one that does not ignore failures."
+        )
+    return None
+
+
+def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
+    suite, mask = run.bench.suite, run.bench.setting.mask
+    tests = [record for record in run.records if record.key != WHOLE_COMMAND]
+    passed = sum(record.passed for record in tests)
+    failed = sum(record.failed for record in tests)
+    skipped = sum(record.skipped for record in tests)
+    return SuiteReport(
+        name=suite.name,
+        type=suite.type,
+        language=suite.language,
+        runner=suite.runner,
+        test_command=mask(run.bench.account.state.command),
+        reference_command=mask(run.bench.runner.reference().command),
+        build_command=suite.build_command and mask(suite.build_command),
+        build_status=run.build_status,
+        artifacts=run.artifacts,
+        status=run.status(fail_on_flaky),
+        exit_code=run.exit_code,
+        retry_count=run.retry_count,
+        summary=Summary(
+            total=passed + failed + skipped,
+            passed=passed,
+            failed=failed,
+            skipped=skipped,
+            duration_ms=round(run.duration_ms),
+            suite_count=1,
+        ),
+    )

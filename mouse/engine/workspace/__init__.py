@@ -1,0 +1,1 @@
+"""A project opened for work: its files, stores and suites."""

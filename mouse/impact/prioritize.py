@@ -1,0 +1,148 @@
+"""The tests that an edit most likely broke, likeliest first: the selection of a likely wave."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+
+from mouse.impact.graph import ImportGraph, chain
+from mouse.impact.javascript.names import owner_of_snapshot
+from mouse.impact.traces import Traces
+from mouse.model.edits import Depth, Edit
+from mouse.model.outcomes import SESSION, Target
+from mouse.model.records import Record
+from mouse.model.suite_index import Knowledge
+from mouse.project.paths import is_under
+
+_NEAREST_FILES = 5
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+
+Aimed = Iterator[tuple[Target, str]]
+
+
+class Aim:
+    def __init__(
+        self,
+        traces: Traces,
+        records: Mapping[str, Record],
+        graph: Callable[[], ImportGraph],
+        known: Knowledge,
+    ) -> None:
+        self._traces = traces
+        self._records = records
+        self._graph = graph
+        self._known = known
+
+    def at(self, edits: list[Edit]) -> dict[Target, str]:
+        """Each test with its reason. Direct hits of every edit go before the guesses of any."""
+        direct = [list(self._direct(edit)) for edit in edits]
+        aimed: dict[Target, str] = {}
+        for hits in direct:
+            for target, reason in hits:
+                aimed.setdefault(target, reason)
+        for edit, hits in zip(edits, direct, strict=True):
+            if not (hits and self._is_felt_by_callers_alone(edit)):
+                for target, reason in self._guesses(edit):
+                    aimed.setdefault(target, reason)
+        return aimed
+
+    def _is_felt_by_callers_alone(self, edit: Edit) -> bool:
+        """A test's or a fixture's decorator may also choose which tests there are, or use it."""
+        known, path = self._known, edit.path
+        is_for_tests = known.is_named_as_test(path) or known.layout.setup_scope(path) is not None
+        return edit.depth is Depth.BODIES or (edit.is_in_functions and not is_for_tests)
+
+    def _direct(self, edit: Edit) -> Aimed:
+        path = edit.path
+        is_test = self._known.is_test_file(path) and edit.kind != "deleted"
+        for function in edit.functions if path.endswith(".py") else ():  # its tests are functions
+            if is_test and function.rpartition(".")[2].startswith("test"):
+                yield Target.named(f"{path}::{function.replace('.', '::')}"), "it was edited"
+        for functions in (edit.functions, edit.users):
+            callers = {
+                key: f"it calls {function} in {path}"
+                for function in reversed(functions)
+                for key in self._traces.touching(f"{path}::{function}")
+            }
+            subject = f"{path} {' '.join(functions[:3])}"
+            yield from ((test, callers[test.key]) for test in self._ranked(callers, subject))
+        if edit.depth is Depth.DATA:
+            readers = self._ranked(self._traces.touching(path), path)
+            yield from ((test, f"it reads {path}") for test in readers)
+
+    def _guesses(self, edit: Edit) -> Aimed:
+        path = edit.path
+        if self._known.is_test_file(path) and edit.kind != "deleted":
+            yield Target.named(path), f"it was {edit.kind}"
+            return
+        if (owner := owner_of_snapshot(path)) and owner in self._known.test_files:
+            yield Target.named(owner), f"{path} holds its snapshots"
+        users = self._ranked(self._traces.touching_file(path), path)
+        yield from ((test, f"it uses {path}") for test in users)
+        for file in sorted(self._known.readers.get(path, set()) - {SESSION}):
+            yield Target.named(file), f"it reads {path}"
+        if not users or edit.depth is Depth.CODE:
+            yield from islice(self._nearest(edit), _NEAREST_FILES)
+
+    def _nearest(self, edit: Edit) -> Aimed:
+        path = edit.path
+        routes = self._graph().dependents([path])
+        distance: dict[str | None, int] = {None: -1}
+        reasons: dict[str, tuple[int, str]] = {}
+        for file, through in routes.items():
+            distance[file] = distance[through] + 1
+            if file in self._known.test_files:
+                reasons.setdefault(file, (distance[file], file))
+            elif scope := self._known.layout.setup_scope(file):
+                for test in self._known.test_files:
+                    if is_under(test, scope):
+                        reasons.setdefault(test, (distance[file] + 1, file))
+            if len(reasons) > 50 * _NEAREST_FILES:
+                break
+        loaders = self._known.loaders.get(path, set()) & self._known.test_files
+        for owner in loaders:
+            reasons.setdefault(owner, (1, path))
+        if self._known.layout.isolates_files and loaders:  # the others only seem to import it
+            reasons = {owner: reasons[owner] for owner in loaders}
+        # Behind an index module all are equally near, and only names tell them apart.
+        stems, hints = _stems(path.rpartition("/")[2]), _stems(" ".join(edit.functions))
+
+        def remoteness(file: str) -> tuple[int, int, int, str]:
+            own = _stems(file)
+            return -len(stems & own), reasons[file][0], -len(hints & own), file
+
+        for file in sorted(reasons, key=remoteness):
+            route = dict.fromkeys([file, *chain(routes, reasons[file][1])])
+            yield Target.named(file), " -> ".join(route)
+
+    def _ranked(self, keys: Iterable[str], subject: str) -> list[Target]:
+        """Tests named like the subject, that do little else, and that are quick, go first."""
+        words = _words(subject)
+
+        def cost(record: Record) -> tuple[float, str]:
+            likeness = len(words & _words(record.key.rpartition("#")[0]))
+            breadth = len(self._traces.of(record.key)) + 3
+            return (record.duration_ms + 2) * math.sqrt(breadth) / 3**likeness, record.key
+
+        costs = sorted(cost(self._records[key]) for key in keys if key in self._records)
+        # One function's parameters tend to pass or fail together, so each costs more than the last.
+        seen: Counter[str] = Counter()
+        spread = []
+        for price, key in costs:
+            function = key.rpartition("#")[0]
+            seen[function] += 1
+            spread.append((price * seen[function], key))
+        return [self._records[key].target for _, key in sorted(spread)]
+
+
+@lru_cache(maxsize=20_000)
+def _words(text: str) -> frozenset[str]:
+    found = (word.lower().removesuffix("s") for word in _WORD.findall(text))
+    return frozenset(found) - {"test", "src", "init"}
+
+
+def _stems(text: str) -> set[str]:
+    """So that `utils` is like `utilities`, and `parser` like `parsing`."""
+    return {word[:4] for word in _words(text)}

@@ -1,0 +1,74 @@
+"""What go's output says about a failed test or build."""
+
+import re
+import textwrap
+
+from mouse.model.outcomes import Fault, Outcome
+from mouse.model.report import ErrorType, RunError
+from mouse.runners.formats.places import Places
+from mouse.runners.formats.system_errors import causes_of
+from mouse.runners.process.transcript import MAX_TEST_OUTPUT
+
+_FRAMING = re.compile(r"^(=== (RUN|PAUSE|CONT|NAME) | *--- (FAIL|PASS|SKIP): ).*\n?", re.M)
+_ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
+DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
+_RACE = "WARNING: DATA RACE"
+_RACE_IN_A_TEST = "race detected during execution of test"
+_LONGEST_MESSAGE = 4000
+_MISSING = {
+    re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
+    re.compile(r"missing go\.sum entry|updates to go\.mod needed"): "go mod tidy",
+    re.compile(r"module lookup disabled by GOPROXY=off"): "go mod download",
+    re.compile(r"inconsistent vendoring"): "go mod vendor",
+}
+
+
+def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault:
+    """Go does not mark which entries are failures, so the last is taken to be the one."""
+    output = _FRAMING.sub("", output)
+    entries = list(_ENTRY.finditer(output))
+    trace, kind = "", "AssertionError"
+    if death := DEATH.search(output):
+        message, trace, kind = (
+            death[0].partition(" [recovered")[0],
+            output[death.start() :],
+            "Panic",
+        )
+    elif _RACE in output:
+        message, trace, kind = "a data race was detected", output[output.index(_RACE) :], "DataRace"
+    elif entries:
+        first, _, rest = output[entries[-1].end() :].partition("\n")
+        message = f"{first.strip()}\n{textwrap.dedent(rest)}"
+    else:
+        message = output
+    message = message.strip()[:_LONGEST_MESSAGE] or otherwise
+    frames = places.in_text(trace or "\n".join(each[0] for each in reversed(entries[-20:])))
+    is_timeout = message.startswith("panic: test timed out after")
+    return Fault(
+        message=message,
+        stack_trace=trace[:MAX_TEST_OUTPUT],
+        output=output[-MAX_TEST_OUTPUT:],
+        line=next((line for path, line in frames if path == file), None),
+        frames=[f"{path}:{line}" for path, line in reversed(frames)],
+        ending="timed_out" if is_timeout else "raised",
+        causes=causes_of(message, otherwise=kind),
+    )
+
+
+def is_data_race(outcome: Outcome) -> bool:
+    output = outcome.fault.output if outcome.fault else ""
+    return _RACE in output or _RACE_IN_A_TEST in output
+
+
+def errors_in(output: str, places: Places) -> list[RunError]:
+    """Why go could not list or build the packages."""
+    for words, command in _MISSING.items():
+        if found := words.search(output):
+            advice = command.format(*found.groups())
+            message = f"a dependency is not installed ({found[0]}); run `{advice}`"
+            file, line = next(iter(places.in_text(output)), (None, None))
+            # Only what go.mod asks for is surely the machine's lack, and no slip in the code.
+            kind: ErrorType = "command_not_found" if "download" in advice else "build_failure"
+            return [RunError(type=kind, message=message, context=output, file=file, line=line)]
+    said = [line for line in output.splitlines() if line.strip() and not line.startswith("#")]
+    return places.build_errors(output, otherwise=" ".join(said[:2]) or "go could not build it")

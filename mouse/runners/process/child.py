@@ -1,0 +1,139 @@
+"""A runner with a probe in it, and the JSON lines that pass between that and Mouse."""
+
+import asyncio
+import json
+import os
+import socket
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic_core import from_json
+
+from mouse.runners.process.group import Group
+from mouse.runners.process.group import Message as Message
+from mouse.runners.process.output import Output
+
+
+class Child(Group):
+    def __init__(self, link: socket.socket) -> None:
+        super().__init__()
+        link.setblocking(False)
+        self._link = link
+        self._lines: deque[bytes] = deque()
+        self._partial = bytearray()
+        self._output: Output | None = None
+        self._on_kill = ExitStack()
+
+    @classmethod
+    def spawn(
+        cls,
+        arguments: Callable[[int], Sequence[str]],
+        *,
+        cwd: Path,
+        variables: Mapping[str, str],
+        low_priority: bool = False,
+    ) -> Self:
+        """`arguments` is given the descriptor on which the child will find Mouse."""
+        ours, theirs = socket.socketpair()
+        child = cls(ours)
+        with theirs, ExitStack() as unless_started:
+            unless_started.enter_context(ours)
+            pipe, exited = child._start(
+                arguments(theirs.fileno()),
+                cwd=cwd,
+                variables=variables,
+                low_priority=low_priority,
+                descriptors=[theirs.fileno()],
+            )
+            unless_started.pop_all()
+        child._output = Output(pipe)
+        child._on_kill.callback(child._output.close)
+        exited.add_done_callback(lambda _: child._stop_listening())
+        return child
+
+    def fork(self) -> "Child":
+        """Ask a checkpoint for a copy of itself, which then waits for its job."""
+        ours, theirs = socket.socketpair()
+        with theirs, suppress(OSError):  # the copy of a dead checkpoint just says nothing
+            socket.send_fds(self._link, [b"f"], [theirs.fileno()])
+        return Child(ours)
+
+    async def send(self, message: Message) -> None:
+        line = json.dumps(message).encode() + b"\n"
+        with suppress(OSError):  # `receive` will show that it has gone
+            await asyncio.get_running_loop().sock_sendall(self._link, line)
+
+    async def receive(self, deadline: float | None = None) -> Message | None:
+        while True:
+            while not self._lines:
+                async with asyncio.timeout_at(deadline):
+                    if not await self._fill():
+                        return None
+            try:
+                message = from_json(self._lines.popleft())
+            except ValueError:
+                continue  # a test wrote to our descriptor
+            if not isinstance(message, dict) or "kind" not in message:
+                continue
+            if message["kind"] != "forked":
+                return message
+            self._adopt(message["pid"])
+            self._notice_exit_of(message["pid"])
+
+    def is_alive(self) -> bool:
+        try:
+            return bool(self._link.recv(1, socket.MSG_PEEK))
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+
+    def kill(self) -> None:
+        """A fork that has not yet spoken leaves when its link closes."""
+        super().kill()
+        self._link.close()
+        self._on_kill.close()
+
+    def output(self) -> str:
+        return self._output.text() if self._output else ""
+
+    async def _fill(self) -> bool:
+        try:
+            # A message that is already here would otherwise keep every other task waiting.
+            await asyncio.sleep(0)
+            chunk = await asyncio.get_running_loop().sock_recv(self._link, 1 << 18)
+        except OSError:
+            return False
+        self._partial += chunk
+        if b"\n" in chunk:
+            *lines, self._partial = self._partial.split(b"\n")
+            self._lines += map(bytes, lines)
+        if not self._partial.startswith(b"{"):
+            self._partial.clear()  # a test is writing to our descriptor, perhaps without end
+        return bool(chunk)
+
+    def _notice_exit_of(self, fork: int) -> None:
+        """Its link stays open for as long as a process that a test forked lives."""
+        loop = asyncio.get_running_loop()
+        try:
+            handle = os.pidfd_open(fork)
+        except ProcessLookupError:
+            return self._stop_listening()
+        except (AttributeError, OSError):  # only Linux has it; elsewhere this looks like a hang
+            return None
+
+        def on_exit() -> None:
+            loop.remove_reader(handle)
+            self._stop_listening()
+
+        self._on_kill.callback(os.close, handle)
+        self._on_kill.callback(loop.remove_reader, handle)
+        return loop.add_reader(handle, on_exit)
+
+    def _stop_listening(self) -> None:
+        """What it sent is still read; a grandchild that holds the link is not waited for."""
+        with suppress(OSError):
+            self._link.shutdown(socket.SHUT_RD)
