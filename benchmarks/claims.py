@@ -40,8 +40,8 @@ class Claims:
         for path in self._mouse.state.rglob("*.db"):
             # Read-only, so that recovering is left to Mouse.
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as store:
-                faults = {row[0] for row in store.execute("PRAGMA integrity_check")} - {"ok"}
-            self._note("stores pass the integrity check", faults)
+                errors = {row[0] for row in store.execute("PRAGMA integrity_check")} - {"ok"}
+            self._note("stores pass the integrity check", errors)
 
     def processes_end(self, killed_at: float, *, own: Iterable[int]) -> None:
         """Whatever the daemon leaves is adopted by this process, and so cannot be overlooked."""

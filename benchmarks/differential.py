@@ -28,7 +28,7 @@ class Check:
     missed: list[str]
     false: list[str]
     counts_agree: bool
-    # For a body edit that breaks something: the share of the suite run before the likely wave's
+    # For a body edit that breaks something: the share of the suite run before the likely run's
     # first failure, or None if it found none.
     share_before_failure: float | None = None
 
@@ -135,7 +135,7 @@ def _compare(scenario: Scenario, expected: Verdict, report: Any) -> Check:
 def _summary(results: dict[str, list[Check]]) -> str:
     rows: list[tuple[str, ...]] = [
         ("", "edits", "undos", "release steps", "red", "missed", "false", "other counts",
-         "likely wave found", "suite run before"),
+         "likely run found", "suite run before"),
     ]  # fmt: skip
     for name, checks in results.items():
         kinds = Counter(check.kind for check in checks)

@@ -137,7 +137,7 @@ class MouseDriver:
         next(event for event in self._answers(saved_at) if event.event_type == "TEST_RESULT")
 
     def until_settling(self, save: Callable[[], None]) -> None:
-        """Save, and return once the settled wave for it has begun or ended."""
+        """Save, and return once the settled run for it has begun or ended."""
         self.subscriber.discard_backlog()
         deadline = time.monotonic() + self._patience_s
         save()

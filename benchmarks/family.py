@@ -43,7 +43,7 @@ def descendants(ancestor: int) -> list[Process]:
 
 
 def roles(daemon: int) -> dict[str, list[int]]:
-    """A runner is any other process: a cold wave, a retry, git, or a checkpoint being built."""
+    """A runner is any other process: a cold run, a retry, git, or a checkpoint being built."""
     living = [process for process in descendants(daemon) if not process.has_ended]
     commands = {process.pid: process.command for process in living}
     forks = [process for process in living if commands.get(process.parent) == commands[process.pid]]

@@ -19,7 +19,7 @@ from benchmarks.commands import BenchmarkError, clean_environment, progress, run
 from benchmarks.growth_inputs import INPUTS, Input, Work
 from benchmarks.options import benchmark_main
 from benchmarks.stats import table
-from mouse.model.evidence import Dossier
+from mouse.model.evidence import ReportContext
 from mouse.model.report import Report
 from mouse.present.formats import FORMATS, formatted
 
@@ -55,11 +55,13 @@ def _failing_run(folder: Path, size: int) -> Work:
     return partial(run, *command, environment=clean_environment(), exit_codes=(1,))
 
 
-def _rendering(format_name: str, dossiers: dict[int, Dossier], folder: Path, size: int) -> Work:
+def _rendering(
+    format_name: str, dossiers: dict[int, ReportContext], folder: Path, size: int
+) -> Work:
     if size not in dossiers:
         report = Report.model_validate_json(str(_failing_run(folder, size)()))
         log = next(Path(os.environ["XDG_STATE_HOME"]).glob(f"mouse/*/runs/{report.run_id}/*.jsonl"))
-        dossiers[size] = Dossier(report, list(map(json.loads, log.read_text().splitlines())))
+        dossiers[size] = ReportContext(report, list(map(json.loads, log.read_text().splitlines())))
 
     def render() -> None:
         with redirect_stderr(io.StringIO()) as complaints:
@@ -73,7 +75,7 @@ def _rendering(format_name: str, dossiers: dict[int, Dossier], folder: Path, siz
 def _inputs() -> Iterator[Input]:
     yield from INPUTS
     yield Input("failures: mouse run", _FAILURES, _failing_run)
-    dossiers: dict[int, Dossier] = {}
+    dossiers: dict[int, ReportContext] = {}
     for name in FORMATS:
         yield Input(f"failures: as {name}", _FAILURES, partial(_rendering, name, dossiers))
 

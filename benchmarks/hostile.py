@@ -79,7 +79,7 @@ class Arena:
         passed = settled["summary"]["passed"] - (case.words is None)
         is_sound = (
             _is_reported(case, settled)
-            # A likely wave gives a quick test five seconds, in which a flood may not be over.
+            # A likely run gives a quick test five seconds, in which a flood may not be over.
             and any(_is_reported(c, likely) for c in (case, case._replace(words="hung")))
             and passed == others
             and peak_mb < before_mb * _MOST_GROWTH

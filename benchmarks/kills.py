@@ -84,7 +84,7 @@ class Killer:
         self.claims.stores_are_whole()
 
     def _daemon(self) -> None:
-        """In a likely wave, the quiet after it, a settled wave, triage or a rebuild."""
+        """In a likely run, the quiet after it, a settled run, triage or a rebuild."""
         daemon = self._mouse.pid
         self._post()
         self._saves()

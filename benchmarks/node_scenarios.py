@@ -15,7 +15,7 @@ class Step(NamedTuple):
     kind: str
     texts: Texts  # how the project differs from what was generated
     module: str | None = None  # the one module that this step modifies, if that is all it does
-    is_interrupted: bool = False  # the next is saved as soon as its settled wave begins
+    is_interrupted: bool = False  # the next is saved as soon as its settled run begins
 
 
 def scenarios(web: Web, seed: int) -> Iterator[list[Step]]:

@@ -1,4 +1,4 @@
-"""A small generated project that is broken and mended for ever, and knows which tests fail."""
+"""A small generated project that is broken and fixed for ever, and knows which tests fail."""
 
 import argparse
 import itertools
@@ -38,7 +38,7 @@ class Patient:
         return {f"test_{number}" for number in self.broken()}
 
     def next_save(self, number: int | None = None) -> "Save":
-        """It mends a module if any is broken, and else breaks one."""
+        """It fixes a module if any is broken, and else breaks one."""
         broken = self.broken()
         if number is None:
             number = self._random.choice(broken or range(MODULES))

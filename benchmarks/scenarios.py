@@ -20,7 +20,7 @@ class Scenario:
     kind: str
     description: str
     contents: Contents  # how the project differs from its release in the end
-    # Saved first; `contents` follows once a settled wave for this has begun.
+    # Saved first; `contents` follows once a settled run for this has begun.
     before: Contents | None = None
 
 

@@ -15,7 +15,7 @@ from mouse.runners.protocol import Listener
 workspace = Workspace(Path(sys.argv[1]), os.environ)
 workspace.rescan()
 workspace.configure()
-result = asyncio.run(workspace.benches[0].runner.run(Job(trace=True), Listener()))
+result = asyncio.run(workspace.runtimes[0].runner.run(Job(trace=True), Listener()))
 if not (result.complete and any(outcome.trace for outcome in result.outcomes)):
     sys.exit(f"the traced run failed: {result.errors}")
 print(result.duration_ms / 1000)

@@ -2,7 +2,7 @@
 
 
 class BlackboardError(Exception):
-    """A fault that the user can mend. `str()` gives the cause, then the hint."""
+    """A fault that the user can fix. `str()` gives the cause, then the hint."""
 
     def __init__(self, message: str, *, hint: str | None = None) -> None:
         super().__init__(message)

@@ -15,11 +15,13 @@ FOLDER = Path(__file__).parent.parent / "docs/schemas"
 
 _DATA: dict[str, type[BaseModel]] = {
     events.FILE_CHANGED: events.FilesChanged,
-    events.TEST_STARTED: events.WaveStarted,
+    events.TEST_STARTED: events.RunStarted,
     events.TEST_FAILED: events.FailureSeen,
-    events.TEST_RESULT: events.WaveResult,
+    events.TEST_RESULT: events.RunFinished,
     events.AGENT_STATUS: events.AgentStatus,
 }
+# Programs may have generated their types from these.
+_PUBLISHED_NAMES = {"RunStarted": "WaveStarted", "RunFinished": "WaveResult"}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -35,7 +37,14 @@ def documents() -> dict[str, str]:
         "status": StatusReport.model_json_schema(schema_generator=_Untitled),
     }
     dialect = {"$schema": _Untitled.schema_dialect}
-    return {f"{name}.json": json.dumps(dialect | s, indent=2) + "\n" for name, s in schemas.items()}
+    return {f"{name}.json": _text(dialect | schema) for name, schema in schemas.items()}
+
+
+def _text(schema: dict[str, Any]) -> str:
+    text = json.dumps(schema, indent=2) + "\n"
+    for name, published in _PUBLISHED_NAMES.items():
+        text = text.replace(name, published)
+    return text
 
 
 def _event_schema() -> dict[str, Any]:

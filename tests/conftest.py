@@ -14,7 +14,7 @@ from tests.thorough import is_thorough
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--thorough", action="store_true", help="also run the dear variants")
+    parser.addoption("--thorough", action="store_true", help="also run the slow variants")
 
 
 def pytest_configure() -> None:

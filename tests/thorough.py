@@ -1,6 +1,6 @@
 """The tests that run only with `--thorough`, so that CI stays within its time.
 
-Each is a dear variant of a case that always runs: another version, tool or wording.
+Each is a slow variant of a case that always runs: another version, tool or wording.
 """
 
 import re

@@ -42,7 +42,7 @@ class Writer:
         self._turn = asyncio.Lock()
         self._last: dict[str, Any] = {}
         self._quiet_until = 0.0
-        self._owes_a_repeat = asyncio.Event()
+        self._must_repeat = asyncio.Event()
         self._still_holds: Callable[[], bool] = bool
 
     async def write(
@@ -51,22 +51,22 @@ class Writer:
         """A line that was put off is dropped unless it `still_holds`."""
         async with self._turn:
             if fields == self._last and time.monotonic() < self._quiet_until:
-                self._owes_a_repeat.set()
+                self._must_repeat.set()
                 self._still_holds = still_holds
                 return
-            if self._owes_a_repeat.is_set() and fields["event_type"] != self._last["event_type"]:
+            if self._must_repeat.is_set() and fields["event_type"] != self._last["event_type"]:
                 await self._repeat()
             await self._append(fields)
 
     async def repeat_when_due(self) -> None:
-        while await self._owes_a_repeat.wait():
+        while await self._must_repeat.wait():
             await asyncio.sleep(self._quiet_until - time.monotonic())
             async with self._turn:
-                if self._owes_a_repeat.is_set() and time.monotonic() >= self._quiet_until:
+                if self._must_repeat.is_set() and time.monotonic() >= self._quiet_until:
                     await self._repeat()
 
     async def _repeat(self) -> None:
-        self._owes_a_repeat.clear()
+        self._must_repeat.clear()
         if self._still_holds():
             await self._append(self._last)
 
@@ -77,4 +77,4 @@ class Writer:
                 break
             await asyncio.sleep(_RETRY_S)
         self._last, self._quiet_until = fields, time.monotonic() + BETWEEN_REPEATS_S
-        self._owes_a_repeat.clear()
+        self._must_repeat.clear()

@@ -80,9 +80,9 @@ def _tool(name: str, arguments: dict[str, Any]) -> Tool:
     try:
         return tool.model_validate(arguments)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        errors = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
         hint = f"`{name}` takes {', '.join(tool.model_fields)}"
-        raise MouseError(listed(faults), hint=hint) from None
+        raise MouseError(listed(errors), hint=hint) from None
 
 
 def _result(text: str, *, is_error: bool) -> types.CallToolResult:

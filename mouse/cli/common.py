@@ -11,14 +11,14 @@ import click
 
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
-from mouse.cli.recovery import MendedError, explained_faults
+from mouse.cli.recovery import RepairedError, explained_errors
 from mouse.model.errors import MouseError
 from mouse.present.formats import FORMATS
 from mouse.project.names import checked_root
 
 if TYPE_CHECKING:
     from mouse.engine.workspace.workspace import Workspace
-    from mouse.model.evidence import Dossier
+    from mouse.model.evidence import ReportContext
     from mouse.model.report import Report
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
@@ -63,11 +63,11 @@ def show(report: "Report", format_name: str) -> int:
     from mouse.engine.results.status import exit_code
     from mouse.present.formats import formatted
 
-    def gather() -> "Dossier":
-        from mouse.engine.results.report_context import dossier_of
+    def gather() -> "ReportContext":
+        from mouse.engine.results.report_context import context_of
 
         with open_workspace(Path(report.root)) as workspace:
-            return dossier_of(workspace, report, with_history=format_name == "html")
+            return context_of(workspace, report, with_history=format_name == "html")
 
     text = formatted(report, format_name, gather)
     # Documents say that they are UTF-8, whatever the terminal is.
@@ -79,9 +79,9 @@ def show(report: "Report", format_name: str) -> int:
 def errors_as_report(root: Path, format_name: str, *, is_status: bool = False) -> Iterator[None]:
     """A program that asked for a format gets that format, also when it is an error."""
     try:
-        with explained_faults(lambda: root):
+        with explained_errors(lambda: root):
             yield
-    except MendedError:
+    except RepairedError:
         raise  # the command is given again
     except (MouseError, BlackboardError) as error:
         if format_name != "text":

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import click
 
-from mouse.engine.options import Order
+from mouse.engine.options import RunOptions
 from mouse.model.report import Affected, Report
 from mouse.present.phrases import counted, printable
 from mouse.present.text import affected_text, report_text
@@ -16,13 +16,13 @@ from mouse.project.paths import is_under
 _RUN, _NARROW, _CANCEL = ("run", "r", "yes", "y"), ("narrow",), ("cancel", "c", "no", "n")
 
 
-def approved(order: Order, plan_of: Callable[[Order], Affected]) -> Order | None:
+def approved(options: RunOptions, plan_of: Callable[[RunOptions], Affected]) -> RunOptions | None:
     """The order as the person has narrowed it. None if they cancel."""
     while True:
-        plan = plan_of(order)
+        plan = plan_of(options)
         click.echo(affected_text(plan), err=True)
         if not (plan.test_suites and sys.stdin.isatty()):
-            return order
+            return options
         choice = click.prompt(
             "Run, narrow or cancel?",
             type=click.Choice([*_RUN, *_NARROW, *_CANCEL], case_sensitive=False),
@@ -32,19 +32,19 @@ def approved(order: Order, plan_of: Callable[[Order], Affected]) -> Order | None
             err=True,
         )
         if choice not in _NARROW:
-            return order if choice in _RUN else None
+            return options if choice in _RUN else None
         wanted = click.prompt("To which suite, folder, test file or test name", err=True)
-        order = _narrowed(order, plan, wanted.strip())
+        options = _narrowed(options, plan, wanted.strip())
 
 
-def _narrowed(order: Order, plan: Affected, wanted: str) -> Order:
+def _narrowed(options: RunOptions, plan: Affected, wanted: str) -> RunOptions:
     path = posixpath.normpath(wanted)
     if any(wanted in (suite.name, suite.type) for suite in plan.test_suites):
-        return replace(order, suites=(wanted,))
+        return replace(options, suites=(wanted,))
     if any(is_under(file, path) for suite in plan.test_suites for file in suite.files):
-        return replace(order, within=(path,))
+        return replace(options, within=(path,))
     click.echo(printable(f"Of these, only tests named like {wanted!r} will run."), err=True)
-    return replace(order, filter=wanted)
+    return replace(options, filter=wanted)
 
 
 def with_last_word(report: Report, retry: Callable[[], Report]) -> Report | None:

@@ -191,7 +191,7 @@ def _daemon_arguments(bus_only: bool, full_interval: float | None) -> list[str]:
 
 
 def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
-    from mouse.engine.oneshot import grounds, last_known_status
+    from mouse.engine.oneshot import dependencies, last_known_status
     from mouse.engine.results.status import exit_code
     from mouse.present.short import short_status
     from mouse.present.text import rendered
@@ -199,7 +199,7 @@ def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
     began_ns = time.time_ns()
     with open_workspace(root) as workspace:
         report = last_known_status(workspace)
-        paths = list(grounds(workspace))
+        paths = list(dependencies(workspace))
     answer = {"exit_code": exit_code(report), "text": rendered(report, as_json=as_json)}
     answer["short"] = short_status(report)
     memo.keep(workspace.state, answer, memo.stamps_of(paths), began_ns, as_json=as_json)

@@ -13,11 +13,11 @@ from mouse.cli.common import json_option, open_workspace, project_root
 @json_option
 def explain(test: str | None, dry_run: bool, as_json: bool) -> None:
     """Explain the known failures, with a language model if one is set up."""
-    from mouse.engine.diagnosis.consultation import of_standing_failures
+    from mouse.engine.diagnosis.consultation import of_known_failures
     from mouse.present.explanation import explanation_text, preview_text
 
     with open_workspace(project_root()) as workspace:
-        consultation = of_standing_failures(workspace, os.environ, test)
+        consultation = of_known_failures(workspace, os.environ, test)
     if dry_run:
         preview = consultation.preview()
         click.echo(preview.model_dump_json(indent=2) if as_json else preview_text(preview))

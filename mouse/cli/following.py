@@ -10,7 +10,7 @@ import click
 
 from mouse.cli.link import Link
 from mouse.daemon.client import Client
-from mouse.model.live import Scene
+from mouse.model.live import ViewUpdate
 from mouse.model.report import StatusReport
 from mouse.present.live.plain import plain_lines
 from mouse.present.live.state import ViewState
@@ -22,8 +22,8 @@ def follow(root: Path, *, bell: bool) -> None:
     state = ViewState(report=StatusReport(run_id=None, root=str(root), status="unknown"))
     said: set[str] = set()
     with suppress(KeyboardInterrupt):
-        for scene in _scenes(Client(root)):
-            if state.take(scene) and bell:
+        for update in _updates(Client(root)):
+            if state.take(update) and bell:
                 click.echo("\a", nl=False)
             lines = plain_lines(state)
             for line in lines:
@@ -33,10 +33,10 @@ def follow(root: Path, *, bell: bool) -> None:
         click.echo("Mouse has stopped.", err=True)
 
 
-def _scenes(client: Client) -> Iterator[Scene]:
+def _updates(client: Client) -> Iterator[ViewUpdate]:
     """A daemon that starts afresh drops its links, and keeps its pid."""
     pid = client.pid
     while client.pid == pid and (link := Link(client)).is_open:
         with closing(link):
             while link.is_open:
-                yield from link.scenes()
+                yield from link.updates()

@@ -9,13 +9,13 @@ from blackboard.completion import folders
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.cli import agents, daemon, explain, history, report, system, tests
-from mouse.cli.recovery import again_if_mended, explained_faults
+from mouse.cli.recovery import again_if_repaired, explained_errors
 from mouse.model.errors import MouseError
 
 
 class _Group(click.Group):
     def invoke(self, context: click.Context) -> object:
-        with explained_faults(lambda: resolve_project(context.params["directory"])):
+        with explained_errors(lambda: resolve_project(context.params["directory"])):
             return super().invoke(context)
 
 
@@ -41,7 +41,7 @@ for module in (daemon, tests, report, history, explain, system, agents):
 
 def run() -> None:
     try:
-        sys.exit(again_if_mended(lambda: mouse.main(prog_name="mouse", standalone_mode=False)))
+        sys.exit(again_if_repaired(lambda: mouse.main(prog_name="mouse", standalone_mode=False)))
     except (MouseError, BlackboardError) as error:
         click.echo(f"mouse: {' '.join(str(error).splitlines())}", err=True)
         sys.exit(2)

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from mouse.daemon.client import Client, request_line
 from mouse.model.errors import MouseError
-from mouse.model.live import Scene
+from mouse.model.live import ViewUpdate
 
 
 class Link:
@@ -24,7 +24,7 @@ class Link:
         assert self._socket
         return self._socket.fileno()
 
-    def scenes(self) -> list[Scene]:
+    def updates(self) -> list[ViewUpdate]:
         """Waits for the daemon to say something, or to go."""
         assert self._socket
         try:
@@ -37,7 +37,7 @@ class Link:
         try:
             if self._unread.startswith(b'{"is_paused"'):  # how it answers what it does not know
                 raise _too_old()
-            return [Scene.model_validate(json.loads(line)) for line in lines]
+            return [ViewUpdate.model_validate(json.loads(line)) for line in lines]
         except ValidationError:
             raise _too_old() from None
 

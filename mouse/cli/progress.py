@@ -7,7 +7,7 @@ import click
 
 from mouse.cli.common import is_screen
 from mouse.engine.execution.progress import Meter
-from mouse.model.events import FailureSeen, WaveStarted
+from mouse.model.events import FailureSeen, RunStarted
 from mouse.present.phrases import counted, duration, printable
 from mouse.present.text import HOW_TO_NARROW, MANY_TESTS
 
@@ -32,11 +32,13 @@ class Progress:
         if is_screen(_STDERR):
             self._drawing = asyncio.create_task(self._draw(meters))
 
-    def started(self, wave: WaveStarted) -> None:
-        if wave.test_count:
-            about = f"{counted(wave.test_count, 'test')}, about {duration(wave.estimated_time_ms)}"
+    def started(self, event: RunStarted) -> None:
+        if event.test_count:
+            about = (
+                f"{counted(event.test_count, 'test')}, about {duration(event.estimated_time_ms)}"
+            )
             self._say(f"running {about}")
-        if wave.test_count > MANY_TESTS:
+        if event.test_count > MANY_TESTS:
             self._say(HOW_TO_NARROW)
 
     def failed(self, failure: FailureSeen) -> None:

@@ -14,32 +14,32 @@ Value = TypeVar("Value")
 _ORDERLY = (BrokenPipeError, click.Abort, click.ClickException, click.exceptions.Exit)
 
 
-class MendedError(MachineError):
+class RepairedError(MachineError):
     """A damaged store is out of the way, so that the same work can now be done."""
 
 
 @contextmanager
-def explained_faults(find_root: Callable[[], Path]) -> Iterator[None]:
+def explained_errors(find_root: Callable[[], Path]) -> Iterator[None]:
     """The stores must have been closed by the end of the block."""
     try:
         yield
     except Exception as error:
-        if isinstance(error, _ORDERLY) or type(error) in (MouseError, MendedError):
+        if isinstance(error, _ORDERLY) or type(error) in (MouseError, RepairedError):
             raise
         from blackboard.location import state_path
-        from mouse.store.repair import mend, state_fault
+        from mouse.store.repair import repair, state_error
 
         state = state_path(find_root())
-        if (fault := state_fault(error, state)) is None:
+        if (problem := state_error(error, state)) is None:
             raise
-        if notices := mend(fault, state):
-            raise MendedError(" ".join(notices).rstrip("."), hint="try again") from None
-        raise fault from None
+        if notices := repair(problem, state):
+            raise RepairedError(" ".join(notices).rstrip("."), hint="try again") from None
+        raise problem from None
 
 
-def again_if_mended(action: Callable[[], Value]) -> Value:
+def again_if_repaired(action: Callable[[], Value]) -> Value:
     try:
         return action()
-    except MendedError as mended:
-        click.echo(f"mouse: {mended.message}.", err=True)
+    except RepairedError as repaired:
+        click.echo(f"mouse: {repaired.message}.", err=True)
         return action()

@@ -29,14 +29,14 @@ if TYPE_CHECKING:
 )
 def report(run: str | None, format_name: str | None, as_json: bool, output: str | None) -> None:
     """Report on a past run (its id, or `latest`), or on the project as it stands."""
-    from mouse.engine.results.report_context import dossier_of, stored_run
+    from mouse.engine.results.report_context import context_of, stored_run
 
     file = None if output in (None, "-") else Path(output or ".")
     by_suffix = file and BY_SUFFIX.get(file.suffix.lower())
     format_name = chosen_format(format_name, as_json=as_json, default=by_suffix or "text")
     with open_workspace(project_root()) as workspace:
-        found = _standing(workspace, format_name) if run is None else stored_run(workspace, run)
-        gather = partial(dossier_of, workspace, found, with_history=format_name == "html")
+        found = _last_known(workspace, format_name) if run is None else stored_run(workspace, run)
+        gather = partial(context_of, workspace, found, with_history=format_name == "html")
         text = formatted(found, format_name, gather)
     if file:
         _write(file, text)
@@ -44,7 +44,7 @@ def report(run: str | None, format_name: str | None, as_json: bool, output: str 
         click.echo(text.encode())
 
 
-def _standing(workspace: "Workspace", format_name: str) -> "Report":
+def _last_known(workspace: "Workspace", format_name: str) -> "Report":
     from mouse.daemon.client import Client
     from mouse.engine.oneshot import last_known_status
     from mouse.model.report import StatusReport

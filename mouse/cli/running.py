@@ -17,7 +17,7 @@ from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
-from mouse.engine.options import Order
+from mouse.engine.options import RunOptions
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
 from mouse.present.phrases import printable
@@ -27,7 +27,7 @@ from mouse.runners.process.stopping import stopping
 _CANCELLED, _ABORTED = 3, 1
 
 
-def requested(file: str, flags: Order) -> tuple[Path, Order]:
+def requested(file: str, flags: RunOptions) -> tuple[Path, RunOptions]:
     """The project that a request names, and its order. Flags outrank it."""
     from mouse.project.requests import read_request
 
@@ -52,14 +52,14 @@ def requested(file: str, flags: Order) -> tuple[Path, Order]:
     )
 
 
-def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Report | int:
+def carry_out(root: Path, options: RunOptions, *, confirm: bool, diagnose: bool) -> Report | int:
     """An exit code, if the person at the terminal wants no report."""
     _abort_on_signals()
-    with open_workspace(root, retries=order.retries) as workspace:
+    with open_workspace(root, retries=options.retries) as workspace:
 
-        def run(order: Order) -> Report:
+        def run(options: RunOptions) -> Report:
             is_alone = Client(root).pid is None
-            running = oneshot.run(workspace, order, Progress(), is_alone=is_alone)
+            running = oneshot.run(workspace, options, Progress(), is_alone=is_alone)
             try:
                 return asyncio.run(_until_a_signal(running))
             finally:
@@ -73,8 +73,8 @@ def carry_out(root: Path, order: Order, *, confirm: bool, diagnose: bool) -> Rep
             return report or _ABORTED
 
         if not confirm:
-            return finish(run(order))
-        if not (chosen := approved(order, partial(oneshot.affected, workspace))):
+            return finish(run(options))
+        if not (chosen := approved(options, partial(oneshot.affected, workspace))):
             return _CANCELLED
         failed_ones = replace(chosen, paths=(), since=None, everything=False, only_failed=True)
         return finish(with_last_word(run(chosen), lambda: run(failed_ones)))

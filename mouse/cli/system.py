@@ -11,13 +11,13 @@ from mouse.daemon.client import Client
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON.")
 def doctor(as_json: bool) -> int:
-    """Say what was detected, what is wrong, and how to mend it."""
+    """Say what was detected, what is wrong, and how to fix it."""
     from mouse.doctor import checkup
 
     root = project_root()
     checks = checkup.examine(root, os.environ)
     click.echo((checkup.as_json if as_json else checkup.as_text)(root, checks))
-    return int(checkup.has_faults(checks))
+    return int(checkup.has_errors(checks))
 
 
 @click.group()

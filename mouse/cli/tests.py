@@ -17,7 +17,7 @@ from mouse.cli.common import (
     show,
 )
 from mouse.cli.completion import suite_names
-from mouse.cli.recovery import again_if_mended
+from mouse.cli.recovery import again_if_repaired
 
 if TYPE_CHECKING:
     from mouse.model.report import Report
@@ -54,11 +54,11 @@ def affected(
 ) -> None:
     """Say what would run for the paths, or for git's uncommitted changes, and why."""
     from mouse.engine import oneshot
-    from mouse.engine.options import Order
+    from mouse.engine.options import RunOptions
     from mouse.present.text import affected_text
 
     with open_workspace(project_root()) as workspace:
-        found = oneshot.affected(workspace, Order(paths=paths, since=since, suites=suites))
+        found = oneshot.affected(workspace, RunOptions(paths=paths, since=since, suites=suites))
     click.echo(found.model_dump_json(indent=2) if as_json else affected_text(found))
 
 
@@ -122,7 +122,7 @@ def run(
 ) -> int:
     """Run the tests that the paths, or git's uncommitted changes, can reach."""
     from mouse.cli.running import carry_out, requested
-    from mouse.engine.options import Order
+    from mouse.engine.options import RunOptions
 
     if everything + only_failed + bool(paths or since) > 1:
         raise click.UsageError("give one of --all, --only-failed, or paths and --since")
@@ -132,7 +132,7 @@ def run(
         format_name, as_json=as_json, default="json" if request_file else "text"
     )
     root = project_root()
-    order = Order(
+    options = RunOptions(
         paths=paths,
         since=since,
         # A filter alone says which tests are wanted, whatever has changed.
@@ -149,13 +149,13 @@ def run(
     )
     if request_file:
         with errors_as_report(root, format_name):
-            root, order = requested(request_file, order)
+            root, options = requested(request_file, options)
 
     def attempt() -> "Report | int":
         with errors_as_report(root, format_name):
-            return carry_out(root, order, confirm=confirm, diagnose=diagnose)
+            return carry_out(root, options, confirm=confirm, diagnose=diagnose)
 
-    report = again_if_mended(attempt)  # here, since standard input gives a request only once
+    report = again_if_repaired(attempt)  # here, since standard input gives a request only once
     return report if isinstance(report, int) else show(report, format_name)
 
 

@@ -79,7 +79,7 @@ class View:
         if STDIN in ready and not self._read_keys():
             return False
         if link.is_open and link.fileno() in ready:
-            self._read_scenes()
+            self._read_updates()
         elif not link.is_open:
             is_restarting = self._client.is_restarting  # asked first: it ends when one is there
             self._link = Link(self._client)
@@ -106,10 +106,10 @@ class View:
             self._link.tell(command)
         return bool(typed)
 
-    def _read_scenes(self) -> None:
-        for scene in self._link.scenes():
-            self.is_kept = scene.is_staying
-            if self._state.take(scene) and self._has_bell:
+    def _read_updates(self) -> None:
+        for update in self._link.updates():
+            self.is_kept = update.is_staying
+            if self._state.take(update) and self._has_bell:
                 self._terminal.ring()
         if not self._link.is_open:
             self._state.lose_daemon(_NO_DAEMON)

@@ -19,14 +19,14 @@ from mouse.daemon.integrations.bridges import Bridges
 from mouse.daemon.integrations.orchestrator import Matrix
 from mouse.daemon.integrations.orchestrator_folder import MatrixFolder
 from mouse.daemon.integrations.systemd import Notifier
-from mouse.daemon.recovery.fatal_errors import Alarm
+from mouse.daemon.recovery.fatal_errors import FatalErrorHandler
 from mouse.daemon.recovery.reexec import Handover
 from mouse.daemon.recovery.upgrade import Installed
 from mouse.daemon.scheduling.scheduler import Scheduler
 from mouse.daemon.server.control import Control
 from mouse.daemon.server.live import Relay
-from mouse.daemon.server.socket import Seat, bound
-from mouse.daemon.server.status import Beacon
+from mouse.daemon.server.socket import InstanceLock, bound
+from mouse.daemon.server.status import StatusServer
 from mouse.daemon.shutdown import ShutdownNotes
 from mouse.engine.planning.policy import LONELY_S
 from mouse.engine.session import Session
@@ -54,7 +54,7 @@ class Options:
 
 def work(
     root: Path,
-    seat: Seat,
+    instance: InstanceLock,
     notifier: Notifier,
     installed: Installed,
     options: Options,
@@ -66,22 +66,24 @@ def work(
         Blackboard.of(root) as board,
     ):
         lock = workspace.state / instance_lock.LOCK_NAME
-        for path in (lock, seat.address, board.folder / "events.db"):
-            workspace.ground.rely_on(path)
-        workspace.ground.other_checks.append(installed.check)
-        return asyncio.run(_serve(workspace, board, seat, notifier, installed, options, handover))
+        for path in (lock, instance.address, board.folder / "events.db"):
+            workspace.health.rely_on(path)
+        workspace.health.other_checks.append(installed.check)
+        return asyncio.run(
+            _serve(workspace, board, instance, notifier, installed, options, handover)
+        )
 
 
 async def _serve(
     workspace: Workspace,
     board: Blackboard,
-    seat: Seat,
+    instance: InstanceLock,
     notifier: Notifier,
     installed: Installed,
     options: Options,
     handover: Handover,
 ) -> MouseError | None:
-    must_stop, alarm = stopping.on_signals(), Alarm(workspace, installed)
+    must_stop, fatal_errors = stopping.on_signals(), FatalErrorHandler(workspace, installed)
     matrix = options.matrix and Matrix(options.matrix, board)
     publisher = Publisher(board)
     publisher.on_result = notifier.verdict
@@ -91,11 +93,11 @@ async def _serve(
     intake = Intake(board, session, scheduler, publisher)
     bridges = Bridges(workspace, board)
     control = Control(
-        session, scheduler, intake, relay, alarm, must_stop, bus_only=options.bus_only
+        session, scheduler, intake, relay, fatal_errors, must_stop, bus_only=options.bus_only
     )
     session.notices = handover.notices
     scheduler.leaves_when_idle, scheduler.is_paused = handover.leaves_when_idle, handover.is_paused
-    scheduler.is_fatal = alarm.hears
+    scheduler.is_fatal = fatal_errors.is_fatal
     scheduler.notes = lambda: [*intake.notes, *stopping.notes]
     scheduler.after_step = [relay.stepped, intake.follow_the_tree, bridges.follow_the_settings]
     scheduler.after_step.append(lambda: _note_kills(session))
@@ -108,9 +110,9 @@ async def _serve(
         if not options.bus_only:
             intake.watch()
         session.open(catch_up=lambda: intake.announce(EVERYTHING))
-        await asyncio.start_unix_server(control.serve, sock=seat.listener)
-        beacon = Beacon(session, scheduler, intake, relay)
-        await asyncio.start_unix_server(beacon.serve, sock=bound(board.status_socket))
+        await asyncio.start_unix_server(control.serve, sock=instance.listener)
+        status_server = StatusServer(session, scheduler, intake, relay)
+        await asyncio.start_unix_server(status_server.serve, sock=bound(board.status_socket))
         bridges.follow_the_settings()
         publisher.agent_status("started")
         log.info("watching", root=str(workspace.root), pid=os.getpid())
@@ -118,11 +120,11 @@ async def _serve(
             log.warning(notice)
         gc.freeze()  # so that no save waits for a collection of all that was imported
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        indexing = asyncio.create_task(_index(session, alarm))
+        indexing = asyncio.create_task(_index(session, fatal_errors))
         pinging = asyncio.create_task(notifier.run())
         parts = [
             must_stop.wait(),
-            alarm.run(),
+            fatal_errors.run(),
             scheduler.run(),
             intake.run(),
             _rounds(session, scheduler, options),
@@ -133,36 +135,36 @@ async def _serve(
         for task in ended:
             task.result()
     except Exception as error:
-        if not (tasks and alarm.hears(error)):
+        if not (tasks and fatal_errors.is_fatal(error)):
             raise
     finally:
         control.is_closing = True
-        if tasks and not alarm.fault:
+        if tasks and not fatal_errors.problem:
             notifier.stopping()
         intake.stop_watching()
         for task in tasks:
             task.cancel()
         # Pings and `mouse status` are still answered while a test finishes.
         await stopping.report_until(asyncio.gather(*tasks, return_exceptions=True), shutdown.say)
-        if alarm.fault and not must_stop.is_set():
+        if fatal_errors.problem and not must_stop.is_set():
             shutdown.clear()  # this process goes on
         if pinging:
             pinging.cancel()
-        await seat.stop_accepting()
-        if seat.is_its_own:
+        await instance.stop_accepting()
+        if instance.is_its_own:
             with suppress(OSError):
                 board.status_socket.unlink()
         if tasks:
             with suppress(BlackboardError):
                 publisher.agent_status("stopped")
-            if not alarm.fault:
+            if not fatal_errors.problem:
                 log.info("stopped")
         await bridges.close()
     handover.leaves_when_idle, handover.is_paused = scheduler.leaves_when_idle, scheduler.is_paused
     handover.notices = session.notices
     if control.has_given_a_verdict:
-        handover.faults_in_a_row = 0
-    return None if must_stop.is_set() else alarm.fault
+        handover.errors_in_a_row = 0
+    return None if must_stop.is_set() else fatal_errors.problem
 
 
 def _note_kills(session: Session) -> None:
@@ -171,11 +173,11 @@ def _note_kills(session: Session) -> None:
         session.notices.append(warning)
 
 
-async def _index(session: Session, alarm: Alarm) -> None:
+async def _index(session: Session, fatal_errors: FatalErrorHandler) -> None:
     try:
-        await session.chores.index()
+        await session.idle.index()
     except Exception as error:
-        alarm.hears(error)
+        fatal_errors.is_fatal(error)
         raise
     took_ms = round((time.monotonic() - session.workspace.opened_at) * 1000)
     log.info("indexed", files=len(session.workspace.files.digests), took_ms=took_ms)
@@ -198,7 +200,7 @@ async def _rounds(session: Session, scheduler: Scheduler, options: Options) -> N
     scheduler.after_step.append(lambda: tidy(_TIDY_OVERDUE_S))
     while True:
         await asyncio.sleep(_ROUNDS_INTERVAL_S)
-        workspace.ground.check()
+        workspace.health.check()
         if session.environment_moved():
             scheduler.stir(interrupt=True)
         elif scheduler.is_wanted:

@@ -143,10 +143,10 @@ class Client:
         if said.startswith("mouse: "):
             message, _, hint = said.removeprefix("mouse: ").rpartition("; ")
             raise MouseError(message, hint=hint)
-        from mouse.store.room import write_fault
+        from mouse.store.room import write_error
 
-        if fault := write_fault(self._state):  # which the daemon could not put in its log
-            raise fault
+        if problem := write_error(self._state):  # which the daemon could not put in its log
+            raise problem
         raise MouseError("the daemon did not start", hint=f"see {log_path}", code="crash")
 
     def _warn_if_left_behind(self, answer: dict[str, Any]) -> None:

@@ -15,13 +15,13 @@ from mouse.daemon.client import Client
 from mouse.daemon.integrations.orchestrator import Matrix
 from mouse.daemon.integrations.orchestrator_folder import MatrixFolder
 from mouse.daemon.integrations.systemd import Notifier
-from mouse.daemon.recovery.degraded import Halt
-from mouse.daemon.recovery.reexec import Handover, Renewal
+from mouse.daemon.recovery.degraded import DegradedMode
+from mouse.daemon.recovery.reexec import Handover, ReExec
 from mouse.daemon.recovery.upgrade import Installed
-from mouse.daemon.server.socket import Seat
+from mouse.daemon.server.socket import InstanceLock
 from mouse.model.errors import DamageError, MouseError
 from mouse.runners.process.stopping import stopping
-from mouse.store.repair import mend, state_fault
+from mouse.store.repair import repair, state_error
 
 log = structlog.get_logger()
 
@@ -30,41 +30,43 @@ _STEADY_S = 60.0
 
 
 def run(root: Path, options: Options) -> None:
-    renewal, installed = Renewal(root, options.arguments), Installed()
+    reexec, installed = ReExec(root, options.arguments), Installed()
     notifier = Notifier(is_supervised=not options.detached)
-    handover = renewal.received or Handover(leaves_when_idle=options.leaves_when_idle)
+    handover = reexec.received or Handover(leaves_when_idle=options.leaves_when_idle)
     logs.configure(options.matrix.log if options.matrix else None)
-    began_at, seat = time.monotonic(), None
+    began_at, instance = time.monotonic(), None
     try:
         try:
-            seat = _take_seat(root, options, handover)
-            fault = seat and work(root, seat, notifier, installed, options, handover)
+            instance = _lock_instance(root, options, handover)
+            problem = instance and work(root, instance, notifier, installed, options, handover)
         except Exception as error:
-            fault = _cause_of(error, root, is_renewed=bool(seat and renewal.received))
+            problem = _cause_of(error, root, is_renewed=bool(instance and reexec.received))
             # Whoever starts a daemon by hand is there to read why it cannot.
-            is_tended = not (renewal.received or notifier.has_manager)
-            if fault is None:
+            is_tended = not (reexec.received or notifier.has_manager)
+            if problem is None:
                 raise
-            if is_tended and not isinstance(fault, DamageError):
-                raise fault from None
-        if fault:
+            if is_tended and not isinstance(problem, DamageError):
+                raise problem from None
+        if problem:
             if time.monotonic() > began_at + _STEADY_S:
-                handover.faults_in_a_row = 0
-            _mend(fault, root, handover)
-            if asyncio.run(_sit_out(Halt(root, fault, handover, installed), seat, notifier)):
-                log.warning("starting afresh", after=fault.message)
-                handover.lock = seat.lock if seat else None
-                handover.faults_in_a_row += 1
-                renewal.at_exit(handover)
+                handover.errors_in_a_row = 0
+            _repair(problem, root, handover)
+            if asyncio.run(
+                _wait_degraded(DegradedMode(root, problem, handover, installed), instance, notifier)
+            ):
+                log.warning("starting afresh", after=problem.message)
+                handover.lock = instance.lock if instance else None
+                handover.errors_in_a_row += 1
+                reexec.at_exit(handover)
                 return
-            log.error("stopped", why=fault.message)
+            log.error("stopped", why=problem.message)
             notifier.stopping()
     finally:
-        if seat:
-            seat.leave()
+        if instance:
+            instance.leave()
 
 
-def _take_seat(root: Path, options: Options, handover: Handover) -> Seat | None:
+def _lock_instance(root: Path, options: Options, handover: Handover) -> InstanceLock | None:
     """None if another daemon had it, and has been stood beside to the end."""
     state = state_dir(root)
     if options.detached:
@@ -79,25 +81,27 @@ def _take_seat(root: Path, options: Options, handover: Handover) -> Seat | None:
             )
         if asyncio.run(_stand_beside(root, options.matrix)):
             return None
-    return Seat(state, lock)
+    return InstanceLock(state, lock)
 
 
 def _cause_of(error: Exception, root: Path, *, is_renewed: bool) -> MouseError | None:
     if is_renewed and isinstance(error, MouseError):
         return error  # settings that are at fault would not have ended the daemon before it
-    return state_fault(error, state_path(root))
+    return state_error(error, state_path(root))
 
 
-def _mend(fault: MouseError, root: Path, handover: Handover) -> None:
+def _repair(problem: MouseError, root: Path, handover: Handover) -> None:
     with suppress(BlackboardError):  # the next daemon meets the same fault
-        handover.notices += mend(fault, state_path(root))
+        handover.notices += repair(problem, state_path(root))
 
 
-async def _sit_out(halt: Halt, seat: Seat | None, notifier: Notifier) -> bool:
+async def _wait_degraded(
+    degraded: DegradedMode, instance: InstanceLock | None, notifier: Notifier
+) -> bool:
     must_stop = asyncio.create_task(stopping.on_signals().wait())
-    halted = asyncio.create_task(halt.sit_out(seat, notifier))
-    await asyncio.wait([must_stop, halted], return_when=asyncio.FIRST_COMPLETED)
-    return not must_stop.done() and halted.result()
+    waiting = asyncio.create_task(degraded.wait(instance, notifier))
+    await asyncio.wait([must_stop, waiting], return_when=asyncio.FIRST_COMPLETED)
+    return not must_stop.done() and waiting.result()
 
 
 async def _stand_beside(root: Path, folder: MatrixFolder) -> bool:

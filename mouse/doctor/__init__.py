@@ -1,1 +1,1 @@
-"""`mouse doctor`: what Mouse finds here, what is wrong, and how to mend it."""
+"""`mouse doctor`: what Mouse finds here, what is wrong, and how to fix it."""

@@ -43,5 +43,5 @@ def _file(path: Path) -> Check:
         is_usable = os.path.isdir(path.parent) and os.access(path.parent, os.W_OK | os.X_OK)
     if is_usable:
         return Check("bridge", "ok", f"{path} can be written")
-    mend = "make its folder, give yourself access, or correct `bridges`"
-    return Check("bridge", "fault", f"{path} cannot be written", mend)
+    fix = "make its folder, give yourself access, or correct `bridges`"
+    return Check("bridge", "fault", f"{path} cannot be written", fix)

@@ -13,7 +13,7 @@ class Check:
     # With a warning Mouse works, though not at its best.
     status: Literal["ok", "warning", "fault"]
     finding: str
-    mend: str | None = None
+    fix: str | None = None
     suite: str | None = None
 
     @classmethod

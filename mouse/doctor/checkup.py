@@ -28,8 +28,8 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
     if settings:
         checks += _guarded("suites", suites.examine(tree, settings, variables))
     else:
-        mend = "mend the settings first"
-        checks.append(Check("suites", "warning", "not checked, nor are the bridges", mend))
+        fix = "fix the settings first"
+        checks.append(Check("suites", "warning", "not checked, nor are the bridges", fix))
     checks += _guarded("watch limit", watching.limit(tree))
     checks += _guarded("file system", watching.file_system(tree))
     checks += _guarded("state folder", state.folder(root))
@@ -40,16 +40,20 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
     if settings:
         checks += _guarded("bridge", bridges.examine(root, settings, environ))
     mask = Masker(*secret_sources(environ, settings.suite if settings else ()), variables)
-    return [replace(c, finding=mask(c.finding), mend=c.mend and mask(c.mend)) for c in checks]
+    return [replace(c, finding=mask(c.finding), fix=c.fix and mask(c.fix)) for c in checks]
 
 
-def has_faults(checks: list[Check]) -> bool:
+def has_errors(checks: list[Check]) -> bool:
     return any(check.status == "fault" for check in checks)
 
 
 def as_json(root: Path, checks: list[Check]) -> str:
-    status = "fault" if has_faults(checks) else "ok"
-    answer = {"schema": 1, "root": str(root), "status": status, "checks": [*map(asdict, checks)]}
+    status = "fault" if has_errors(checks) else "ok"
+    listed = [
+        {"mend" if name == "fix" else name: value for name, value in asdict(check).items()}
+        for check in checks
+    ]
+    answer = {"schema": 1, "root": str(root), "status": status, "checks": listed}
     return json.dumps(answer, indent=2)
 
 
@@ -58,10 +62,10 @@ def as_text(root: Path, checks: list[Check]) -> str:
     for check in checks:
         finding = f"{check.suite}: {check.finding}" if check.suite else check.finding
         lines.append(f"{check.status:<9}{check.subject:<14}{' '.join(finding.splitlines())}")
-        if check.mend:
-            lines.append(f"{'':<23}mend: {check.mend}")
-    faults = sum(check.status == "fault" for check in checks)
-    lines.append(f"{faults or 'No'} fault{'s' * (faults != 1)} found.")
+        if check.fix:
+            lines.append(f"{'':<23}fix: {check.fix}")
+    problems = sum(check.status == "fault" for check in checks)
+    lines.append(f"{problems or 'No'} fault{'s' * (problems != 1)} found.")
     return plain("\n".join(lines))
 
 

@@ -1,4 +1,4 @@
-"""The state folder, its stores and the daemon, looked at without making or mending anything."""
+"""The state folder, its stores and the daemon, looked at without making or repairing anything."""
 
 import json
 import os
@@ -55,18 +55,18 @@ def daemon(root: Path) -> Iterator[Check]:
     state = state_path(root)
     pid = instance_lock.holder(state) if os.path.isdir(state) else None
     if pid is None and os.path.exists(state / instance_lock.SOCKET_NAME):
-        mend = f"see {state / instance_lock.LOG_NAME}, then `mouse start`"
-        yield Check("daemon", "warning", "not running: the last one died or was killed", mend)
+        fix = f"see {state / instance_lock.LOG_NAME}, then `mouse start`"
+        yield Check("daemon", "warning", "not running: the last one died or was killed", fix)
     elif pid is None:
         yield Check("daemon", "ok", "not running")
     elif (described := _status_of_daemon(state)) is None:
-        mend = "if it is not just starting, `mouse restart`"
-        yield Check("daemon", "fault", f"pid {pid} does not answer", mend)
+        fix = "if it is not just starting, `mouse restart`"
+        yield Check("daemon", "fault", f"pid {pid} does not answer", fix)
     else:
         yield Check("daemon", "ok", f"running (pid {pid}), {described['activity']}")
         for note in described.get("notes", []):
-            mend = "verdicts are only slower; remove the cause, then `mouse restart`"
-            yield Check("daemon", "warning", note, mend)
+            fix = "verdicts are only slower; remove the cause, then `mouse restart`"
+            yield Check("daemon", "warning", note, fix)
 
 
 def service(root: Path) -> Iterator[Check]:

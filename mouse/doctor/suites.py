@@ -11,7 +11,7 @@ from mouse.project.secrets import Masker
 from mouse.project.settings import Settings
 from mouse.project.tree import Tree
 from mouse.runners.detection import find_suites
-from mouse.runners.protocol import Checker, Reference, Setting
+from mouse.runners.protocol import Checker, Reference, RunnerContext
 from mouse.runners.registry import KINDS
 
 _INTERPRETERS = ("Python", "Node", "Ruby", "go")
@@ -22,7 +22,7 @@ def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Ite
     with tempfile.TemporaryDirectory(prefix="mouse-doctor-") as scratch:
         for suite in suites:
             own = {**variables, **suite.env}
-            setting = Setting(
+            context = RunnerContext(
                 root=tree.root,
                 suite=suite,
                 state=Path(scratch),
@@ -32,22 +32,22 @@ def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Ite
                 mask=Masker(own),
             )
             try:
-                yield from _examine(setting)
+                yield from _examine(context)
             except Exception as error:  # the other suites are still worth a look
                 yield Check.of("runner", error, suite.name)
 
 
-def _examine(setting: Setting) -> Iterator[Check]:
-    suite = setting.suite
+def _examine(context: RunnerContext) -> Iterator[Check]:
+    suite = context.suite
 
     def found(subject: str, finding: str) -> Check:
         return Check(subject, "ok", finding, suite=suite.name)
 
     place = "" if suite.directory == "." else f" in {suite.directory}"
     yield found("suite", f"{suite.type}, {suite.language}{place}, when = {suite.when}")
-    if suite.language == "python" and not setting.python:
-        yield from _broken_environments(setting)
-    runner = KINDS[suite.runner].make(setting)
+    if suite.language == "python" and not context.python:
+        yield from _broken_environments(context)
+    runner = KINDS[suite.runner].make(context)
     environment = runner.environment()
     for name in filter(environment.facts.get, _INTERPRETERS):
         yield found("interpreter", f"{name} {environment.facts[name].removeprefix(name)}")
@@ -56,31 +56,31 @@ def _examine(setting: Setting) -> Iterator[Check]:
     version = suite.runner not in _INTERPRETERS and environment.facts.get(suite.runner)
     named = f"{suite.runner} {version}" if version else suite.runner
     yield found("runner", f"{named}, as `{environment.command}`")
-    yield from _reference(setting, runner.reference())
+    yield from _reference(context, runner.reference())
     if runner.warm:
         yield found("warm path", "the daemon tries one, and says if it cannot be used")
     else:
         yield found("warm path", f"none for {suite.runner}, so each run starts afresh")
 
 
-def _reference(setting: Setting, reference: Reference) -> Iterator[Check]:
-    suite, kind = setting.suite, KINDS[setting.suite.runner]
+def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
+    suite, kind = context.suite, KINDS[context.suite.runner]
     whole = f"; every change runs all of it: {reference.runs_whole}" if reference.runs_whole else ""
     finding = f"verdicts agree with `{reference.command}`{whole}"
     yield Check("command", "ok", finding, suite=suite.name)
     if kind.runs_whole:
         return  # it recognises every line
-    for place, command in other_commands(setting.root, reference.command, kind.recognises):
+    for place, command in other_commands(context.root, reference.command, kind.recognises):
         finding = f"{place} runs `{command}`, which may give another result"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)
 
 
-def _broken_environments(setting: Setting) -> Iterator[Check]:
+def _broken_environments(context: RunnerContext) -> Iterator[Check]:
     """As an upgrade of the system's Python leaves them. Detection passes them over in silence."""
-    for folder in dict.fromkeys([setting.suite.directory, "."]):
+    for folder in dict.fromkeys([context.suite.directory, "."]):
         for name in (".venv", "venv"):
-            python = setting.root / folder / name / "bin/python"
+            python = context.root / folder / name / "bin/python"
             if os.path.islink(python) and not os.path.exists(python):
                 finding = f"{python} leads nowhere, so that environment is not used"
-                yield Check("interpreter", "warning", finding, "make it again", setting.suite.name)
+                yield Check("interpreter", "warning", finding, "make it again", context.suite.name)

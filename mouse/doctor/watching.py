@@ -22,14 +22,14 @@ def limit(tree: Tree) -> Iterator[Check]:
         return
     allowed = int(WATCH_LIMIT.read_text())
     finding = f"{needed}, of {allowed:,} allowed"
-    mend = (
+    fix = (
         f"run `sudo sysctl fs.inotify.max_user_watches={max(_GENEROUS_LIMIT, 4 * folders)}`,"
         " or leave folders out with `ignore`"
     )
     if folders > allowed:
-        yield Check("watch limit", "fault", f"{finding}, so Mouse must poll", mend)
+        yield Check("watch limit", "fault", f"{finding}, so Mouse must poll", fix)
     elif folders > allowed / 2:
-        yield Check("watch limit", "warning", f"{finding} for all your programs together", mend)
+        yield Check("watch limit", "warning", f"{finding} for all your programs together", fix)
     else:
         yield Check("watch limit", "ok", finding)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mouse.engine.planning.pending import booked_digests
+from mouse.engine.planning.pending import enqueued_digests
 from mouse.engine.results import status
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.impact.source_cache import unseen_edit
@@ -23,7 +23,7 @@ _MAX_COMPARED_WITH_GIT = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class RunOptions:
     """What the command line asked for."""
 
     paths: tuple[str, ...] = ()
@@ -50,18 +50,20 @@ class Order:
         return bool(self.suites) and not (self.paths or self.since)
 
 
-def edits_for(workspace: Workspace, order: Order) -> list[Edit]:
-    if order.everything or order.only_failed:
+def edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
+    if options.everything or options.only_failed:
         return []
-    if order.coverage and not (order.paths or order.since or git.is_repository(workspace.root)):
+    if options.coverage and not (
+        options.paths or options.since or git.is_repository(workspace.root)
+    ):
         return []
-    edits = {edit.path: edit for name in order.paths for edit in _named(workspace, name)}
-    if order.names_only_suites and not git.is_repository(workspace.root):
+    edits = {edit.path: edit for name in options.paths for edit in _named(workspace, name)}
+    if options.names_only_suites and not git.is_repository(workspace.root):
         return _named(workspace, str(workspace.root))
-    if order.since or not order.paths:
-        edits |= {edit.path: edit for edit in _from_git(workspace, order.since)}
-        for bench in status.audited(workspace):
-            edits |= {edit.path: edit for edit in _hidden_from_git(workspace, bench)}
+    if options.since or not options.paths:
+        edits |= {edit.path: edit for edit in _from_git(workspace, options.since)}
+        for runtime in status.audited(workspace):
+            edits |= {edit.path: edit for edit in _hidden_from_git(workspace, runtime)}
     return list(edits.values())
 
 
@@ -75,20 +77,20 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     if files or (root / path).exists():
         present = dict.fromkeys(files or [path], "")
         return [unseen_edit(file, present, present) for file in present]
-    is_known = path in workspace.booked or path in workspace.ledger.changes_after(0)
+    is_known = path in workspace.enqueued or path in workspace.revisions.changes_after(0)
     if is_known or git.was_committed(root, path):
         return [unseen_edit(path, {path: ""}, {})]
     raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
 
 
-def _hidden_from_git(workspace: Workspace, bench: Bench) -> list[Edit]:
+def _hidden_from_git(workspace: Workspace, runtime: SuiteRuntime) -> list[Edit]:
     """Changes to ignored inputs, folders and modes on which the suite has not yet passed."""
-    account = bench.account
-    if account.state.whole_at < 0:
+    store = runtime.store
+    if store.state.whole_at < 0:
         return []
-    ticks = [record.passed_at or 0 for record in account.failing]
-    ticks.append(account.state.whole_at if account.owed else workspace.ledger.tick)
-    then = {**booked_digests(workspace), **workspace.ledger.changes_after(min(ticks))}
+    revisions = [record.passed_at or 0 for record in store.failing]
+    revisions.append(store.state.whole_at if store.pending else workspace.revisions.latest)
+    then = {**enqueued_digests(workspace), **workspace.revisions.changes_after(min(revisions))}
     old, new = {path: digest for path, digest in then.items() if digest}, workspace.files.digests
     changed = differences(old, new)
     ignored = git.ignored_among(workspace.root, filter(is_file, changed)) if changed else set()
@@ -126,5 +128,5 @@ def _from_git(workspace: Workspace, since: str | None) -> list[Edit]:
                 )
             )
         else:
-            edits.append(workspace.library.edit_from(path, old, digests[path]))
+            edits.append(workspace.sources.edit_from(path, old, digests[path]))
     return edits

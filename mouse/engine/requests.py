@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.project.requests import Request
@@ -10,14 +10,15 @@ from mouse.project.settings import SuiteSettings
 from mouse.runners.detection import family, suite_of
 
 
-def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
+def runtimes_for(workspace: Workspace, request: Request) -> list[SuiteRuntime]:
     """The project's own suites where they fit. Any other is a visitor, with results of its own."""
     command, runner = request.command or request.test_command, request.options.runner
     language = request.language and family(request.language)
     fitting = [
-        bench
-        for bench in workspace.benches
-        if runner in (None, bench.suite.runner) and language in (None, family(bench.suite.language))
+        runtime
+        for runtime in workspace.runtimes
+        if runner in (None, runtime.suite.runner)
+        and language in (None, family(runtime.suite.language))
     ]
     if workspace.problem and not (command or runner or language):
         raise workspace.problem
@@ -25,7 +26,7 @@ def benches_for(workspace: Workspace, request: Request) -> list[Bench]:
     if fitting and not (command or request.build_command or coverage_command):
         return fitting
     if fitting and not command:
-        suites = [bench.suite for bench in fitting]
+        suites = [runtime.suite for runtime in fitting]
     else:
         named = "javascript" if request.language == "js" else request.language
         table = SuiteSettings(command=command, runner=runner, language=named)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mouse.impact.language import Language, Links, Resolver, Tie
 from mouse.impact.languages import language_of
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.sources import Scan, Snapshot, content_part, differences
 
 Routes = dict[str, str | None]  # each file reached, and the one through which it was
@@ -14,12 +14,12 @@ Routes = dict[str, str | None]  # each file reached, and the one through which i
 class ImportGraph:
     """An edge runs from a file to one that it imports."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, sources: SourceCache) -> None:
         import networkx  # a tenth of a second that a whole run never needs
 
-        self._library = library
+        self._sources = sources
         self._graph: networkx.DiGraph[str] = networkx.DiGraph()
-        self._cached = library.cache.scans()
+        self._cached = sources.cache.scans()
         self._files: dict[str, str] = {}
         self._names: dict[str, tuple[str, ...]] = {}
         self._providers: defaultdict[str, list[str]] = defaultdict(list)
@@ -153,12 +153,12 @@ class ImportGraph:
         language = language_of(path)
         if language is None:
             return None
-        kept = self._library.keep(path, outlined=True)
+        kept = self._sources.keep(path, outlined=True)
         if kept is None:  # too large to parse
             return digest, Scan(imports=[], imports_anything=True)
         scan = language.scan(path, kept[1])
         digest = digest if content_part(digest) == kept[0] else kept[0]
-        self._library.cache.keep_scan(path, digest, scan)
+        self._sources.cache.keep_scan(path, digest, scan)
         return digest, scan
 
     def _add(self, path: str, scan: Scan, files: Snapshot) -> None:
@@ -180,7 +180,7 @@ class ImportGraph:
         self._unlink(path)
         if language := language_of(path):
             if language not in self._resolvers:
-                self._resolvers[language] = language.resolver(self._library.root, files)
+                self._resolvers[language] = language.resolver(self._sources.root, files)
             links = self.links[path] = self._resolvers[language].links(path, self.scans[path])
             for name in links.names:
                 self._importers[name].add(path)

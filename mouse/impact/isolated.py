@@ -17,11 +17,11 @@ from mouse.impact.prose import is_prose
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import folder_of, is_under
 
 
-def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
+def reach_isolated(edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> Selection:
     selection = Selection()
     others = []
     for edit in edits:
@@ -41,7 +41,7 @@ def reach_isolated(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> S
 
 
 def _unforeseen(
-    edits: list[Edit], graph: ImportGraph, known: Knowledge
+    edits: list[Edit], graph: ImportGraph, known: SuiteIndex
 ) -> Iterator[tuple[str, str]]:
     """What neither an import nor an observation shows. Runners skip what they would not collect."""
     # Jest's `testRegex` is no glob.
@@ -56,7 +56,7 @@ def _unforeseen(
             yield path, f"it was {edit.kind}, and may hold tests"
 
 
-def _settles_everything(edit: Edit, graph: ImportGraph, known: Knowledge) -> str | None:
+def _settles_everything(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> str | None:
     path = edit.path
     if edit.kind != "modified" and MOCKS_FOLDER in path.split("/"):
         return f"{path} was {edit.kind}, and may stand in for a module that any package imports"
@@ -73,7 +73,7 @@ def _settles_everything(edit: Edit, graph: ImportGraph, known: Knowledge) -> str
 
 
 class _Search:
-    def __init__(self, edits: list[Edit], graph: ImportGraph, known: Knowledge) -> None:
+    def __init__(self, edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> None:
         self._graph = graph
         self._known = known
         self._paths = [edit.path for edit in edits]

@@ -1,4 +1,4 @@
-"""The tests that an edit most likely broke, likeliest first: the selection of a likely wave."""
+"""The tests that an edit most likely broke, likeliest first: the selection of a likely run."""
 
 import math
 import re
@@ -13,22 +13,22 @@ from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
 from mouse.model.outcomes import SESSION, Target
 from mouse.model.records import Record
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import is_under
 
 _NEAREST_FILES = 5
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 
-Aimed = Iterator[tuple[Target, str]]
+Prioritized = Iterator[tuple[Target, str]]
 
 
-class Aim:
+class Prioritizer:
     def __init__(
         self,
         traces: Traces,
         records: Mapping[str, Record],
         graph: Callable[[], ImportGraph],
-        known: Knowledge,
+        known: SuiteIndex,
     ) -> None:
         self._traces = traces
         self._records = records
@@ -38,23 +38,23 @@ class Aim:
     def at(self, edits: list[Edit]) -> dict[Target, str]:
         """Each test with its reason. Direct hits of every edit go before the guesses of any."""
         direct = [list(self._direct(edit)) for edit in edits]
-        aimed: dict[Target, str] = {}
+        prioritized: dict[Target, str] = {}
         for hits in direct:
             for target, reason in hits:
-                aimed.setdefault(target, reason)
+                prioritized.setdefault(target, reason)
         for edit, hits in zip(edits, direct, strict=True):
-            if not (hits and self._is_felt_by_callers_alone(edit)):
+            if not (hits and self._affects_only_callers(edit)):
                 for target, reason in self._guesses(edit):
-                    aimed.setdefault(target, reason)
-        return aimed
+                    prioritized.setdefault(target, reason)
+        return prioritized
 
-    def _is_felt_by_callers_alone(self, edit: Edit) -> bool:
+    def _affects_only_callers(self, edit: Edit) -> bool:
         """A test's or a fixture's decorator may also choose which tests there are, or use it."""
         known, path = self._known, edit.path
         is_for_tests = known.is_named_as_test(path) or known.layout.setup_scope(path) is not None
         return edit.depth is Depth.BODIES or (edit.is_in_functions and not is_for_tests)
 
-    def _direct(self, edit: Edit) -> Aimed:
+    def _direct(self, edit: Edit) -> Prioritized:
         path = edit.path
         is_test = self._known.is_test_file(path) and edit.kind != "deleted"
         for function in edit.functions if path.endswith(".py") else ():  # its tests are functions
@@ -72,7 +72,7 @@ class Aim:
             readers = self._ranked(self._traces.touching(path), path)
             yield from ((test, f"it reads {path}") for test in readers)
 
-    def _guesses(self, edit: Edit) -> Aimed:
+    def _guesses(self, edit: Edit) -> Prioritized:
         path = edit.path
         if self._known.is_test_file(path) and edit.kind != "deleted":
             yield Target.named(path), f"it was {edit.kind}"
@@ -86,7 +86,7 @@ class Aim:
         if not users or edit.depth is Depth.CODE:
             yield from islice(self._nearest(edit), _NEAREST_FILES)
 
-    def _nearest(self, edit: Edit) -> Aimed:
+    def _nearest(self, edit: Edit) -> Prioritized:
         path = edit.path
         routes = self._graph().dependents([path])
         distance: dict[str | None, int] = {None: -1}

@@ -1,4 +1,4 @@
-"""Every test file that a change can reach: the selection of a settled wave."""
+"""Every test file that a change can reach: the selection of a settled run."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -15,36 +15,36 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION
 from mouse.model.sources import is_listing
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import folder_of, is_under
 
 
-def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
+def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: SuiteIndex) -> Selection:
     if not edits:
         return Selection()
-    felt = [edit for edit in edits if is_felt(edit, known)]
-    for edit in felt:
+    relevant = [edit for edit in edits if affects(edit, known)]
+    for edit in relevant:
         if reason := _settles_everything(edit, known):
             return Selection(whole=reason)
-    for edit in felt:
+    for edit in relevant:
         if known.is_named_as_test(edit.path) and _declares_classes(edit, graph):
             return Selection(
                 whole=f"{edit.path} has new classes, which a registry may show to any test"
             )
     selection = Selection()
     # Even a comment, if it is felt: `inspect` opens a module's source for the first asker only.
-    sources = [edit.path for edit in felt if language_of(edit.path)]
-    if felt and known.layout.isolates_files:
-        selection = reach_isolated(felt, graph(), known)
+    sources = [edit.path for edit in relevant if language_of(edit.path)]
+    if relevant and known.layout.isolates_files:
+        selection = reach_isolated(relevant, graph(), known)
     elif sources and any(file.endswith(".rb") for file in known.test_files):
-        selection = reach_ruby([e for e in felt if e.path in sources], graph(), known)
+        selection = reach_ruby([e for e in relevant if e.path in sources], graph(), known)
     elif sources:
         selection = _through_imports(sources, graph(), known)
-    for edit in felt:
+    for edit in relevant:
         selection.add(_directly(edit, known))
     for file in known.unobserved:
         selection.files.setdefault(file, "it has not yet been observed in a cold run")
-    if felt:
+    if relevant:
         selection.add(through_subprocesses(graph, known))
     for source, victim in known.links:
         if victim in selection.files and source in known.test_files:
@@ -52,7 +52,7 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: Knowledge)
     return selection
 
 
-def is_felt(edit: Edit, known: Knowledge) -> bool:
+def affects(edit: Edit, known: SuiteIndex) -> bool:
     """Whether any test of the suite could tell that the edit was made."""
     path = edit.path
     if is_listing(path):
@@ -73,14 +73,14 @@ def is_felt(edit: Edit, known: Knowledge) -> bool:
     return not known.belongs_elsewhere(path)
 
 
-def _is_config(path: str, known: Knowledge) -> bool:
+def _is_config(path: str, known: SuiteIndex) -> bool:
     """Even another package's manifest says how its modules are found and compiled."""
     return known.layout.is_config(path) or (
         is_manifest(path) and any(file.endswith(SUFFIXES) for file in known.test_files)
     )
 
 
-def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
+def _settles_everything(edit: Edit, known: SuiteIndex) -> str | None:
     path = edit.path
     if _is_config(path, known):
         return f"{path} configures the runner or the environment"
@@ -100,7 +100,7 @@ def _settles_everything(edit: Edit, known: Knowledge) -> str | None:
     return None
 
 
-def _is_foreign(path: str, known: Knowledge) -> bool:
+def _is_foreign(path: str, known: SuiteIndex) -> bool:
     """Whether it is in a language that none of the tests is, and so is data to them."""
     return language_of(path) not in map(language_of, known.test_files)
 
@@ -110,7 +110,7 @@ def _declares_classes(edit: Edit, graph: Callable[[], ImportGraph]) -> bool:
     return edit.changes_subclasses or bool(scan and scan.has_subclasses)
 
 
-def _directly(edit: Edit, known: Knowledge) -> Selection:
+def _directly(edit: Edit, known: SuiteIndex) -> Selection:
     path = edit.path
     files = dict.fromkeys(known.readers.get(path, ()), f"it reads {path}")
     for source, victim in known.links:
@@ -130,7 +130,7 @@ def _directly(edit: Edit, known: Knowledge) -> Selection:
     return Selection(files=files)
 
 
-def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -> Selection:
+def _through_imports(sources: list[str], graph: ImportGraph, known: SuiteIndex) -> Selection:
     modules = [path for path in sources if not known.is_named_as_test(path)]
     weakest = Tie.TYPES if any(map(graph.checks_types, known.test_files)) else Tie.POSSIBLE
     routes = graph.dependents(sources, weakest=weakest)
@@ -151,7 +151,7 @@ def _through_imports(sources: list[str], graph: ImportGraph, known: Knowledge) -
     return Selection(files=files)
 
 
-def _power_of_setup_file(path: str, graph: ImportGraph, known: Knowledge) -> str | None:
+def _power_of_setup_file(path: str, graph: ImportGraph, known: SuiteIndex) -> str | None:
     """What a set-up file can do beyond the known tests of its folder."""
     scope = known.layout.setup_scope(path)
     if not scope or (known.usage and path not in known.loaders):
@@ -163,7 +163,7 @@ def _power_of_setup_file(path: str, graph: ImportGraph, known: Knowledge) -> str
     return None
 
 
-def _tests_on(routes: Routes, graph: ImportGraph, known: Knowledge) -> Iterator[tuple[str, str]]:
+def _tests_on(routes: Routes, graph: ImportGraph, known: SuiteIndex) -> Iterator[tuple[str, str]]:
     """A later reason for a file replaces an earlier one."""
     for path in routes:
         if scope := known.layout.setup_scope(path):
@@ -176,7 +176,7 @@ def _tests_on(routes: Routes, graph: ImportGraph, known: Knowledge) -> Iterator[
             yield path, graph.describe(routes, path) if through else "it was modified"
 
 
-def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: Knowledge) -> str | None:
+def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: SuiteIndex) -> str | None:
     """A module on these routes that was seen loaded where no import statement explains it.
 
     Only its first loader is seen, so it is not enough that this one runs for another reason.
@@ -196,7 +196,7 @@ def _loaded_dynamically(routes: Routes, graph: ImportGraph, known: Knowledge) ->
     return None
 
 
-def through_subprocesses(graph: Callable[[], ImportGraph], known: Knowledge) -> Selection:
+def through_subprocesses(graph: Callable[[], ImportGraph], known: SuiteIndex) -> Selection:
     """The test files that any change can reach, since what a subprocess reads is not observed."""
     reasons = {}
     if known.spawning_modules:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mouse.impact.languages import language_of
 from mouse.model.edits import Depth, Edit
-from mouse.model.sources import Snapshot, SourceCache, attributes_part, content_part, differences
+from mouse.model.sources import Snapshot, SourceStore, attributes_part, content_part, differences
 from mouse.project.digests import digest_of
 
 MAX_SOURCE_BYTES = 5 * 1024 * 1024
@@ -13,8 +13,8 @@ MAX_SOURCE_BYTES = 5 * 1024 * 1024
 MAX_COMPARED_FILES = 200
 
 
-class Library:
-    def __init__(self, root: Path, cache: SourceCache) -> None:
+class SourceCache:
+    def __init__(self, root: Path, cache: SourceStore) -> None:
         self.root = root
         self.cache = cache
         self._modified = lru_cache(maxsize=MAX_COMPARED_FILES)(self._compare)

@@ -7,17 +7,17 @@ from pathlib import PurePosixPath
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, Target
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
 
 
 def reach_units(
-    felt: list[Edit], units: Sequence[Unit], known: Knowledge, is_source: Callable[[str], bool]
+    relevant: list[Edit], units: Sequence[Unit], known: SuiteIndex, is_source: Callable[[str], bool]
 ) -> Selection:
     """A unit's tests run together, since they are compiled together."""
     selection = Selection()
-    for edit in felt:
+    for edit in relevant:
         path = edit.path
         if known.layout.is_config(path):
             return Selection(whole=f"{path} configures the build")
@@ -46,20 +46,22 @@ def reach_units(
     return selection
 
 
-def aim_units(felt: list[Edit], known: Knowledge) -> dict[Target, str]:
+def prioritize_units(relevant: list[Edit], known: SuiteIndex) -> dict[Target, str]:
     """By name alone: asking the build tool would keep the first failure waiting."""
-    aimed: dict[Target, str] = {}
-    for edit in felt:
+    prioritized: dict[Target, str] = {}
+    for edit in relevant:
         changed = PurePosixPath(edit.path)
         if known.is_test_file(edit.path) and edit.kind != "deleted":
-            aimed[Target.named(edit.path)] = f"it was {edit.kind}"
+            prioritized[Target.named(edit.path)] = f"it was {edit.kind}"
             continue
         tests = [PurePosixPath(file) for file in sorted(known.test_files)]
         named = [test for test in tests if changed.stem.lower() in test.stem.lower()]
         beside = [test for test in tests if test.parent == changed.parent]
         for test in [test for test in named if test in beside] or beside or named:
-            aimed.setdefault(Target.named(str(test)), f"it is the nearest test to {edit.path}")
-    return aimed
+            prioritized.setdefault(
+                Target.named(str(test)), f"it is the nearest test to {edit.path}"
+            )
+    return prioritized
 
 
 def _owners(path: str, units: Sequence[Unit]) -> list[Unit]:

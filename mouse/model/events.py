@@ -31,7 +31,7 @@ class AgentStatus(Shape):
     status: Presence
 
 
-class WaveStarted(Shape):
+class RunStarted(Shape):
     run_id: str
     stage: Stage
     changed_files: list[str]
@@ -43,7 +43,7 @@ class FailureSeen(Shape):
     run_id: str
     stage: Stage
     failure: Failure
-    tests_run: int  # in this wave and suite so far, this one included
+    tests_run: int  # in this run and suite so far, this one included
 
 
 class ProjectCounts(Shape):
@@ -54,7 +54,7 @@ class ProjectCounts(Shape):
     skipped: int
 
 
-class WaveResult(Shape):
+class RunFinished(Shape):
     run_id: str
     stage: Stage
     status: Status

@@ -67,7 +67,7 @@ class Manifest(Shape):
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ReportContext:
     """A report, with what the stores know around it."""
 
     report: Report

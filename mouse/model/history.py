@@ -31,7 +31,7 @@ class SuiteHistory(NamedTuple):
 
     run_id: str
     finished_at: float
-    tick: int
+    revision: int
     tree: str  # a digest of every tracked file
     environment: str  # a digest of the interpreter, packages, command and variables
     facts: Facts

@@ -19,9 +19,9 @@ class SuiteProgress(Shape):
     left_ms: int | None = None
 
 
-class Scene(Shape):
+class ViewUpdate(Shape):
     report: StatusReport | None = None  # None if it is as in the scene before
-    suites: list[SuiteProgress] = Field(default_factory=list)  # of the wave under way
+    suites: list[SuiteProgress] = Field(default_factory=list)  # of the run under way
     failures: list[Failure] = Field(default_factory=list)  # seen in it, and not yet confirmed
     waiting_for: str | None = None  # a suite that another process is running
     is_bus_only: bool = False

@@ -40,7 +40,7 @@ class Cause(BaseModel):
     staged: bool = False  # raised by a mock or a `raise` in the project, not by the system
 
 
-class Fault(BaseModel):
+class ErrorInfo(BaseModel):
     message: str
     stack_trace: str = ""
     output: str = ""
@@ -63,8 +63,8 @@ class Outcome(BaseModel):
     failed: int = 0
     skipped: int = 0
     duration_ms: float = 0
-    fault: Fault | None = None
-    hidden_fault: Fault | None = None  # one that the project's own retries got past
+    error_info: ErrorInfo | None = None
+    hidden_error_info: ErrorInfo | None = None  # one that the project's own retries got past
     worker: int = 0
     seeds: tuple[int | None, int | None] | None = None  # in a split run: its seed and hash seed
     artifacts: list[str] = []  # absolute paths, within the job's folder for them

@@ -2,20 +2,35 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from mouse.model.history import Entry, Result, Seeds
 from mouse.model.outcomes import Omission, Outcome, Target
 from mouse.model.report import BuildStatus, EnvironmentIssue, Failure, FlakyCandidate, RunError
 
+_STORED_NAMES = {
+    "revision": "tick",
+    "fingerprints": "witnesses",
+    "unstarted_files": "pending_files",
+    "is_all_unstarted": "is_all_pending",
+}
 
-class Finding(BaseModel):
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=lambda name: _STORED_NAMES.get(name, name),
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
+
+
+class Finding(_Stored):
     """A failure with its class."""
 
     failure: Failure
     signature: str  # the same for failures with one cause
     manner: str  # how it failed, whatever the values
-    tick: int
+    revision: int
     frames: list[str] = []
     flaky: FlakyCandidate | None = None
     issue: EnvironmentIssue | None = None
@@ -90,11 +105,11 @@ class Record:
         return Target(self.test_id, self.key)
 
 
-class SuiteState(BaseModel):
+class SuiteState(_Stored):
     """How a suite's latest cold run went, and what it ran in."""
 
     identity: str = ""  # a digest of its interpreter, command and environment variables
-    witnesses: dict[str, str] = {}  # stamps of what it uses outside the project, by path
+    fingerprints: dict[str, str] = {}  # stamps of what it uses outside the project, by path
     command: str = ""
     attempted_at: int = -1  # work owed up to this tick has had its verdict, be it an error
     whole_at: int = -1  # the tick of the last complete run of the whole suite
@@ -111,7 +126,7 @@ class SuiteState(BaseModel):
     spawning_modules: set[str] = set()
     cut_short: set[str] = set()  # test files that failed while they were last observed
     # What runs that a failure stopped early were to cover. It must run before a pass.
-    pending_files: set[str] = set()
-    is_all_pending: bool = False
+    unstarted_files: set[str] = set()
+    is_all_unstarted: bool = False
     outside: set[str] = set()
     unsteady: set[str] = set()  # witnesses that changed under the latest run

@@ -28,7 +28,7 @@ class Span(NamedTuple):
     last: int
 
 
-class SourceCache(Protocol):
+class SourceStore(Protocol):
     """Past and present source files, by digest."""
 
     def content(self, digest: str) -> bytes | None: ...

@@ -29,7 +29,7 @@ class Layout(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Knowledge:
+class SuiteIndex:
     layout: Layout
     directory: str
     patterns: list[str]
@@ -43,7 +43,7 @@ class Knowledge:
     files: Collection[str] = ()  # all of the project's
     outdated: Collection[str] = ()  # test files that may use more by now than they were seen to
 
-    def after(self, changed: Collection[str]) -> "Knowledge":
+    def after(self, changed: Collection[str]) -> "SuiteIndex":
         """With changes that are not booked, and so have left nothing owed."""
         owners = set(changed)
         for path in changed:

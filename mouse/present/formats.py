@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mouse.model.evidence import Dossier
+    from mouse.model.evidence import ReportContext
     from mouse.model.report import Report
 
 FORMATS = ("text", "json", "brief", "markdown", "html", "junit", "problems")
@@ -13,7 +13,7 @@ BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"
 
 
 def formatted(
-    report: "Report", format_name: str, gather: "Callable[[], Dossier] | None" = None
+    report: "Report", format_name: str, gather: "Callable[[], ReportContext] | None" = None
 ) -> str:
     """`gather` is called only by the formats that are documents."""
     try:
@@ -25,7 +25,9 @@ def formatted(
         return raw.model_dump_json(indent=2)
 
 
-def _formatted(report: "Report", format_name: str, gather: "Callable[[], Dossier] | None") -> str:
+def _formatted(
+    report: "Report", format_name: str, gather: "Callable[[], ReportContext] | None"
+) -> str:
     """Each format is imported when it is used, since every command's options name them all."""
     if format_name in ("text", "json"):
         from mouse.present.text import rendered
@@ -39,17 +41,17 @@ def _formatted(report: "Report", format_name: str, gather: "Callable[[], Dossier
         from mouse.present.problems import problems
 
         return problems(report)
-    from mouse.model.evidence import Dossier
+    from mouse.model.evidence import ReportContext
 
-    dossier = gather() if gather else Dossier(report)
+    context = gather() if gather else ReportContext(report)
     if format_name == "markdown":
         from mouse.present.markdown import markdown
 
-        return markdown(dossier.report)
+        return markdown(context.report)
     if format_name == "junit":
         from mouse.present.junit import junit
 
-        return junit(dossier)
+        return junit(context)
     from mouse.present.html import html
 
-    return html(dossier)
+    return html(context)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from mouse.model.evidence import Dossier
+from mouse.model.evidence import ReportContext
 from mouse.present import causes, charts, phrases
 from mouse.present.text import place_of
 from mouse.present.untrusted import clipped, code_spans, plain
@@ -16,7 +16,7 @@ _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".we
 _ROOM_FOR_PICTURES_BYTES = 8 * 1024 * 1024
 
 
-def html(dossier: Dossier) -> str:
+def html(context: ReportContext) -> str:
     environment = Environment(
         loader=PackageLoader("mouse.present", "page"),
         autoescape=True,
@@ -37,19 +37,19 @@ def html(dossier: Dossier) -> str:
         results=phrases.results,
         tallies=phrases.tallies,
     )
-    report = dossier.report
+    report = context.report
     of_failures = [path for failure in report.failures for path in failure.artifacts]
     of_suites = [path for suite in report.suites for path in suite.artifacts]
     artifacts = list(dict.fromkeys(of_failures + of_suites))
     return environment.get_template("report.html").render(
-        dossier=dossier,
+        context=context,
         report=report,
         project=PurePath(report.root).name,
         words=causes,
         charts=charts,
         artifacts=artifacts,
         pictures=_embedded(artifacts),
-        slowest=sorted(dossier.tests, key=lambda test: -test["duration_ms"])[:10],
+        slowest=sorted(context.tests, key=lambda test: -test["duration_ms"])[:10],
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mouse.model.evidence import Dossier, TestRecord
+from mouse.model.evidence import ReportContext, TestRecord
 from mouse.model.report import Report, StatusReport, Summary
 from mouse.present.causes import scope
 from mouse.present.phrases import counted, listed, shortfall
@@ -14,11 +14,11 @@ _LONGEST_ATTRIBUTE = 1000
 _OWN_SUITE = "mouse"
 
 
-def junit(dossier: Dossier) -> str:
-    report = dossier.report
+def junit(context: ReportContext) -> str:
+    report = context.report
     root = Element("testsuites", name="mouse")
     tests: defaultdict[str, list[TestRecord]] = defaultdict(list)
-    for test in dossier.tests:
+    for test in context.tests:
         tests[test["suite"]].append(test)
     for suite in report.suites:
         element = _child(root, "testsuite", name=suite.name)

@@ -138,9 +138,9 @@ def _coverage(coverage: Coverage) -> Iterator[str]:
     yield table(
         [f"{name.capitalize()}:" for name in figures], [[f"{f:.1f}%" for f in figures.values()]]
     )
-    standing = "meets" if coverage.meets_threshold else "**misses**"
+    last_known = "meets" if coverage.meets_threshold else "**misses**"
     margin = coverage.delta_from_threshold
-    yield f"That {standing} the threshold of {coverage.threshold:g}% ({margin:+.1f})."
+    yield f"That {last_known} the threshold of {coverage.threshold:g}% ({margin:+.1f})."
     if changes := coverage.uncovered_changes:
         yield "**Changed lines that no test runs**"
         yield bullets([f"{code(c.file)}: {some_lines(c.lines)}" for c in changes], _TOP)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mouse.model.events import WaveResult
+from mouse.model.events import RunFinished
 from mouse.model.report import Failure, Status
 from mouse.present.phrases import printable
 from mouse.present.text import place_of
@@ -17,7 +17,7 @@ _WORDS: dict[Status, str] = {
 }
 
 
-def short_result(result: WaveResult) -> dict[str, Any]:
+def short_result(result: RunFinished) -> dict[str, Any]:
     """Some readers look only at the counts, so those too are green only if the project is."""
     status, project = _status(result), result.project
     failures = sorted(result.report.failures, key=lambda failure: not failure.is_new)
@@ -43,7 +43,7 @@ def short_result(result: WaveResult) -> dict[str, Any]:
     return data | {name: value for name, value in extras.items() if value} | coverage
 
 
-def _status(result: WaveResult) -> Status:
+def _status(result: RunFinished) -> Status:
     statuses = {result.status, result.project.status}
     if "fail" in statuses:
         return "fail"

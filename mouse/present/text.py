@@ -78,8 +78,8 @@ def _report_lines(report: Report) -> Iterator[str]:
     if len(report.suites) > 1:
         for suite in report.suites:
             is_unrun = suite.status == "unknown" and not suite.summary.total
-            standing = "not run" if is_unrun else f"{suite.status}, {results(report, suite)}"
-            yield f"  {suite.name}: {standing}"
+            last_known = "not run" if is_unrun else f"{suite.status}, {results(report, suite)}"
+            yield f"  {suite.name}: {last_known}"
     if isinstance(report, StatusReport):
         yield from _status_lines(report)
     elif report.summary.total or (report.suites and report.status != "error"):

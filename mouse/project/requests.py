@@ -109,7 +109,7 @@ def _parse(content: bytes) -> object:
     except Exception as error:  # a value that does not fit its tag can raise anything
         problem = " ".join(str(error).split())[:300]
         raise MouseError(
-            f"the request is not YAML or JSON: {problem}", hint="mend it, and save it as UTF-8"
+            f"the request is not YAML or JSON: {problem}", hint="fix it, and save it as UTF-8"
         ) from None
 
 

@@ -165,7 +165,7 @@ def _parse(text: str, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise MouseError(f"{name} is not valid TOML: {error}", hint="mend its syntax") from None
+        raise MouseError(f"{name} is not valid TOML: {error}", hint="fix its syntax") from None
 
 
 def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:

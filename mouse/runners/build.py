@@ -10,43 +10,43 @@ from mouse.runners.process.group import Group, Message
 from mouse.runners.process.output import LastLines
 from mouse.runners.process.supervision import supervise
 from mouse.runners.process.transcript import NOT_FOUND, Reader, Transcript, without_colour
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 
 _CHARACTERS_KEPT = 128 * 1024
 
 
-async def build(setting: Setting, command: str, job: Job) -> RunResult:
+async def build(context: RunnerContext, command: str, job: Job) -> RunResult:
     """It has errors if the tests must not follow."""
-    folder = setting.root / setting.suite.directory
+    folder = context.root / context.suite.directory
     reader = Output(_CHARACTERS_KEPT)
-    result = await run_in_shell(setting, command, job, reader, {})
+    result = await run_in_shell(context, command, job, reader, {})
     if result.errors:
-        named, output = setting.mask(command), setting.mask("\n".join(reader.lines))
+        named, output = context.mask(command), context.mask("\n".join(reader.lines))
         result.complete, result.build_status = False, "fail"
-        result.errors = list(_errors(result, named, output, Places(setting.root, folder)))
+        result.errors = list(_errors(result, named, output, Places(context.root, folder)))
         if result.errors[0].type == "command_not_found":
             result.build_status = "skipped"
     return result
 
 
 async def run_in_shell(
-    setting: Setting, command: str, job: Job, reader: Reader, variables: Mapping[str, str]
+    context: RunnerContext, command: str, job: Job, reader: Reader, variables: Mapping[str, str]
 ) -> RunResult:
     def launch(job: Job) -> tuple[Group, Message]:
         return Transcript(
             ["/bin/sh", "-c", command],
             reader,
-            cwd=setting.root / setting.suite.directory,
-            variables={**setting.activated_variables(), **variables},
+            cwd=context.root / context.suite.directory,
+            variables={**context.activated_variables(), **variables},
             low_priority=job.low_priority,
         ), {}
 
-    return await supervise(launch, job, Listener(), setting, command=None)
+    return await supervise(launch, job, Listener(), context, command=None)
 
 
 def _errors(result: RunResult, command: str, output: str, places: Places) -> Sequence[RunError]:
     if result.errors[0].type == "timeout":
-        message = f"the build `{command}` ran out of time; mend it, or raise the suite's `timeout`"
+        message = f"the build `{command}` ran out of time; fix it, or raise the suite's `timeout`"
         return [RunError(type="timeout", message=message)]
     if result.exit_code in NOT_FOUND:
         last_words = output.strip().rpartition("\n")[2]

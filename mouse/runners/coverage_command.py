@@ -13,7 +13,7 @@ from mouse.runners.build import Output, run_in_shell
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.formats.coverage import best_of, text_of
 from mouse.runners.process.transcript import NOT_FOUND
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 
 _LIKE_A_REPORT = re.compile(r"(?i).*(cov|cobertura).*\.(json|xml|txt|out|dat)|.*\.(info|lcov)")
 _CHARACTERS_KEPT = 64 << 20  # its output may be the report
@@ -21,22 +21,22 @@ _KILLED = 128  # a shell's exit codes above this are for signals
 
 
 async def run_coverage_command(
-    setting: Setting, command: str, job: Job, folder: Path
+    context: RunnerContext, command: str, job: Job, folder: Path
 ) -> tuple[int, str]:
     """Its exit code and output. Raises MouseError unless it ran to its end."""
     variables = {
         "MOUSE_COVERAGE_DIR": str(folder),
         "COVERAGE_FILE": str(folder / "data"),
-        "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting)),
+        "PYTHONPYCACHEPREFIX": str(bytecode_folder(context)),
     }
     output = Output(_CHARACTERS_KEPT)
-    result = await run_in_shell(setting, command, job, output, variables)
-    code, named = result.exit_code, f"the coverage command `{setting.mask(command)}`"
+    result = await run_in_shell(context, command, job, output, variables)
+    code, named = result.exit_code, f"the coverage command `{context.mask(command)}`"
     if any(error.type == "timeout" for error in result.errors):
-        hint = "mend it, or raise the suite's `timeout`"
+        hint = "fix it, or raise the suite's `timeout`"
         raise MouseError(f"{named} ran out of time", hint=hint, code="timeout")
     if code in NOT_FOUND:
-        last_words = setting.mask(["", *output.lines][-1])
+        last_words = context.mask(["", *output.lines][-1])
         problem = f"{named} could not run ({last_words})"
         raise MouseError(problem, hint="install what it needs", code="command_not_found")
     if code is None or not 0 <= code <= _KILLED:
@@ -45,16 +45,16 @@ async def run_coverage_command(
 
 
 def reports_left(
-    setting: Setting, command: str, folder: Path, output: str, listener: Listener
+    context: RunnerContext, command: str, folder: Path, output: str, listener: Listener
 ) -> Measurement | None:
     """In `folder`, in the output, or in the suite's files that are younger than `folder`."""
-    home = setting.root / setting.suite.directory
+    home = context.root / context.suite.directory
     named = {home / word for word in re.split(r"""[\s=:>'";]+""", command) if word}
     since_ns = (folder / "began").stat().st_mtime_ns
     fresh = [file for file in _files_in(home) if _is_younger(file, since_ns)]
     in_project = [file for file in fresh if file in named or _LIKE_A_REPORT.fullmatch(file.name)]
     for file in fresh:  # or they would be taken for saves, and the run for out of date
-        path = file.relative_to(setting.root)
+        path = file.relative_to(context.root)
         if file in in_project or {"coverage", "htmlcov", ".nyc_output"} & {*path.parts[:-1]}:
             listener.wrote(path.as_posix())
     for files in (list(_files_in(folder)), in_project):

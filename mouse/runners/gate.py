@@ -76,5 +76,5 @@ def believe_exit(result: RunResult, first: GatedReader) -> None:
     """The tool's first start is the project's command. It passes if the binaries exit with 0."""
     result.failures_ignored = first.exit_code == 0 and any(o.failed for o in result.outcomes)
     for outcome in result.outcomes if result.failures_ignored else ():
-        if outcome.fault and outcome.fault.ending == "crashed":
-            outcome.fault.ending = "raised"  # it called exit(0), and the command got past that
+        if outcome.error_info and outcome.error_info.ending == "crashed":
+            outcome.error_info.ending = "raised"  # it called exit(0), and the command got past that

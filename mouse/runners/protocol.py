@@ -32,7 +32,7 @@ class Listener:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting:
+class RunnerContext:
     """Where and with what a suite runs."""
 
     root: Path
@@ -55,7 +55,7 @@ class Setting:
 
 class Environment(NamedTuple):
     command: str  # as a person would type it
-    witnesses: list[str]  # files and folders that change when its tools or packages do
+    fingerprint_paths: list[str]  # files and folders that change when its tools or packages do
     facts: Facts  # its interpreter and packages, by name
 
 
@@ -145,7 +145,7 @@ class RunnerKind(NamedTuple):
     detect: Callable[[Path, Snapshot], Iterable[str]]  # the folders of its suites
     recognises: Callable[[str], bool]  # a command
     looks_for: str  # in words, for when nothing is found
-    make: Callable[[Setting], Runner]
+    make: Callable[[RunnerContext], Runner]
     suite_type: Literal["unit", "e2e"] = "unit"  # of a suite that is detected
     suffixes: tuple[str, ...] = ()  # of its sources, in a language that the graph cannot read
     runs_whole: bool = False  # it cannot be asked for some of its tests

@@ -16,7 +16,7 @@ from mouse.runners.capture import captured
 from mouse.runners.process.group import Group, Message
 from mouse.runners.process.supervision import supervise
 from mouse.runners.process.transcript import Reader, Transcript
-from mouse.runners.protocol import Listener, Reference, Setting
+from mouse.runners.protocol import Listener, Reference, RunnerContext
 
 _QUESTION_TIMEOUT_S = 120
 
@@ -30,14 +30,14 @@ class Invocation(NamedTuple):
 class Toolbox:
     """The programs that a suite can call."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
-        self.folder = setting.root / setting.suite.directory
+    def __init__(self, context: RunnerContext) -> None:
+        self.context = context
+        self.folder = context.root / context.suite.directory
 
     def program(self, name: str, *, hint: str) -> str:
         """Its absolute path; a name with a slash is from the suite's folder."""
         named = os.path.join(self.folder, name) if "/" in name else name
-        if found := shutil.which(named, path=self.setting.variables.get("PATH", os.defpath)):
+        if found := shutil.which(named, path=self.context.variables.get("PATH", os.defpath)):
             return os.path.abspath(found)
         raise MouseError(f"{name} is not installed", hint=hint, code="command_not_found")
 
@@ -47,7 +47,7 @@ class Toolbox:
             return captured(
                 arguments,
                 cwd=self.folder,
-                variables={**self.setting.variables, **variables},
+                variables={**self.context.variables, **variables},
                 timeout_s=_QUESTION_TIMEOUT_S,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -77,7 +77,7 @@ class ToolRunner(Toolbox, ABC):
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         readers: list[Reader] = []
-        mask = self.setting.mask
+        mask = self.context.mask
 
         def launch(job: Job) -> tuple[Group, Message]:
             arguments, reader, variables = self.invocation(job)
@@ -86,12 +86,12 @@ class ToolRunner(Toolbox, ABC):
                 arguments,
                 reader,
                 cwd=self.folder,
-                variables={**self.setting.variables, **variables, "MOUSE_WORKER": str(job.worker)},
+                variables={**self.context.variables, **variables, "MOUSE_WORKER": str(job.worker)},
                 low_priority=job.low_priority,
             ), {}
 
         command = self.reference().command
-        result = await supervise(launch, job, listener, self.setting, command=command)
+        result = await supervise(launch, job, listener, self.context, command=command)
         result.warnings += dict.fromkeys(mask(w) for r in readers for w in r.warnings)
         result.raw_output = result.raw_output or mask(readers[-1].raw_output)
         if errors := {e.message: e for reader in readers for e in reader.errors}:

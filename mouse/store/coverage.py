@@ -10,7 +10,7 @@ class CoverageLog:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
 
-    def keep(self, run_id: str, tick: int, coverage: Coverage | None) -> None:
+    def keep(self, run_id: str, revision: int, coverage: Coverage | None) -> None:
         """None says that it was tried, so that the daemon does not try for ever."""
         with transaction(self._db):
             self._db.execute("UPDATE coverage SET whole = NULL WHERE whole IS NOT NULL")
@@ -18,18 +18,20 @@ class CoverageLog:
                 "INSERT INTO coverage VALUES (?, ?, ?, ?)",
                 [
                     run_id,
-                    tick,
+                    revision,
                     coverage and coverage.headline,
                     coverage and coverage.model_dump_json(),
                 ],
             )
 
-    def was_tried_at(self, tick: int) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM coverage WHERE tick = ?", [tick]).fetchone())
+    def was_tried_at(self, revision: int) -> bool:
+        return bool(
+            self._db.execute("SELECT 1 FROM coverage WHERE tick = ?", [revision]).fetchone()
+        )
 
-    def at(self, tick: int) -> Coverage | None:
+    def at(self, revision: int) -> Coverage | None:
         row = self._db.execute(
-            "SELECT whole FROM coverage WHERE tick = ? AND whole IS NOT NULL", [tick]
+            "SELECT whole FROM coverage WHERE tick = ? AND whole IS NOT NULL", [revision]
         ).fetchone()
         return Coverage.model_validate_json(row[0]) if row else None
 

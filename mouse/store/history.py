@@ -32,8 +32,8 @@ class History:
     def on_tree(self, suite: str, tree: str) -> list[SuiteHistory]:
         return list(self._latest("suite = ? AND tree = ?", [suite, tree], _RUNS_COMPARED))
 
-    def at_tick(self, suite: str, tick: int) -> list[SuiteHistory]:
-        return list(self._latest("suite = ? AND tick = ?", [suite, tick], _RUNS_COMPARED))
+    def at_revision(self, suite: str, revision: int) -> list[SuiteHistory]:
+        return list(self._latest("suite = ? AND tick = ?", [suite, revision], _RUNS_COMPARED))
 
     def of_run(self, suite: str, run_id: str) -> SuiteHistory | None:
         return next(self._latest("suite = ? AND run_id = ?", [suite, run_id], 1), None)

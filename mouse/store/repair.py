@@ -1,4 +1,4 @@
-"""Tells the state folder's faults from other errors, and mends what can be mended."""
+"""Tells the state folder's faults from other errors, and fixes what can be fixed."""
 
 import json
 import sqlite3
@@ -14,7 +14,7 @@ from blackboard.errors import (
 )
 from blackboard.salvage import Readers, is_damaged, is_log_damaged, replace_log, set_aside
 from mouse.model.errors import DamageError, MachineError, MouseError
-from mouse.store.room import FULL, drop_cut_bytecode, unusable, write_fault
+from mouse.store.room import FULL, drop_cut_bytecode, unusable, write_error
 from mouse.store.schema import CACHE_MIGRATIONS, STATE_MIGRATIONS
 
 _STATE_READERS: Readers = {
@@ -37,13 +37,13 @@ _CACHE_READERS: Readers = {
 }
 
 
-def state_fault(error: BaseException, state: Path) -> MachineError | None:
+def state_error(error: BaseException, state: Path) -> MachineError | None:
     """What is wrong with the state folder, if that is the cause of this error."""
     match error:
         case MachineError():
             return error
         case BaseExceptionGroup():
-            return next(filter(None, (state_fault(each, state) for each in error.exceptions)), None)
+            return next(filter(None, (state_error(each, state) for each in error.exceptions)), None)
         case InvalidEventError():
             return None
         case NewerFormatError():
@@ -53,25 +53,25 @@ def state_fault(error: BaseException, state: Path) -> MachineError | None:
         ):
             return DamageError(f"a store in {state} is damaged", hint="run `mouse doctor`")
         case BlackboardError():
-            return write_fault(state) or MachineError(error.message, hint=error.hint or "try again")
+            return write_error(state) or MachineError(error.message, hint=error.hint or "try again")
         case sqlite3.OperationalError():  # whose words are vague: "disk I/O error"
             is_full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
-            return write_fault(state) or unusable(state, str(error), is_full=is_full)
+            return write_error(state) or unusable(state, str(error), is_full=is_full)
         case OSError() if str(error.filename).startswith(str(state)):
             return unusable(
                 state, f"{error.strerror}: {error.filename}", is_full=error.errno in FULL
             )
         case OSError():
-            return write_fault(state)
+            return write_error(state)
     return None
 
 
-def mend(fault: MouseError, state: Path) -> list[str]:
+def repair(problem: MouseError, state: Path) -> list[str]:
     """Call it with the stores closed. Returns a sentence for each one that begins afresh."""
-    if not isinstance(fault, DamageError):
+    if not isinstance(problem, DamageError):
         drop_cut_bytecode(state)
         return []
-    with explained_errors(state), file_lock(state / "mending.lock"):
+    with explained_errors(state), file_lock(state / "fixing.lock"):
         return [_replace(path) for path in _damaged(state)]
 
 

@@ -16,7 +16,7 @@ def open_state(state: Path) -> sqlite3.Connection:
     return open_database(state / "state.db", migrations=STATE_MIGRATIONS)
 
 
-class Ledger:
+class RevisionStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
         self._version = self._data_version()
@@ -30,7 +30,7 @@ class Ledger:
         return before != self._version
 
     @property
-    def tick(self) -> int:
+    def latest(self) -> int:
         """0 until the first booking."""
         return self._counter("tick")
 
@@ -54,15 +54,15 @@ class Ledger:
 
     def advance(self, old_digests: Mapping[str, str | None]) -> int:
         """Begin a new tick, in which these files changed."""
-        tick = self.tick + 1
-        self._db.execute("REPLACE INTO counters VALUES ('tick', ?)", [tick])
-        rows = ((tick, path, digest) for path, digest in old_digests.items())
+        revision = self.latest + 1
+        self._db.execute("REPLACE INTO counters VALUES ('tick', ?)", [revision])
+        rows = ((revision, path, digest) for path, digest in old_digests.items())
         self._db.executemany("INSERT INTO journal VALUES (?, ?, ?)", rows)
         self._db.execute(
             "DELETE FROM journal WHERE rowid <= (SELECT max(rowid) FROM journal) - ?",
             [_JOURNAL_ROWS_KEPT],
         )
-        return tick
+        return revision
 
     def save_files(self, states: Iterable[tuple[str, FileState | None]]) -> None:
         for path, state in states:
@@ -71,19 +71,19 @@ class Ledger:
             else:
                 self._db.execute("DELETE FROM files WHERE path = ?", [path])
 
-    def changes_after(self, tick: int) -> dict[str, str | None]:
+    def changes_after(self, revision: int) -> dict[str, str | None]:
         """Each file changed since then, latest first, with the digest that it had then."""
         rows = self._db.execute(
-            "SELECT path, old_digest FROM journal WHERE tick > ? ORDER BY tick DESC", [tick]
+            "SELECT path, old_digest FROM journal WHERE tick > ? ORDER BY tick DESC", [revision]
         )
         return dict(rows.fetchall())
 
-    def remembers(self, tick: int) -> bool:
+    def remembers(self, revision: int) -> bool:
         """Whether the journal still has every change since then."""
         oldest = self._db.execute(
             "SELECT rowid, tick FROM journal ORDER BY rowid LIMIT 1"
         ).fetchone()
-        return oldest is None or oldest[0] == 1 or oldest[1] <= tick
+        return oldest is None or oldest[0] == 1 or oldest[1] <= revision
 
     def _counter(self, name: str) -> int:
         row = self._db.execute("SELECT value FROM counters WHERE name = ?", [name]).fetchone()

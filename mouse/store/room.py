@@ -23,7 +23,7 @@ def unusable(state: Path, cause: str, *, is_full: bool) -> MachineError:
     )
 
 
-def write_fault(state: Path) -> MachineError | None:
+def write_error(state: Path) -> MachineError | None:
     """Found by trying, which also meets quotas, limits and permissions."""
     if not os.path.isdir(state):
         return None
@@ -37,8 +37,8 @@ def write_fault(state: Path) -> MachineError | None:
 
 def check_room(state: Path) -> None:
     """Cheap while there is some."""
-    if shutil.disk_usage(state).free < _LEAST_ROOM_BYTES and (fault := write_fault(state)):
-        raise fault
+    if shutil.disk_usage(state).free < _LEAST_ROOM_BYTES and (problem := write_error(state)):
+        raise problem
 
 
 def drop_cut_bytecode(state: Path) -> None:

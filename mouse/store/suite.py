@@ -11,15 +11,15 @@ from mouse.model.sources import Snapshot
 _WHOLE = "*"
 
 
-class Account:
+class SuiteStore:
     def __init__(self, database: sqlite3.Connection, suite: str) -> None:
         self._db = database
         self._suite = suite
         row = database.execute("SELECT state FROM suites WHERE name = ?", [suite]).fetchone()
         self.state = SuiteState.model_validate_json(row[0]) if row else SuiteState()
-        self._owed: dict[str, tuple[int, str]] = {
-            file: (tick, reason)
-            for file, tick, reason in self._select("file, tick, reason", "owed")
+        self._pending: dict[str, tuple[int, str]] = {
+            file: (revision, reason)
+            for file, revision, reason in self._select("file, tick, reason", "owed")
         }
         self.links: set[tuple[str, str]] = set(self._select("source, test_file", "links"))
         self.usage: dict[str, Usage] = {}
@@ -32,14 +32,14 @@ class Account:
         self._slowest_ms: float | None = None
 
     @property
-    def owed(self) -> Selection:
-        reasons = {file: reason for file, (_, reason) in self._owed.items()}
+    def pending(self) -> Selection:
+        reasons = {file: reason for file, (_, reason) in self._pending.items()}
         return Selection(whole=reasons.pop(_WHOLE, None), files=reasons)
 
     @property
     def is_due(self) -> bool:
         """Whether something is owed that no run has yet tried."""
-        return any(tick > self.state.attempted_at for tick, _ in self._owed.values())
+        return any(revision > self.state.attempted_at for revision, _ in self._pending.values())
 
     @property
     def failing(self) -> list[Record]:
@@ -64,22 +64,22 @@ class Account:
         row = [f"untracked_changes:{self._suite}", self.untracked_changes + 1]
         self._db.execute("REPLACE INTO counters VALUES (?, ?)", row)
 
-    def owe(self, selection: Selection, tick: int) -> None:
+    def enqueue(self, selection: Selection, revision: int) -> None:
         reasons = {_WHOLE: selection.whole} if selection.whole else selection.files
-        self._owed |= {file: (tick, reason) for file, reason in reasons.items()}
-        rows = ((self._suite, file, tick, reason) for file, reason in reasons.items())
+        self._pending |= {file: (revision, reason) for file, reason in reasons.items()}
+        rows = ((self._suite, file, revision, reason) for file, reason in reasons.items())
         self._db.executemany("REPLACE INTO owed VALUES (?, ?, ?, ?)", rows)
 
-    def pay(self, files: Collection[str] | None, tick: int) -> None:
+    def complete(self, files: Collection[str] | None, revision: int) -> None:
         """These files (None for all) ran on the tree as it was at `tick`."""
-        paid = [
+        completed = [
             file
-            for file, (owed_at, _) in self._owed.items()
-            if owed_at <= tick and (files is None or file in files)
+            for file, (enqueued_at, _) in self._pending.items()
+            if enqueued_at <= revision and (files is None or file in files)
         ]
-        for file in paid:
-            del self._owed[file]
-        rows = ((self._suite, file, tick) for file in paid)
+        for file in completed:
+            del self._pending[file]
+        rows = ((self._suite, file, revision) for file in completed)
         self._db.executemany("DELETE FROM owed WHERE suite = ? AND file = ? AND tick <= ?", rows)
 
     def save_state(self) -> None:

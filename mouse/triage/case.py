@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from mouse.model.history import Seeds
-from mouse.model.outcomes import Fault, Outcome, Target
+from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.model.records import Finding
 from mouse.model.report import Classification, ExperimentKind, Pattern, RetryResult
 
@@ -59,7 +59,7 @@ class Past(NamedTuple):
         return self.is_listed or bool(self.flaky_manners and not self.is_new)
 
 
-class Witness(Protocol):
+class Context(Protocol):
     """Answers triage's questions about the project. Each costs something, so it asks late."""
 
     def is_own_module(self, name: str) -> bool: ...
@@ -76,7 +76,7 @@ class Circumstances:
     duration_ms: float
     retries: int
     seed: int | None
-    witness: Witness
+    context: Context
     hash_seed: int | None = None
     runs_whole: bool = False  # no test can be run alone
 
@@ -111,7 +111,7 @@ class Attempt(NamedTuple):
 @dataclass(eq=False)
 class Case:
     outcome: Outcome
-    fault: Fault
+    error_info: ErrorInfo
     attempts: list[Attempt] = field(default_factory=list)
     verdict: Verdict | None = None
     seeds: Seeds = field(default_factory=Seeds)
@@ -124,26 +124,30 @@ class Case:
     def recalled(cls, passed: Outcome, finding: Finding) -> "Case":
         """A failure that is over, from what was kept of it."""
         failure = finding.failure
-        fault = Fault(message=failure.error_message, output=failure.output, frames=finding.frames)
-        return cls(passed, fault, [Attempt("same_order", passed)])
+        error_info = ErrorInfo(
+            message=failure.error_message, output=failure.output, frames=finding.frames
+        )
+        return cls(passed, error_info, [Attempt("same_order", passed)])
 
     @cached_property
     def signature(self) -> str:
         """The same for failures with one cause: one message, numbers aside, from one file."""
-        place = self.fault.frames[-1].rpartition(":")[0] if self.fault.frames else ""
-        headline = steady_message(self.fault).partition("\n")[0]
+        place = self.error_info.frames[-1].rpartition(":")[0] if self.error_info.frames else ""
+        headline = steady_message(self.error_info).partition("\n")[0]
         return f"{place} {_NUMBER.sub('0', headline)[:200]}"
 
     @property
     def manner(self) -> str:
         """How it fails, whatever the values: the kind of error and the statement that raised it."""
         statements = [
-            line for line in self.fault.stack_trace.splitlines() if line.startswith("    ")
+            line for line in self.error_info.stack_trace.splitlines() if line.startswith("    ")
         ]
         statements = [line for line in statements if not line.startswith("    at ")]
-        kind = self.fault.causes[0].types[0] if self.fault.causes else self.fault.ending
-        quoted = [line for line in statements if line not in self.fault.message]
-        return f"{kind} {quoted[-1].strip() if quoted and self.fault.causes else ''}"
+        kind = (
+            self.error_info.causes[0].types[0] if self.error_info.causes else self.error_info.ending
+        )
+        quoted = [line for line in statements if line not in self.error_info.message]
+        return f"{kind} {quoted[-1].strip() if quoted and self.error_info.causes else ''}"
 
     @property
     def retry_results(self) -> list[RetryResult]:
@@ -183,13 +187,13 @@ class Case:
 
     @property
     def may_depend_on_hashes(self) -> bool:
-        if self.seeds.hash is None or self.fault.ending != "raised":
+        if self.seeds.hash is None or self.error_info.ending != "raised":
             return False
-        said = steady_message(self.fault)
+        said = steady_message(self.error_info)
         differs = {
             attempt.seeds is not None
             for attempt in self.attempts
-            if attempt.outcome.fault and steady_message(attempt.outcome.fault) != said
+            if attempt.outcome.error_info and steady_message(attempt.outcome.error_info) != said
         }
         return self.depends_on_seeds or self.past.edit_uses_hashes or differs == {True}
 
@@ -209,11 +213,14 @@ class Case:
     @property
     def messages(self) -> list[str]:
         """The different things that it has said."""
-        faults = [self.fault, *filter(None, (attempt.outcome.fault for attempt in self.attempts))]
-        said = (steady_message(f).partition("\n")[0][:100] for f in faults if f.ending == "raised")
+        errors = [
+            self.error_info,
+            *filter(None, (attempt.outcome.error_info for attempt in self.attempts)),
+        ]
+        said = (steady_message(f).partition("\n")[0][:100] for f in errors if f.ending == "raised")
         return list(dict.fromkeys(said))
 
 
-def steady_message(fault: Fault) -> str:
+def steady_message(error_info: ErrorInfo) -> str:
     """Without the addresses and temporary paths that differ in every process."""
-    return _VOLATILE.sub("_", fault.message)
+    return _VOLATILE.sub("_", error_info.message)

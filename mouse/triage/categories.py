@@ -2,7 +2,7 @@
 
 import re
 
-from mouse.model.outcomes import Fault
+from mouse.model.outcomes import ErrorInfo
 from mouse.model.report import Category
 
 _BY_TYPE: list[tuple[Category, re.Pattern[str]]] = [
@@ -22,10 +22,10 @@ _OWN_TIMEOUT = re.compile(
 )
 
 
-def category_of(fault: Fault) -> Category:
-    if fault.ending == "timed_out" or _OWN_TIMEOUT.search(fault.message[:200]):
+def category_of(error_info: ErrorInfo) -> Category:
+    if error_info.ending == "timed_out" or _OWN_TIMEOUT.search(error_info.message[:200]):
         return "timeout"
-    types = fault.causes[0].types if fault.causes else []
+    types = error_info.causes[0].types if error_info.causes else []
     for category, pattern in _BY_TYPE:
         if any(map(pattern.search, types)):
             return category

@@ -4,7 +4,7 @@ import errno
 import re
 from collections.abc import Callable
 
-from mouse.model.outcomes import Cause, Fault
+from mouse.model.outcomes import Cause, ErrorInfo
 from mouse.triage.case import Verdict
 from mouse.triage.issues import (
     BY_ERRNO,
@@ -54,19 +54,19 @@ _BROWSER_INSTALL = re.compile(
 )
 
 
-def diagnose(fault: Fault, is_own_module: Callable[[str], bool]) -> Verdict | None:
-    if fault.ending == "crashed" and "signal 9 " in fault.message:
+def diagnose(error_info: ErrorInfo, is_own_module: Callable[[str], bool]) -> Verdict | None:
+    if error_info.ending == "crashed" and "signal 9 " in error_info.message:
         reason = "Its process got SIGKILL, which is how the kernel ends one when memory runs out."
         # Anyone may have sent it, or another process may have taken the memory.
         return _verdict(NO_MEMORY._replace(may_pass=True), reason, 0.7)
-    if fault.ending == "crashed" and "JavaScript heap out of memory" in fault.output:
+    if error_info.ending == "crashed" and "JavaScript heap out of memory" in error_info.output:
         return _verdict(NO_MEMORY, "Node ended its process for want of memory.", 0.7)
-    if (fixture := re.match(r"fixture '(\w+)' not found", fault.message)) and (
+    if (fixture := re.match(r"fixture '(\w+)' not found", error_info.message)) and (
         plugin := _PLUGIN_FIXTURES.get(fixture[1])
     ):
         reason = f"The fixture {fixture[1]} comes from {plugin}."
         return _verdict(missing_package(plugin, f"pip install {plugin}"), reason, 0.85)
-    for cause in fault.causes:
+    for cause in error_info.causes:
         if not cause.staged and (issue := _issue(cause, is_own_module)):
             said = cause.message.partition("\n")[0][:200]
             name = cause.types[0].rpartition(".")[2]

@@ -23,16 +23,16 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
         case.seeds = facts.seeds_of(case.outcome)
-        case.verdict = first_impression(case, facts.witness)
-        if case.verdict.is_worth_retrying or case.fault.phase == "collect":
-            case.past = facts.witness.past(case.outcome)
+        case.verdict = first_impression(case, facts.context)
+        if case.verdict.is_worth_retrying or case.error_info.phase == "collect":
+            case.past = facts.context.past(case.outcome)
             case.has_recurred = case.past.has_failed_since
         if case.verdict.is_worth_retrying:
             groups[case.verdict.issue or case.signature].append(case)
     if facts.retries and groups:
         yield from _experiment(sorted(groups.values(), key=len, reverse=True), facts)
     for case in cases:
-        case.verdict = judge(case, facts.witness)
+        case.verdict = judge(case, facts.context)
     for group in groups.values():
         model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
         for case in group:
@@ -77,10 +77,10 @@ def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
             if case.passed("alone"):
                 continue
             # Past the budget, only what nobody would do without goes on.
-            is_owed = attempt == 1 and not (is_mass_failure and place)
-            if not (is_owed or budget_ms > last_ms or (not place and not is_mass_failure)):
+            is_needed = attempt == 1 and not (is_mass_failure and place)
+            if not (is_needed or budget_ms > last_ms or (not place and not is_mass_failure)):
                 continue
-            factor = MORE_TIME**attempt if case.fault.ending == "timed_out" else 1
+            factor = MORE_TIME**attempt if case.error_info.ending == "timed_out" else 1
             seeds = Seeds() if case.attempts else case.seeds
             trial = yield Experiment([case.outcome.target], "own", seeds, factor, backoff)
             case.note(trial, "alone", seeds)
@@ -105,7 +105,7 @@ def _with_other_hash_seeds(cases: list[Case]) -> Inquiry[None]:
 
 def _in_one_process(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
     """Tells a test that suffers from those before it from one that suffers from those beside it."""
-    cases = [case for case in cases if case.fault.ending != "timed_out"]
+    cases = [case for case in cases if case.error_info.ending != "timed_out"]
     for worker in {case.outcome.worker for case in cases}:
         own = {case.outcome.key: case for case in cases if case.outcome.worker == worker}
         order = [outcome.target for outcome in facts.outcomes if outcome.worker == worker]

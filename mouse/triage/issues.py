@@ -1,4 +1,4 @@
-"""What can be wrong with a machine, whatever the language, and how to mend it."""
+"""What can be wrong with a machine, whatever the language, and how to fix it."""
 
 import errno
 from typing import NamedTuple

@@ -7,38 +7,38 @@ from dataclasses import replace
 
 from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.triage import environment, patterns
-from mouse.triage.case import Case, Verdict, Witness
+from mouse.triage.case import Case, Context, Verdict
 from mouse.triage.repeats import RERUNS
 
 
-def first_impression(case: Case, witness: Witness) -> Verdict:
+def first_impression(case: Case, context: Context) -> Verdict:
     """The class that needs neither an experiment nor history."""
-    if found := environment.diagnose(case.fault, witness.is_own_module):
+    if found := environment.diagnose(case.error_info, context.is_own_module):
         return found
-    if case.fault.phase == "collect":
+    if case.error_info.phase == "collect":
         verdict = _real(case, "The file fails to load.", 0.95, fails_alone=True)
         # Two files of one name collide only when both are loaded.
-        collides = "import file mismatch" in case.fault.message
+        collides = "import file mismatch" in case.error_info.message
         return replace(verdict, is_worth_retrying=False, fails_alone=not collides)
-    if any("Unraisable" in cause.types[0] for cause in case.fault.causes):
+    if any("Unraisable" in cause.types[0] for cause in case.error_info.causes):
         # It lands on another test in each run, so a pass on a retry would prove nothing.
         reason = "An object raised as it was collected; this test only happened to be running."
         advice = "Close what the message names, where it was opened."
         return replace(_real(case, reason, 0.8), suggestion=advice, is_worth_retrying=False)
-    if case.outcome.key == WHOLE_COMMAND and case.fault.ending == "raised":
+    if case.outcome.key == WHOLE_COMMAND and case.error_info.ending == "raised":
         verdict = _real(case, "The command fails, and no failing test explains that.", 0.9)
         return replace(verdict, suggestion="Run it, and read its output.")
     return _real(case, "Nothing points to the environment; it has not been run again.", 0.6)
 
 
-def judge(case: Case, witness: Witness) -> Verdict:
-    first = case.verdict or first_impression(case, witness)
+def judge(case: Case, context: Context) -> Verdict:
+    first = case.verdict or first_impression(case, context)
     if first.issue and not case.has_passed:
         return replace(first, fails_alone=first.fails_alone or bool(case.attempts))
-    if not first.is_worth_retrying and case.fault.phase != "collect":
+    if not first.is_worth_retrying and case.error_info.phase != "collect":
         return first
     if case.has_passed:
-        return _after_a_pass(case, witness)
+        return _after_a_pass(case, context)
     if failures := case.failures("alone"):
         times = "again" if failures == 1 else f"{failures} more times"
         first = _real(case, f"It failed {times}, alone in a fresh process.", 0.95, fails_alone=True)
@@ -46,7 +46,7 @@ def judge(case: Case, witness: Witness) -> Verdict:
         first = _real(
             case, "It failed again when the command was run again.", 0.9, fails_alone=True
         )
-    return _in_the_light_of_history(case, witness, first)
+    return _in_the_light_of_history(case, context, first)
 
 
 def like(case: Case, model: Case) -> Verdict:
@@ -62,18 +62,18 @@ def like(case: Case, model: Case) -> Verdict:
     return replace(case.verdict, reason=reason, confidence=0.85)
 
 
-def hidden_by_retry(case: Case, witness: Witness) -> Verdict:
+def hidden_by_retry(case: Case, context: Context) -> Verdict:
     proof = "It failed, and then passed in the project's own retry."
-    return _flaky(case, witness, proof, tolerated=True)
+    return _flaky(case, context, proof, tolerated=True)
 
 
-def intermittent(case: Case, witness: Witness, proof: str) -> Verdict:
-    verdict = _flaky(case, witness, f"It has been intermittent since this change: {proof}.")
+def intermittent(case: Case, context: Context, proof: str) -> Verdict:
+    verdict = _flaky(case, context, f"It has been intermittent since this change: {proof}.")
     advice = f"It clears after an edit that reaches it, or {RERUNS} passes in a row."
     return replace(verdict, suggestion=f"{verdict.suggestion} {advice}", is_intermittent=True)
 
 
-def _after_a_pass(case: Case, witness: Witness) -> Verdict:
+def _after_a_pass(case: Case, context: Context) -> Verdict:
     past = case.past
     if past.was_edited and not past.is_listed:
         if past.flaky_manners and case.manner not in past.flaky_manners:
@@ -84,8 +84,8 @@ def _after_a_pass(case: Case, witness: Witness) -> Verdict:
             advice = "Find what has slowed it, or raise the suite's timeout."
             return replace(verdict, suggestion=advice)
     if case.rival or case.passed("same_order"):
-        return _after_a_pass_in_the_same_job(case, witness)
-    if case.fault.ending == "timed_out":
+        return _after_a_pass_in_the_same_job(case, context)
+    if case.error_info.ending == "timed_out":
         verdict = _real(case, "It passes alone, but the suite runs out of time again.", 0.7)
         advice = "Raise the suite's timeout, or find what has slowed it."
         return replace(verdict, suggestion=advice, needs_others=True)
@@ -93,19 +93,19 @@ def _after_a_pass(case: Case, witness: Witness) -> Verdict:
         return _seed_dependent(case)
     if case.failures("alone") or not case.failures("same_order"):
         if past.is_new and case.has_recurred:
-            return intermittent(case, witness, "it has both passed and failed alone")
-        return _flaky(case, witness, "It has both passed and failed alone, with nothing changed.")
+            return intermittent(case, context, "it has both passed and failed alone")
+        return _flaky(case, context, "It has both passed and failed alone, with nothing changed.")
     return _suffers_from_others(case)
 
 
-def _after_a_pass_in_the_same_job(case: Case, witness: Witness) -> Verdict:
+def _after_a_pass_in_the_same_job(case: Case, context: Context) -> Verdict:
     past = case.past
     if past.is_new and case.has_recurred:
         failures = 1 + sum(bool(attempt.outcome.failed) for attempt in case.attempts)
         proof = f"it failed in {failures} of {1 + len(case.attempts)} runs"
         proof += f", and {case.rival} in another" if case.rival else ""
         proof += ", and in an earlier one" if past.has_failed_since else ""
-        return replace(intermittent(case, witness, proof), needs_others=not case.failures("alone"))
+        return replace(intermittent(case, context, proof), needs_others=not case.failures("alone"))
     if case.rival:
         return _takes_turns(case)
     proof = "It failed, and then passed when the same order was run again."
@@ -113,7 +113,7 @@ def _after_a_pass_in_the_same_job(case: Case, witness: Witness) -> Verdict:
         proof = "It failed, and then passed in a rerun; `known_flaky` lists it."
     elif not past.flaky_manners:
         proof += " This is new: its history was clean."
-    return _flaky(case, witness, proof, tolerated=True)
+    return _flaky(case, context, proof, tolerated=True)
 
 
 def _takes_turns(case: Case) -> Verdict:
@@ -163,7 +163,7 @@ def _suffers_from_others(case: Case) -> Verdict:
     )
 
 
-def _in_the_light_of_history(case: Case, witness: Witness, so_far: Verdict) -> Verdict:
+def _in_the_light_of_history(case: Case, context: Context, so_far: Verdict) -> Verdict:
     past = case.past
     if past.passed_on_same_inputs and past.passed_in_other_company and case.attempts:
         return Verdict(
@@ -176,9 +176,9 @@ def _in_the_light_of_history(case: Case, witness: Witness, so_far: Verdict) -> V
         )
     if past.passed_on_same_inputs and past.is_new and case.has_recurred:
         proof = "it has passed before on exactly these inputs"
-        return replace(intermittent(case, witness, proof), fails_alone=so_far.fails_alone)
+        return replace(intermittent(case, context, proof), fails_alone=so_far.fails_alone)
     if past.passed_on_same_inputs:
-        verdict = _flaky(case, witness, "It has passed before on exactly these inputs.")
+        verdict = _flaky(case, context, "It has passed before on exactly these inputs.")
         return replace(verdict, confidence=0.7, fails_alone=so_far.fails_alone)
     if past.passed_elsewhere:
         return Verdict(
@@ -200,8 +200,8 @@ def _in_the_light_of_history(case: Case, witness: Witness, so_far: Verdict) -> V
     return so_far
 
 
-def _flaky(case: Case, witness: Witness, proof: str, *, tolerated: bool = False) -> Verdict:
-    diagnosis = patterns.explain(case, witness.sources(case.outcome))
+def _flaky(case: Case, context: Context, proof: str, *, tolerated: bool = False) -> Verdict:
+    diagnosis = patterns.explain(case, context.sources(case.outcome))
     return Verdict(
         classification="flaky_candidate",
         reason=f"{proof} {diagnosis.evidence}".strip(),
@@ -213,8 +213,8 @@ def _flaky(case: Case, witness: Witness, proof: str, *, tolerated: bool = False)
 
 
 def _real(case: Case, reason: str, confidence: float, *, fails_alone: bool = False) -> Verdict:
-    fault = case.fault
-    place = fault.frames[-1] if fault.frames else case.outcome.file or "its output"
+    error_info = case.error_info
+    place = error_info.frames[-1] if error_info.frames else case.outcome.file or "its output"
     advice = {
         "timed_out": f"Find what it waits for, at {place}.",
         "crashed": "Run it alone to see what ends its process.",
@@ -224,6 +224,6 @@ def _real(case: Case, reason: str, confidence: float, *, fails_alone: bool = Fal
         classification="real_failure",
         reason=reason,
         confidence=confidence,
-        suggestion=advice[fault.ending],
+        suggestion=advice[error_info.ending],
         fails_alone=fails_alone,
     )

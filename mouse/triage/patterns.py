@@ -39,7 +39,7 @@ _SIGNS = (
             r"\brandom\.\w+|\b(randint|shuffle|uuid4|urandom|Faker|default_rng)\b|@given|\.random\("
         ),
         "draws random values",
-        "Fix the seed, and mend the case that it finds.",
+        "Fix the seed, and fix the case that it finds.",
     ),
     Sign(
         "network_dependent",
@@ -73,8 +73,8 @@ def explain(case: Case, sources: list[str]) -> Diagnosis:
 
 
 def _from_the_error(case: Case) -> Diagnosis | None:
-    category = category_of(case.fault)
-    error = case.fault.message.partition("\n")[0][:100]
+    category = category_of(case.error_info)
+    error = case.error_info.message.partition("\n")[0][:100]
     if category == "timeout":
         passes = [a.outcome.duration_ms for a in case.attempts if not a.outcome.failed]
         took = f", and took {passes[0]:.0f} ms when it passed" if passes else ""
@@ -96,7 +96,7 @@ def _from_the_source(case: Case, sources: list[str]) -> Diagnosis:
         for sign in _SIGNS:
             if mark := sign.marks.search("\n".join(texts)):
                 evidence = f"{subject} {sign.meaning} (`{mark[0].rstrip('(.')}`)."
-                seed = _SEED.search(f"{case.fault.message}\n{case.fault.output}")
+                seed = _SEED.search(f"{case.error_info.message}\n{case.error_info.output}")
                 if sign.pattern == "random_seed" and seed:
                     evidence += f" It failed with the seed {seed[1]}."
                 return Diagnosis(sign.pattern, evidence, sign.suggestion, 0.85)

@@ -46,7 +46,7 @@ class _Repeats:
         unsteady = self._passed_at_first | {
             case.outcome.key for case in self._cases if case.passed("same_order")
         }
-        past = self._facts.witness.past
+        past = self._facts.context.past
         turns = [
             [each.key for each in failed if each.key in unsteady and not past(each).is_known_flaky]
             for failed in self._failures
@@ -57,7 +57,9 @@ class _Repeats:
         self, suspects: list[Case], *, backoff: int | None = None, seeds: Seeds | None = None
     ) -> Inquiry[Trial]:
         retries = max(self._facts.retries, 1)
-        slow = [len(c.attempts) + bool(backoff) for c in suspects if c.fault.ending == "timed_out"]
+        slow = [
+            len(c.attempts) + bool(backoff) for c in suspects if c.error_info.ending == "timed_out"
+        ]
         factor = MORE_TIME ** min(max(slow, default=0), retries)
         seeds = self._cases[0].seeds if seeds is None else seeds
         trial = yield Experiment([], "same", seeds, time_factor=factor, backoff=backoff)
@@ -107,7 +109,7 @@ class _Repeats:
     def _note_new_failures(self, suspects: list[Case], trial: Trial) -> None:
         for other in trial.outcomes.values():
             is_news = other.failed and other.key in self._passed_at_first
-            if is_news and self._facts.witness.past(other).is_new:
+            if is_news and self._facts.context.past(other).is_new:
                 for case in suspects:
                     case.has_recurred, case.rival = True, other.key
 

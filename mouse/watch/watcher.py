@@ -104,12 +104,12 @@ class Watcher:
                 if not batch and now < next_poll:
                     self._news.wait(min(self._batcher.deadline(), next_poll) - now)
                     continue
-            is_tick = now >= next_poll
-            if is_tick and (self._revive() or self.fallback):
+            is_time_to_poll = now >= next_poll
+            if is_time_to_poll and (self._revive() or self.fallback):
                 batch.add(EVERYTHING)
             if batch:
                 self._deliver({EVERYTHING} if EVERYTHING in batch else batch)
-            if is_tick:
+            if is_time_to_poll:
                 polled_at = time.monotonic()
 
     def _deliver(self, batch: set[str]) -> None:

@@ -24,13 +24,13 @@ def test_only_a_pass_at_the_depth_asked_for_reads_as_green():
     for word, verified, asked in itertools.product(
         ("pass", "fail", "error", "unknown"), depths, depths[1:]
     ):
-        standing = status(passed, status=word, verified=verified)
-        code = exit_code(standing, depth=asked)
-        text = answers.of_status(standing, code != 3, limit=5, after=passed)
+        last_known = status(passed, status=word, verified=verified)
+        code = exit_code(last_known, depth=asked)
+        text = answers.of_status(last_known, code != 3, limit=5, after=passed)
         is_green = word == "pass" and verified in depths[2:]
         assert ("PASS" in text) == (is_green and code == 0)
         assert f"\nverified: {verified} (" in text
-        assert (problems(standing) == "") == is_green
+        assert (problems(last_known) == "") == is_green
 
 
 def test_an_answer_stays_short_however_much_fails():

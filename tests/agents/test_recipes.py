@@ -34,9 +34,9 @@ def test_a_push_and_a_ci_job_stop_a_breaking_commit(make_project, tmp_path):
     project.replace("cart.py", "a + b", "a - b")
     project.git("commit", "-am", "Break")
     project.replace("cart.py", "a - b", "a + b")
-    mended_only_on_disk = shell(project, "git push origin topic")
-    assert mended_only_on_disk.returncode == 1
-    assert "commit or stash" in mended_only_on_disk.stderr
+    fixed_only_on_disk = shell(project, "git push origin topic")
+    assert fixed_only_on_disk.returncode == 1
+    assert "commit or stash" in fixed_only_on_disk.stderr
 
     project.git("restore", "cart.py")
     broken = shell(project, "git push origin topic")

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from blackboard.location import state_dir
-from tests.daemon.support import SHOP, TOTAL, Gate, break_total, mend_total
+from tests.daemon.support import SHOP, TOTAL, Gate, break_total, fix_total
 from tests.harness import counts, failed_ids
 
 
@@ -39,7 +39,7 @@ def test_run_chooses_by_git_path_failure_and_filter(project):
     project.git("commit", "-am", "Break")
     assert counts(project.run("--since", "HEAD~1", "--retries=0")) == (0, 1, 0)
 
-    mend_total(project)
+    fix_total(project)
     assert counts(project.run("--only-failed")) == (1, 0, 0)
     assert project.run("names.py")["changed_files"] == ["names.py"]
     assert not project.status()["daemon"]["running"]

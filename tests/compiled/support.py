@@ -6,7 +6,7 @@ import subprocess
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult
 from mouse.model.suite import Suite
-from mouse.runners.protocol import Listener, Runner, Setting
+from mouse.runners.protocol import Listener, Runner, RunnerContext
 from mouse.runners.registry import KINDS
 from tests.harness import Project
 
@@ -15,7 +15,7 @@ def runner_of(project: Project, name: str, command: str | None = None) -> Runner
     kind, scratch = KINDS[name], project.root.parent / "scratch"
     scratch.mkdir(exist_ok=True)
     return kind.make(
-        Setting(
+        RunnerContext(
             root=project.root,
             suite=Suite(name=name, runner=name, language=kind.language, command=command),
             state=scratch,
@@ -52,7 +52,7 @@ def paste(project: Project, command: str) -> str:
 
 
 def affected(project: Project, path: str) -> str:
-    """What `mouse affected` says that a file's settled wave would run."""
+    """What `mouse affected` says that a file's settled run would run."""
     answer = project.mouse("affected", path)
     assert answer.exit_code == 0, answer.err
     return answer.out.partition("first, on a save")[0]

@@ -68,11 +68,11 @@ def test_each_way_to_fail_is_placed_and_can_be_run_again(project: Project) -> No
     passed = ["cage::a_bystander", "sees_no_nightly", "own"]
     assert verdicts(result) == dict.fromkeys(failed, "failed") | dict.fromkeys(passed, "passed")
     port, program = named(result, "cage::port"), named(result, "cage::program")
-    assert (port.file, port.fault.line) == ("src/cage.rs", 9)
-    assert port.fault.causes[0].errno == errno.EADDRINUSE
-    assert (program.fault.line, program.fault.causes[0].subject) == (15, "no-such-tool")
-    assert "signal 6" in named(result, "cage::a_aborts").fault.message
-    assert "left: 1" in named(result, _DOCTEST).fault.message
+    assert (port.file, port.error_info.line) == ("src/cage.rs", 9)
+    assert port.error_info.causes[0].errno == errno.EADDRINUSE
+    assert (program.error_info.line, program.error_info.causes[0].subject) == (15, "no-such-tool")
+    assert "signal 6" in named(result, "cage::a_aborts").error_info.message
+    assert "left: 1" in named(result, _DOCTEST).error_info.message
     assert not (project.root / "Cargo.lock").exists()
 
     for name in ("cage::calm", _DOCTEST):

@@ -76,15 +76,17 @@ def test_each_way_to_fail_is_placed_and_can_be_run_again(project: Project) -> No
         "TestFine": "passed",
         "TestTable/later": "skipped",
     }
-    faults = {each.name: each.fault for each in result.outcomes if each.fault}
-    assert {name: (fault.message, fault.line) for name, fault in faults.items()}.items() >= {
+    errors = {each.name: each.error_info for each in result.outcomes if each.error_info}
+    assert {
+        name: (error_info.message, error_info.line) for name, error_info in errors.items()
+    }.items() >= {
         "TestTable/sum_(1+1)": ("got 3\nwant 2", 9),
         "TestPanics/inside": ("panic: assignment to entry in nil map", 16),
         "Example": ("got:\n1\nwant:\n2", 30),
         "example.invalid/shop/leaky": ("a goroutine leaked", None),
     }.items()
-    assert faults["TestPort"].causes[0].errno == errno.EADDRINUSE
-    assert faults["TestRaces"].message == "a data race was detected"
+    assert errors["TestPort"].causes[0].errno == errno.EADDRINUSE
+    assert errors["TestRaces"].message == "a data race was detected"
 
     subtest = named(result, "TestTable/sum_(1+1)").target
     assert verdicts(run(runner, job_for([subtest]))).keys() == {"TestTable", "TestTable/sum_(1+1)"}
@@ -171,7 +173,7 @@ def test_each_module_with_tests_is_a_suite_and_its_neighbours_are_followed(
         "lib": [],
         "app": ["example.invalid/lib"],
     }
-    assert f"{beyond}/a.go" in runner.environment().witnesses
+    assert f"{beyond}/a.go" in runner.environment().fingerprint_paths
 
 
 @pytest.mark.parametrize(

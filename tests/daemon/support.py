@@ -31,7 +31,7 @@ def break_total(project: Project) -> None:
     project.replace("prices.py", "a + b", "a - b")
 
 
-def mend_total(project: Project) -> None:
+def fix_total(project: Project) -> None:
     project.replace("prices.py", "a - b", "a + b")
 
 

@@ -15,7 +15,7 @@ from tests.daemon.support import (
     answer_to,
     assert_all_answered_once,
     break_total,
-    mend_total,
+    fix_total,
     post,
     settled_results,
 )
@@ -90,7 +90,7 @@ def test_a_subscriber_hears_every_step_of_a_save(shop):
     assert failure["retry_results"][0]["result"] == "fail"
 
     seq = shop.last_seq()
-    mend_total(shop)
+    fix_total(shop)
     assert shop.result("likely", after=seq)["project"]["status"] == "unknown"
     assert shop.result("settled", after=seq)["project"]["status"] == "pass"
     shop.mouse("stop")
@@ -121,7 +121,7 @@ def test_bus_only_answers_each_post_however_odd(shop):
         complaints = [line for line in result["report"]["warnings"] if f" {seq} " in line]
         assert data in unruly or len(complaints) == (data in faulty), data
 
-    mend_total(shop)
+    fix_total(shop)
     assert shop.wait()["status"] == "pass"
     assert_all_answered_once(shop)
 
@@ -179,7 +179,7 @@ def test_a_save_that_a_run_comes_across_first_is_still_posted(shop, moment):
     gate.shut()
     shop.replace("prices.py", "def total", "TAX = 0\n\ndef total")
     if moment == "before":
-        shop.write({"pytest.ini": "[pytest]\npythonpath = . \n"})  # which has no likely wave
+        shop.write({"pytest.ini": "[pytest]\npythonpath = . \n"})  # which has no likely run
         shop.replace("names.py", "title()", "upper()")
     seq = post(shop, {"files": ["prices.py", "pytest.ini"]})
     gate.await_entry()

@@ -10,7 +10,7 @@ from tests.daemon.support import (
     Gate,
     assert_all_answered_once,
     break_total,
-    mend_total,
+    fix_total,
     processes_of,
     spawn,
 )
@@ -36,32 +36,32 @@ def test_one_instance_and_idempotent_commands(shop):
 
 
 def test_status_and_wait_at_each_depth_and_never_a_stale_green(shop):
-    def standing(*command):
+    def last_known(*command):
         answer = shop.mouse(*command, "--json")
         return answer.exit_code, answer.report["status"], answer.report["verified"]
 
-    assert standing("status") == (3, "unknown", "none")
+    assert last_known("status") == (3, "unknown", "none")
     shop.warm_up()
-    assert standing("status") == (0, "pass", "full")
+    assert last_known("status") == (0, "pass", "full")
 
     shop.mouse("pause")
     break_total(shop)
-    assert standing("status") == (3, "unknown", "none")
+    assert last_known("status") == (3, "unknown", "none")
     timed_out = shop.mouse("wait", "--timeout=0.1", "--json")
     assert (timed_out.exit_code, timed_out.report["daemon"]["activity"]) == (3, "paused")
     assert "mouse resume" in timed_out.err
     shop.mouse("resume")
-    assert standing("wait", "--likely")[:2] == (1, "fail")
-    assert standing("wait") == (1, "fail", "settled")
-    assert standing("wait", "--full") == (1, "fail", "full")
+    assert last_known("wait", "--likely")[:2] == (1, "fail")
+    assert last_known("wait") == (1, "fail", "settled")
+    assert last_known("wait", "--full") == (1, "fail", "full")
     assert TOTAL in shop.mouse("status").out
 
-    mend_total(shop)
-    assert standing("wait") == (0, "pass", "settled")
+    fix_total(shop)
+    assert last_known("wait") == (0, "pass", "settled")
     shop.mouse("stop")
-    assert standing("status") == (0, "pass", "settled")
+    assert last_known("status") == (0, "pass", "settled")
     break_total(shop)
-    assert standing("status") == (3, "unknown", "none")
+    assert last_known("status") == (3, "unknown", "none")
     assert shop.status()["changed_files"] == ["prices.py"]
     report = shop.wait()
     assert (failed_ids(report), counts(report)) == ({TOTAL}, (1, 1, 0))

@@ -60,7 +60,7 @@ def test_next_step(facts, expected):
 
 def test_a_save_waits_for_no_costly_question():
     def costly() -> bool:
-        raise AssertionError("asked on the way to a likely wave")
+        raise AssertionError("asked on the way to a likely run")
 
     facts = vars(situation(**SAVED, wants_likely=True)) | dict.fromkeys(_QUESTIONS, costly)
     assert next_step(Situation(**facts)) is Step.LIKELY

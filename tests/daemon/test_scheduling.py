@@ -8,7 +8,7 @@ from tests.daemon.support import (
     Gate,
     assert_all_answered_once,
     break_total,
-    mend_total,
+    fix_total,
     settled_results,
     spawn,
 )
@@ -37,14 +37,14 @@ def test_a_manual_run_and_the_daemon_take_turns(shop):
     assert all(one != other for one, other in itertools.pairwise(gate.log))
 
 
-def test_a_hang_is_reported_and_its_mend_does_not_wait_for_it(shop):
+def test_a_hang_is_reported_and_its_fix_does_not_wait_for_it(shop):
     shop.warm_up()
     seq = shop.last_seq()
     shop.replace("prices.py", "return a + b", "while True: __import__('time').sleep(0.1)")
     [failure] = shop.result("likely", after=seq)["report"]["failures"]
     assert (failure["test_id"], failure["category"]) == (TOTAL, "timeout")
 
-    # A wave that somebody waits for is not cancelled by a save, unless it hangs.
+    # A run that somebody waits for is not cancelled by a save, unless it hangs.
     waiter = spawn(shop, "wait")
     eventually(lambda: shop.activity() == "settling")
     shop.write({"prices.py": "def total(a, b):\n    return b + a\n"})
@@ -70,7 +70,7 @@ def test_steady_saves_do_not_starve_the_verdict(shop):
     saver.start()
     try:
         unasked = shop.result("settled", after=seq)
-        mend_total(shop)
+        fix_total(shop)
         asked = shop.wait()
     finally:
         enough.set()
@@ -90,7 +90,7 @@ def test_an_edit_undone_under_a_run_leaves_no_trace_in_the_verdict(shop):
     gate.shut()
     waiter = spawn(shop, "wait")
     gate.await_entry()
-    for edit in (break_total, mend_total):
+    for edit in (break_total, fix_total):
         edit(shop)
         assert shop.mouse("status").exit_code == 3
     gate.open()

@@ -45,7 +45,7 @@ def sections(project, tmp_path):
                 | {"test_name": "test_a", "file": "test_a.py", "line": 2}
                 | {"related_changes": [RelatedChange(file=file, line=line)]}
             )
-            return Excerpts(workspace, workspace.benches[0], failure, None).sections()
+            return Excerpts(workspace, workspace.runtimes[0], failure, None).sections()
 
         yield sections
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mouse.model.outcomes import Fault
+from mouse.model.outcomes import ErrorInfo
 from mouse.runners.formats.system_errors import causes_of
 from mouse.triage.environment import diagnose
 
@@ -24,8 +24,8 @@ from mouse.triage.environment import diagnose
     ],
 )
 def test_only_what_the_system_raised_blames_the_machine(message: str, issue: str | None) -> None:
-    fault = Fault(message=message, causes=causes_of(message, otherwise="AssertionError"))
+    error_info = ErrorInfo(message=message, causes=causes_of(message, otherwise="AssertionError"))
 
-    verdict = diagnose(fault, lambda module: False)
+    verdict = diagnose(error_info, lambda module: False)
 
     assert issue in verdict.issue if issue else verdict is None

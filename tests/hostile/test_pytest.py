@@ -18,7 +18,7 @@ from tests.runners.support import configure, run_cold
 FLOOD_BYTES = 2 << 20
 PROMPT = [case for case in CASES if not case.hangs]
 # Each of these costs a process more, and shows nothing that its neighbour does not.
-DEAR = {"exits", "segfaults", "kills_its_group", "segfaults_at_import"}
+SLOW = {"exits", "segfaults", "kills_its_group", "segfaults_at_import"}
 
 
 def prepare(project: Project, cases: Sequence[Case]) -> Path:
@@ -47,7 +47,7 @@ def held_bytes(project: Project) -> int:
 
 
 @pytest.mark.parametrize(
-    "left_out", [DEAR, pytest.param(set(), marks=pytest.mark.thorough)], ids=["most", "all"]
+    "left_out", [SLOW, pytest.param(set(), marks=pytest.mark.thorough)], ids=["most", "all"]
 )
 def test_each_is_reported_by_forks_and_cold_runs_and_leaves_nothing(
     project: Project, left_out: set[str]
@@ -96,7 +96,7 @@ def test_hangs_are_named_and_use_up_no_retries(project: Project) -> None:
     project.write(arming(cases))
     impatient = (
         "import runpy; from mouse.engine.execution import cold; "
-        "cold.verdict_limit_s = lambda bench, key: 1 if 'hangs' in key else 60; "
+        "cold.verdict_limit_s = lambda runtime, key: 1 if 'hangs' in key else 60; "
         "runpy.run_module('mouse', run_name='__main__')"
     )
     command = [sys.executable, "-c", impatient, "-C", project.root, "run", "--all", "--json"]

@@ -14,7 +14,7 @@ NO_RETRIES = {"mouse.toml": "retries = 0\n"}
 
 class Verdict(NamedTuple):
     failed: set[str]
-    ran: set[str]  # the test files of the settled waves
+    ran: set[str]  # the test files of the settled runs
 
 
 def checking(expression: str, imports: str = "", fixture: str = "") -> str:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mouse.engine.workspace.files import Files
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.sources import differences
 from mouse.project.tree import Tree
 from mouse.store.cache import Cache
@@ -22,7 +22,7 @@ def test_edits_since_any_earlier_snapshot(saves: list[tuple[str, str | None, int
     with tempfile.TemporaryDirectory() as folder, closing(Cache(Path(folder))) as cache:
         root = Path(folder, "project")
         root.mkdir()
-        files = Files(Tree(root, []), Library(root, cache), {})
+        files = Files(Tree(root, []), SourceCache(root, cache), {})
         snapshots = []
         for name, content, choice in saves:
             snapshots.append(dict(files.digests))

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mouse.impact.graph import ImportGraph, chain
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.project.digests import digest_of
 from mouse.store.cache import Cache
 
@@ -83,13 +83,13 @@ def test_updates_equal_a_fresh_build(history: list[Step]) -> None:
     with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as state:
         tree = Tree(Path(root))
         with closing(Cache(Path(state))) as cache, closing(Cache(tree.root)) as empty:
-            graph = ImportGraph(Library(tree.root, cache))
+            graph = ImportGraph(SourceCache(tree.root, cache))
             for path, text, progress in history:
                 tree.put(path, text)
                 list(islice(graph.updating(tree.digests), progress))
-            afresh = edges(ImportGraph(Library(tree.root, empty)), tree)
+            afresh = edges(ImportGraph(SourceCache(tree.root, empty)), tree)
             assert edges(graph, tree) == afresh
-            assert edges(ImportGraph(Library(tree.root, cache)), tree) == afresh
+            assert edges(ImportGraph(SourceCache(tree.root, cache)), tree) == afresh
 
 
 @pytest.mark.parametrize(
@@ -116,6 +116,6 @@ def test_each_way_to_import_is_an_edge(tmp_path: Path, text: str) -> None:
     }.items():
         tree.put(path, content)
     with closing(Cache(tmp_path)) as cache:
-        graph = ImportGraph(Library(tmp_path, cache))
+        graph = ImportGraph(SourceCache(tmp_path, cache))
         graph.update(tree.digests)
     assert set(graph.dependents(["src/p/a.py"])) == {"src/p/a.py", "src/p/b.py"}

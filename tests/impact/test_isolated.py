@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import pytest
 
 from mouse.impact.javascript import JavaScript
-from mouse.impact.prioritize import Aim
+from mouse.impact.prioritize import Prioritizer
 from mouse.impact.reach import reach
 from mouse.impact.source_cache import unseen_edit
 from mouse.impact.traces import Traces
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, Usage
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from tests.impact.test_javascript import Contents, graph_of
 
 PROJECT = {
@@ -58,8 +58,8 @@ class Layout:
         return None
 
 
-def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> Knowledge:
-    return Knowledge(
+def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> SuiteIndex:
+    return SuiteIndex(
         layout=Layout(isolates),
         directory=".",
         patterns=["*.test.ts"],
@@ -73,7 +73,7 @@ def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> Knowled
     )
 
 
-def selected(change: str, known: Knowledge, project: Contents = PROJECT) -> Selection:
+def selected(change: str, known: SuiteIndex, project: Contents = PROJECT) -> Selection:
     """`+path` is added, `-path` deleted, and a bare path modified."""
     path = change.lstrip("+-")
     with graph_of(project) as (graph, tree):
@@ -117,7 +117,7 @@ def test_a_change_selects_what_can_feel_it(change: str, expected: str) -> None:
 
 
 @pytest.mark.parametrize("known", [knowing(outdated=(*USAGE,)), knowing(isolates=False)])
-def test_without_current_observations_every_possible_import_counts(known: Knowledge) -> None:
+def test_without_current_observations_every_possible_import_counts(known: SuiteIndex) -> None:
     selection = selected("lazy.ts", known)
     assert names(selection) == "alias cart mocking"
     assert "cannot resolve '$lib/aliased'" in selection.files["alias.test.ts"]
@@ -180,12 +180,12 @@ def test_types_count_where_they_are_checked() -> None:
     assert names(selected("env.d.ts", knowing(), project)) == WHOLE
 
 
-def test_a_likely_wave_aims_at_loaders_with_no_traces() -> None:
+def test_a_likely_run_aims_at_loaders_with_no_traces() -> None:
     with graph_of(PROJECT) as (graph, tree):
-        aim = Aim(Traces(), {}, lambda: graph, knowing())
+        prioritize = Prioritizer(Traces(), {}, lambda: graph, knowing())
         for path, file in {"tax.ts": "cart.test.ts", "aliased.ts": "alias.test.ts"}.items():
-            aimed = aim.at([unseen_edit(path, tree.digests, tree.digests)])
-            assert [target.file for target in aimed] == [file]
+            prioritized = prioritize.at([unseen_edit(path, tree.digests, tree.digests)])
+            assert [target.file for target in prioritized] == [file]
 
 
 def test_names_tell_apart_files_that_are_equally_near() -> None:
@@ -196,5 +196,5 @@ def test_names_tell_apart_files_that_are_equally_near() -> None:
     known = replace(knowing(), test_files=set(tests), usage={})
     with graph_of(project) as (graph, tree):
         edit = replace(unseen_edit("utils.ts", tree.digests, tree.digests), functions=("hasSlash",))
-        aimed = Aim(Traces(), {}, lambda: graph, known).at([edit])
-    assert [target.file.partition(".")[0] for target in aimed][:2] == ["utilities", "slashes"]
+        prioritized = Prioritizer(Traces(), {}, lambda: graph, known).at([edit])
+    assert [target.file.partition(".")[0] for target in prioritized][:2] == ["utilities", "slashes"]

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from mouse.impact.graph import ImportGraph
 from mouse.impact.javascript import JavaScript
 from mouse.impact.language import Tie
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.edits import Depth
 from mouse.store.cache import Cache
 from tests.impact.test_graph import Tree
@@ -31,7 +31,7 @@ def graph_of(contents: Contents) -> Iterator[tuple[ImportGraph, Tree]]:
         tree = Tree(Path(root))
         for path, content in contents.items():
             tree.put(path, content if isinstance(content, str) else json.dumps(content))
-        graph = ImportGraph(Library(tree.root, cache))
+        graph = ImportGraph(SourceCache(tree.root, cache))
         graph.update(tree.digests)
         yield graph, tree
 
@@ -233,4 +233,4 @@ def test_updates_equal_a_fresh_build(history: list[tuple[tuple[str, str | None],
         for (path, text), progress in history:
             tree.put(path, text)
             list(islice(graph.updating(tree.digests), progress))
-        assert edges(graph) == edges(ImportGraph(Library(tree.root, new)))
+        assert edges(graph) == edges(ImportGraph(SourceCache(tree.root, new)))

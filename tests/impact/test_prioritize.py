@@ -1,10 +1,10 @@
-"""How wide a likely wave is, for each kind of edit to Python."""
+"""How wide a likely run is, for each kind of edit to Python."""
 
 from dataclasses import replace
 
 import pytest
 
-from mouse.impact.prioritize import Aim
+from mouse.impact.prioritize import Prioritizer
 from mouse.impact.traces import Traces
 from mouse.model.records import Record
 from mouse.runners.pytest.layout import PytestLayout
@@ -49,5 +49,5 @@ def test_only_callers_run_if_only_they_can_tell(
     )
     edit = replace(compared(SOURCE.encode(), SOURCE.replace(old, new).encode()), path=path)
     with graph_of({path: SOURCE, "test_shop.py": "import shop"}) as (graph, _):
-        aimed = Aim(Traces(calls.items()), records, lambda: graph, known).at([edit])
-    assert {target.key for target in aimed} == expected
+        prioritized = Prioritizer(Traces(calls.items()), records, lambda: graph, known).at([edit])
+    assert {target.key for target in prioritized} == expected

@@ -10,7 +10,7 @@ from mouse.impact.ruby.requires import REQUIRES, entries_of, scan
 from mouse.impact.source_cache import unseen_edit
 from mouse.model.outcomes import SESSION, Usage
 from mouse.model.sources import Span
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from tests.impact.test_isolated import WHOLE, Layout, names
 from tests.impact.test_javascript import graph_of
 
@@ -52,7 +52,7 @@ def selected(
 ) -> str:
     project = PROJECT | others
     tests = {file: Usage() for file in project if file.endswith(".spec.rb")}
-    known = Knowledge(
+    known = SuiteIndex(
         layout=RubyLayout(),
         directory=".",
         patterns=[],

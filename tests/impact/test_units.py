@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.impact.units import aim_units, reach_units
+from mouse.impact.units import prioritize_units, reach_units
 from mouse.model.edits import ChangeKind, Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, Usage
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.model.units import Unit
 
 
@@ -49,8 +49,8 @@ UNITS = [
 USERS_OF_MONEY = {"money", "cart", "shop", "report"}
 
 
-def knowledge(units: Sequence[Unit], **fields: Any) -> Knowledge:
-    known = Knowledge(
+def index(units: Sequence[Unit], **fields: Any) -> SuiteIndex:
+    known = SuiteIndex(
         layout=GoLike(),
         directory=".",
         patterns=[],
@@ -69,7 +69,7 @@ def edit(path: str, kind: ChangeKind = "modified") -> Edit:
 
 
 def reach(*edits: Edit, units: Sequence[Unit] = UNITS, **known: Any) -> Selection:
-    return reach_units([*edits], units, knowledge(units, **known), lambda p: p.endswith(".go"))
+    return reach_units([*edits], units, index(units, **known), lambda p: p.endswith(".go"))
 
 
 def folders(selection: Selection) -> set[str]:
@@ -174,7 +174,7 @@ def test_exactly_the_tests_that_link_a_changed_unit_are_reached(
 
 
 @pytest.mark.parametrize(
-    ("path", "aimed"),
+    ("path", "prioritized"),
     [
         ("cart/line_test.go", ["cart/line_test.go"]),
         ("cart/total.go", ["cart/total_test.go"]),
@@ -183,7 +183,7 @@ def test_exactly_the_tests_that_link_a_changed_unit_are_reached(
         ("tool/main.go", []),
     ],
 )
-def test_a_likely_wave_aims_by_name_and_then_by_folder(path: str, aimed: list[str]) -> None:
-    known = knowledge([], test_files={"cart/line_test.go", "cart/total_test.go", "x/total_test.go"})
+def test_a_likely_run_aims_by_name_and_then_by_folder(path: str, prioritized: list[str]) -> None:
+    known = index([], test_files={"cart/line_test.go", "cart/total_test.go", "x/total_test.go"})
 
-    assert [test.key for test in aim_units([edit(path)], known)] == aimed
+    assert [test.key for test in prioritize_units([edit(path)], known)] == prioritized

@@ -37,7 +37,7 @@ def affected_by(project: Project, path: str) -> set[str]:
         workspace.rescan()
         workspace.configure()
         edits = [unseen_edit(path, {path: "old"}, {path: "new"})]
-        return {b.suite.name for b in workspace.benches if is_affected(workspace, b, edits)}
+        return {b.suite.name for b in workspace.runtimes if is_affected(workspace, b, edits)}
 
 
 @pytest.fixture(autouse=True)

@@ -63,24 +63,24 @@ _TOKEN = re.compile(rb'("[^"\n]*"|\w+|.)', re.S)
 
 def damaged(*samples: str) -> st.SearchStrategy[bytes]:
     """One of the samples with a few faults, and now and then mere noise."""
-    each = (_with_faults([*filter(None, _TOKEN.split(sample.encode()))]) for sample in samples)
+    each = (_with_damage([*filter(None, _TOKEN.split(sample.encode()))]) for sample in samples)
     faulty = st.one_of(*each)
     noise = st.binary(max_size=60) | st.lists(st.sampled_from(WORDS), max_size=8).map(b"".join)
     return st.integers(0, 7).flatmap(lambda number: noise if number == 7 else faulty)
 
 
-def _with_faults(tokens: list[bytes]) -> st.SearchStrategy[bytes]:
-    fault = st.tuples(
+def _with_damage(tokens: list[bytes]) -> st.SearchStrategy[bytes]:
+    error_info = st.tuples(
         st.sampled_from(range(len(tokens))),
         st.sampled_from([1, 1, 1, 0, 3, 20, len(tokens)]),
         st.sampled_from(WORDS) | st.sampled_from(tokens),
     )
-    return st.lists(fault, min_size=1, max_size=3).map(partial(_applied, tokens))
+    return st.lists(error_info, min_size=1, max_size=3).map(partial(_applied, tokens))
 
 
-def _applied(tokens: list[bytes], faults: list[tuple[int, int, bytes]]) -> bytes:
-    def replaced(so_far: list[bytes], fault: tuple[int, int, bytes]) -> list[bytes]:
-        at, lost, word = fault
+def _applied(tokens: list[bytes], errors: list[tuple[int, int, bytes]]) -> bytes:
+    def replaced(so_far: list[bytes], error_info: tuple[int, int, bytes]) -> list[bytes]:
+        at, lost, word = error_info
         return [*so_far[:at], word, *so_far[at + lost :]]
 
-    return b"".join(reduce(replaced, faults, tokens))
+    return b"".join(reduce(replaced, errors, tokens))

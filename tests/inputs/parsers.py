@@ -153,8 +153,8 @@ class Replay:
 
 
 def supervised(launch: Callable[[], Any]) -> RunResult:
-    setting: Any = SimpleNamespace(scratch=Path(os.devnull), mask=str)
-    run = supervise(lambda _: (launch(), {}), Job(), Listener(), setting, command="the command")
+    context: Any = SimpleNamespace(scratch=Path(os.devnull), mask=str)
+    run = supervise(lambda _: (launch(), {}), Job(), Listener(), context, command="the command")
     return asyncio.run(run)
 
 

@@ -225,7 +225,7 @@ PROBE_MESSAGES = _lines(
     {"kind": "started", **_ADDS},
     {"kind": "wrote", "path": "out.txt"},
     {"kind": "finished", **_ADDS, "file": "test_a.py", "name": "test_adds", "failed": 1}
-    | {"fault": {"message": "3 != 4", "line": 2}},
+    | {"error_info": {"message": "3 != 4", "line": 2}},
     {"kind": "done", "exit_code": 1},
 )
 EVENT = _lines({"id": "1", "agent": "ed", "event_type": "FILE_CHANGED", "data": {"file": "é.py"}})

@@ -59,8 +59,8 @@ def test_a_whole_session(project: Project) -> None:
         eventually(lambda: entries(board)[-1]["data"].get("status") == "idle")
         board.rename(folder / "archive.jsonl")
         post(board, "names.py")
-        [standing] = eventually(lambda: results(board))
-        assert (standing["status"], standing["passed"], standing["failed"]) == ("fail", 1, 1)
+        [last_known] = eventually(lambda: results(board))
+        assert (last_known["status"], last_known["passed"], last_known["failed"]) == ("fail", 1, 1)
 
         (folder / "session.json").write_text('{"phase": "sentinels"}')
         assert run.wait(PATIENCE_S) == 0

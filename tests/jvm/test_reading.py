@@ -13,7 +13,7 @@ from mouse.runners.jvm.poms import reactor, units_of
 from mouse.runners.jvm.sources import Sources
 from mouse.runners.jvm.staleness import Compiled, remove_leftovers
 from mouse.runners.jvm.surefire import SurefireReader
-from mouse.runners.jvm.traces import fault_in
+from mouse.runners.jvm.traces import error_in
 from mouse.triage.environment import diagnose
 from tests.harness import Project
 from tests.jvm.toolchains import pom
@@ -66,10 +66,10 @@ def test_the_machines_faults_are_told_from_the_codes(
     project.write({file: "\ufeffpackage ex;\r\nclass ATest {}"})
     trace = f"java.lang.RuntimeException: no{_IN_THE_TEST}\nCaused by: {thrown}{_IN_THE_JDK}"
 
-    fault = fault_in(trace, file, "my tests", Sources(project.root, "."), install="mvn")
+    error_info = error_in(trace, file, "my tests", Sources(project.root, "."), install="mvn")
 
-    assert (fault.message, fault.line) == ("java.lang.RuntimeException: no", 7)
-    verdict = diagnose(fault, lambda name: False)
+    assert (error_info.message, error_info.line) == ("java.lang.RuntimeException: no", 7)
+    verdict = diagnose(error_info, lambda name: False)
     assert issue in str(verdict and verdict.issue) if issue else verdict is None
 
 

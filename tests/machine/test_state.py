@@ -12,8 +12,8 @@ import pytest
 from blackboard import Blackboard
 from blackboard.location import state_dir
 from mouse.model.errors import MachineError
-from mouse.store.repair import mend
-from tests.daemon.support import assert_all_answered_once, break_total, mend_total
+from mouse.store.repair import repair
+from tests.daemon.support import assert_all_answered_once, break_total, fix_total
 from tests.harness import Project, counts, eventually, need
 from tests.machine.support import complaint, execute, overwrite_table, verdict
 
@@ -37,7 +37,7 @@ def test_one_daemon_outlives_a_full_disk_a_damaged_cache_and_its_state_folder(ti
     assert_all_answered_once(tiny)
 
     execute(state / "cache.db", "UPDATE sources SET content = zeroblob(9)")
-    mend_total(tiny)
+    fix_total(tiny)
     assert verdict(tiny) == ("pass", pid)
     assert tiny.status()["warnings"] == ["The cache was damaged, and is being rebuilt."]
     assert len(tiny.mouse("history", "--json").report["runs"]) == 3
@@ -106,5 +106,5 @@ def test_bytecode_that_a_full_disk_cut_short_is_dropped(tmp_path):
     folder.mkdir(parents=True)
     (folder / "cut.pyc").write_bytes(bytes(4096))
     (folder / "whole.pyc").write_bytes(bytes(4321))
-    assert mend(MachineError("the disk is full", hint="free some"), tmp_path) == []
+    assert repair(MachineError("the disk is full", hint="free some"), tmp_path) == []
     assert os.listdir(folder) == ["whole.pyc"]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult
 from mouse.model.suite import Suite
-from mouse.runners.protocol import Listener, Runner, RunnerKind, Setting
+from mouse.runners.protocol import Listener, Runner, RunnerContext, RunnerKind
 from tests.contract.stack import FAILING_LINE, Behaviour
 from tests.harness import Project
 from tests.runners.environments import node_modules
@@ -64,7 +64,7 @@ def test_files(
 def runner_for(kind: RunnerKind, project: Project) -> Runner:
     scratch = project.root.parent / "scratch"
     scratch.mkdir(exist_ok=True)
-    setting = Setting(
+    context = RunnerContext(
         root=project.root,
         suite=Suite(name=kind.name, runner=kind.name, language=kind.language),
         state=scratch,
@@ -73,7 +73,7 @@ def runner_for(kind: RunnerKind, project: Project) -> Runner:
         python=None,
         mask=str,
     )
-    return kind.make(setting)
+    return kind.make(context)
 
 
 def run(runner: Runner, job: Job) -> RunResult:
@@ -103,8 +103,10 @@ def by_name(result: RunResult) -> dict[str, Outcome]:
     return {outcome.name: outcome for outcome in result.outcomes}
 
 
-def faults(result: RunResult) -> dict[str, tuple[str, int | None]]:
+def errors(result: RunResult) -> dict[str, tuple[str, int | None]]:
     """The phase and line of each, by its test's name."""
     return {
-        each.name: (each.fault.phase, each.fault.line) for each in result.outcomes if each.fault
+        each.name: (each.error_info.phase, each.error_info.line)
+        for each in result.outcomes
+        if each.error_info
     }

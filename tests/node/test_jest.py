@@ -11,7 +11,7 @@ from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import SESSION, Outcome, RunResult
 from mouse.model.suite import Suite
 from mouse.runners.node.jest import JestRunner
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from tests.harness import Project
 from tests.runners.environments import node_modules
 
@@ -94,7 +94,7 @@ def jest_in(project: Project, files: dict[str, str]) -> JestRunner:
     state = project.root.parent / "scratch"
     state.mkdir()
     return JestRunner(
-        Setting(
+        RunnerContext(
             root=project.root,
             suite=Suite(name="jest", runner="jest", language="javascript"),
             state=state,
@@ -126,7 +126,7 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project, zoo: JestR
 
     assert project.tree() == before
     options = "--config=zoo.mjs --ci -i --json --forceExit --testResultsProcessor= --no-watchman"
-    cache = f"--cacheDirectory={zoo.setting.scratch / 'plain'}"
+    cache = f"--cacheDirectory={zoo.context.scratch / 'plain'}"
     plain = subprocess.run(
         ["node", zoo.program(), *options.split(), cache],
         cwd=project.root,
@@ -141,17 +141,17 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project, zoo: JestR
     assert sum(test.skipped for test in tests) == own["numPendingTests"] + own["numTodoTests"] == 3
 
     outcomes = by_name(result)
-    faults = {name: outcome.fault for name, outcome in outcomes.items() if outcome.fault}
-    twin = faults["twin #2"]
+    errors = {name: outcome.error_info for name, outcome in outcomes.items() if outcome.error_info}
+    twin = errors["twin #2"]
     assert (outcomes["twin #2"].line, twin.line, twin.output) == (2, 4, "said aloud\n")
-    assert (faults["hook › victim"].phase, faults["hook › victim"].line) == ("setup", 15)
-    assert "Exceeded timeout" in faults["slow"].message
-    assert "supposed to fail" in faults["unexpected"].message
+    assert (errors["hook › victim"].phase, errors["hook › victim"].line) == ("setup", 15)
+    assert "Exceeded timeout" in errors["slow"].message
+    assert "supposed to fail" in errors["unexpected"].message
     assert outcomes["second time"].passed
-    assert outcomes["second time"].hidden_fault
-    assert faults["uses.test.js"].message == "cannot tidy up"
-    assert "at least one test" in faults["empty.test.js"].message
-    assert (faults["lost.test.js"].line, faults["lost.test.js"].phase) == (2, "collect")
+    assert outcomes["second time"].hidden_error_info
+    assert errors["uses.test.js"].message == "cannot tidy up"
+    assert "at least one test" in errors["empty.test.js"].message
+    assert (errors["lost.test.js"].line, errors["lost.test.js"].phase) == (2, "collect")
 
     usage = result.observations.usage
     uses = usage["uses.test.js"]
@@ -203,9 +203,9 @@ def test_a_file_in_two_projects_runs_twice_and_survives_its_crashes(project: Pro
         "after [web]": 1,
         "after [api]": 1,
     }
-    fault = outcomes["exits [web]"].fault
-    assert fault
-    assert (fault.ending, fault.line, result.complete) == ("crashed", 2, True)
+    error_info = outcomes["exits [web]"].error_info
+    assert error_info
+    assert (error_info.ending, error_info.line, result.complete) == ("crashed", 2, True)
 
 
 def test_a_test_that_crashes_or_hangs_in_a_worker_is_named(project: Project) -> None:
@@ -225,10 +225,10 @@ def test_a_test_that_crashes_or_hangs_in_a_worker_is_named(project: Project) -> 
     crashed = run(runner, Job(files=("crash.test.js", "seed.test.js"), seed=7))
     hung = run(runner, Job(files=("hang.test.js",), hang_limit_s=lambda _: 0.1))
 
-    endings = {name: o.fault and o.fault.ending for name, o in by_name(crashed).items()}
+    endings = {name: o.error_info and o.error_info.ending for name, o in by_name(crashed).items()}
     assert endings == {"dies": "crashed", "on": None, "in a worker": None}
     assert (crashed.complete, crashed.seed, hung.seed) == (True, 7, None)
-    assert {n: o.fault and o.fault.ending for n, o in by_name(hung).items()} == {
+    assert {n: o.error_info and o.error_info.ending for n, o in by_name(hung).items()} == {
         "spins": "timed_out"
     }
 

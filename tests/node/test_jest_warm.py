@@ -66,7 +66,9 @@ class Warmed:
     async def failures(self, file: str = "price.test.js", job: Job | None = None) -> str:
         result = await self.warm.run(job or job_for([Target.named(file)]), self, Listener())
         assert result.outcomes, result
-        return "\n".join(outcome.fault.message for outcome in result.outcomes if outcome.fault)
+        return "\n".join(
+            outcome.error_info.message for outcome in result.outcomes if outcome.error_info
+        )
 
     def play(self, scenario: Callable[[], Awaitable[None]]) -> None:
         async def prepared() -> None:
@@ -182,7 +184,7 @@ def test_a_process_that_cannot_start_leaves_a_note_until_it_can(project: Project
     shop = Warmed(project, SHOP | {"settings.json": json.dumps({"preset": "absent"})})
 
     async def scenario() -> None:
-        assert "likely waves run cold" in (shop.warm.note or "")
+        assert "likely runs run cold" in (shop.warm.note or "")
         assert "absent" in (shop.warm.note or "")
         assert shop.is_ready
         project.write(SHOP)

@@ -9,7 +9,7 @@ from mouse.model.outcomes import SESSION
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.protocol import Listener
 from tests.harness import Project
-from tests.node.plain import by_name, faults, install, run, runner_for, tallies
+from tests.node.plain import by_name, errors, install, run, runner_for, tallies
 
 ZOO = {
     ".mocharc.cjs": "module.exports = { ...require('./shared.cjs'), spec: 'spec/**/*.{js,mjs}' };",
@@ -58,7 +58,7 @@ def test_the_zoo_is_counted_as_mocha_counts_it_and_can_be_narrowed(project: Proj
     said = subprocess.run(plain, cwd=project.root, capture_output=True, text=True).stdout
     stats = json.loads(said.removeprefix("said\n"))["stats"]
     assert tallies(result) == (stats["passes"], stats["failures"], stats["pending"]) == (7, 6, 2)
-    assert faults(result) == {
+    assert errors(result) == {
         "twin (1+1)": ("call", 1),
         "is slow": ("call", 7),
         "before 1": ("setup", 1),
@@ -68,9 +68,9 @@ def test_the_zoo_is_counted_as_mocha_counts_it_and_can_be_narrowed(project: Proj
     }
     tests, usage = by_name(result), result.observations.usage
     twin = tests["twin (1+1)"]
-    assert twin.fault
-    assert (twin.test_id, twin.fault.output) == ("spec/zoo.js > zoo > twin (1+1) #2", "said\n")
-    assert tests["is retried"].hidden_fault
+    assert twin.error_info
+    assert (twin.test_id, twin.error_info.output) == ("spec/zoo.js > zoo > twin (1+1) #2", "said\n")
+    assert tests["is retried"].hidden_error_info
     assert usage[SESSION].modules == {".mocharc.cjs", "shared.cjs", "env.js", "spec/root.js"}
     assert usage["spec/[id] é.mjs"].modules == {"spec/[id] é.mjs", "price.mjs"}
     assert usage["spec/[id] é.mjs"].reads == {"rates.txt"}
@@ -161,8 +161,8 @@ def test_a_file_alone_has_what_others_set_up_and_the_tests_that_its_hooks_make(
 
     alone = run(runner, Job(files=("test/c.js",)))
 
-    assert (tallies(alone), faults(alone)) == ((2, 1, 0), {"fails": ("call", 4)})
-    assert faults(run(runner, job_for([by_name(alone)["fails"].target]))) == faults(alone)
+    assert (tallies(alone), errors(alone)) == ((2, 1, 0), {"fails": ("call", 4)})
+    assert errors(run(runner, job_for([by_name(alone)["fails"].target]))) == errors(alone)
 
 
 def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
@@ -173,6 +173,8 @@ def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
 
     result = asyncio.run(runner_for(MOCHA, project).run(Job(), Listener()))
 
-    [fault] = [outcome.fault for outcome in result.outcomes if outcome.test_id == "npm test"]
-    assert fault
-    assert "after the last test: late" in fault.message
+    [error_info] = [
+        outcome.error_info for outcome in result.outcomes if outcome.test_id == "npm test"
+    ]
+    assert error_info
+    assert "after the last test: late" in error_info.message

@@ -9,7 +9,7 @@ from mouse.model.jobs import Job, job_for
 from mouse.runners.node.arguments import Arguments
 from mouse.runners.node.node_test import NODE_TEST
 from tests.harness import Project
-from tests.node.plain import by_name, faults, install, run, runner_for, tallies
+from tests.node.plain import by_name, errors, install, run, runner_for, tallies
 
 _HEAD = 'const { after, before, describe, test } = require("node:test");'
 ZOO = {
@@ -62,7 +62,7 @@ def test_the_zoo_is_counted_as_node_counts_it_and_can_be_narrowed(project: Proje
     result = run(runner, Job())
 
     assert tallies(result) == plain_counts(project, script) == (5, 5, 2)
-    assert faults(result) == {
+    assert errors(result) == {
         "twin": ("call", 2),
         "is slow": ("call", 9),
         "parent": ("call", 10),
@@ -70,8 +70,8 @@ def test_the_zoo_is_counted_as_node_counts_it_and_can_be_narrowed(project: Proje
         "cancelled": ("setup", 2),
     }
     tests, used = by_name(result), result.observations.usage["lib/[id] é.test.mjs"]
-    assert tests["twin"].fault
-    assert tests["twin"].fault.output == "said\n"
+    assert tests["twin"].error_info
+    assert tests["twin"].error_info.output == "said\n"
     assert used.modules == {"lib/[id] é.test.mjs", "env.mjs", "price.mjs"}
     assert (used.reads, used.spawns) == ({"rates.txt"}, False)
 
@@ -103,7 +103,7 @@ def test_a_fault_outside_any_test_is_a_failure(project: Project) -> None:
     result = run(runner, Job())
 
     assert runner.is_test_file("checks/new.js", result.observations.patterns)
-    failures = {each.name: each.fault.message for each in result.outcomes if each.fault}
+    failures = {each.name: each.error_info.message for each in result.outcomes if each.error_info}
     assert tallies(result) == (6, 5, 0)
     assert "signal 9 " in failures.pop("checks/killed.js > dies")
     assert "late" in failures["checks/late.js"]

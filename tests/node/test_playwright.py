@@ -11,7 +11,7 @@ from mouse.model.jobs import Job, job_for
 from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import Listener
 from tests.harness import Project, eventually, need
-from tests.node.plain import by_name, faults, install, run, runner_for, stop_once_started, tallies
+from tests.node.plain import by_name, errors, install, run, runner_for, stop_once_started, tallies
 
 _HEAD = 'import { expect, test } from "@playwright/test";'
 ZOO = {
@@ -86,12 +86,12 @@ def test_projects_are_counted_past_a_broken_file_and_can_be_narrowed(project: Pr
     result = run(runner, Job())
 
     assert tallies(result) == (4, 2, 1)
-    assert faults(result) == {
+    assert errors(result) == {
         "e2e/shop-broken.spec.ts": ("collect", None),
         "has no snapshot": ("call", 6),
     }
     tests = by_name(result)
-    assert tests["is retried"].hidden_fault
+    assert tests["is retried"].hidden_error_info
     assert all(result.observations.usage[each.file].spawns for each in result.outcomes)
     twice = tests["runs twice"].target
     assert twice.test_id == "e2e/shop [id].spec.ts › runs twice [two]"
@@ -119,8 +119,8 @@ def test_a_browser_run_keeps_its_artifacts_and_stops_its_server(
 
     [outcome] = run(runner_for(PLAYWRIGHT, project), Job(artifacts=folder)).outcomes
 
-    assert outcome.fault
-    assert (outcome.fault.line, 'Received: "1"' in outcome.fault.message) == (6, True)
+    assert outcome.error_info
+    assert (outcome.error_info.line, 'Received: "1"' in outcome.error_info.message) == (6, True)
     kept = {Path(path).suffix: Path(path) for path in outcome.artifacts}
     assert all(path.is_relative_to(folder) for path in kept.values())
     assert kept[".png"].read_bytes().startswith(b"\x89PNG")

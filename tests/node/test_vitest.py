@@ -137,19 +137,19 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     assert (plain.tallies(tests), result.stopped_early) == ((7, 5, 3), True)
 
     outcomes = by_name(result)
-    faults = {name: outcome.fault for name, outcome in outcomes.items() if outcome.fault}
-    twin = faults["twin #2"]
+    errors = {name: outcome.error_info for name, outcome in outcomes.items() if outcome.error_info}
+    twin = errors["twin #2"]
     assert (outcomes["twin #2"].line, twin.line, twin.output) == (2, 4, "said aloud\n")
-    assert (faults["each > victim"].phase, faults["each > victim"].line) == ("setup", 18)
-    assert (faults[COUNTS].message, faults[COUNTS].phase) == ("no database", "setup")
-    assert "timed out" in faults["slow"].message
+    assert (errors["each > victim"].phase, errors["each > victim"].line) == ("setup", 18)
+    assert (errors[COUNTS].message, errors[COUNTS].phase) == ("no database", "setup")
+    assert "timed out" in errors["slow"].message
     assert outcomes["new snapshot"].passed
     assert "1 new snapshot" in result.warnings[0]
     assert outcomes["second time"].passed
-    assert outcomes["second time"].hidden_fault
-    assert (faults["uses.test.js"].message, faults["uses.test.js"].line) == ("nobody listens", 12)
-    assert "No test suite found" in faults["empty.test.js"].message
-    assert (faults["broken.test.ts"].line, faults["broken.test.ts"].phase) == (2, "collect")
+    assert outcomes["second time"].hidden_error_info
+    assert (errors["uses.test.js"].message, errors["uses.test.js"].line) == ("nobody listens", 12)
+    assert "No test suite found" in errors["empty.test.js"].message
+    assert (errors["broken.test.ts"].line, errors["broken.test.ts"].phase) == (2, "collect")
 
     usage = result.observations.usage
     set_up = {"setup.js", "src/helper.js"}
@@ -281,7 +281,9 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
         """The process that ran it and what it found, if it failed."""
         project.write(changes)
         [outcome] = (await warm.run(Job(files=(file,)), tree, Listener())).outcomes
-        process, _, found = outcome.fault.message.rpartition(".: ") if outcome.fault else ("",) * 3
+        process, _, found = (
+            outcome.error_info.message.rpartition(".: ") if outcome.error_info else ("",) * 3
+        )
         return process, found.partition(" //")[0]
 
     async def edit() -> None:

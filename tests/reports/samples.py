@@ -100,9 +100,9 @@ def record(test_id: str, **fields: Any) -> evidence.TestRecord:
     return given | {"passed": 0, "failed": 0, "skipped": 0} | fields
 
 
-def dossier(report: Report) -> evidence.Dossier:
+def context(report: Report) -> evidence.ReportContext:
     tests = [
         record(f.test_id, suite=f.suite, file=f.file, failed=1, failure=evidence.failure_record(f))
         for f in report.failures
     ]
-    return evidence.Dossier(report, tests)
+    return evidence.ReportContext(report, tests)

@@ -66,14 +66,14 @@ def test_runs_leave_evidence_and_reports_are_made_of_it(project: Project, tmp_pa
         ),
     }
     assert routes(partial) == {"GET /pets/{pet_id}": "fail"}
-    standing = project.mouse("report", "--json").report
-    assert routes(standing) == {
+    last_known = project.mouse("report", "--json").report
+    assert routes(last_known) == {
         "GET /pets/{pet_id}": "fail",
         "DELETE /pets/{pet_id}": "untested",
         "POST /pets": "skipped",
         "GET /pets": "pass",
     }
-    assert counts(standing) == (1, 2, 1)
+    assert counts(last_known) == (1, 2, 1)
     assert recounted(project.mouse("report", "--format", "junit").out) == (4, 2, 0, 1)
 
     latest, first = project.mouse("history", "--json").report["runs"]

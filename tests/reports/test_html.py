@@ -15,7 +15,7 @@ from mouse.model.history import FlakyTest, PastRun
 from mouse.model.report import Summary
 from mouse.present.html import html
 from tests.harness import PATIENCE_S, need
-from tests.reports.samples import HOSTILE, dossier, failure, report, saying
+from tests.reports.samples import HOSTILE, context, failure, report, saying
 
 PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
 LOOK = """
@@ -72,8 +72,8 @@ def seen(tmp_path_factory):
     ]
     words = dict.fromkeys(("test_id", "suite", "file", "evidence", "first_seen", "last_seen"), "x")
     flaky = FlakyTest(**words, pattern="timeout", runs=4, flaky_runs=1, rate=0.25)
-    usual = html(replace(dossier(report(failures)), runs=runs, flaky_tests=[flaky]))
-    hostile = html(dossier(saying(HOSTILE + "x" * 5000)))
+    usual = html(replace(context(report(failures)), runs=runs, flaky_tests=[flaky]))
+    hostile = html(context(saying(HOSTILE + "x" * 5000)))
     # With no policy, it is the escaping that is under test.
     hostile = re.sub("<meta http-equiv.*", "", hostile, count=1)
     frames = {"wide": (usual, 1200, "light"), "narrow": (usual, 360, "dark")}

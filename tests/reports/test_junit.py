@@ -3,10 +3,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from junitparser import JUnitXml
 
-from mouse.model.evidence import Dossier
+from mouse.model.evidence import ReportContext
 from mouse.model.report import Report, StatusReport, Summary
 from mouse.present.junit import junit
-from tests.reports.samples import HOSTILE, dossier, failure, record, report, saying
+from tests.reports.samples import HOSTILE, context, failure, record, report, saying
 
 
 def recounted(text: str) -> tuple[int, int, int, int]:
@@ -24,7 +24,7 @@ def recounted(text: str) -> tuple[int, int, int, int]:
 @given(st.lists(st.sampled_from([*map(chr, range(161)), *"\ufffe\uffff\U0001f42d"])).map("".join))
 @example(HOSTILE)
 def test_any_text_gives_well_formed_xml(text):
-    assert recounted(junit(dossier(saying(f"{text}x")))) == (3, 1, 2, 0)
+    assert recounted(junit(context(saying(f"{text}x")))) == (3, 1, 2, 0)
 
 
 def test_each_of_the_runners_counts_is_a_case_with_a_name_of_its_own():
@@ -36,7 +36,7 @@ def test_each_of_the_runners_counts_is_a_case_with_a_name_of_its_own():
         record("t.py::twin", passed=1),
         record("t.py::half a pair \ud800", skipped=1),
     ]
-    written = junit(Dossier(counted, tests))
+    written = junit(ReportContext(counted, tests))
     assert recounted(written) == (5, 1, 0, 1)
     names = [case.name for suite in JUnitXml.fromstring(written.encode()) for case in suite]
     assert names == ["teardown", "teardown (2)", "twin", "twin (2)", "half a pair \\ud800"]
@@ -59,10 +59,15 @@ def test_each_of_the_runners_counts_is_a_case_with_a_name_of_its_own():
     ],
 )
 def test_nothing_that_is_not_a_pass_reads_as_green(kind, wrong):
-    written = junit(Dossier(wrong))
+    written = junit(ReportContext(wrong))
     assert recounted(written) == (1, 0, 1, 0)
     assert f'<error type="{kind}"' in written
 
 
 def test_a_run_of_nothing_is_an_empty_suite():
-    assert recounted(junit(Dossier(Report(run_id=None, root="/", status="pass")))) == (0, 0, 0, 0)
+    assert recounted(junit(ReportContext(Report(run_id=None, root="/", status="pass")))) == (
+        0,
+        0,
+        0,
+        0,
+    )

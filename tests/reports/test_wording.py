@@ -13,7 +13,7 @@ from mouse.present.markdown import markdown
 from mouse.present.phrases import one_line
 from mouse.present.short import short_status
 from mouse.present.text import report_text
-from tests.reports.samples import dossier, failure, report
+from tests.reports.samples import context, failure, report
 from tests.view.test_screen import shown
 
 Format = Callable[[StatusReport], str]
@@ -21,7 +21,7 @@ Format = Callable[[StatusReport], str]
 IN_FULL: dict[str, Format] = {
     "text": report_text,
     "markdown": markdown,
-    "html": lambda each: html(dossier(each)),
+    "html": lambda each: html(context(each)),
     "mcp": lambda each: of_status(each, True, limit=5),
     "live": lambda each: "\n".join(shown(ViewState(report=each))),
     "plain": lambda each: "\n".join(plain_lines(ViewState(report=each))),

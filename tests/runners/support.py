@@ -31,7 +31,7 @@ BODY_EDIT = ("shop.py", "amount * RATE", "amount * RATE * 5")
 CONSTANT_EDIT = ("shop.py", "RATE = 2", "RATE = 3")
 
 # Notes each process that loads the tests, and each that runs one.
-WITNESS = """
+CONTEXT = """
     import os
     import pytest
 

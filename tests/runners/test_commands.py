@@ -14,7 +14,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.model.suite import Suite
 from mouse.project.interpreter import activated
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.pytest.arguments import split_paths
 from mouse.runners.pytest.runner import TOOL, PytestRunner
 from mouse.runners.python.managers import managed_variables
@@ -89,7 +89,7 @@ def test_a_conda_environment_is_activated(tmp_path: Path) -> None:
 
 def runner_for(project: Project, command: str | None = None) -> PytestRunner:
     state = state_dir(project.root)
-    setting = Setting(
+    context = RunnerContext(
         root=project.root,
         suite=Suite(name="tests", runner="pytest", language="python", command=command),
         state=state,
@@ -98,7 +98,7 @@ def runner_for(project: Project, command: str | None = None) -> PytestRunner:
         python=project.environ["MOUSE_PYTHON"],
         mask=str,
     )
-    return PytestRunner(setting)
+    return PytestRunner(context)
 
 
 def run_directly(project: Project, job: Job, command: str | None = None) -> RunResult:
@@ -143,7 +143,7 @@ def test_a_rerun_has_the_same_hash_seed_and_workers(project: Project) -> None:
     project.environ["PYTHONHASHSEED"] = "7"
     pinned = run_directly(project, replace(job, serial=True))
 
-    said = [run.outcomes[0].fault.message for run in (first, again, alone, fresh, pinned)]
+    said = [run.outcomes[0].error_info.message for run in (first, again, alone, fresh, pinned)]
     assert said[0] == said[1]
     assert "('gw0', None, " in said[0]
     assert said[2] == said[0].replace("'gw0'", "None") != said[3]

@@ -39,7 +39,7 @@ def test_the_zoo_on_every_path(project: Project, environment: str) -> None:
     assert [paths_taken(r) for r in (late, early, cold)] == [{"late"}, {"early"}, {"cold"}]
     expected = plain_counts(project)
     assert counts(cold) == counts(early) == expected
-    # A likely wave has no trace of a test that passed only by being skipped.
+    # A likely run has no trace of a test that passed only by being skipped.
     assert counts(late)[:2] == expected[:2]
     assert failed_ids(late) == failed_ids(early) == failed_ids(cold)
 

@@ -105,7 +105,7 @@ def test_a_crash_in_a_worker(project: Project, source: str) -> None:
 
 @pytest.mark.parametrize("environment", [OLDEST, NEWEST])
 @pytest.mark.parametrize("conftest", ["conftest.py", "deep/er/conftest.py"])
-def test_a_conftest_that_cannot_load_fails_until_mended(
+def test_a_conftest_that_cannot_load_fails_until_fixed(
     project: Project, environment: str, conftest: str
 ) -> None:
     use(project, environment)

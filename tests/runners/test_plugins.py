@@ -7,8 +7,8 @@ from tests.runners.environments import MIDDLE, NEWEST
 from tests.runners.support import (
     BODY_EDIT,
     CONSTANT_EDIT,
+    CONTEXT,
     SHOP,
-    WITNESS,
     configure,
     failures,
     likely_after,
@@ -82,7 +82,7 @@ def test_the_plugins_on_every_path(project: Project, environment: str, without: 
     use(project, environment)
     del project.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
     project.environ["MOUSE_RETRIES"] = "0"
-    project.write(SHOP | DJANGO | {"test_plugins.py": WITH_PLUGINS, "conftest.py": WITNESS})
+    project.write(SHOP | DJANGO | {"test_plugins.py": WITH_PLUGINS, "conftest.py": CONTEXT})
     configure(project, "DJANGO_SETTINGS_MODULE = settings", f"addopts = -p no:{without}")
     before = project.tree().keys()
     assert counts(project.wait()) == (9, 0, 0)

@@ -9,8 +9,8 @@ from tests.harness import Project, counts
 from tests.runners.environments import MIDDLE, NEWEST, OLDEST
 from tests.runners.support import (
     BODY_EDIT,
+    CONTEXT,
     SHOP,
-    WITNESS,
     failures,
     likely_after,
     paths_taken,
@@ -106,7 +106,7 @@ def details(report: dict[str, Any]) -> dict[str, str]:
 def test_swapped_bodies_fail_as_a_cold_start_does(project: Project, environment: str) -> None:
     use(project, environment)
     project.environ["MOUSE_RETRIES"] = "0"
-    project.write({"shapes.py": SHAPES, "test_shapes.py": TESTS, "conftest.py": WITNESS})
+    project.write({"shapes.py": SHAPES, "test_shapes.py": TESTS, "conftest.py": CONTEXT})
     source = (project.root / "shapes.py").read_text()
     longer = source.replace("int(0)", "int(\n5)")
 
@@ -155,7 +155,7 @@ HAZARDS = {
 @pytest.mark.parametrize("hazard", HAZARDS)
 def test_a_hazard_falls_back_and_says_why(project: Project, hazard: str) -> None:
     source, words = HAZARDS[hazard]
-    project.write(SHOP | {"conftest.py": WITNESS + source})
+    project.write(SHOP | {"conftest.py": CONTEXT + source})
     project.warm_up()
     assert words in " ".join(project.status()["daemon"]["notes"])
     report = likely_after(project, BODY_EDIT)
@@ -163,9 +163,9 @@ def test_a_hazard_falls_back_and_says_why(project: Project, hazard: str) -> None
     assert counts(report) == counts(project.wait()) == (1, 1, 0)
 
 
-def test_a_plugin_with_a_thread_makes_likely_waves_cold(project: Project) -> None:
+def test_a_plugin_with_a_thread_makes_likely_runs_cold(project: Project) -> None:
     plugin = "import threading as t\nt.Thread(target=t.Event().wait, daemon=True).start()"
     project.environ["PYTEST_PLUGINS"] = "threaded"
-    project.write(SHOP | {"conftest.py": WITNESS, "threaded.py": plugin})
+    project.write(SHOP | {"conftest.py": CONTEXT, "threaded.py": plugin})
     assert paths_taken(likely_after(project, BODY_EDIT)) == {"cold"}
     assert "run cold" in " ".join(project.status()["daemon"]["notes"])

@@ -1,10 +1,10 @@
 """A project that misbehaves in every way that plain pytest survives. Every test calls `price`."""
 
-from tests.runners.support import SHOP, WITNESS
+from tests.runners.support import CONTEXT, SHOP
 
 ZOO = {
     **SHOP,
-    "conftest.py": WITNESS,
+    "conftest.py": CONTEXT,
     "test_counting.py": """
         import os
         import unittest

@@ -206,8 +206,8 @@ def test_a_cancelled_playwright_run_leaves_masked_artifacts(project: Project) ->
         });
         """
     project.write({"page.spec.js": source})
-    setting = plain.runner_for(PLAYWRIGHT, project).setting
-    runner = PLAYWRIGHT.make(replace(setting, mask=Masker({"TOKEN": "Qz1Qz1Qz1Qz1"})))
+    context = plain.runner_for(PLAYWRIGHT, project).context
+    runner = PLAYWRIGHT.make(replace(context, mask=Masker({"TOKEN": "Qz1Qz1Qz1Qz1"})))
     kept = project.root.parent / "kept"
 
     async def cancel_midway() -> None:

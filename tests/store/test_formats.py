@@ -16,10 +16,10 @@ from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
 from mouse.store.history import History
-from mouse.store.revisions import Ledger, open_state
+from mouse.store.revisions import RevisionStore, open_state
 from mouse.store.runs import Runs
 from mouse.store.schema import CACHE_MIGRATIONS, STATE_MIGRATIONS
-from mouse.store.suite import Account
+from mouse.store.suite import SuiteStore
 from tests.harness import Project, counts, failed_ids
 
 HERE = Path(__file__).parent
@@ -63,15 +63,15 @@ def test_format_1_keeps_its_runs_results_and_flaky_tests(project: Project) -> No
 def test_format_2_keeps_its_tree_results_history_and_coverage(tmp_path: Path) -> None:
     shutil.copy(HERE / "format_2/state.db", tmp_path)
     with closing(open_state(tmp_path)) as database:
-        ledger, account = Ledger(database), Account(database, "pytest")
-        assert (ledger.tick, list(ledger.files())) == (1, ["prices.py", "test_prices.py"])
-        assert ledger.files()["prices.py"].digest == PRICES_DIGEST
-        assert (account.state.whole_at, account.state.exit_code, account.is_due) == (1, 1, False)
-        assert account.state.command == "/srv/shop/.venv/bin/python -m pytest"
-        assert account.usage["test_prices.py"].modules == {"prices.py", "test_prices.py"}
+        revisions, store = RevisionStore(database), SuiteStore(database, "pytest")
+        assert (revisions.latest, list(revisions.files())) == (1, ["prices.py", "test_prices.py"])
+        assert revisions.files()["prices.py"].digest == PRICES_DIGEST
+        assert (store.state.whole_at, store.state.exit_code, store.is_due) == (1, 1, False)
+        assert store.state.command == "/srv/shop/.venv/bin/python -m pytest"
+        assert store.usage["test_prices.py"].modules == {"prices.py", "test_prices.py"}
         results = {TOTAL: "fail", CAFE: "pass", UNSTEADY: "flaky"}
-        assert {record.test_id: record.result for record in account.records.values()} == results
-        failure = account.records[f"{TOTAL}#0"].finding.failure
+        assert {record.test_id: record.result for record in store.records.values()} == results
+        failure = store.records[f"{TOTAL}#0"].finding.failure
         assert (failure.line, failure.classification) == (5, "real_failure")
 
         report = Runs(database).latest().model_dump()

@@ -24,12 +24,12 @@ sys.stdin.read()
 """
 
 
-def faults_of(project: Project) -> dict[str, str]:
+def errors_of(project: Project) -> dict[str, str]:
     answer = project.mouse("doctor", "--json")
-    faults: list[dict[str, Any]] = [c for c in answer.report["checks"] if c["status"] == "fault"]
-    assert (answer.exit_code, answer.report["status"]) == ((1, "fault") if faults else (0, "ok"))
-    assert all(fault["mend"] for fault in faults)
-    return {f["suite"] or f["subject"]: f"{f['finding']}; {f['mend']}" for f in faults}
+    problems: list[dict[str, Any]] = [c for c in answer.report["checks"] if c["status"] == "fault"]
+    assert (answer.exit_code, answer.report["status"]) == ((1, "fault") if problems else (0, "ok"))
+    assert all(problem["mend"] for problem in problems)
+    return {f["suite"] or f["subject"]: f"{f['finding']}; {f['mend']}" for f in problems}
 
 
 def test_a_sound_project_is_left_as_it_is(project: Project, tmp_path: Path) -> None:
@@ -85,18 +85,18 @@ def test_every_fault_is_found_in_one_go(project: Project, tmp_path: Path) -> Non
     with closing(sqlite3.connect(folder / "state.db")) as store:
         store.execute("PRAGMA user_version = 999")
 
-    faults = faults_of(project)
-    assert faults.keys() == {*suites, "settings", "board", "results"} - {"sound"}
-    assert "-m pip install pytest" in faults["no-pytest"]
-    assert faults["no-program"].startswith("*** is not installed")
-    assert "damaged" in faults["board"] and "newer release" in faults["results"]
-    assert not any("could not be checked" in fault for fault in faults.values())
+    problems = errors_of(project)
+    assert problems.keys() == {*suites, "settings", "board", "results"} - {"sound"}
+    assert "-m pip install pytest" in problems["no-pytest"]
+    assert problems["no-program"].startswith("*** is not installed")
+    assert "damaged" in problems["board"] and "newer release" in problems["results"]
+    assert not any("could not be checked" in problem for problem in problems.values())
 
     project.write({"mouse.toml": "retrys = 1"})
     project.environ["XDG_STATE_HOME"] = str(project.root / "mouse.toml")
-    faults = faults_of(project)
-    assert faults.keys() == {"settings", "state folder"}
-    assert "'retries'" in faults["settings"]
+    problems = errors_of(project)
+    assert problems.keys() == {"settings", "state folder"}
+    assert "'retries'" in problems["settings"]
 
 
 def test_an_environment_whose_python_has_gone(project: Project) -> None:

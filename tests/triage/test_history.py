@@ -75,7 +75,7 @@ def test_a_pass_on_inputs_that_have_failed_is_proof_too(project, switch):
     assert project.mouse("history", "no_such_test").exit_code == 2
 
 
-def test_breaking_and_mending_is_not_flakiness(project, switch):
+def test_breaking_and_fixing_is_not_flakiness(project, switch):
     for old, new in (("* 2", "* 2"), ("* 2", "* 3"), ("* 3", "* 2"), ("* 2", "* 3")):
         project.replace("lib.py", old, new)
         report = project.run("--all")

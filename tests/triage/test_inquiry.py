@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.model.outcomes import Fault, Outcome, Target
+from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.triage.bisection import find_polluter
 from mouse.triage.case import Case, Experiment, Inquiry, Past, Trial
 from mouse.triage.inquiry import MAX_EXPERIMENTED, Circumstances, investigate
@@ -26,14 +26,14 @@ class NoHistory:
 
 def outcome(number: int, message: str | None = None) -> Outcome:
     key = f"test_{number % 3}.py::test_{number}"
-    fault = None if message is None else Fault(message=message)
-    counts = {"failed": 1} if fault else {"passed": 1}
+    error_info = None if message is None else ErrorInfo(message=message)
+    counts = {"failed": 1} if error_info else {"passed": 1}
     return Outcome(
-        test_id=key, key=key, file=key.partition("::")[0], name=key, fault=fault, **counts
+        test_id=key, key=key, file=key.partition("::")[0], name=key, error_info=error_info, **counts
     )
 
 
-def conduct(inquiry: Inquiry, answer: Callable[[Experiment], list[Outcome]], took_ms: float = 100):
+def perform(inquiry: Inquiry, answer: Callable[[Experiment], list[Outcome]], took_ms: float = 100):
     experiments = []
     try:
         experiments.append(next(inquiry))
@@ -45,11 +45,11 @@ def conduct(inquiry: Inquiry, answer: Callable[[Experiment], list[Outcome]], too
 
 
 def triage(outcomes: list[Outcome], retries: int, answer, duration_ms: float = 1000):
-    cases = [Case(each, each.fault) for each in outcomes if each.fault]
+    cases = [Case(each, each.error_info) for each in outcomes if each.error_info]
     facts = Circumstances(
-        outcomes=outcomes, duration_ms=duration_ms, retries=retries, seed=None, witness=NoHistory()
+        outcomes=outcomes, duration_ms=duration_ms, retries=retries, seed=None, context=NoHistory()
     )
-    return cases, conduct(investigate(cases, facts), answer)[1]
+    return cases, perform(investigate(cases, facts), answer)[1]
 
 
 @seeded
@@ -99,7 +99,7 @@ def test_bisection_names_the_polluter_in_logarithmic_time(count, data):
     def answer(experiment: Experiment) -> list[Outcome]:
         return [outcome(count, "dirty" if polluter in experiment.tests else None)]
 
-    found, experiments = conduct(find_polluter(victim, earlier, ["test_0.py", "test_1.py"]), answer)
+    found, experiments = perform(find_polluter(victim, earlier, ["test_0.py", "test_1.py"]), answer)
 
     assert found == polluter
     assert len(experiments) <= count.bit_length() + 2
@@ -111,12 +111,12 @@ def test_bisection_blames_nobody_when_it_takes_two():
     def answer(experiment: Experiment) -> list[Outcome]:
         return [outcome(9, "dirty" if {earlier[0], earlier[7]} <= set(experiment.tests) else None)]
 
-    assert conduct(find_polluter(Target.named(outcome(9).key), earlier, []), answer)[0] is None
+    assert perform(find_polluter(Target.named(outcome(9).key), earlier, []), answer)[0] is None
 
 
 def test_a_timeout_gets_half_as_much_time_again_at_each_retry():
     stuck = outcome(0, "still running")
-    stuck.fault.ending = "timed_out"
+    stuck.error_info.ending = "timed_out"
     cases, experiments = triage([stuck], 3, lambda _: [stuck])
     assert [experiment.time_factor for experiment in experiments] == [1.5, 2.25, 3.375]
     assert cases[0].verdict.classification == "real_failure"

@@ -11,7 +11,7 @@ from mouse.triage.case import Case, Circumstances, Experiment, Past
 from mouse.triage.inquiry import investigate
 from mouse.triage.listed import is_listed
 from mouse.triage.repeats import BUDGET_MS, RERUNS, Streak, extend
-from tests.triage.test_inquiry import NoHistory, conduct, outcome
+from tests.triage.test_inquiry import NoHistory, outcome, perform
 
 NEW = Past(was_edited=True, is_new=True)
 FLAKY_BEFORE = Past(was_edited=True, flaky_manners=frozenset({"raised "}))
@@ -43,16 +43,16 @@ def triage(
         asked = experiment.tests
         return [o for o in results(failing(experiment)) if not asked or o.target in asked]
 
-    cases = [Case(each, each.fault) for each in results(first) if each.fault]
+    cases = [Case(each, each.error_info) for each in results(first) if each.error_info]
     facts = Circumstances(
         outcomes=results(first),
         duration_ms=took_ms,
         retries=2,
         seed=None,
         hash_seed=SEEDS.hash,
-        witness=History(past),
+        context=History(past),
     )
-    experiments = conduct(investigate(cases, facts), answer, took_ms)[1]
+    experiments = perform(investigate(cases, facts), answer, took_ms)[1]
     return cases[0].verdict, experiments
 
 
@@ -157,7 +157,7 @@ def test_a_streak_ends_at_ten_passes_a_failure_or_the_budget(failing, took_ms, e
     streak, fails = Streak(key=outcome(1).key, seeds=SEEDS, passes=1), on_reruns(*failing)
     inquiry = extend([streak], duration_ms=took_ms, budget_ms=BUDGET_MS)
 
-    _, experiments = conduct(inquiry, lambda e: [outcome(1, "no" if fails(e) else None)], took_ms)
+    _, experiments = perform(inquiry, lambda e: [outcome(1, "no" if fails(e) else None)], took_ms)
 
     assert (streak.passes, bool(streak.failure)) == ending
     assert {each.seeds for each in experiments} == {SEEDS}

@@ -68,10 +68,10 @@ def test_a_flaky_failure_fails_the_run_only_on_request(project: Project, log, se
 
 
 @pytest.mark.parametrize(
-    "fault", ["bytearray(1 << 60)", "__import__('subprocess').run(['not-here'])"]
+    "problem", ["bytearray(1 << 60)", "__import__('subprocess').run(['not-here'])"]
 )
-def test_no_memory_and_a_missing_program_get_no_retry(project: Project, log: Path, fault: str):
-    project.write({"test_it.py": f"from tally import ran\ndef test_it(): ran('it'); {fault}"})
+def test_no_memory_and_a_missing_program_get_no_retry(project: Project, log: Path, problem: str):
+    project.write({"test_it.py": f"from tally import ran\ndef test_it(): ran('it'); {problem}"})
     assert project.run("--all")["failures"][0]["classification"] == "environment_issue"
     assert len(times_of("it", log)) == 1
 
@@ -91,7 +91,7 @@ def test_a_timeout_that_does_not_repeat_is_flaky(project: Project, log: Path):
     assert [flaky["pattern"] for flaky in report["flaky_candidates"]] == ["timeout"]
 
 
-def test_many_tests_with_one_cause_are_one_issue_and_run_again_once_it_is_mended(project, tmp_path):
+def test_many_tests_with_one_cause_are_one_issue_and_run_again_once_it_is_fixed(project, tmp_path):
     tools = tmp_path / "tools"
     tools.mkdir()
     project.environ["PATH"] += f":{tools}"

@@ -10,7 +10,7 @@ def classes(report: dict) -> dict[str, str]:
     return {failure["test_name"]: failure["classification"] for failure in report["failures"]}
 
 
-def test_a_victim_that_fails_like_a_real_failure_outlives_its_mend(project: Project):
+def test_a_victim_that_fails_like_a_real_failure_outlives_its_fix(project: Project):
     project.write(
         {
             "state.py": "SEEN = []",
@@ -47,7 +47,7 @@ def test_only_failed_follows_a_renamed_test(project: Project):
     assert failed_ids(project.run("--only-failed")) == {"test_it.py::test_new"}
 
 
-def test_a_mend_saved_during_triage_does_not_make_a_test_flaky(project: Project, tmp_path: Path):
+def test_a_fix_saved_during_triage_does_not_make_a_test_flaky(project: Project, tmp_path: Path):
     gate = tmp_path / "gate"
     project.write(
         {

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mouse.cli.keys import commands_for
 from mouse.engine.execution import progress
 from mouse.engine.results.status import exit_code
-from mouse.model.live import Scene, SuiteProgress
+from mouse.model.live import SuiteProgress, ViewUpdate
 from mouse.model.outcomes import Outcome
 from mouse.model.report import Coverage, Failure, RunError, StatusReport, SuiteReport, Summary
 from mouse.present.live.places import Places
@@ -68,7 +68,7 @@ def test_any_text_fits_any_terminal_and_cannot_steer_it(names, columns, height, 
     texts = {"changed_files": names, "warnings": names, "errors": errors}
     state = ViewState(report=status(name=name, failures=list(map(failure, names)), **texts))
     running = SuiteProgress.model_construct(name=name, state="running", done=len(keys), total=4)
-    state.scene = Scene(suites=[running] * (height % 2))
+    state.update = ViewUpdate(suites=[running] * (height % 2))
     commands_for(keys, state)
     lines = screen_lines(state, Places(ROOT, ROOT), columns, height)
     assert len(lines) == height
@@ -85,7 +85,9 @@ def test_green_only_where_status_exits_with_0(verified):
     report = status("pass", verified)
     state = ViewState(report=report)
     assert is_green() == short_status(report).startswith("PASS") == (exit_code(report) == 0)
-    state.scene = Scene(suites=[SuiteProgress(name="unit", state="ended")], failures=[failure("t")])
+    state.update = ViewUpdate(
+        suites=[SuiteProgress(name="unit", state="ended")], failures=[failure("t")]
+    )
     assert not is_green()
     state.lose_daemon("the daemon has stopped")
     assert not is_green()
@@ -112,7 +114,7 @@ def test_a_new_real_failure_leads_and_other_classes_stand_apart():
 def test_the_bell_is_for_turning_red():
     state = ViewState(report=status("unknown", "none"))
     statuses = ["fail", "pass", "unknown", "fail", "unknown", "fail", "pass", "error"]
-    rings = [state.take(Scene(report=status(each))) for each in statuses]
+    rings = [state.take(ViewUpdate(report=status(each))) for each in statuses]
     assert [at for at, rang in enumerate(rings) if rang] == [3, 7]
 
 

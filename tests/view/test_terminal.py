@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 
 from mouse.daemon.client import Client
-from tests.daemon.support import SHOP, TOTAL, Gate, break_total, mend_total, spawn
+from tests.daemon.support import SHOP, TOTAL, Gate, break_total, fix_total, spawn
 from tests.harness import PATIENCE_S, eventually, need
 
 
@@ -167,7 +167,7 @@ def test_views_attach_to_a_running_daemon_and_leave_it(shop):
     assert Client(shop.root).pid == pid
     failure = f" failed: {TOTAL} at tests/test_prices.py:4: assert -1 == 5\n"
     assert any(line.endswith(failure) for line in plain.stdout)
-    mend_total(shop)
+    fix_total(shop)
     shop.wait()
     assert any(line.endswith(" PASS 2 passed (settled)\n") for line in plain.stdout)
     shop.mouse("stop")

@@ -37,7 +37,7 @@ class Exchange:
         self._access = access
         self._broker = access.broker
         self._daemon = daemon
-        self._fault: str | None = None
+        self._problem: str | None = None
         self._complaints: dict[str, float] = {}
         self._tries: dict[int, int] = {}  # by `seq`, for the event whose answer is awaited
         self._largest_sent_bytes = _SMALL_BYTES
@@ -61,7 +61,7 @@ class Exchange:
         for topic, answer in zip(topics, answers, strict=False):
             if isinstance(answer, ReasonCode) and answer.is_failure:
                 self._complain(f"the broker will not deliver {topic}: {answer}")
-        self._fault = None
+        self._problem = None
         self._crossing.say(f"connected to {self._broker}")
         while True:
             message = await connection.receive()
@@ -125,11 +125,11 @@ class Exchange:
         )
         return True
 
-    def _tell(self, fault: str) -> None:
-        if fault != self._fault:
-            self._fault = fault
-            hint = next((f"; {hint}" for word, hint in _HINTS.items() if word in fault), "")
-            self._crossing.say(f"not connected to {self._broker}, trying again: {fault}{hint}")
+    def _tell(self, problem: str) -> None:
+        if problem != self._problem:
+            self._problem = problem
+            hint = next((f"; {hint}" for word, hint in _HINTS.items() if word in problem), "")
+            self._crossing.say(f"not connected to {self._broker}, trying again: {problem}{hint}")
 
     def _complain(self, complaint: str) -> None:
         now = time.monotonic()

@@ -35,7 +35,7 @@ class Intake:
         self._scheduler = scheduler
         self._publisher = publisher
         self._files = session.workspace.files
-        answered = session.workspace.ledger.answered_seq
+        answered = session.workspace.revisions.answered_seq
         after = answered if answered <= board.last_seq() else 0  # a new board begins again
         self._events = board.subscribe(FILE_CHANGED, after=after)
         self.latest_take_s = 0.0  # naming a folder costs a look at every file in it
@@ -80,7 +80,7 @@ class Intake:
     def announce(self, paths: Iterable[str]) -> None:
         """Post those of these files that differ from what the engine has, and take all posts in."""
         self.drain()
-        outputs = self._session.waves.outputs
+        outputs = self._session.coordinator.outputs
         try:
             differing = self._files.differing(self._files.look(paths))
         except MouseError as error:
@@ -136,5 +136,5 @@ class Intake:
             event = self._events.next_nowait() if event.seq < end else None
 
 
-def _sentences(seq: int, faults: list[MouseError]) -> list[str]:
-    return [f"FILE_CHANGED {seq} was not understood: {fault}."[:500] for fault in faults[:3]]
+def _sentences(seq: int, problems: list[MouseError]) -> list[str]:
+    return [f"FILE_CHANGED {seq} was not understood: {problem}."[:500] for problem in problems[:3]]

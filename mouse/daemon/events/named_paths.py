@@ -16,7 +16,7 @@ class NamedPaths:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._paths: set[str] = set()
-        self._faults: dict[str, MouseError | None] = {}  # for each name that has been met
+        self._errors: dict[str, MouseError | None] = {}  # for each name that has been met
         self._parts = 0
 
     @property
@@ -32,10 +32,10 @@ class NamedPaths:
         for name in names:
             if self._parts > _MOST_PARTS:
                 break
-            if name not in self._faults:
+            if name not in self._errors:
                 self._parts += name.count("/") + 1
-                self._faults[name] = self._add_name(name)
-        return [fault for name in names if (fault := self._faults.get(name))]
+                self._errors[name] = self._add_name(name)
+        return [problem for name in names if (problem := self._errors.get(name))]
 
     def _add_name(self, name: str) -> MouseError | None:
         try:

@@ -9,7 +9,7 @@ from blackboard import Blackboard, Event
 from blackboard.events import MAX_EVENT_BYTES
 from mouse.engine.execution.observer import new_run_id
 from mouse.model import events
-from mouse.model.events import FailureSeen, ProjectCounts, WaveResult, WaveStarted
+from mouse.model.events import FailureSeen, ProjectCounts, RunFinished, RunStarted
 from mouse.model.report import Coverage, Failure, Report, RunError
 from mouse.present.phrases import printable
 from mouse.present.text import place_of
@@ -27,7 +27,7 @@ _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` ha
 
 class Publisher:
     def __init__(self, board: Blackboard) -> None:
-        self.on_result: Callable[[WaveResult], None] = lambda result: None
+        self.on_result: Callable[[RunFinished], None] = lambda result: None
         self._board = board
         self._logged = 0
 
@@ -43,10 +43,10 @@ class Publisher:
             for part in _in_parts(paths)
         ]
 
-    def started(self, wave: WaveStarted) -> None:
+    def started(self, event: RunStarted) -> None:
         self._logged = 0
-        wave.changed_files = next(_in_parts(wave.changed_files), [])
-        self._post(events.TEST_STARTED, wave.model_dump(mode="json"))
+        event.changed_files = next(_in_parts(event.changed_files), [])
+        self._post(events.TEST_STARTED, event.model_dump(mode="json"))
 
     def failed(self, failure: FailureSeen) -> None:
         seen = failure.failure
@@ -66,7 +66,7 @@ class Publisher:
     def waiting_for(self, suite: str) -> None:
         log.info("waiting for another run of the suite", suite=suite)
 
-    def result(self, result: WaveResult) -> None:
+    def result(self, result: RunFinished) -> None:
         answered = result.caused_by
         for start in range(0, len(answered) or 1, _MAX_ANSWERED):
             part = result.model_copy(update={"caused_by": answered[start : start + _MAX_ANSWERED]})
@@ -81,12 +81,12 @@ class Publisher:
         for warning in result.report.warnings:
             log.warning(printable(warning))
 
-    def fault(self, root: str, error: BaseException, caused_by: list[int]) -> None:
+    def problem(self, root: str, error: BaseException, caused_by: list[int]) -> None:
         """The answer when Mouse itself could not get to a verdict."""
         run_id, message = new_run_id(), f"Mouse could not run the tests: {error}"
         errors = [RunError(type="crash", message=message)]
         self.result(
-            WaveResult(
+            RunFinished(
                 run_id=run_id,
                 stage="settled",
                 status="error",
@@ -127,7 +127,7 @@ def _fewer_files(coverage: Coverage, most: int) -> Coverage:
     return coverage.model_copy(update={name: getattr(coverage, name)[:most] for name in lists})
 
 
-def _trimmed(result: WaveResult) -> WaveResult:
+def _trimmed(result: RunFinished) -> RunFinished:
     if len(result.model_dump_json().encode()) <= _ROOM_BYTES:
         return result
     whole = result.report

@@ -1,34 +1,38 @@
-"""What a TEST_RESULT event says about a wave."""
+"""What a TEST_RESULT event says about a run."""
 
-from mouse.engine.execution.run import Wave
-from mouse.model.events import ProjectCounts, WaveResult
+from mouse.engine.execution.run import CompletedRun
+from mouse.model.events import ProjectCounts, RunFinished
 from mouse.model.report import Stage, StatusReport
 from mouse.present.phrases import one_line
 
-_STANDING = ("failures", "flaky_candidates", "environment_issues", "errors", "mouse_commentary")
+_LAST_KNOWN = ("failures", "flaky_candidates", "environment_issues", "errors", "mouse_commentary")
 
 
-def wave_result(
-    wave: Wave, stage: Stage, project: StatusReport, answers: list[int], complaints: list[str]
-) -> WaveResult:
+def result_event(
+    completed: CompletedRun,
+    stage: Stage,
+    project: StatusReport,
+    answers: list[int],
+    complaints: list[str],
+) -> RunFinished:
     """`answers` are the events that it answers, and `complaints` what was wrong with them."""
-    report = wave.report
+    report = completed.report
     # Nothing ran, so the answer is the standing verdict.
     status = report.status if report.suites or project.status == "unknown" else project.status
     message = one_line(report)
     if not report.suites and not report.errors:
         message = f"{message}; the project stands at {one_line(project)}"
-        report = report.model_copy(update={name: getattr(project, name) for name in _STANDING})
+        report = report.model_copy(update={name: getattr(project, name) for name in _LAST_KNOWN})
     warnings = report.warnings + (complaints if stage == "settled" else [])
-    is_for_a_change = answers or report.changed_files or not wave.is_whole
+    is_for_a_change = answers or report.changed_files or not completed.is_whole
     is_provisional = project.verified == "likely" and project.status == "pass"
-    return WaveResult(
+    return RunFinished(
         run_id=report.run_id or "",
         stage=stage,
         status=status,
         passed=report.summary.passed,
         failed=report.summary.failed,
-        files_tested=wave.files_tested,
+        files_tested=completed.files_tested,
         trigger="continuous" if is_for_a_change else "full-suite",
         caused_by=answers,
         message=message,

@@ -29,15 +29,15 @@ class Bridges:
     def __init__(self, workspace: Workspace, board: Blackboard) -> None:
         self._workspace = workspace
         self._board = board
-        self._setting: tuple[str, ...] = ()
+        self._context: tuple[str, ...] = ()
         self._keepers: dict[Target, asyncio.Task[None]] = {}
         self._leaving: list[asyncio.Task[None]] = []
 
     def follow_the_settings(self) -> None:
-        if self._setting == self._workspace.settings.bridges:
+        if self._context == self._workspace.settings.bridges:
             return
-        self._setting = self._workspace.settings.bridges
-        wanted = {parse_target(text, self._workspace.root) for text in self._setting}
+        self._context = self._workspace.settings.bridges
+        wanted = {parse_target(text, self._workspace.root) for text in self._context}
         self._dismiss(self._keepers.keys() - wanted)
         for target in wanted - self._keepers.keys():
             try:

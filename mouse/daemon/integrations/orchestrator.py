@@ -13,7 +13,7 @@ from blackboard.bridges import jsonl
 from blackboard.bridges.crossing import Crossing, position_of
 from blackboard.bridges.jsonl_append import Appender
 from mouse.daemon.integrations.orchestrator_folder import MatrixFolder
-from mouse.model.events import AGENT, AGENT_STATUS, FILE_CHANGED, TEST_RESULT, WaveResult
+from mouse.model.events import AGENT, AGENT_STATUS, FILE_CHANGED, TEST_RESULT, RunFinished
 from mouse.present.phrases import printable
 from mouse.present.short_result import short_result
 
@@ -38,13 +38,13 @@ class Lines:
             return _status_line("idle") if has_run else None
         if event.event_type == TEST_RESULT:
             with suppress(ValidationError):  # anybody may post under Mouse's name
-                result = WaveResult.model_validate(event.data)
+                result = RunFinished.model_validate(event.data)
                 self._has_run |= bool(result.report.suites)
                 if self._is_news(result):
                     return {"agent": AGENT, "event_type": TEST_RESULT, "data": short_result(result)}
         return None
 
-    def _is_news(self, result: WaveResult) -> bool:
+    def _is_news(self, result: RunFinished) -> bool:
         if result.stage == "settled":
             self._told.clear()
             return True

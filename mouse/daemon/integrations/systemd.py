@@ -6,7 +6,7 @@ import os
 import socket
 from contextlib import suppress
 
-from mouse.model.events import WaveResult
+from mouse.model.events import RunFinished
 from mouse.project.variables import SUPERVISION_VARIABLES
 
 _MORE_TIME_TO_STOP_US = 60_000_000
@@ -31,7 +31,7 @@ class Notifier:
     def has_manager(self) -> bool:
         return bool(self._address)
 
-    def verdict(self, result: WaveResult) -> None:
+    def verdict(self, result: RunFinished) -> None:
         if self._address and result.stage == "settled":
             project = result.project
             word = "flaky" if project.status == "pass" and project.failed else "failed"

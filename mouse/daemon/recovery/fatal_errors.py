@@ -6,40 +6,40 @@ from typing import Any
 from mouse.daemon.recovery.upgrade import Installed, upgraded
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MachineError, MouseError
-from mouse.store.repair import state_fault
+from mouse.store.repair import state_error
 
 
-class Alarm:
+class FatalErrorHandler:
     def __init__(self, workspace: Workspace, installed: Installed) -> None:
         self._workspace = workspace
         self._installed = installed
         self._raised = asyncio.Event()
-        self.fault: MachineError | None = None
+        self.problem: MachineError | None = None
         asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
 
-    def hears(self, error: BaseException) -> bool:
+    def is_fatal(self, error: BaseException) -> bool:
         """Whether the machine is at fault. If so, nothing more may be answered."""
-        self.fault = self.fault or self._cause_of(error)
-        if self.fault:
+        self.problem = self.problem or self._cause_of(error)
+        if self.problem:
             self._raised.set()
-        return self.fault is not None
+        return self.problem is not None
 
     async def run(self) -> None:
         await self._raised.wait()
 
     def _cause_of(self, error: BaseException) -> MachineError | None:
         try:
-            self._workspace.ground.check()
-        except MachineError as fault:
-            return fault
-        if found := state_fault(error, self._workspace.state):
+            self._workspace.health.check()
+        except MachineError as problem:
+            return problem
+        if found := state_error(error, self._workspace.state):
             return found
         # What was imported late may not fit what was imported early.
         is_mixed = not isinstance(error, MouseError) and self._installed.is_edited
         return upgraded() if is_mixed else None
 
     def _on_stray_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        if not ("exception" in context and self.hears(context["exception"])):
+        if not ("exception" in context and self.is_fatal(context["exception"])):
             log_stray_error(loop, context)
 
 

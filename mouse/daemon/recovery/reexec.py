@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from mouse.daemon.instance_lock import HANDOVER_VARIABLE
 
@@ -13,14 +13,16 @@ from mouse.daemon.instance_lock import HANDOVER_VARIABLE
 class Handover(BaseModel):
     """What one daemon tells the next, which may be of another release: each field has a default."""
 
+    model_config = ConfigDict(serialize_by_alias=True)
+
     lock: int | None = None  # a descriptor
     is_paused: bool = False
     leaves_when_idle: bool = False
-    faults_in_a_row: int = 0
+    errors_in_a_row: int = Field(default=0, alias="faults_in_a_row")
     notices: list[str] = []
 
 
-class Renewal:
+class ReExec:
     def __init__(self, root: Path, arguments: list[str]) -> None:
         """Make it before anything takes variables away, or registers work for the exit."""
         given = os.environ.pop(HANDOVER_VARIABLE, None)

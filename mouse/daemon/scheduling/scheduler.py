@@ -12,8 +12,8 @@ import structlog
 
 from blackboard import BlackboardError
 from mouse.daemon.events.publisher import Publisher
-from mouse.daemon.events.results import wave_result
-from mouse.engine.execution.run import Wave
+from mouse.daemon.events.results import result_event
+from mouse.engine.execution.run import CompletedRun
 from mouse.engine.planning.policy import Situation, Step, next_step
 from mouse.engine.planning.waiters import Waiter, Waiters
 from mouse.engine.session import Session
@@ -23,7 +23,7 @@ from mouse.runners.process.priority import priorities
 
 log = structlog.get_logger()
 
-_CALM_AFTER_A_FAULT_S = 5.0
+_PAUSE_AFTER_AN_ERROR_S = 5.0
 _MOST_COMPLAINTS = 100  # in one result
 
 
@@ -43,7 +43,7 @@ class Scheduler:
         self._publisher = publisher
         self._news = asyncio.Event()
         self._unanswered: dict[int, list[str]] = {}  # what was wrong with each event, by `seq`
-        self._told_of_a_fault: list[int] = []  # the latest `seq` that has been
+        self._told_of_an_error: list[int] = []  # the latest `seq` that has been
         self._waiters = Waiters()
         self._asked: set[str] = set()  # depths that are wanted now, unless a save comes first
         self._running: Running | None = None
@@ -57,7 +57,7 @@ class Scheduler:
         self.after_step: list[Callable[[], None]] = []
         self.on_change: Callable[[], None] = lambda: None
         self.is_fatal: Callable[[BaseException], bool] = lambda error: False
-        self.fault: BaseException | None = None  # that ended the latest try at a verdict
+        self.problem: BaseException | None = None  # that ended the latest try at a verdict
 
     def saved(self, complaints: dict[int, list[str]], changed: list[str]) -> None:
         """Events have been taken in, each with what is wrong with it; `changed` files differ."""
@@ -67,7 +67,7 @@ class Scheduler:
         if changed:
             self._last_save_at = time.monotonic()
             self._asked.clear()
-        self.stir(interrupt=any(map(self._session.waves.outputs.is_input, changed)))
+        self.stir(interrupt=any(map(self._session.coordinator.outputs.is_input, changed)))
 
     def stir(self, *, interrupt: bool = False) -> None:
         """Something may have to be done. `interrupt` says that what is running is out of date."""
@@ -77,13 +77,16 @@ class Scheduler:
         if (running := self._running) is None:
             return
         running.is_outdated |= interrupt
-        is_chore = running.step not in (Step.LIKELY, Step.SETTLE, Step.FULL)
-        if (interrupt and not self._is_protected(running)) or (is_chore and self._unanswered):
+        is_idle_task = running.step not in (Step.LIKELY, Step.SETTLE, Step.FULL)
+        if (interrupt and not self._is_protected(running)) or (is_idle_task and self._unanswered):
             self._cancel()
 
     async def wait(self, depth: Verified) -> StatusReport:
         try:
-            if depth == "full" and await self._session.waves.full_check.require_run_if_changed():
+            if (
+                depth == "full"
+                and await self._session.coordinator.full_check.require_run_if_changed()
+            ):
                 self.stir(interrupt=self.step in (Step.SETTLE, Step.FULL))
             with self._waiters.joined(depth) as waiter:
                 self._answer_waiters(None)
@@ -96,7 +99,7 @@ class Scheduler:
 
     def run_again(self, *, everything: bool) -> None:
         """What is failing, or everything, although nothing has changed."""
-        if self._session.owe_again(everything=everything):
+        if self._session.enqueue_again(everything=everything):
             self._asked.add("full" if everything else "settled")
             self.is_paused = False
             self.stir(interrupt=True)
@@ -142,7 +145,7 @@ class Scheduler:
                 continue
             if situation.unsettled_since is None and not (self._is_idle or self.is_paused):
                 self._is_idle, self.last_busy_at = True, time.monotonic()
-                self._session.chores.crouch()
+                self._session.idle.prewarm()
                 self._publisher.agent_status("idle")
             with suppress(TimeoutError):
                 async with asyncio.timeout(step and step - time.monotonic()):
@@ -164,11 +167,11 @@ class Scheduler:
             is_full=lambda: session.verified == "full",
             has_nothing_to_run=lambda: session.has_nothing_to_run,
             is_cold=lambda: (
-                session.chores.wants_preparing(exactly=False) and bool(session.changed_files)
+                session.idle.wants_preparing(exactly=False) and bool(session.changed_files)
             ),
-            wants_preparing=lambda: session.chores.wants_preparing(exactly=True),
-            wants_bisecting=lambda: session.chores.wants_bisecting,
-            wants_tracing=lambda: session.chores.wants_tracing,
+            wants_preparing=lambda: session.idle.wants_preparing(exactly=True),
+            wants_bisecting=lambda: session.idle.wants_bisecting,
+            wants_tracing=lambda: session.idle.wants_tracing,
         )
 
     async def _take(self, step: Step, *, is_overdue: bool) -> None:
@@ -194,60 +197,62 @@ class Scheduler:
             log.error(f"{step.value} failed: {error}", exc_info=None if is_expected else error)
             self._waiters.fail(error)
             if running.step in (Step.SETTLE, Step.FULL):
-                self.fault = error
+                self.problem = error
             self._own_up(error, running)
-            await asyncio.sleep(_CALM_AFTER_A_FAULT_S)
+            await asyncio.sleep(_PAUSE_AFTER_AN_ERROR_S)
 
     def _own_up(self, error: BaseException, running: Running) -> None:
         """Subscribers must not wait in vain. Their events stay owed a real answer."""
         if (
             running.step in (Step.SETTLE, Step.FULL)
-            and running.answers[-1:] > self._told_of_a_fault
+            and running.answers[-1:] > self._told_of_an_error
         ):
-            self._told_of_a_fault = running.answers[-1:]
+            self._told_of_an_error = running.answers[-1:]
             with suppress(BlackboardError):
-                self._publisher.fault(str(self._session.workspace.root), error, running.answers)
+                self._publisher.problem(str(self._session.workspace.root), error, running.answers)
 
     async def _perform(self, running: Running) -> None:
         session = self._session
         match running.step:
             case Step.LIKELY:
-                if wave := await session.likely():
-                    self._publish(wave, "likely", running)
+                if completed := await session.likely():
+                    self._publish(completed, "likely", running)
                     self._answer_waiters("likely")
             case Step.SETTLE | Step.FULL:
                 with priorities.awaited() if self._asked or running.is_overdue else nullcontext():
-                    wave = await session.settle(full=running.step is Step.FULL)
-                self._conclude(wave, running)
+                    completed = await session.settle(full=running.step is Step.FULL)
+                self._conclude(completed, running)
             case Step.REWARM | Step.PREPARE:
-                await session.chores.prepare(exactly=running.step is Step.PREPARE)
+                await session.idle.prepare(exactly=running.step is Step.PREPARE)
             case Step.TRACE:
-                await session.chores.trace()
+                await session.idle.trace()
             case Step.BISECT:
-                await session.chores.bisect()
+                await session.idle.bisect()
 
-    def _conclude(self, wave: Wave, running: Running) -> None:
-        self.fault = None
-        if wave.parts and self._session.waves.outputs.found_saves:
+    def _conclude(self, completed: CompletedRun, running: Running) -> None:
+        self.problem = None
+        if completed.parts and self._session.coordinator.outputs.found_saves:
             self._waiters.uncover_latecomers()  # they may have saved before they asked
         if not running.is_outdated:
             self._asked -= {"settled", "full"} if running.step is Step.FULL else {"settled"}
         if self._session.verified in ("settled", "full"):
             running.answers = list(self._unanswered)  # those that came meanwhile changed nothing
-        if running.answers or wave.report.suites or wave.report.errors:
-            self._publish(wave, "settled", running)
+        if running.answers or completed.report.suites or completed.report.errors:
+            self._publish(completed, "settled", running)
         if running.answers:
-            self._session.workspace.ledger.answer_through(running.answers[-1])
+            self._session.workspace.revisions.answer_through(running.answers[-1])
             for seq in running.answers:
                 del self._unanswered[seq]
         self._unsettled_since = None
-        is_whole = running.step is Step.FULL or wave.files_tested == ["*"]
+        is_whole = running.step is Step.FULL or completed.files_tested == ["*"]
         self._answer_waiters("full" if is_whole else "settled")
 
-    def _publish(self, wave: Wave, stage: Stage, running: Running) -> None:
+    def _publish(self, completed: CompletedRun, stage: Stage, running: Running) -> None:
         lines = (line for seq in running.answers for line in self._unanswered[seq])
         complaints = list(islice(lines, _MOST_COMPLAINTS))
-        self._publisher.result(wave_result(wave, stage, self.status(), running.answers, complaints))
+        self._publisher.result(
+            result_event(completed, stage, self.status(), running.answers, complaints)
+        )
 
     def _answer_waiters(self, reached: Verified | None) -> None:
         present = self._session.verified
@@ -288,8 +293,8 @@ class Scheduler:
         return running.step in (Step.SETTLE, Step.FULL) and (running.is_overdue or bool(depths))
 
     def _abandon_if_hung(self, running: Running) -> None:
-        """A save that may mend a hang does not wait for the hang's timeout."""
-        hangs_at = self._session.waves.hangs_at
+        """A save that may fix a hang does not wait for the hang's timeout."""
+        hangs_at = self._session.coordinator.hangs_at
         if (
             hangs_at
             and time.monotonic() > hangs_at

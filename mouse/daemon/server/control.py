@@ -14,7 +14,7 @@ from typing import Any
 import structlog
 
 from mouse.daemon.events.intake import EVERYTHING, Intake
-from mouse.daemon.recovery.fatal_errors import Alarm
+from mouse.daemon.recovery.fatal_errors import FatalErrorHandler
 from mouse.daemon.scheduling.scheduler import Scheduler
 from mouse.daemon.server.live import Feed, Relay
 from mouse.engine.results.status import exit_code
@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 # Up to this many files, `mouse status` checks the disk itself rather than trust the watcher.
 _CHEAP_TO_SCAN = 2000
-_RENEWS = {"renews_itself": True}
+_RESTARTS_ITSELF = {"renews_itself": True}
 
 
 class Control:
@@ -41,7 +41,7 @@ class Control:
         scheduler: Scheduler,
         intake: Intake,
         relay: Relay,
-        alarm: Alarm,
+        fatal_errors: FatalErrorHandler,
         must_stop: asyncio.Event,
         *,
         bus_only: bool,
@@ -50,7 +50,7 @@ class Control:
         self._scheduler = scheduler
         self._intake = intake
         self._relay = relay
-        self._alarm = alarm
+        self._fatal_errors = fatal_errors
         self._must_stop = must_stop
         self._bus_only = bus_only
         self.is_closing = False  # the daemon only waits for a test to finish
@@ -78,8 +78,8 @@ class Control:
         try:
             await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
             # After a fault of the machine the caller asks again, and is answered on firm ground.
-            if answering.done() and not self._alarm.fault:
-                writer.write(json.dumps(answering.result() | _RENEWS).encode())
+            if answering.done() and not self._fatal_errors.problem:
+                writer.write(json.dumps(answering.result() | _RESTARTS_ITSELF).encode())
                 await writer.drain()
         finally:
             answering.cancel()
@@ -88,7 +88,7 @@ class Control:
     async def _follow(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, *, is_owner: bool
     ) -> None:
-        sending = asyncio.create_task(self._send_scenes(writer))
+        sending = asyncio.create_task(self._send_updates(writer))
         try:
             with suppress(OSError):
                 async for line in reader:
@@ -102,7 +102,7 @@ class Control:
         if is_owner and self._scheduler.leaves_when_idle:
             self._must_stop.set()
 
-    async def _send_scenes(self, writer: asyncio.StreamWriter) -> None:
+    async def _send_updates(self, writer: asyncio.StreamWriter) -> None:
         feed = Feed(self._session, self._scheduler, self._relay, bus_only=self._bus_only)
         try:
             async with aclosing(feed.lines()) as lines:
@@ -112,26 +112,26 @@ class Control:
         except ConnectionError:
             pass
         except Exception as error:
-            if not self._alarm.hears(error):
+            if not self._fatal_errors.is_fatal(error):
                 log.exception("a view could not be served")
             writer.close()  # or it would go on showing an old verdict
 
     async def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """A caller who got no answer would ask again for ever."""
         try:
-            self._session.workspace.ground.check()
+            self._session.workspace.health.check()
             return await self._obey(request)
         except Exception as error:
-            if self._alarm.hears(error):
+            if self._fatal_errors.is_fatal(error):
                 return {}
             if isinstance(error, MouseError):
-                fault = error
+                problem = error
             else:
                 log.exception("a command failed")
-                fault = MouseError(
+                problem = MouseError(
                     f"the daemon failed: {error}", hint="try `mouse restart`", code="crash"
                 )
-        return fault_reply(self._session.workspace.root, fault, "recovering", request)
+        return error_reply(self._session.workspace.root, problem, "recovering", request)
 
     async def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["command"]:
@@ -163,7 +163,7 @@ class Control:
         self._intake.drain()
         self._check_environment()
         if self._bus_only:
-            outputs = self._session.waves.outputs
+            outputs = self._session.coordinator.outputs
             if not all(map(outputs.is_written, files.differing(files.look(EVERYTHING)))):
                 return self._scheduler.status("none")
         elif len(files.digests) <= _CHEAP_TO_SCAN or not self._intake.is_watching:
@@ -193,16 +193,18 @@ class Control:
             self._scheduler.stir(interrupt=True)
 
 
-def fault_report(root: Path, fault: MouseError, activity: str) -> StatusReport:
-    report = StatusReport(run_id=None, root=str(root), status="error", errors=[RunError.of(fault)])
+def error_report(root: Path, problem: MouseError, activity: str) -> StatusReport:
+    report = StatusReport(
+        run_id=None, root=str(root), status="error", errors=[RunError.of(problem)]
+    )
     report.daemon = DaemonState(running=True, pid=os.getpid(), activity=activity)
     return report
 
 
-def fault_reply(
-    root: Path, fault: MouseError, activity: str, request: dict[str, Any]
+def error_reply(
+    root: Path, problem: MouseError, activity: str, request: dict[str, Any]
 ) -> dict[str, Any]:
-    return _reply(fault_report(root, fault, activity), request, "settled") | _RENEWS
+    return _reply(error_report(root, problem, activity), request, "settled") | _RESTARTS_ITSELF
 
 
 def _reply(report: StatusReport, request: dict[str, Any], depth: Verified) -> dict[str, Any]:

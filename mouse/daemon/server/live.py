@@ -11,14 +11,14 @@ from mouse.daemon.scheduling.scheduler import Scheduler
 from mouse.engine.execution.progress import Meter
 from mouse.engine.planning.policy import Step
 from mouse.engine.session import Session
-from mouse.model.events import FailureSeen, WaveStarted
-from mouse.model.live import Scene
+from mouse.model.events import FailureSeen, RunStarted
+from mouse.model.live import ViewUpdate
 from mouse.model.report import Failure, RunError, StatusReport
 from mouse.runners.process.stopping import stopping
 
 _PROGRESS_INTERVAL_S = 0.25
 _IDLE_INTERVAL_S = 2.0
-_HOLD_S = 0.1  # a likely wave that is quicker than this has the machine to itself
+_HOLD_S = 0.1  # a likely run that is quicker than this has the machine to itself
 _BOARD_FIRST_S = 0.002
 _MOST_FAILURES = 1000
 _MOST_UNCONFIRMED = 25
@@ -26,11 +26,11 @@ _TEXT_CHARS = 2000
 
 
 class Relay:
-    """The daemon's audience: it passes all on to the board, and remembers the wave under way."""
+    """The daemon's audience: it passes all on to the board, and remembers the run under way."""
 
     def __init__(self, publisher: Publisher) -> None:
         self._publisher = publisher
-        self.meters: list[Meter] = []  # empty between waves
+        self.meters: list[Meter] = []  # empty between runs
         self.failures: list[Failure] = []
         self.awaited_suite: str | None = None
         self.changes = 0
@@ -39,9 +39,9 @@ class Relay:
     def metered(self, meters: list[Meter]) -> None:
         self.meters, self.failures, self.awaited_suite = meters, [], None
 
-    def started(self, wave: WaveStarted) -> None:
-        self._publisher.started(wave)
-        if wave.stage == "settled":
+    def started(self, event: RunStarted) -> None:
+        self._publisher.started(event)
+        if event.stage == "settled":
             self._wake()
 
     def failed(self, failure: FailureSeen) -> None:
@@ -82,7 +82,7 @@ class Feed:
         self._bus_only = bus_only
         self._news = asyncio.Event()
         self._report: StatusReport | None = None
-        self._grounds: object = None
+        self._dependencies: object = None
 
     async def lines(self) -> AsyncGenerator[bytes, None]:
         """A scene whenever there is something new to show."""
@@ -91,10 +91,10 @@ class Feed:
             last = None
             while True:
                 self._scheduler.last_busy_at = time.monotonic()  # somebody is looking
-                scene = self._scene()
-                if scene.report or scene != last:
-                    yield json.dumps(scene.model_dump(mode="json")).encode() + b"\n"
-                last = scene.model_copy(update={"report": None})
+                update = self._update()
+                if update.report or update != last:
+                    yield json.dumps(update.model_dump(mode="json")).encode() + b"\n"
+                last = update.model_copy(update={"report": None})
                 await self._next_moment()
         finally:
             self._relay.listeners.discard(self._news)
@@ -114,9 +114,9 @@ class Feed:
         await asyncio.sleep(_BOARD_FIRST_S)
         self._news.clear()
 
-    def _scene(self) -> Scene:
+    def _update(self) -> ViewUpdate:
         relay = self._relay
-        return Scene(
+        return ViewUpdate(
             report=self._report_if_new(),
             suites=[meter.read() for meter in relay.meters],
             failures=list(map(_abridged, relay.failures)),
@@ -128,17 +128,22 @@ class Feed:
     def _report_if_new(self) -> StatusReport | None:
         workspace = self._session.workspace
         workspace.refresh()  # `mouse run` changes the standing results too
-        grounds = self._relay.changes, self._scheduler.step, workspace.refreshes, stopping.notes
-        if grounds == self._grounds:
+        dependencies = (
+            self._relay.changes,
+            self._scheduler.step,
+            workspace.refreshes,
+            stopping.notes,
+        )
+        if dependencies == self._dependencies:
             return None
-        self._grounds = grounds
+        self._dependencies = dependencies
         before, self._report = self._report, self._status()
         return None if self._report == before else self._report
 
     def _status(self) -> StatusReport:
         scheduler = self._scheduler
         if self._report and scheduler.step is Step.LIKELY and self._relay.meters:
-            # A new one takes a pass over every test, which the wave should not wait for.
+            # A new one takes a pass over every test, which the run should not wait for.
             outdated = {
                 "status": "unknown",
                 "verified": "none",
@@ -148,8 +153,8 @@ class Feed:
             return self._report.model_copy(update=outdated)
         report = scheduler.status()
         report.failures = list(map(_abridged, report.failures[:_MOST_FAILURES]))
-        if scheduler.fault:
-            message = f"Mouse could not run the tests: {scheduler.fault}"
+        if scheduler.problem:
+            message = f"Mouse could not run the tests: {scheduler.problem}"
             report.status, report.errors = "error", [RunError(type="crash", message=message)]
         return report
 

@@ -13,7 +13,7 @@ from mouse.engine.workspace.health import identity
 _TURNS_TO_ACCEPT = 8  # of the loop; asyncio takes about half as many to start a handler
 
 
-class Seat:
+class InstanceLock:
     def __init__(self, state: Path, lock: int) -> None:
         """Gives the lock up if there can be no socket: callers would wait for one for ever."""
         self.lock = lock

@@ -17,7 +17,7 @@ _LEAST_REST_S = 0.001
 _REST_FACTOR = 9
 
 
-class Beacon:
+class StatusServer:
     """The other end of `blackboard.bridges.daemon_link`."""
 
     def __init__(
@@ -43,11 +43,13 @@ class Beacon:
     async def _tell(self, writer: asyncio.StreamWriter) -> None:
         news = asyncio.Event()
         self._relay.listeners.add(news)
-        told, grounds = None, None
+        told, dependencies = None, None
         try:
             while True:
                 news.clear()
-                if grounds != (grounds := self._grounds()) and told != (line := self._line()):
+                if dependencies != (dependencies := self._dependencies()) and told != (
+                    line := self._line()
+                ):
                     writer.write(told := line)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_IDLE_INTERVAL_S):
@@ -56,7 +58,7 @@ class Beacon:
         finally:
             self._relay.listeners.discard(news)
 
-    def _grounds(self) -> object:
+    def _dependencies(self) -> object:
         workspace = self._session.workspace
         workspace.refresh()
         return self._relay.changes, self._scheduler.step, workspace.refreshes
@@ -65,12 +67,12 @@ class Beacon:
         return json.dumps({"online": True, **self._status()}).encode() + b"\n"
 
     def _status(self) -> dict[str, object]:
-        # A report takes a pass over every test, which a save's first wave should not wait for.
+        # A report takes a pass over every test, which a save's first run should not wait for.
         if self._scheduler.step is Step.LIKELY or self._session.verified == "none":
-            return {"status": "error" if self._scheduler.fault else "unknown", "verified": "none"}
+            return {"status": "error" if self._scheduler.problem else "unknown", "verified": "none"}
         report = self._scheduler.status()
         return {
-            "status": "error" if self._scheduler.fault else report.status,
+            "status": "error" if self._scheduler.problem else report.status,
             "verified": report.verified,
             **report.summary.model_dump(include={"total", "passed", "failed", "skipped"}),
         }

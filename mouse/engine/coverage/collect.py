@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.coverage import Measurement, merged
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
@@ -15,27 +15,27 @@ from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import Listener, Measurer
 
 
-class Gauge:
+class CoverageCollector:
     """Ends with `files`, with a `problem`, or with neither if the run was cut short."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._folder = bench.setting.scratch / "measured"
-        self._measurer = bench.runner if isinstance(bench.runner, Measurer) else None
+    def __init__(self, runtime: SuiteRuntime) -> None:
+        self._runtime = runtime
+        self._folder = runtime.context.scratch / "measured"
+        self._measurer = runtime.runner if isinstance(runtime.runner, Measurer) else None
         self.files: Measurement | None = None
         self.problem: MouseError | None = None
         self.warnings: list[str] = []
 
     @property
     def has_a_tool(self) -> bool:
-        return bool(self._measurer or self._bench.suite.coverage_command)
+        return bool(self._measurer or self._runtime.suite.coverage_command)
 
     def begin(self) -> Path | None:
         """The folder for the job, if the runner itself is to measure."""
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(exist_ok=True)
         (self._folder / "began").touch()  # by the file system's clock, which lags the process's
-        return self._folder if self._measurer and not self._bench.suite.coverage_command else None
+        return self._folder if self._measurer and not self._runtime.suite.coverage_command else None
 
     async def read(self, result: RunResult, job: Job, listener: Listener) -> None:
         try:
@@ -49,41 +49,41 @@ class Gauge:
     async def _measurement(self, job: Job, listener: Listener) -> Measurement:
         from mouse.runners.coverage_command import reports_left, run_coverage_command
 
-        setting, folder = self._bench.setting, self._folder
-        command, code, output = setting.suite.coverage_command, 0, ""
+        context, folder = self._runtime.context, self._folder
+        command, code, output = context.suite.coverage_command, 0, ""
         if self._measurer and not command:
             return await asyncio.to_thread(self._measurer.coverage, folder)
         if command:
             self.begin()
-            code, output = await run_coverage_command(setting, command, job, folder)
-        ran = command or setting.suite.command or ""
-        found = await asyncio.to_thread(reports_left, setting, ran, folder, output, listener)
+            code, output = await run_coverage_command(context, command, job, folder)
+        ran = command or context.suite.command or ""
+        found = await asyncio.to_thread(reports_left, context, ran, folder, output, listener)
         if found is None and any(folder.glob("data*")):
             from mouse.runners.python.coverage import coverage_left
 
-            found = await asyncio.to_thread(coverage_left, setting, folder)
+            found = await asyncio.to_thread(coverage_left, context, folder)
         if found is not None:
             if code:
-                self.warnings.append(f"`{setting.mask(ran)}` exited with code {code}.")
+                self.warnings.append(f"`{context.mask(ran)}` exited with code {code}.")
             return found
         if not command:
             raise MouseError(
-                f"Mouse has no way to measure the coverage of {setting.suite.name}",
+                f"Mouse has no way to measure the coverage of {context.suite.name}",
                 hint="give the suite a `coverage_command` that writes LCOV or Cobertura",
             )
-        last_words = setting.mask(output.strip()).rpartition("\n")[2][:300]
+        last_words = context.mask(output.strip()).rpartition("\n")[2][:300]
         raise MouseError(
-            f"`{setting.mask(command)}` left no coverage report"
+            f"`{context.mask(command)}` left no coverage report"
             + (f" (exit code {code}: {last_words})" if code else ""),
             hint="have it write LCOV or Cobertura in $MOUSE_COVERAGE_DIR",
             code="parse",
         )
 
     def _in_project(self, files: Measurement) -> Measurement:
-        root = self._bench.setting.root
+        root = self._runtime.context.root
         placed = []
         for name, file in files.items():
-            for base in (root / self._bench.suite.directory, root):
+            for base in (root / self._runtime.suite.directory, root):
                 try:
                     path = project_path(root, name, base=base)
                 except MouseError:
@@ -96,6 +96,8 @@ class Gauge:
 
 def _ran_every_test(result: RunResult) -> bool:
     """A process that dies takes its counts with it, and a file that cannot load runs no test."""
-    faults = (outcome.fault for outcome in result.outcomes if outcome.fault)
-    was_cut = any(fault.ending != "raised" or fault.phase == "collect" for fault in faults)
+    errors = (outcome.error_info for outcome in result.outcomes if outcome.error_info)
+    was_cut = any(
+        error_info.ending != "raised" or error_info.phase == "collect" for error_info in errors
+    )
     return result.complete and not (result.errors or was_cut)

@@ -21,19 +21,19 @@ _TEST_FOLDER = re.compile(r"(.*?/)??(tests?/|features/(?=.*\.feature$))|(specs?|
 
 
 @dataclass(frozen=True, kw_only=True)
-class Demand:
-    """That a wave measure coverage."""
+class CoverageOptions:
+    """That a run measure coverage."""
 
     threshold: float
     since: str | None = None
-    is_a_gate: bool = False  # the wave does not pass without enough of it
+    is_a_gate: bool = False  # the run does not pass without enough of it
 
 
 def add_coverage(
     workspace: Workspace,
     report: Report,
     runs: Sequence[ColdRun],
-    demand: Demand,
+    coverage_options: CoverageOptions,
     *,
     was_disturbed: bool,
 ) -> None:
@@ -43,23 +43,23 @@ def add_coverage(
     is_the_projects = _is_the_whole_project(workspace, runs)
     if not problems:
         try:
-            report.coverage = _coverage(workspace, runs, demand, report.warnings)
-        except MouseError as fault:
-            problems.append(fault)
+            report.coverage = _coverage(workspace, runs, coverage_options, report.warnings)
+        except MouseError as unmeasured:
+            problems.append(unmeasured)
     if is_the_projects:
-        workspace.coverage.keep(report.run_id or "", runs[0].tick, report.coverage)
+        workspace.coverage.keep(report.run_id or "", runs[0].revision, report.coverage)
     elif report.coverage:
-        names = listed([run.bench.suite.name for run in runs])
+        names = listed([run.runtime.suite.name for run in runs])
         report.warnings.append(f"The coverage is that of {names}, and not kept as the project's.")
     for problem in problems:
         error = RunError.of(problem)
         error.message = f"no coverage: {error.message}"
         was_cut_short = problem.code == "crash" and report.status != "pass"
-        if demand.is_a_gate and not was_cut_short:
+        if coverage_options.is_a_gate and not was_cut_short:
             report.errors.append(error)
         elif not (was_cut_short and report.errors):  # or an error has said why already
             report.warnings.append(f"There is {error.message}.")
-    if demand.is_a_gate and report.status == "pass":
+    if coverage_options.is_a_gate and report.status == "pass":
         is_enough = report.coverage and report.coverage.meets_threshold
         report.status = "error" if problems else "pass" if is_enough else "fail"
     report.mouse_commentary = commentary(report)
@@ -68,44 +68,49 @@ def add_coverage(
 def _problems(runs: Sequence[ColdRun], warnings: list[str]) -> list[MouseError]:
     problems = []
     for run in runs:
-        gauge, suite = run.gauge, run.bench.suite
-        assert gauge
-        warnings += gauge.warnings
-        if gauge.files is not None:
+        collector, suite = run.collector, run.runtime.suite
+        assert collector
+        warnings += collector.warnings
+        if collector.files is not None:
             continue
-        if suite.type == "e2e" and not gauge.has_a_tool and len(runs) > 1:
+        if suite.type == "e2e" and not collector.has_a_tool and len(runs) > 1:
             warnings.append(f"The coverage leaves out {suite.name}: it has no `coverage_command`.")
         else:
             cut_short = f"not every test of {suite.name} ran to its end"
             problems.append(
-                gauge.problem or MouseError(cut_short, hint="mend that first", code="crash")
+                collector.problem or MouseError(cut_short, hint="fix that first", code="crash")
             )
     return problems
 
 
 def _is_the_whole_project(workspace: Workspace, runs: Sequence[ColdRun]) -> bool:
-    return {run.bench for run in runs} >= set(status.audited(workspace)) and not any(
-        run.plan.is_a_guest and run.bench.identity != run.bench.account.state.identity
+    return {run.runtime for run in runs} >= set(status.audited(workspace)) and not any(
+        run.plan.is_a_guest and run.runtime.identity != run.runtime.store.state.identity
         for run in runs
     )
 
 
 def _coverage(
-    workspace: Workspace, runs: Sequence[ColdRun], demand: Demand, warnings: list[str]
+    workspace: Workspace,
+    runs: Sequence[ColdRun],
+    coverage_options: CoverageOptions,
+    warnings: list[str],
 ) -> Coverage:
     is_for_tests = _test_code(workspace)
-    measured = (item for run in runs if run.gauge for item in (run.gauge.files or {}).items())
+    measured = (
+        item for run in runs if run.collector for item in (run.collector.files or {}).items()
+    )
     files = merged(item for item in measured if not is_for_tests(item[0]))
     if not any(file.lines for file in files.values()):
         raise MouseError(
             "nothing in the project was measured but its tests",
             hint="check which sources the coverage settings name",
         )
-    changes = _changes(workspace, demand.since)
+    changes = _changes(workspace, coverage_options.since)
     unmeasured = [
         path
         for path in sorted(changes.keys() - files.keys())
-        if any(run.bench.speaks(path) and not run.bench.runner.is_config(path) for run in runs)
+        if any(run.runtime.speaks(path) and not run.runtime.runner.is_config(path) for run in runs)
         and not is_for_tests(path)
     ]
     if unmeasured:
@@ -113,7 +118,9 @@ def _coverage(
             f"Changed, but not measured: {listed(unmeasured)}. No test loads such a file,"
             " or the coverage settings leave it out."
         )
-    return summed(files, demand.threshold, _unrun(workspace, files, changes, demand.since))
+    return summed(
+        files, coverage_options.threshold, _unrun(workspace, files, changes, coverage_options.since)
+    )
 
 
 def _changes(workspace: Workspace, since: str | None) -> dict[str, git.Change]:
@@ -143,12 +150,12 @@ def _unrun(
 def _test_code(workspace: Workspace) -> Callable[[str], bool]:
     """Test files, and the helpers that are kept with them."""
     folders = set()
-    for bench in workspace.benches:
-        prefix = f"{bench.suite.directory}/".removeprefix("./")
-        found = (_TEST_FOLDER.match(f.removeprefix(prefix)) for f in bench.knowledge.test_files)
+    for runtime in workspace.runtimes:
+        prefix = f"{runtime.suite.directory}/".removeprefix("./")
+        found = (_TEST_FOLDER.match(f.removeprefix(prefix)) for f in runtime.index.test_files)
         folders |= {f"{prefix}{match[0][:-1]}" for match in found if match}
     return lambda path: (
         bool(_ALWAYS_FOR_TESTS.search(path))
         or any(is_under(path, folder) for folder in folders)
-        or any(bench.knowledge.is_named_as_test(path) for bench in workspace.benches)
+        or any(runtime.index.is_named_as_test(path) for runtime in workspace.runtimes)
     )

@@ -8,7 +8,7 @@ from typing import TypeVar
 from mouse.diagnosis import client, questions
 from mouse.diagnosis.questions import Request, UnusableAnswerError
 from mouse.engine.diagnosis.excerpts import Excerpts
-from mouse.engine.planning.pending import booked_digests
+from mouse.engine.planning.pending import enqueued_digests
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.explanation import Explanation, Preview
@@ -35,18 +35,18 @@ class Consultation:
         self._failures = failures
         self._with_summary = with_summary and bool(failures)
         self._warnings = list(warnings)
-        benches = {bench.suite.name: bench for bench in workspace.benches}
+        runtimes = {runtime.suite.name: runtime for runtime in workspace.runtimes}
         records = {
             (name, record.test_id): record
-            for name, bench in benches.items()
-            for record in bench.account.failing
+            for name, runtime in runtimes.items()
+            for record in runtime.store.failing
         }
         groups = defaultdict(list)
         for failure in sorted(failures, key=_rank):
             groups[failure.classification, failure.group or failure.error_message].append(failure)
         self._groups = list(groups.values())
         self._excerpts = [
-            Excerpts(workspace, benches[f.suite], f, records.get((f.suite, f.test_id)))
+            Excerpts(workspace, runtimes[f.suite], f, records.get((f.suite, f.test_id)))
             for f, *_ in self._groups[: self._settings.max_groups]
         ]
 
@@ -134,14 +134,14 @@ class Consultation:
         ]
 
 
-def of_standing_failures(
+def of_known_failures(
     workspace: Workspace, environ: Mapping[str, str], test: str | None
 ) -> Consultation:
     workspace.rescan()
     workspace.configure()
     if workspace.problem:
         raise workspace.problem
-    records = [record for bench in workspace.benches for record in bench.account.failing]
+    records = [record for runtime in workspace.runtimes for record in runtime.store.failing]
     failures = [record.finding.failure for record in records if record.finding]
     failures.sort(key=_rank)
     if test is not None:
@@ -151,9 +151,9 @@ def of_standing_failures(
                 f"no test like {test!r} is known to fail", hint="give its id, or a part of it"
             )
     warnings = []
-    if not workspace.ledger.tick:
+    if not workspace.revisions.latest:
         warnings.append("No test has run yet; `mouse run` runs them.")
-    elif differences(booked_digests(workspace), workspace.files.digests):
+    elif differences(enqueued_digests(workspace), workspace.files.digests):
         warnings.append("Files have changed since the last run; `mouse run` brings it up to date.")
     return Consultation(workspace, environ, failures, with_summary=test is None, warnings=warnings)
 

@@ -8,7 +8,7 @@ from mouse.diagnosis.literals import Redactor
 from mouse.diagnosis.passages import hunks, lines_of_test
 from mouse.diagnosis.questions import clipped
 from mouse.engine.failures.blame import Blame
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.impact.lines import spans_in
@@ -32,18 +32,19 @@ class Excerpts:
     """Each text is masked whole before it is cut, so that no cut hides a secret from the mask."""
 
     def __init__(
-        self, workspace: Workspace, bench: Bench, failure: Failure, record: Record | None
+        self, workspace: Workspace, runtime: SuiteRuntime, failure: Failure, record: Record | None
     ) -> None:
         self._workspace = workspace
         self._failure = failure
-        blame, tick = Blame(workspace, bench), record.passed_at if record else None
+        blame, revision = Blame(workspace, runtime), record.passed_at if record else None
         changed = list(dict.fromkeys(change.file for change in failure.related_changes))
         self._old = {
-            path: self._earlier(path, blame.digest_at(tick, path)) for path in changed[:_MOST_FILES]
+            path: self._earlier(path, blame.digest_at(revision, path))
+            for path in changed[:_MOST_FILES]
         }
         frames = record.finding.frames[-_MOST_FRAMES:] if record and record.finding else []
         stack = [frame.rpartition(":")[0] for frame in frames]
-        setup = filter(bench.runner.setup_scope, workspace.files.digests)
+        setup = filter(runtime.runner.setup_scope, workspace.files.digests)
         dotenvs = [file.name for file in workspace.root.glob(".env*")]
         self._new = {
             path: self._read(path) for path in {failure.file, *changed, *stack, *setup, *dotenvs}
@@ -51,7 +52,7 @@ class Excerpts:
         known = [(p, text) for p, text in (*self._old.items(), *self._new.items()) if text]
         told = [failure.error_message, failure.stack_trace, failure.output]
         self._redact = Redactor(
-            [*workspace.secret_sources(), *(each.setting.variables for each in workspace.benches)],
+            [*workspace.secret_sources(), *(each.context.variables for each in workspace.runtimes)],
             code=[*told, *(text for path, text in known if _is_code(path))],
             data=[text for path, text in known if not _is_code(path)],
         )

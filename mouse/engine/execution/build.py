@@ -1,11 +1,11 @@
-"""The builds of one wave, and whether a suite's tests need one."""
+"""The builds of one run, and whether a suite's tests need one."""
 
 import asyncio
 import re
 from collections import defaultdict
 from copy import deepcopy
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
@@ -29,13 +29,13 @@ class Builds:
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._made: dict[tuple[str, str], RunResult] = {}
 
-    async def make(self, bench: Bench, job: Job, listener: Listener) -> RunResult:
-        directory, command = key = bench.suite.directory, bench.suite.build_command or ""
+    async def make(self, runtime: SuiteRuntime, job: Job, listener: Listener) -> RunResult:
+        directory, command = key = runtime.suite.directory, runtime.suite.build_command or ""
         async with self._locks[directory]:
             if key not in self._made:
                 for path in self._outputs(directory):
                     listener.wrote(path)  # or each build would be taken for a save
-                self._made[key] = await build(bench.setting, command, job)
+                self._made[key] = await build(runtime.context, command, job)
         return deepcopy(self._made[key])
 
     def were_needed(self, result: RunResult, listener: Listener) -> bool:
@@ -44,12 +44,15 @@ class Builds:
         built = list(filter(self._is_built, loaded))
         for path in built:
             listener.wrote(path)
-        faults = [outcome.fault for outcome in result.outcomes if outcome.fault]
-        said = (fault.output if fault.ending == "crashed" else fault.message for fault in faults)
+        errors = [outcome.error_info for outcome in result.outcomes if outcome.error_info]
+        said = (
+            error_info.output if error_info.ending == "crashed" else error_info.message
+            for error_info in errors
+        )
         return bool(built) or any(map(_MISSING_OUTPUT.search, said))
 
     def _outputs(self, directory: str) -> list[str]:
-        used = (path for path in self._workspace.ledger.inputs() if is_under(path, directory))
+        used = (path for path in self._workspace.revisions.inputs() if is_under(path, directory))
         built = filter(_SURELY_BUILT.search, self._workspace.files.digests)
         return [f"{directory}/dist".removeprefix("./"), *filter(self._is_built, used), *built]
 

@@ -1,4 +1,4 @@
-"""One suite's part of a cold wave: the run, and its triage."""
+"""One suite's part of a cold run: the run, and its triage."""
 
 import asyncio
 import os
@@ -6,16 +6,16 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
-from mouse.engine.coverage.collect import Gauge
+from mouse.engine.coverage.collect import CoverageCollector
 from mouse.engine.execution.build import Builds
 from mouse.engine.executor.sharding import run_split
 from mouse.engine.executor.time_limits import early_limit_s, verdict_limit_s
 from mouse.engine.failures import polluters
 from mouse.engine.failures.findings import Findings
 from mouse.engine.failures.regressions import failing_seeds, still_failing
-from mouse.engine.failures.reruns import Laboratory, back_off, with_more_time
+from mouse.engine.failures.reruns import Rerunner, back_off, with_more_time
 from mouse.engine.failures.triage import Failures
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
@@ -54,12 +54,14 @@ class Plan:
 
 
 class ColdRun:
-    def __init__(self, workspace: Workspace, bench: Bench, plan: Plan, run_id: str) -> None:
-        self._kept = workspace.folders.of(run_id) / bench.setting.scratch.name
+    def __init__(
+        self, workspace: Workspace, runtime: SuiteRuntime, plan: Plan, run_id: str
+    ) -> None:
+        self._kept = workspace.folders.of(run_id) / runtime.context.scratch.name
         self._workspace = workspace
-        self.bench = bench
+        self.runtime = runtime
         self.plan = plan
-        self.tick = workspace.ledger.tick
+        self.revision = workspace.revisions.latest
         self.digests: Snapshot = dict(workspace.files.digests)
         self.began_at = time.time()
         self.files = plan.files and self._with_namesakes(plan.files)
@@ -70,31 +72,31 @@ class ColdRun:
         self.needed_a_build = False
         self.artifacts: list[str] = []
         self.warnings: list[str] = []
-        self.gauge = Gauge(bench) if plan.measures else None
+        self.collector = CoverageCollector(runtime) if plan.measures else None
         self.findings = Findings(
-            workspace, bench, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
+            workspace, runtime, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
         )
-        self._seeds = failing_seeds(bench, self.findings.evidence)
+        self._seeds = failing_seeds(runtime, self.findings.context)
 
     async def run(self, listener: Listener, builds: Builds) -> None:
-        bench, wanted = self.bench, self.plan.builds
+        runtime, wanted = self.runtime, self.plan.builds
         try:
-            if self._job().files == () and not self._take_on_pending():  # they were all deleted
+            if self._job().files == () and not self._add_unstarted():  # they were all deleted
                 self.result = RunResult(complete=True)
                 return
-            check_test_files(self.digests, lambda path: bench.knowledge.is_named_as_test(path))
-            _ = self.findings.evidence.tree  # as it is before the tests write to it
-            may_build = bool(bench.suite.build_command) and wanted is not False
-            builds_first = may_build and (wanted or bench.builds_on_save)
+            check_test_files(self.digests, lambda path: runtime.index.is_named_as_test(path))
+            _ = self.findings.context.tree  # as it is before the tests write to it
+            may_build = bool(runtime.suite.build_command) and wanted is not False
+            builds_first = may_build and (wanted or runtime.builds_on_save)
             await (self._build_and_test(listener, builds) if builds_first else self._test(listener))
             self.needed_a_build = may_build and builds.were_needed(self.result, listener)
             if self.needed_a_build and not builds_first:
                 await self._build_and_test(listener, builds)
                 builds.were_needed(self.result, listener)
-            if self.gauge:  # before any retry could write over a report
-                await self.gauge.read(self.result, self._job(), listener)
+            if self.collector:  # before any retry could write over a report
+                await self.collector.read(self.result, self._job(), listener)
             await self._triage(listener)
-            if self._take_on_pending():
+            if self._add_unstarted():
                 await self._test(listener)
                 await self._triage(listener)
         except MouseError as error:
@@ -109,14 +111,14 @@ class ColdRun:
         self.artifacts = sorted(str(path) for path in self._kept.rglob("*") if path.is_file())
 
     async def _build_and_test(self, listener: Listener, builds: Builds) -> None:
-        self.result = await builds.make(self.bench, self._job(), listener)
+        self.result = await builds.make(self.runtime, self._job(), listener)
         if not self.result.errors:
             await self._test(listener)
             if self.result.build_status == "skipped":
                 self.result.build_status = "pass"
 
     async def _test(self, listener: Listener) -> None:
-        counts = self.gauge.begin() if self.gauge else None
+        counts = self.collector.begin() if self.collector else None
         job = replace(self._job(), artifacts=self._kept, coverage=counts)
         self.result = await self._to_the_end(job, listener)
         while self._widen():
@@ -128,19 +130,19 @@ class ColdRun:
         plan, result, retries = self.plan, self.result, self._workspace.settings.retries
         findings = self.findings
         findings.job = self._job()
-        laboratory = Laboratory(
-            bench=self.bench,
+        rerunner = Rerunner(
+            runtime=self.runtime,
             job=findings.job,
             listener=Listener(wrote=listener.wrote, started=listener.started),
             backoff_s=plan.backoff_s,
             was_split=any(outcome.seeds for outcome in result.outcomes),
         )
         failures = Failures(
-            laboratory, findings, result, retries=retries, afresh=not plan.in_background
+            rerunner, findings, result, retries=retries, afresh=not plan.in_background
         )
         await failures.triage()
         found = failures.found
-        held = await still_failing(laboratory, findings, result, may_rerun=bool(retries))
+        held = await still_failing(rerunner, findings, result, may_rerun=bool(retries))
         self.records = [
             held.get(o.key) or findings.record(o, found.get(o.key)) for o in result.outcomes
         ]
@@ -154,23 +156,23 @@ class ColdRun:
         try:
             async with asyncio.timeout(polluters.BUDGET_S):
                 for victim in polluters.victims(self.records):
-                    await polluters.name_polluter(laboratory, victim, self.entries())
+                    await polluters.name_polluter(rerunner, victim, self.entries())
         except TimeoutError:
             self.warnings.append(
                 f"The search for a polluting test stopped at its budget of {polluters.BUDGET_S} s."
                 " The daemon finishes it when it is idle."
             )
 
-    def _take_on_pending(self) -> bool:
+    def _add_unstarted(self) -> bool:
         """Widens a run that would pass to what an earlier one left unstarted. False if none is."""
-        state = self.bench.account.state
+        state = self.runtime.store.state
         is_failing = self.result.errors or any(record.is_blocking for record in self.records)
         if self.files is None or self.tests or self.plan.filter or is_failing:
             return False
-        if state.is_all_pending:
+        if state.is_all_unstarted:
             self.files = None
-        elif state.pending_files.difference(self.files) & self.digests.keys():
-            self.files = sorted({*self.files, *state.pending_files})
+        elif state.unstarted_files.difference(self.files) & self.digests.keys():
+            self.files = sorted({*self.files, *state.unstarted_files})
         else:
             return False
         return True
@@ -181,40 +183,40 @@ class ColdRun:
 
     def _with_namesakes(self, files: list[str]) -> list[str]:
         """A file that cannot load beside another of its name would pass without it."""
-        unloadable = {r.file for r in self.bench.account.failing if r.key == r.file}
+        unloadable = {r.file for r in self.runtime.store.failing if r.key == r.file}
         names = set(map(os.path.basename, unloadable.intersection(files)))
         if not names:
             return files
-        known = self.bench.knowledge.test_files
+        known = self.runtime.index.test_files
         return sorted({*files, *(file for file in known if os.path.basename(file) in names)})
 
     def _job(self) -> Job:
         plan = self.plan
-        timeout_s = plan.timeout_s or self.bench.suite.timeout
+        timeout_s = plan.timeout_s or self.runtime.suite.timeout
         files = None if self.files is None else tuple(f for f in self.files if f in self.digests)
         return Job(
             files=files,
             tests=self.tests,
-            support=self.bench.setup_files(),
+            support=self.runtime.setup_files(),
             filter=plan.filter,
             seed=self._seeds.random,
             hash_seed=self._seeds.hash,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
-            hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.bench),
-            stop_limit_s=partial(early_limit_s, self.bench),
+            hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.runtime),
+            stop_limit_s=partial(early_limit_s, self.runtime),
             low_priority=plan.low_priority,
         )
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
-        result = await run_split(self.bench, job, listener)
-        if self.bench.kind.runs_whole:
+        result = await run_split(self.runtime, job, listener)
+        if self.runtime.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again
         hangs = 0
         while not result.complete and any(e.type == "timeout" for e in result.errors[-1:]):
             earlier = hangs
-            hangs = sum(o.fault.ending == "timed_out" for o in result.outcomes if o.fault)
+            hangs = sum(o.error_info.ending == "timed_out" for o in result.outcomes if o.error_info)
             # Going on past one test that hung is no further attempt of the suite.
             if job.timeout_s or not earlier < hangs <= _MOST_HANGS:
                 if self.retry_count >= self._workspace.settings.retries:
@@ -222,7 +224,7 @@ class ColdRun:
                 self.retry_count += 1
                 await back_off(self.plan.backoff_s, self.retry_count)
             rest = remainder(with_more_time(job, MORE_TIME**self.retry_count), result.outcomes)
-            result = result.followed_by(await self.bench.runner.run(rest, listener))
+            result = result.followed_by(await self.runtime.runner.run(rest, listener))
         return result
 
     def _widen(self) -> bool:
@@ -240,24 +242,24 @@ class ColdRun:
 
     def _gained_shared_set_up(self) -> bool:
         """Whether one of its test files now acts on every test, as with a root hook in Mocha."""
-        before = self.bench.account.usage.get(SESSION, Usage())
+        before = self.runtime.store.usage.get(SESSION, Usage())
         now = self.result.observations.usage.get(SESSION, Usage())
         is_chosen = self.plan.tests or self.plan.filter
         return not (is_chosen or (now.modules - before.modules).isdisjoint(self.files or ()))
 
     def _lost_a_file(self) -> bool:
         """Whether a file that held tests, and is as it was, was not even collected."""
-        account, result = self.bench.account, self.result
-        with_tests = {record.file for record in account.records.values()}
+        store, result = self.runtime.store, self.result
+        with_tests = {record.file for record in store.records.values()}
         return any(
             file in with_tests
             and file not in result.observations.usage
-            and account.observed_at.get(file) == self.digests.get(file, "gone")
+            and store.observed_at.get(file) == self.digests.get(file, "gone")
             for file in self.files or ()
         )
 
     def _no_tests(self) -> MouseError:
-        name = self.bench.suite.name
+        name = self.runtime.suite.name
         if self.plan.filter:
             return MouseError(f"no test of {name} matches the filter", hint="widen --filter")
         return MouseError(

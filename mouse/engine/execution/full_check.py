@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from mouse.engine.execution.cold import ColdRun
 from mouse.engine.execution.written_files import Outputs, kind_of
 from mouse.engine.results import status
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.units import Compiler
 from mouse.project.inclusions import folders_above
@@ -39,9 +39,11 @@ class FullCheck:
             yield
         finally:
             self._latest_run[1], workspace = time.time(), self._workspace
-            tick = workspace.ledger.tick
+            revision = workspace.revisions.latest
             # After a save, a full run is due anyway.
-            if not is_likely and any(bench.ran_whole_at(tick) for bench in workspace.benches):
+            if not is_likely and any(
+                runtime.ran_whole_at(revision) for runtime in workspace.runtimes
+            ):
                 later = load(LaterRuns, workspace.state)
                 times = [*later.times, self._latest_run][-_RUNS_REMEMBERED:]
                 written = sorted(self._outputs.written.union(later.written))
@@ -51,12 +53,12 @@ class FullCheck:
     @asynccontextmanager
     async def cold_run(self, runs: Collection[ColdRun]) -> AsyncIterator[None]:
         """Records the scan if any suite runs whole."""
-        benches = [r.bench for r in runs if r.files is None and not (r.tests or r.plan.filter)]
-        if not benches:
+        runtimes = [r.runtime for r in runs if r.files is None and not (r.tests or r.plan.filter)]
+        if not runtimes:
             yield
             return
         self._revision += 1
-        start = self._start = asyncio.create_task(self._scan_at_start(benches))
+        start = self._start = asyncio.create_task(self._scan_at_start(runtimes))
         try:
             yield
             before, after = await start, await self._scan()
@@ -80,16 +82,16 @@ class FullCheck:
                 revision = self._revision
                 is_outdated = await self._is_outdated()
             if is_outdated:
-                with self._workspace.ledger.atomically():
-                    self._workspace.ledger.advance({})
+                with self._workspace.revisions.atomically():
+                    self._workspace.revisions.advance({})
                 self._start = None
             return is_outdated
 
     async def _is_outdated(self) -> bool:
         workspace, start = self._workspace, self._start
         workspace.refresh()
-        tick = workspace.ledger.tick
-        done = {b.suite.name for b in status.audited(workspace) if b.ran_whole_at(tick)}
+        revision = workspace.revisions.latest
+        done = {b.suite.name for b in status.audited(workspace) if b.ran_whole_at(revision)}
         if start:
             await asyncio.wait([start])
             if start.cancelled():
@@ -103,14 +105,14 @@ class FullCheck:
             return True
         return await asyncio.to_thread(self._differs, baseline, await self._scan())
 
-    async def _scan_at_start(self, benches: list[Bench]) -> Baseline:
+    async def _scan_at_start(self, runtimes: list[SuiteRuntime]) -> Baseline:
         workspace = self._workspace
         last, stamps = await asyncio.to_thread(load, Baseline, workspace.state), await self._scan()
         tracked = set(workspace.files.digests)
         changed = await asyncio.to_thread(lambda: set(self._changes(last, stamps)))
         if last.stamps and any(stamps.get(path, FOLDER) != FOLDER for path in changed - tracked):
-            for bench in benches:  # or a failure that they cause would be called flaky
-                bench.note_untracked_change()
+            for runtime in runtimes:  # or a failure that they cause would be called flaky
+                runtime.note_untracked_change()
         # The run has begun, and may have read one of these before it changed.
         began = self._latest_run[0] + _CLOCK_TICK_S
         late = await asyncio.to_thread(
@@ -119,7 +121,7 @@ class FullCheck:
         kept = [] if changed else last.suites
         return Baseline(
             stamps=stamps | late,
-            suites=sorted({*kept, *(bench.suite.name for bench in benches)}),
+            suites=sorted({*kept, *(runtime.suite.name for runtime in runtimes)}),
             generated=last.generated,
             unexplained=last.unexplained,
             written=last.written if kept else [],
@@ -187,4 +189,8 @@ class FullCheck:
 def _writes_unobserved(run: ColdRun) -> bool:
     seen = run.result.observations
     spawns = seen.spawning_modules or any(used.spawns for used in seen.usage.values())
-    return bool(spawns) or run.bench.starts_other_programs or isinstance(run.bench.runner, Compiler)
+    return (
+        bool(spawns)
+        or run.runtime.starts_other_programs
+        or isinstance(run.runtime.runner, Compiler)
+    )

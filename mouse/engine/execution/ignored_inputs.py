@@ -16,7 +16,7 @@ def track_ignored_inputs(
     if not new:
         return [], []
     files = workspace.files
-    workspace.ledger.add_inputs(new)
+    workspace.revisions.add_inputs(new)
     files.tree.include(new)
     states = files.look(new)
     # Looking at a folder also looks into it, and a save there must stay a save.
@@ -38,8 +38,8 @@ def track_ignored_inputs(
 
 def _used(workspace: Workspace) -> set[str]:
     """Those that are not yet tracked, named as `Tree.include` takes them."""
-    known = [bench.knowledge for bench in workspace.benches]
-    files, inputs = workspace.files, workspace.ledger.inputs()
+    known = [runtime.index for runtime in workspace.runtimes]
+    files, inputs = workspace.files, workspace.revisions.inputs()
     opened = {path for each in known for path in (*each.readers, *each.loaders)}
     listed = {path for each in known for path in each.listers}
     new = {"" if path == "." else f"{path}/" for path in listed}

@@ -1,13 +1,13 @@
-"""One suite's part of a likely wave, and the traces that aim the next."""
+"""One suite's part of a likely run, and the traces that aim the next."""
 
 from dataclasses import replace
 from functools import partial
 
 from mouse.engine.executor.time_limits import early_limit_s
 from mouse.engine.failures.findings import Findings
-from mouse.engine.planning.selection import aim
+from mouse.engine.planning.selection import prioritize
 from mouse.engine.results.report import SuiteRun
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
@@ -15,39 +15,39 @@ from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.runners.protocol import Listener
 
-# A likely wave that takes longer than this only keeps the settled one waiting.
+# A likely run that takes longer than this only keeps the settled one waiting.
 BUDGET_MS = 10_000
 _STALL_LIMIT_S = 60.0
 _FAILURES_TRIED_AGAIN = 50
 
 
 class LikelyRun:
-    def __init__(self, workspace: Workspace, bench: Bench, edits: list[Edit]) -> None:
+    def __init__(self, workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> None:
         self._workspace = workspace
-        self._bench = bench
-        self.findings = Findings(workspace, bench, is_booked=False)
+        self._runtime = runtime
+        self.findings = Findings(workspace, runtime, is_enqueued=False)
         self.tests: list[Target] = []
         self.estimate_ms = 0.0
-        aimed = aim(workspace, bench, edits)
-        bench.stale_traces.update(test.key for test in aimed)
-        failing = bench.account.failing[:_FAILURES_TRIED_AGAIN] if aimed else []
-        for test in dict.fromkeys([*aimed, *(record.target for record in failing)]):
-            record = bench.account.records.get(test.key)
+        prioritized = prioritize(workspace, runtime, edits)
+        runtime.stale_traces.update(test.key for test in prioritized)
+        failing = runtime.store.failing[:_FAILURES_TRIED_AGAIN] if prioritized else []
+        for test in dict.fromkeys([*prioritized, *(record.target for record in failing)]):
+            record = runtime.store.records.get(test.key)
             if self.estimate_ms < BUDGET_MS and test.file in workspace.files.digests:
                 self.tests.append(test)
                 self.estimate_ms += record.duration_ms if record else 0
 
     async def run(self, listener: Listener) -> SuiteRun:
-        bench = self._bench
-        result = await _run_warm(self._workspace, bench, job_for(self.tests), listener)
+        runtime = self._runtime
+        result = await _run_warm(self._workspace, runtime, job_for(self.tests), listener)
         records = self.findings.provisional_records(result)
-        bench.provisional = {record.key: record for record in records}
-        # A test that failed stopped early, and will go further once it is mended.
-        bench.keep_traces(
+        runtime.provisional = {record.key: record for record in records}
+        # A test that failed stopped early, and will go further once it is fixed.
+        runtime.keep_traces(
             {o.key: o.trace for o in result.outcomes if o.trace is not None and not o.failed}
         )
         return SuiteRun(
-            bench=bench,
+            runtime=runtime,
             records=records,
             errors=[error for error in result.errors if error.type != "timeout"],
             warnings=result.warnings,
@@ -59,36 +59,40 @@ class LikelyRun:
         )
 
 
-async def _run_warm(workspace: Workspace, bench: Bench, job: Job, listener: Listener) -> RunResult:
-    warm = bench.runner.warm
+async def _run_warm(
+    workspace: Workspace, runtime: SuiteRuntime, job: Job, listener: Listener
+) -> RunResult:
+    warm = runtime.runner.warm
     job = replace(
         job,
-        hang_limit_s=partial(early_limit_s, bench),
+        hang_limit_s=partial(early_limit_s, runtime),
         stall_s=_STALL_LIMIT_S,
         is_likely=True,
     )
     try:
         if warm:
             return await warm.run(job, workspace.files, listener)
-        return await bench.runner.run(job, listener)
+        return await runtime.runner.run(job, listener)
     except MouseError:
-        return RunResult()  # the settled wave will meet the same fault, and report it
+        return RunResult()  # the settled run will meet the same fault, and report it
 
 
-def untraced(bench: Bench) -> list[Target]:
-    traces = bench.traces
-    if not bench.kind.traces:
+def untraced(runtime: SuiteRuntime) -> list[Target]:
+    traces = runtime.traces
+    if not runtime.kind.traces:
         return []
     return [
         record.target
-        for key, record in bench.account.records.items()
-        if record.passed and not record.failed and (key not in traces or key in bench.stale_traces)
+        for key, record in runtime.store.records.items()
+        if record.passed
+        and not record.failed
+        and (key not in traces or key in runtime.stale_traces)
     ]
 
 
-async def refresh_traces(workspace: Workspace, bench: Bench, listener: Listener) -> None:
+async def refresh_traces(workspace: Workspace, runtime: SuiteRuntime, listener: Listener) -> None:
     """Trace the tests that lack one. What is done stands, if this is cancelled."""
-    tests = untraced(bench)
+    tests = untraced(runtime)
     traces: dict[str, list[str]] = {}
 
     def finished(outcome: Outcome) -> None:
@@ -98,11 +102,11 @@ async def refresh_traces(workspace: Workspace, bench: Bench, listener: Listener)
     try:
         result = await _run_warm(
             workspace,
-            bench,
+            runtime,
             replace(job_for(tests), trace=True),
             replace(listener, finished=finished),
         )
         if result.complete or not traces:
             traces = {test.key: [] for test in tests} | traces
     finally:
-        bench.keep_traces(traces)
+        runtime.keep_traces(traces)

@@ -1,18 +1,18 @@
-"""Whoever hears of a wave while it runs."""
+"""Whoever hears of a run while it runs."""
 
 import secrets
 import time
 from typing import Protocol
 
 from mouse.engine.execution.progress import Meter
-from mouse.model.events import FailureSeen, WaveStarted
+from mouse.model.events import FailureSeen, RunStarted
 
 
-class Audience(Protocol):
+class RunObserver(Protocol):
     def metered(self, meters: list[Meter]) -> None:
-        """A wave is about to begin, and these will count its tests."""
+        """A run is about to begin, and these will count its tests."""
 
-    def started(self, wave: WaveStarted) -> None: ...
+    def started(self, event: RunStarted) -> None: ...
 
     def failed(self, failure: FailureSeen) -> None: ...
 

@@ -1,4 +1,4 @@
-"""How far a wave has come. Runs only count; whoever shows the figures reads them at leisure."""
+"""How far a run has come. Runs only count; whoever shows the figures reads them at leisure."""
 
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -14,7 +14,7 @@ _SHARE_THAT_SHOWS_THE_PACE = 0.1
 
 
 class Meter:
-    """For one suite in one wave. `records` say how long each test took last time."""
+    """For one suite in one run. `records` say how long each test took last time."""
 
     def __init__(
         self, name: str, records: Mapping[str, Record], total: int, estimate_ms: float

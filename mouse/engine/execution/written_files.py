@@ -10,7 +10,7 @@ from typing import Literal
 
 from mouse.engine.execution.generated import GeneratedSources
 from mouse.engine.planning.pending import save_states
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.model.sources import is_file, is_listing, without_implied
@@ -39,20 +39,22 @@ class Outputs:
         self._noticed: set[str] = set()  # changed during the run under way
         self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
         self._began_at = 0.0
-        self._builders: set[Bench] = set()  # suites whose commands have steps before the tests
-        self._building: set[Bench] = set()  # those of them whose tests are still to come
+        self._builders: set[SuiteRuntime] = (
+            set()
+        )  # suites whose commands have steps before the tests
+        self._building: set[SuiteRuntime] = set()  # those of them whose tests are still to come
         self._built_at = 0.0
         self.generated = GeneratedSources()
         # Saves that a look around a run found before the watcher did. Subscribers are still told.
         self.unposted: set[str] = set()
         self.found_saves = False  # whether the end of the latest run found any
 
-    def begin(self, cold: Collection[Bench] = ()) -> None:
+    def begin(self, cold: Collection[SuiteRuntime] = ()) -> None:
         """`cold` are the suites whose own commands are about to run."""
         self._before = dict(self._workspace.files.states)
         self.written, self._written_in, self._noticed = set(), set(), set()
         self._began_at = time.time()
-        self._builders = {bench for bench in cold if bench.has_steps}
+        self._builders = {runtime for runtime in cold if runtime.has_steps}
         self._building = set(self._builders)
         self._built_at = math.inf if self._building else 0
 
@@ -60,9 +62,9 @@ class Outputs:
         self.written.add(path)
         self._written_in.update([".", *folders_above(path)])
 
-    def test_started(self, bench: Bench) -> None:
-        if bench in self._building:
-            self._building.remove(bench)
+    def test_started(self, runtime: SuiteRuntime) -> None:
+        if runtime in self._building:
+            self._building.remove(runtime)
             self._built_at = math.inf if self._building else time.time()
 
     def is_from_build(self, changed_at: float) -> bool:
@@ -73,7 +75,7 @@ class Outputs:
         """Whether it is an ignored input that the latest run's own steps have made or removed."""
         workspace = self._workspace
         used = path if is_file(path) else folder_of(path)
-        others = (bench.knowledge for bench in workspace.benches if bench not in self._builders)
+        others = (runtime.index for runtime in workspace.runtimes if runtime not in self._builders)
         return (
             bool(self._built_at)
             and changed_at(workspace, path) < self._built_at
@@ -158,8 +160,8 @@ class Outputs:
         self.unposted |= saves
         self.found_saves = bool(saves)
         # One that was saved just before the run, and that the run then wrote, is still a change.
-        booked = self._workspace.booked
-        save_states(self._workspace, [p for p in written if _same(booked.get(p), before.get(p))])
+        enqueued = self._workspace.enqueued
+        save_states(self._workspace, [p for p in written if _same(enqueued.get(p), before.get(p))])
         return written, changed
 
     def _is_output(self, path: str) -> bool:
@@ -196,8 +198,8 @@ class Outputs:
         if ending == "audit":
             self._guessed &= {name for path in guessed for name in self._names_of(path)}
         elif guessed:
-            with self._workspace.ledger.atomically():
-                self._workspace.ledger.advance({})  # which makes an audit due
+            with self._workspace.revisions.atomically():
+                self._workspace.revisions.advance({})  # which makes an audit due
 
     def _runs_needed(self, path: str) -> int | None:
         """None if no streak would do: steady saves must never be taken for output."""
@@ -206,7 +208,7 @@ class Outputs:
         workspace = self._workspace
         if self._is_code(path) and not workspace.files.tree.is_ignored(path):
             return None
-        is_opaque = any(bench.starts_other_programs for bench in workspace.benches)
+        is_opaque = any(runtime.starts_other_programs for runtime in workspace.runtimes)
         return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
 
     def _names_of(self, path: str) -> list[str]:
@@ -215,11 +217,12 @@ class Outputs:
 
     def _is_code(self, path: str) -> bool:
         return bool(language_of(path) or path in SETTINGS_FILES) or any(
-            bench.speaks(path) or bench.runner.is_config(path) for bench in self._workspace.benches
+            runtime.speaks(path) or runtime.runner.is_config(path)
+            for runtime in self._workspace.runtimes
         )
 
     def _is_read(self, path: str) -> bool:
-        return any(path in bench.knowledge.readers for bench in self._workspace.benches)
+        return any(path in runtime.index.readers for runtime in self._workspace.runtimes)
 
 
 def changed_at(workspace: Workspace, path: str) -> float:

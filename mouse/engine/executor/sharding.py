@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult
 from mouse.runners.protocol import Listener
@@ -18,21 +18,21 @@ _UNKNOWN_FILE_MS = 100.0
 _WORTH_A_WORKER_MS = 300.0
 
 
-async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
+async def run_split(runtime: SuiteRuntime, job: Job, listener: Listener) -> RunResult:
     costs_ms: dict[str, float] = defaultdict(float)
-    for record in bench.account.records.values():
+    for record in runtime.store.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
-    files = bench.knowledge.test_files if job.files is None else job.files
+    files = runtime.index.test_files if job.files is None else job.files
     is_indivisible = (
-        bench.runs_whole
-        or (job.coverage and not bench.kind.shards_coverage)
-        or _needs_one_piece(job, bench.account.state.omissions)
+        runtime.runs_whole
+        or (job.coverage and not runtime.kind.shards_coverage)
+        or _needs_one_piece(job, runtime.store.state.omissions)
     )
-    workers = 1 if is_indivisible else bench.suite.workers
+    workers = 1 if is_indivisible else runtime.suite.workers
     jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
     if len(jobs) == 1:
-        return await bench.runner.run(job, listener)
-    tasks = [asyncio.create_task(bench.runner.run(part, listener)) for part in jobs]
+        return await runtime.runner.run(job, listener)
+    tasks = [asyncio.create_task(runtime.runner.run(part, listener)) for part in jobs]
     await asyncio.gather(*tasks, return_exceptions=True)  # so that all tear down before any raises
     results = [task.result() for task in tasks]
     for worker, result in enumerate(results):
@@ -43,7 +43,7 @@ async def run_split(bench: Bench, job: Job, listener: Listener) -> RunResult:
     merged.duration_ms = max(result.duration_ms for result in results)
     merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
     if _needs_one_piece(job, merged.omissions):  # which no earlier run had shown
-        return await bench.runner.run(job, listener)
+        return await runtime.runner.run(job, listener)
     why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
     merged.omissions.append(Omission(what="the suite in one process", why=why))
     return merged

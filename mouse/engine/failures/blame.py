@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from mouse.engine.planning.selection import settling
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.graph import Routes, chain
 from mouse.impact.language import Tie
 from mouse.impact.lines import ChangedLine, changed_lines
-from mouse.impact.reach import is_felt
+from mouse.impact.reach import affects
 from mouse.model.edits import Depth, Edit
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
@@ -30,57 +30,63 @@ _ON_THE_STACK, _CALLED, _IMPORTED, _UNSURE, _NOT_CALLED = range(5)
 class Blame:
     """For one run. A tick of None stands for git's HEAD, or its merge base with `since`."""
 
-    def __init__(self, workspace: Workspace, bench: Bench, since: str | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, runtime: SuiteRuntime, since: str | None = None
+    ) -> None:
         self._since = since
         self._workspace = workspace
-        self._bench = bench
+        self._runtime = runtime
         self._tree_at = cache(self._tree_at_uncached)
         self.edits_since = cache(self._edits_since)
         self._selection = cache(self._selection_since)
         self._lines = cache(self._changed_lines)
-        self.latest_runs = cache(partial(workspace.history.latest, bench.suite.name))
+        self.latest_runs = cache(partial(workspace.history.latest, runtime.suite.name))
         self._importers = cache(self._importers_of)
         self._file_passed_at = cache(self._latest_pass_by_file)
 
     def base_of(self, outcome: Outcome) -> int | None:
         """When it last passed; for a new test or a load failure, when its file or suite did."""
-        account = self._bench.account
-        if record := account.records.get(outcome.key):
+        store = self._runtime.store
+        if record := store.records.get(outcome.key):
             return record.passed_at
-        if passes := [tick for tick, entry in self.earlier(outcome.key) if entry.has_passed]:
+        if passes := [
+            revision for revision, entry in self.earlier(outcome.key) if entry.has_passed
+        ]:
             return passes[0]
-        last_verdict = account.state.attempted_at
+        last_verdict = store.state.attempted_at
         return self._file_passed_at().get(outcome.file, last_verdict if last_verdict >= 0 else None)
 
     def earlier(self, key: str) -> Iterator[tuple[int, Entry]]:
         """Latest first. A test loses its standing result while its file fails to load."""
-        return ((run.tick, run.entries[key]) for run in self.latest_runs() if key in run.entries)
+        return (
+            (run.revision, run.entries[key]) for run in self.latest_runs() if key in run.entries
+        )
 
-    def digest_at(self, tick: int | None, path: str) -> str | None:
-        return self._tree_at(tick).get(path)
+    def digest_at(self, revision: int | None, path: str) -> str | None:
+        return self._tree_at(revision).get(path)
 
-    def is_reached(self, file: str, tick: int | None) -> bool:
+    def is_reached(self, file: str, revision: int | None) -> bool:
         """Whether anything that this test file could feel differs from how it was then."""
-        if tick is None and not self._has_commits:
+        if revision is None and not self._has_commits:
             return False
-        if tick is None and len(self._uncommitted) > _MAX_FILES:
+        if revision is None and len(self._uncommitted) > _MAX_FILES:
             return True
-        if tick is not None and not self._workspace.ledger.remembers(tick):
+        if revision is not None and not self._workspace.revisions.remembers(revision):
             return True
-        selection = self._selection(tick)
+        selection = self._selection(revision)
         return bool(selection.whole) or file in selection.files
 
     def related(self, outcome: Outcome) -> list[RelatedChange]:
         """Likeliest first."""
         return self.related_since(self.base_of(outcome), outcome)
 
-    def related_since(self, tick: int | None, outcome: Outcome) -> list[RelatedChange]:
-        known = self._bench.knowledge
-        edits = [e for e in self.edits_since(tick)[:_MAX_FILES] if is_felt(e, known)]
+    def related_since(self, revision: int | None, outcome: Outcome) -> list[RelatedChange]:
+        known = self._runtime.index
+        edits = [e for e in self.edits_since(revision)[:_MAX_FILES] if affects(e, known)]
         ranked = sorted(
             (rank, place, line or 0, edit.path)
             for place, edit in enumerate(edits)
-            for rank, line in self._ranks(edit, tick, outcome)
+            for rank, line in self._ranks(edit, revision, outcome)
         )
         # Guesses are given only where there is nothing better.
         sure = [entry for entry in ranked if entry[0][0] < _UNSURE]
@@ -89,13 +95,13 @@ class Blame:
             for _, _, line, path in (sure or ranked)[:_MAX_RELATED]
         ]
 
-    def changed_text(self, tick: int | None) -> bytes:
+    def changed_text(self, revision: int | None) -> bytes:
         """The lines of source that are new since then."""
         found = []
-        for edit in self.edits_since(tick)[:_MAX_FILES]:
-            if self._bench.speaks(edit.path):
-                text = (self._workspace.library.read(edit.path) or b"").splitlines()
-                for line in self._lines(edit.path, self.digest_at(tick, edit.path)):
+        for edit in self.edits_since(revision)[:_MAX_FILES]:
+            if self._runtime.speaks(edit.path):
+                text = (self._workspace.sources.read(edit.path) or b"").splitlines()
+                for line in self._lines(edit.path, self.digest_at(revision, edit.path)):
                     found += text[line.number - 1 : line.number]
         return b"\n".join(found)
 
@@ -112,20 +118,24 @@ class Blame:
         return []
 
     def _ranks(
-        self, edit: Edit, tick: int | None, outcome: Outcome
+        self, edit: Edit, revision: int | None, outcome: Outcome
     ) -> Iterator[tuple[tuple[int, int], int | None]]:
-        path, usage = edit.path, self._bench.account.usage
+        path, usage = edit.path, self._runtime.store.usage
         used = usage.get(outcome.file, Usage()), usage.get(SESSION, Usage())
         is_seen = any(path in each.reads or path in each.modules for each in used)
         is_seen |= outcome.key == WHOLE_COMMAND  # its steps can read anything
-        frames = [frame.rpartition(":") for frame in outcome.fault.frames] if outcome.fault else []
+        frames = (
+            [frame.rpartition(":") for frame in outcome.error_info.frames]
+            if outcome.error_info
+            else []
+        )
         stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
         if not (is_seen or any(stack) or self.imports(outcome.file, path)):
             if edit.depth is Depth.DATA or self._selects(edit, outcome.file):
                 yield (_UNSURE, 0), None
             return
-        trace = outcome.trace or self._bench.traces.of(outcome.key)
-        lines = self._lines(path, self._tree_at(tick).get(path))
+        trace = outcome.trace or self._runtime.traces.of(outcome.key)
+        lines = self._lines(path, self._tree_at(revision).get(path))
         if not lines:
             yield (_CALLED if is_seen else _IMPORTED, 0), None
         for line in lines:
@@ -137,7 +147,7 @@ class Blame:
             elif f"{path}::{line.function}" in trace:
                 yield (_CALLED, 0), line.number
             else:
-                is_another_test = self._bench.knowledge.is_named_as_test(path)
+                is_another_test = self._runtime.index.is_named_as_test(path)
                 yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
 
     def imports(self, file: str, path: str) -> bool:
@@ -145,41 +155,43 @@ class Blame:
         return file in importers or any(is_under(file, scope) for scope in setups.values())
 
     def _selects(self, edit: Edit, file: str) -> bool:
-        return edit.kind != "modified" or file in self._bench.knowledge.spawners
+        return edit.kind != "modified" or file in self._runtime.index.spawners
 
     def _importers_of(self, path: str, weakest: Tie) -> tuple[Routes, dict[str, str]]:
         """With the set-up files among them, and the folder that each serves."""
         importers = self._workspace.graph().dependents([path], weakest=weakest)
-        scopes = {file: self._bench.runner.setup_scope(file) for file in importers}
+        scopes = {file: self._runtime.runner.setup_scope(file) for file in importers}
         return importers, {file: scope for file, scope in scopes.items() if scope}
 
     def _changed_lines(self, path: str, old_digest: str | None) -> list[ChangedLine]:
         workspace = self._workspace
         old = workspace.cache.content(old_digest) if old_digest else b""
-        new = workspace.library.read(path)
+        new = workspace.sources.read(path)
         return [] if old is None or new is None else changed_lines(path, old, new)
 
     def _latest_pass_by_file(self) -> dict[str, int]:
-        records = self._bench.account.records.values()
+        records = self._runtime.store.records.values()
         passes = sorted((r.passed_at, r.file) for r in records if r.passed_at is not None)
-        return {file: tick for tick, file in passes}
+        return {file: revision for revision, file in passes}
 
-    def _selection_since(self, tick: int | None) -> Selection:
-        return settling(self._workspace, self._bench, self.edits_since(tick))
+    def _selection_since(self, revision: int | None) -> Selection:
+        return settling(self._workspace, self._runtime, self.edits_since(revision))
 
-    def _edits_since(self, tick: int | None) -> list[Edit]:
+    def _edits_since(self, revision: int | None) -> list[Edit]:
         """The latest first."""
         recency = {
-            path: n for n, path in enumerate(self._workspace.ledger.changes_after(tick or 0))
+            path: n for n, path in enumerate(self._workspace.revisions.changes_after(revision or 0))
         }
-        edits = self._workspace.library.edits(self._tree_at(tick), self._workspace.files.digests)
+        edits = self._workspace.sources.edits(
+            self._tree_at(revision), self._workspace.files.digests
+        )
         return sorted(edits, key=lambda edit: recency.get(edit.path, -1))
 
-    def _tree_at_uncached(self, tick: int | None) -> Snapshot:
+    def _tree_at_uncached(self, revision: int | None) -> Snapshot:
         workspace = self._workspace
-        tree: dict[str, str | None] = {path: s.digest for path, s in workspace.booked.items()}
-        tree |= workspace.ledger.changes_after(tick or 0)
-        if tick is None:
+        tree: dict[str, str | None] = {path: s.digest for path, s in workspace.enqueued.items()}
+        tree |= workspace.revisions.changes_after(revision or 0)
+        if revision is None:
             tree |= self._committed_digests()
         return {path: digest for path, digest in tree.items() if digest}
 
@@ -191,7 +203,7 @@ class Blame:
                 content = git.content_at(workspace.root, path, self._since)
                 digests[path] = None if content is None else digest_of(content)
                 if content is not None:
-                    workspace.library.keep_version(path, content)
+                    workspace.sources.keep_version(path, content)
         return digests
 
     @cached_property

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from mouse.engine.failures.blame import Blame
 from mouse.engine.failures.recent_changes import RecentChanges
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.lines import spans_in, text_of
 from mouse.model.history import SuiteHistory, difference
@@ -24,13 +24,13 @@ from mouse.triage.listed import is_listed
 _MAX_SOURCES = 30
 
 
-class Evidence:
+class FailureContext:
     """For one run of one suite."""
 
     def __init__(
         self,
         workspace: Workspace,
-        bench: Bench,
+        runtime: SuiteRuntime,
         *,
         trusts_the_graph: bool = True,
         is_request: bool = False,
@@ -42,13 +42,15 @@ class Evidence:
         """
         self._is_request = is_request
         self._workspace = workspace
-        self._bench = bench
+        self._runtime = runtime
         self._trusts_the_graph = trusts_the_graph
-        self.blame = Blame(workspace, bench, since)
-        self._changes = RecentChanges(workspace, bench, self.blame)
+        self.blame = Blame(workspace, runtime, since)
+        self._changes = RecentChanges(workspace, runtime, self.blame)
         self._pasts: dict[str, Past] = {}
         self.is_own_module = cache(self._is_own_module)
-        self._runs_at = cache(lambda tick: workspace.history.at_tick(bench.suite.name, tick))
+        self._runs_at = cache(
+            lambda revision: workspace.history.at_revision(runtime.suite.name, revision)
+        )
         self._outlined = cache(self._outline)
         self.order: list[str] = []  # the keys of this run
 
@@ -63,7 +65,7 @@ class Evidence:
         """
         workspace = self._workspace
         used = {path for each in usage for path in (*each.reads, *each.modules)}
-        unknown = used - workspace.files.digests.keys() - workspace.ledger.inputs()
+        unknown = used - workspace.files.digests.keys() - workspace.revisions.inputs()
         found = sorted(path for path in unknown if os.path.isfile(workspace.root / path))
         return digest_of(repr([self.tree, found]).encode()) if found else self.tree
 
@@ -74,30 +76,32 @@ class Evidence:
 
     def regression(self, outcome: Outcome) -> Finding | None:
         """Its standing failure, if that came with an edit and nothing relevant has changed since."""
-        record = self._bench.account.records.get(outcome.key)
+        record = self._runtime.store.records.get(outcome.key)
         finding = record.finding if record else None
         if not (finding and finding.is_regression) or self._is_excused(outcome):
             return None
-        if self.blame.is_reached(outcome.file, finding.tick):
+        if self.blame.is_reached(outcome.file, finding.revision):
             return None
         if finding.is_intermittent:
             return finding
-        is_comparable = self._has_same_environment(finding.tick)
+        is_comparable = self._has_same_environment(finding.revision)
         return (
             finding
-            if is_comparable and not self._changes.may_be_unseen_input(finding.tick)
+            if is_comparable and not self._changes.may_be_unseen_input(finding.revision)
             else None
         )
 
-    def has_same_settings(self, tick: int) -> bool:
-        bench = self._bench
-        return self._has_same_environment(tick) and all(
-            bench.speaks(edit.path) and not bench.runner.is_config(edit.path)
-            for edit in self.blame.edits_since(tick)
+    def has_same_settings(self, revision: int) -> bool:
+        runtime = self._runtime
+        return self._has_same_environment(revision) and all(
+            runtime.speaks(edit.path) and not runtime.runner.is_config(edit.path)
+            for edit in self.blame.edits_since(revision)
         )
 
-    def _has_same_environment(self, tick: int) -> bool:
-        return any(run.environment == self._bench.environment_digest for run in self._runs_at(tick))
+    def _has_same_environment(self, revision: int) -> bool:
+        return any(
+            run.environment == self._runtime.environment_digest for run in self._runs_at(revision)
+        )
 
     def recently_related(self, outcome: Outcome) -> list[RelatedChange]:
         return self.blame.related_since(self._changes.before(outcome).since, outcome)
@@ -109,14 +113,14 @@ class Evidence:
         change = self._changes.before(outcome)
         has_failed_since = self.regression(outcome) is not None
         is_new = change.reaches_the_test and not change.was_flaky_before
-        tick = self.blame.base_of(outcome)
-        was_edited = tick is not None and self.blame.is_reached(outcome.file, tick)
+        revision = self.blame.base_of(outcome)
+        was_edited = revision is not None and self.blame.is_reached(outcome.file, revision)
         runs = self._runs_on_this_tree
-        if tick is not None and not was_edited and self._only_sources_differ(tick):
-            runs = runs + self._runs_at(tick)
+        if revision is not None and not was_edited and self._only_sources_differ(revision):
+            runs = runs + self._runs_at(revision)
         passes = [r for r in runs if (e := r.entries.get(outcome.key)) and e.has_passed]
-        here = [run for run in passes if run.environment == self._bench.environment_digest]
-        elsewhere = (difference(run.facts, self._bench.environment.facts) for run in passes)
+        here = [run for run in passes if run.environment == self._runtime.environment_digest]
+        elsewhere = (difference(run.facts, self._runtime.environment.facts) for run in passes)
         return Past(
             passed_on_same_inputs=bool(here),
             passed_in_other_company=all(
@@ -125,7 +129,7 @@ class Evidence:
             ),
             passed_elsewhere=next(filter(None, elsewhere), None),
             flaky_manners=self._workspace.history.flaky_manners(
-                self._bench.suite.name, outcome.key
+                self._runtime.suite.name, outcome.key
             ),
             was_edited=was_edited,
             is_listed=is_listed(outcome.test_id, self._workspace.settings.known_flaky),
@@ -135,13 +139,13 @@ class Evidence:
             edit_uses_hashes=change.reaches_the_test and self._changes.uses_hashes(change.since),
         )
 
-    def failed_on_these_inputs(self, key: str, tick: int) -> bool:
+    def failed_on_these_inputs(self, key: str, revision: int) -> bool:
         """Whether the run at `tick`, in which the test failed, had this run's inputs."""
         return any(
             (entry := run.entries.get(key))
             and entry.result == "fail"
-            and (run.tree, run.environment) == (self.tree, self._bench.environment_digest)
-            for run in self._runs_at(tick)
+            and (run.tree, run.environment) == (self.tree, self._runtime.environment_digest)
+            for run in self._runs_at(revision)
         )
 
     def sources(self, outcome: Outcome) -> list[str]:
@@ -153,13 +157,13 @@ class Evidence:
 
     def _used_by(self, outcome: Outcome, own: str) -> Iterator[str]:
         """Functions on the stack or in the trace, and those of imported files that it names."""
-        for frame in outcome.fault.frames if outcome.fault else ():
+        for frame in outcome.error_info.frames if outcome.error_info else ():
             path, _, line = frame.rpartition(":")
             content, spans = self._outlined(path)
             at = int(line) if line.isdigit() else 0
             yield from (text_of(content, span) for span in spans if span.first <= at <= span.last)
-        trace = set(self._bench.traces.of(outcome.key))
-        setup = filter(self._bench.runner.setup_scope, self._workspace.files.digests)
+        trace = set(self._runtime.traces.of(outcome.key))
+        setup = filter(self._runtime.runner.setup_scope, self._workspace.files.digests)
         for path in list(self._workspace.graph().dependencies([outcome.file, *setup]))[
             :_MAX_SOURCES
         ]:
@@ -170,26 +174,30 @@ class Evidence:
                     yield text_of(content, span)
 
     def _outline(self, path: str) -> tuple[bytes, list[Span]]:
-        content = self._workspace.library.read(path) or b""
+        content = self._workspace.sources.read(path) or b""
         return content, spans_in(path, content)
 
     @cached_property
     def _runs_on_this_tree(self) -> list[SuiteHistory]:
-        return self._workspace.history.on_tree(self._bench.suite.name, self.tree)
+        return self._workspace.history.on_tree(self._runtime.suite.name, self.tree)
 
-    def _only_sources_differ(self, tick: int) -> bool:
+    def _only_sources_differ(self, revision: int) -> bool:
         """A subprocess may read anything else, unseen."""
-        edits = self.blame.edits_since(tick)
+        edits = self.blame.edits_since(revision)
         return self._trusts_the_graph and all(edit.functions for edit in edits)
 
     def _is_own_module(self, name: str) -> bool:
         """The project has it, or once had."""
         workspace = self._workspace
-        paths = [*workspace.files.digests, *workspace.booked, *workspace.ledger.changes_after(0)]
-        if self._bench.kind.language != "python":
+        paths = [
+            *workspace.files.digests,
+            *workspace.enqueued,
+            *workspace.revisions.changes_after(0),
+        ]
+        if self._runtime.kind.language != "python":
             # An alias or a load path can give any file or folder a package's name.
             own = re.compile(rf"(^|/){re.escape(name.rpartition('/')[2])}[./]")
-            return name in self._bench.environment.facts or any(map(own.search, paths))
+            return name in self._runtime.environment.facts or any(map(own.search, paths))
         return self._has_module(name, paths) or self._has_module(
             name, git.past_paths(workspace.root, name)
         )
@@ -200,7 +208,7 @@ class Evidence:
         found = (match for path in paths if name in path and (match := module.fullmatch(path)))
         return any(
             f"{match[1] or ''}__init__.py" not in self._workspace.files.digests
-            and not self._bench.knowledge.is_named_as_test(match[0])
+            and not self._runtime.index.is_named_as_test(match[0])
             for match in found
         )
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from mouse.engine.failures.context import Evidence
+from mouse.engine.failures.context import FailureContext
 from mouse.engine.failures.rerun_commands import rerun_command, targets_of
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.history import Seeds
 from mouse.model.jobs import Job
@@ -23,27 +23,27 @@ class Findings:
     def __init__(
         self,
         workspace: Workspace,
-        bench: Bench,
+        runtime: SuiteRuntime,
         *,
         is_audit: bool = False,
-        is_booked: bool = True,
+        is_enqueued: bool = True,
         is_request: bool = False,
         since: str | None = None,
     ) -> None:
-        """A likely wave is for saves that are not yet booked."""
-        self._bench = bench
-        self.tick = workspace.ledger.tick
-        self._is_booked = is_booked
-        self.evidence = Evidence(
-            workspace, bench, trusts_the_graph=not is_audit, is_request=is_request, since=since
+        """A likely run is for saves that are not yet booked."""
+        self._runtime = runtime
+        self.revision = workspace.revisions.latest
+        self._is_enqueued = is_enqueued
+        self.context = FailureContext(
+            workspace, runtime, trusts_the_graph=not is_audit, is_request=is_request, since=since
         )
         self.job = Job()  # the one that failed
 
     def provisional(self, outcome: Outcome, *, with_blame: bool) -> Finding | None:
         """Blame costs milliseconds, which the first word of a failure cannot spare."""
-        if outcome.fault is None:
+        if outcome.error_info is None:
             return None
-        return self.of(Case(outcome, outcome.fault), with_blame=with_blame)
+        return self.of(Case(outcome, outcome.error_info), with_blame=with_blame)
 
     def provisional_records(self, result: RunResult) -> list[Record]:
         """Of a likely run."""
@@ -57,14 +57,14 @@ class Findings:
         return records
 
     def of(self, case: Case, *, with_blame: bool = True) -> Finding:
-        outcome, fault = case.outcome, case.fault
-        verdict = case.verdict or first_impression(case, self.evidence)
-        category = category_of(fault)
+        outcome, error_info = case.outcome, case.error_info
+        verdict = case.verdict or first_impression(case, self.context)
+        category = category_of(error_info)
         if verdict.pattern and category in ("assertion", "error"):
             category = "flaky"
-        related = self.evidence.blame.related(outcome) if with_blame else []
+        related = self.context.blame.related(outcome) if with_blame else []
         if not related and (verdict.is_intermittent or verdict.follows_others):
-            related = self.evidence.recently_related(outcome)
+            related = self.context.recently_related(outcome)
         if not related and verdict.follows_others and (file := case.past.product_edit):
             related = [RelatedChange(file=file, line=None)]
         suggestion = verdict.suggestion
@@ -76,18 +76,18 @@ class Findings:
         # An earlier test's set-up, or the machine, can explain a later pass.
         is_explained = verdict.issue or (verdict.pattern == "order_dependent")
         is_regression = case.past.is_new and case.has_recurred and not is_explained
-        wants_chain = related and self._is_booked
+        wants_chain = related and self._is_enqueued
         finding = Finding(
             failure=Failure(
                 test_id=outcome.test_id,
                 test_name=outcome.name,
-                suite=self._bench.suite.name,
+                suite=self._runtime.suite.name,
                 file=outcome.file,
-                line=fault.line or outcome.line,
-                rerun_command=rerun_command(self._bench, tests, seeds),
-                error_message=fault.message,
-                stack_trace=fault.stack_trace,
-                output=fault.output,
+                line=error_info.line or outcome.line,
+                rerun_command=rerun_command(self._runtime, tests, seeds),
+                error_message=error_info.message,
+                stack_trace=error_info.stack_trace,
+                output=error_info.output,
                 classification=verdict.classification,
                 classification_reason=verdict.reason,
                 confidence=verdict.confidence,
@@ -98,14 +98,14 @@ class Findings:
                 suggestion=suggestion,
                 artifacts=outcome.artifacts,
                 group=digest_of(ascii(verdict.issue or signature).encode())[:12],
-                import_chain=self.evidence.blame.path_to(outcome.file, related)
+                import_chain=self.context.blame.path_to(outcome.file, related)
                 if wants_chain
                 else [],
             ),
             signature=signature,
             manner=case.manner,
-            tick=self.tick,
-            frames=fault.frames,
+            revision=self.revision,
+            frames=error_info.frames,
             tolerated=verdict.tolerated,
             fails_alone=verdict.fails_alone,
             missing_program=verdict.missing_program,
@@ -129,7 +129,7 @@ class Findings:
         return finding
 
     def ignored(self, case: Case) -> Finding:
-        verdict = first_impression(case, self.evidence)
+        verdict = first_impression(case, self.context)
         reason = "The project's own command ignores test failures, so it was not run again."
         case.verdict = replace(verdict, reason=reason, tolerated=True, fails_alone=True)
         return self.of(case).model_copy(update={"is_ignored": True})
@@ -137,59 +137,61 @@ class Findings:
     def recurred(self, case: Case, proof: str, *, like: Finding | None) -> Finding:
         """For a failure that came with an edit, has passed since, and has now failed again."""
         if like and like.is_intermittent and like.seeds == case.seeds and not like.passes:
-            is_the_same = (like.signature, like.frames) == (case.signature, case.fault.frames)
+            is_the_same = (like.signature, like.frames) == (case.signature, case.error_info.frames)
             if is_the_same:
                 failure = like.failure.model_copy(update={"is_new": self._is_new(case.outcome)})
-                return like.model_copy(update={"failure": failure, "tick": self.tick})
-        case.past, case.has_recurred = self.evidence.past(case.outcome), True
+                return like.model_copy(update={"failure": failure, "revision": self.revision})
+        case.past, case.has_recurred = self.context.past(case.outcome), True
         fails_alone = bool(like and like.fails_alone)
-        verdict = intermittent(case, self.evidence, proof)
+        verdict = intermittent(case, self.context, proof)
         case.verdict = replace(verdict, fails_alone=fails_alone, needs_others=not fails_alone)
         return self.of(case).model_copy(update={"is_regression": True})
 
     def unchanged(self, case: Case) -> Finding | None:
         """The standing finding, if the test has failed just so again and nothing has changed for it."""
-        record = self._bench.account.records.get(case.outcome.key)
+        record = self._runtime.store.records.get(case.outcome.key)
         earlier = record.finding if record else None
         if (
             earlier is None
             or earlier.tolerated
             or earlier.issue
             or not earlier.failure.retry_results
-            or (earlier.signature, earlier.frames) != (case.signature, case.fault.frames)
-            or not self.evidence.blame.edits_since(earlier.tick)  # the environment changed, then
-            or self.evidence.blame.is_reached(case.outcome.file, earlier.tick)
+            or (earlier.signature, earlier.frames) != (case.signature, case.error_info.frames)
+            or not self.context.blame.edits_since(earlier.revision)  # the environment changed, then
+            or self.context.blame.is_reached(case.outcome.file, earlier.revision)
         ):
             return None
         failure = earlier.failure.model_copy(update={"is_new": False})
-        return earlier.model_copy(update={"failure": failure, "tick": self.tick, "passes": 0})
+        return earlier.model_copy(
+            update={"failure": failure, "revision": self.revision, "passes": 0}
+        )
 
     def record(self, outcome: Outcome, finding: Finding | None) -> Record:
-        passed_at = self.evidence.blame.base_of(outcome) if outcome.failed else self.tick
+        passed_at = self.context.blame.base_of(outcome) if outcome.failed else self.revision
         return Record.of(outcome, finding, passed_at)
 
     def _is_new(self, outcome: Outcome, *, with_history: bool = True) -> bool | None:
-        account = self._bench.account
-        if record := account.records.get(outcome.key):
+        store = self._runtime.store
+        if record := store.records.get(outcome.key):
             finding = record.finding
-            if finding and finding.tick == self.tick and self._is_booked:
+            if finding and finding.revision == self.revision and self._is_enqueued:
                 return finding.failure.is_new  # nothing has been saved since
             return not (record.is_blocking or (finding and finding.is_ignored))
-        if outcome.key == WHOLE_COMMAND and account.state.attempted_at >= 0:
+        if outcome.key == WHOLE_COMMAND and store.state.attempted_at >= 0:
             return True  # a failure of it would have stood until it passed
-        if with_history and (seen := next(self.evidence.blame.earlier(outcome.key), None)):
+        if with_history and (seen := next(self.context.blame.earlier(outcome.key), None)):
             return seen[1].has_passed or seen[1].result == "skip"
-        return True if account.state.attempted_at >= 0 else None
+        return True if store.state.attempted_at >= 0 else None
 
 
 def is_ignored(outcome: Outcome, result: RunResult) -> bool:
     """A crash or a hang never is: the project's own command would not get past it."""
-    is_ordinary = bool(outcome.fault and outcome.fault.ending == "raised")
+    is_ordinary = bool(outcome.error_info and outcome.error_info.ending == "raised")
     return result.failures_ignored and is_ordinary and outcome.key != WHOLE_COMMAND
 
 
 def in_doubt(record: Record) -> Record:
-    """Files changed under its experiments, so a pass there may be somebody's mend."""
+    """Files changed under its experiments, so a pass there may be somebody's fix."""
     finding = record.finding
     if not (record.failed and finding and finding.flaky) or finding.passes:
         return record

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from mouse.engine.failures.rerun_commands import rerun_command
-from mouse.engine.failures.reruns import Laboratory
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.failures.reruns import Rerunner
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.history import Entry
 from mouse.model.jobs import STALL_LIMIT_S, Job
@@ -23,7 +23,7 @@ def victims(records: Iterable[Record]) -> list[Record]:
     return [r for r in found[:_MAX_VICTIMS] if r.finding and not r.finding.was_bisected]
 
 
-async def name_polluter(laboratory: Laboratory, victim: Record, entries: dict[str, Entry]) -> None:
+async def name_polluter(rerunner: Rerunner, victim: Record, entries: dict[str, Entry]) -> None:
     """`entries` are those of the run in which it failed."""
     finding = victim.finding
     assert finding
@@ -32,46 +32,50 @@ async def name_polluter(laboratory: Laboratory, victim: Record, entries: dict[st
         order = [Target(e.test_id, e.key) for e in entries.values() if e.worker == worker]
         earlier = order[: [test.key for test in order].index(victim.key)]
         files = list(dict.fromkeys(test.file for test in order))
-        polluter = await laboratory.conduct(
+        polluter = await rerunner.perform(
             find_polluter(victim.target, earlier, files, finding.seeds)
         )
-        _explain(laboratory.bench, victim.target, finding, polluter)
+        _explain(rerunner.runtime, victim.target, finding, polluter)
     finding.was_bisected = True
 
 
-async def name_standing_polluters(workspace: Workspace, bench: Bench, listener: Listener) -> None:
-    suite, account = bench.suite, bench.account
+async def name_known_polluters(
+    workspace: Workspace, runtime: SuiteRuntime, listener: Listener
+) -> None:
+    suite, store = runtime.suite, runtime.store
     job = Job(
-        support=bench.setup_files(),
+        support=runtime.setup_files(),
         timeout_s=suite.timeout,
         stall_s=STALL_LIMIT_S,
         low_priority=True,
     )
-    for victim in victims(account.failing):
+    for victim in victims(store.failing):
         assert victim.finding
-        runs = workspace.history.at_tick(suite.name, victim.finding.tick)
+        runs = workspace.history.at_revision(suite.name, victim.finding.revision)
         run = next((run for run in runs if victim.key in run.entries), None)
-        laboratory = Laboratory(bench=bench, job=job, listener=listener)
-        await name_polluter(laboratory, victim, run.entries if run else {})
-        with workspace.ledger.atomically():
-            account.replace_records([victim], ())
-            remember_polluter(bench, victim)
+        rerunner = Rerunner(runtime=runtime, job=job, listener=listener)
+        await name_polluter(rerunner, victim, run.entries if run else {})
+        with workspace.revisions.atomically():
+            store.replace_records([victim], ())
+            remember_polluter(runtime, victim)
             if flaky := victim.finding.flaky:
                 workspace.history.revise_evidence(suite.name, victim.key, flaky.evidence)
 
 
-def remember_polluter(bench: Bench, victim: Record) -> None:
-    """From now on, a wave with either file has both."""
+def remember_polluter(runtime: SuiteRuntime, victim: Record) -> None:
+    """From now on, a run with either file has both."""
     if victim.finding and (file := victim.finding.polluter_file) and file != victim.file:
-        bench.account.link([(file, victim.file)])
+        runtime.store.link([(file, victim.file)])
 
 
-def _explain(bench: Bench, victim: Target, finding: Finding, polluter: Target | None) -> None:
+def _explain(
+    runtime: SuiteRuntime, victim: Target, finding: Finding, polluter: Target | None
+) -> None:
     failure, flaky = finding.failure, finding.flaky
     if polluter is None:
         failure.classification_reason += " No single one of them makes it fail."
     else:
-        command = rerun_command(bench, [polluter, victim], finding.seeds._replace(hash=None))
+        command = rerun_command(runtime, [polluter, victim], finding.seeds._replace(hash=None))
         is_file = polluter.key == polluter.file
         culprit = f"{polluter.file} is imported" if is_file else polluter.test_id
         failure.confidence, failure.rerun_command = 0.95, command

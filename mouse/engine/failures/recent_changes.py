@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from mouse.engine.failures.blame import Blame
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.prose import is_prose
-from mouse.impact.reach import is_felt
+from mouse.impact.reach import affects
 from mouse.model.edits import Depth
 from mouse.model.outcomes import Outcome
 from mouse.triage.repeats import RERUNS
@@ -30,9 +30,9 @@ class Change(NamedTuple):
 class RecentChanges:
     """For one run of one suite."""
 
-    def __init__(self, workspace: Workspace, bench: Bench, blame: Blame) -> None:
+    def __init__(self, workspace: Workspace, runtime: SuiteRuntime, blame: Blame) -> None:
         self._workspace = workspace
-        self._bench = bench
+        self._runtime = runtime
         self._blame = blame
         self._edited = cache(self._edited_since)
         self.uses_hashes = cache(self._uses_hashes)
@@ -41,11 +41,11 @@ class RecentChanges:
         """A few passes since an edit do not acquit it: an intermittent failure passes too."""
         blame, key = self._blame, outcome.key
         base = blame.base_of(outcome)
-        passes = [tick for tick, entry in blame.earlier(key) if entry.has_passed][:RERUNS]
-        ticks: list[int | None] = [base, *passes]
+        passes = [revision for revision, entry in blame.earlier(key) if entry.has_passed][:RERUNS]
+        revisions: list[int | None] = [base, *passes]
         if len(passes) < RERUNS:
-            ticks.append(None)  # history may have begun after the edit
-        reached = list(islice((t for t in ticks if blame.is_reached(outcome.file, t)), 1))
+            revisions.append(None)  # history may have begun after the edit
+        reached = list(islice((t for t in revisions if blame.is_reached(outcome.file, t)), 1))
         since = reached[0] if reached else base
         return Change(since, bool(reached), self._was_flaky_before(outcome))
 
@@ -69,22 +69,22 @@ class RecentChanges:
         )
 
     def _was_flaky_before(self, outcome: Outcome) -> bool:
-        history, suite = self._workspace.history, self._bench.suite.name
+        history, suite = self._workspace.history, self._runtime.suite.name
         first_seen = history.first_seen_flaky(suite, outcome.key)
         if first_seen is None or not history.flaky_manners(suite, outcome.key):
             return False
         runs = [run for run in self._blame.latest_runs() if outcome.key in run.entries]
-        on_this_code = [r for r in runs if not self._blame.is_reached(outcome.file, r.tick)]
+        on_this_code = [r for r in runs if not self._blame.is_reached(outcome.file, r.revision)]
         return all(first_seen < run.finished_at for run in on_this_code)
 
     def _edited_since(self, since: int | None) -> list[str]:
         edits = self._blame.edits_since(since)[:_MOST_FILES]
-        return [edit.path for edit in edits if is_felt(edit, self._bench.knowledge)]
+        return [edit.path for edit in edits if affects(edit, self._runtime.index)]
 
     def _is_product(self, path: str) -> bool:
-        bench = self._bench
-        is_for_tests = bench.knowledge.is_named_as_test(path) or bench.runner.setup_scope(path)
-        return bench.speaks(path) and not (is_for_tests or _TEST_FOLDER.search(path))
+        runtime = self._runtime
+        is_for_tests = runtime.index.is_named_as_test(path) or runtime.runner.setup_scope(path)
+        return runtime.speaks(path) and not (is_for_tests or _TEST_FOLDER.search(path))
 
     def _uses_hashes(self, since: int | None) -> bool:
         return bool(_HASH_ORDER.search(self._blame.changed_text(since)))

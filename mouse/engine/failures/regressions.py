@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from mouse.engine.failures.context import Evidence
+from mouse.engine.failures.context import FailureContext
 from mouse.engine.failures.findings import Findings
-from mouse.engine.failures.reruns import Laboratory
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.failures.reruns import Rerunner
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.history import Seeds
 from mouse.model.outcomes import Outcome, RunResult
 from mouse.model.records import Finding, Record
@@ -15,76 +15,78 @@ from mouse.triage.case import Case
 from mouse.triage.repeats import BUDGET_MS, GLIMPSE_BUDGET_MS, RERUNS, Streak, extend
 
 
-def failing_seeds(bench: Bench, evidence: Evidence) -> Seeds:
+def failing_seeds(runtime: SuiteRuntime, context: FailureContext) -> Seeds:
     """A run keeps the seeds of a new failure, so that a pass shows the failure to be fixed."""
-    for record in bench.account.failing:
+    for record in runtime.store.failing:
         if (finding := record.finding) and finding.is_regression:
             # With other settings the runner may no longer shuffle, or take a seed at all.
-            is_valid = finding.seeds.random is None or evidence.has_same_settings(finding.tick)
+            is_valid = finding.seeds.random is None or context.has_same_settings(finding.revision)
             return finding.seeds if is_valid else finding.seeds._replace(random=None)
-    likely = (r.finding for r in bench.provisional.values() if r.finding and r.is_blocking)
+    likely = (r.finding for r in runtime.provisional.values() if r.finding and r.is_blocking)
     return next((finding.seeds for finding in likely if finding.failure.is_new), Seeds())
 
 
 async def still_failing(
-    laboratory: Laboratory, findings: Findings, result: RunResult, *, may_rerun: bool
+    rerunner: Rerunner, findings: Findings, result: RunResult, *, may_rerun: bool
 ) -> dict[str, Record]:
     """Records, by key, to stand in place of passes that prove too little."""
-    job, evidence = laboratory.job, findings.evidence
+    job, context = rerunner.job, findings.context
     passed = {o.key: o for o in result.outcomes if o.passed and not o.failed}
     is_partial = bool(job.tests or job.filter)
-    standing: dict[str, Finding] = {}
+    last_known: dict[str, Finding] = {}
     streaks = []
     held = {}
-    for record in laboratory.bench.account.failing:
+    for record in rerunner.runtime.store.failing:
         outcome = passed.get(record.key)
-        finding = outcome and evidence.regression(outcome)
+        finding = outcome and context.regression(outcome)
         if not (outcome and finding):
             continue
         is_comparable = finding.fails_alone or not is_partial
         if is_comparable and (may_rerun or finding.is_intermittent):
             seeds = Seeds(*outcome.seeds or (result.seed, result.hash_seed))
             passes = finding.passes + (seeds == finding.seeds)
-            standing[record.key] = finding
+            last_known[record.key] = finding
             streaks.append(Streak(key=record.key, seeds=finding.seeds, passes=passes))
         elif finding.is_intermittent:
             held[record.key] = record
-    glimpses = _glimpses(laboratory.bench, findings, passed) if may_rerun else []
+    glimpses = _glimpses(rerunner.runtime, findings, passed) if may_rerun else []
     for each, budget_ms in ((streaks, BUDGET_MS), (glimpses, GLIMPSE_BUDGET_MS)):
         if may_rerun:
-            await laboratory.conduct(
+            await rerunner.perform(
                 extend(each, duration_ms=result.duration_ms, budget_ms=budget_ms)
             )
     for streak in (*streaks, *glimpses):
         key, failure = streak.key, streak.failure
-        if failure and failure.fault:
-            case = Case(failure, failure.fault, seeds=streak.seeds)
+        if failure and failure.error_info:
+            case = Case(failure, failure.error_info, seeds=streak.seeds)
             proof = "it passed, and then failed again with nothing changed"
             held[key] = findings.record(
-                failure, findings.recurred(case, proof, like=standing.get(key))
+                failure, findings.recurred(case, proof, like=last_known.get(key))
             )
-        elif streak.is_open and key in standing:
-            finding = _after_passes(standing[key], streak.passes, findings.tick)
-            held[key] = replace(laboratory.bench.account.records[key], finding=finding)
+        elif streak.is_open and key in last_known:
+            finding = _after_passes(last_known[key], streak.passes, findings.revision)
+            held[key] = replace(rerunner.runtime.store.records[key], finding=finding)
     return held
 
 
-def _glimpses(bench: Bench, findings: Findings, passed: dict[str, Outcome]) -> list[Streak]:
+def _glimpses(
+    runtime: SuiteRuntime, findings: Findings, passed: dict[str, Outcome]
+) -> list[Streak]:
     """New failures of the likely run. Most are its own artefacts, so only a second one counts."""
-    failing = {record.key for record in bench.account.failing}
+    failing = {record.key for record in runtime.store.failing}
     return [
         Streak(key=key, seeds=record.finding.seeds, passes=1)
-        for key, record in bench.provisional.items()
+        for key, record in runtime.provisional.items()
         if record.is_blocking
         and record.finding
         and record.finding.failure.category != "timeout"
         and key in passed
         and key not in failing
-        and findings.evidence.past(passed[key]).is_new
+        and findings.context.past(passed[key]).is_new
     ]
 
 
-def _after_passes(finding: Finding, passes: int, tick: int) -> Finding:
+def _after_passes(finding: Finding, passes: int, revision: int) -> Finding:
     failure = finding.failure
     reason = (
         "It has been intermittent since this change: it has passed"
@@ -108,6 +110,6 @@ def _after_passes(finding: Finding, passes: int, tick: int) -> Finding:
             "flaky": flaky,
             "is_intermittent": True,
             "passes": passes,
-            "tick": tick,
+            "revision": revision,
         }
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.history import Seeds
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, Target
@@ -19,13 +19,13 @@ def targets_of(job: Job) -> list[Target]:
     return named if 0 < len(named) <= _MOST_NAMED else [Target.named(WHOLE_COMMAND)]
 
 
-def rerun_command(bench: Bench, tests: list[Target], seeds: Seeds) -> str:
+def rerun_command(runtime: SuiteRuntime, tests: list[Target], seeds: Seeds) -> str:
     is_whole = any(test.key == WHOLE_COMMAND for test in tests)
-    if seeds.random is not None and isinstance(bench.runner, Seeder) and not is_whole:
+    if seeds.random is not None and isinstance(runtime.runner, Seeder) and not is_whole:
         asked = list(map(askable, tests))
-        command = bench.setting.mask(bench.runner.seeded_rerun_command(asked, seeds.random))
+        command = runtime.context.mask(runtime.runner.seeded_rerun_command(asked, seeds.random))
     else:
-        command = bench.rerun_command(tests)
+        command = runtime.rerun_command(tests)
     if seeds.hash is None:
         return command
     setting = f"PYTHONHASHSEED={seeds.hash}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from mouse.engine.executor.sharding import run_split
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
 from mouse.runners.protocol import Listener
@@ -14,17 +14,17 @@ from mouse.triage.case import Experiment, Found, Inquiry, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
-class Laboratory:
+class Rerunner:
     """Repeats one run, or parts of it, in fresh processes."""
 
-    bench: Bench
+    runtime: SuiteRuntime
     job: Job
     listener: Listener
     backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
     was_split: bool = False  # between workers
     repeats: list[RunResult] = field(default_factory=list)  # of the whole job
 
-    async def conduct(self, inquiry: Inquiry[Found]) -> Found:
+    async def perform(self, inquiry: Inquiry[Found]) -> Found:
         try:
             experiment = next(inquiry)
             while True:
@@ -44,9 +44,9 @@ class Laboratory:
         )
         if experiment.tests:
             job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
-            result = await self.bench.runner.run(job, self.listener)
+            result = await self.runtime.runner.run(job, self.listener)
         else:
-            run = partial(run_split, self.bench) if self.was_split else self.bench.runner.run
+            run = partial(run_split, self.runtime) if self.was_split else self.runtime.runner.run
             result = await run(job, self.listener)
             self.repeats.append(result)
         outcomes = {outcome.key: outcome for outcome in result.outcomes}

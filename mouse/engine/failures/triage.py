@@ -1,7 +1,7 @@
 """Gives each failure of a cold run its finding, and runs what the failures kept from starting."""
 
 from mouse.engine.failures.findings import Findings, is_ignored
-from mouse.engine.failures.reruns import Laboratory
+from mouse.engine.failures.reruns import Rerunner
 from mouse.model.outcomes import WHOLE_COMMAND, Outcome, RunResult
 from mouse.model.records import Finding
 from mouse.model.report import RunError
@@ -18,7 +18,7 @@ class Failures:
 
     def __init__(
         self,
-        laboratory: Laboratory,
+        rerunner: Rerunner,
         findings: Findings,
         result: RunResult,
         *,
@@ -26,14 +26,14 @@ class Failures:
         afresh: bool,
     ) -> None:
         """Unless `afresh`, a failure that nothing has changed for keeps the class that it has."""
-        self._laboratory = laboratory
+        self._rerunner = rerunner
         self._findings = findings
         self._retries = retries
         self._afresh = afresh
         self.result = result
         self.found: dict[str, Finding] = {}  # by key, also where the project's own retry passed
-        bench = laboratory.bench
-        self.runs_whole = bench.kind.runs_whole or bool(bench.runner.reference().runs_whole)
+        runtime = rerunner.runtime
+        self.runs_whole = runtime.kind.runs_whole or bool(runtime.runner.reference().runs_whole)
 
     async def triage(self) -> None:
         for _ in range(_MOST_ROUNDS):
@@ -43,9 +43,9 @@ class Failures:
             self._forgive_timeouts()
             if not self._must_go_on:
                 return
-            laboratory = self._laboratory
-            rest = remainder(laboratory.job, [o for o in self.result.outcomes if _has_run(o)])
-            if not self._adopt(await laboratory.bench.runner.run(rest, laboratory.listener)):
+            rerunner = self._rerunner
+            rest = remainder(rerunner.job, [o for o in self.result.outcomes if _has_run(o)])
+            if not self._adopt(await rerunner.runtime.runner.run(rest, rerunner.listener)):
                 break
         await self._classify()
         self._forgive_timeouts()
@@ -62,30 +62,30 @@ class Failures:
         return (result.stopped_early or not result.complete) and not is_blocked
 
     async def _classify(self) -> None:
-        findings, result, evidence = self._findings, self.result, self._findings.evidence
-        evidence.order = [outcome.key for outcome in result.outcomes]
+        findings, result, context = self._findings, self.result, self._findings.context
+        context.order = [outcome.key for outcome in result.outcomes]
         facts = Circumstances(
             outcomes=result.outcomes,
             duration_ms=result.duration_ms,
             retries=self._retries,
             seed=result.seed,
             hash_seed=result.hash_seed,
-            witness=evidence,
+            context=context,
             runs_whole=self.runs_whole,
         )
         cases = []
         for outcome in (each for each in result.outcomes if each.key not in self.found):
-            if outcome.fault:
-                case = Case(outcome, outcome.fault, seeds=facts.seeds_of(outcome))
+            if outcome.error_info:
+                case = Case(outcome, outcome.error_info, seeds=facts.seeds_of(outcome))
                 if finding := self._without_reruns(case):
                     self.found[outcome.key] = finding
                 else:
                     cases.append(case)
-            elif outcome.hidden_fault:
-                case = Case(outcome, outcome.hidden_fault, [Attempt("runner", outcome)])
-                case.verdict = hidden_by_retry(case, evidence)
+            elif outcome.hidden_error_info:
+                case = Case(outcome, outcome.hidden_error_info, [Attempt("runner", outcome)])
+                case.verdict = hidden_by_retry(case, context)
                 self.found[outcome.key] = findings.of(case)
-        await self._laboratory.conduct(investigate(cases, facts))
+        await self._rerunner.perform(investigate(cases, facts))
         self.found |= {case.outcome.key: findings.of(case) for case in cases}
         if self._must_go_on and any(each.is_ignored for each in self.found.values()):
             # The project's own command leaves the same tests unstarted, and passes.
@@ -95,16 +95,16 @@ class Failures:
         findings, outcome = self._findings, case.outcome
         if is_ignored(outcome, self.result):
             return findings.ignored(case)
-        if outcome.key == WHOLE_COMMAND and not self._laboratory.bench.kind.runs_whole:
+        if outcome.key == WHOLE_COMMAND and not self._rerunner.runtime.kind.runs_whole:
             has_tests = len(self.result.outcomes) > 1
             return findings.of(case).model_copy(update={"came_before_tests": not has_tests})
-        standing = findings.evidence.regression(outcome)
-        if standing and standing.is_intermittent:
-            return findings.recurred(case, "it has failed again", like=standing)
+        last_known = findings.context.regression(outcome)
+        if last_known and last_known.is_intermittent:
+            return findings.recurred(case, "it has failed again", like=last_known)
         return None if self._afresh else findings.unchanged(case)
 
     def _adopt_from_repeats(self) -> bool:
-        repeats = self._laboratory.repeats
+        repeats = self._rerunner.repeats
         adopted = [self._adopt(repeat) for repeat in repeats]
         repeats.clear()
         return any(adopted)
@@ -139,7 +139,9 @@ class Failures:
 
     def _forgive_timeouts(self) -> None:
         result = self.result
-        timed_out = [o.key for o in result.outcomes if o.fault and o.fault.ending == "timed_out"]
+        timed_out = [
+            o.key for o in result.outcomes if o.error_info and o.error_info.ending == "timed_out"
+        ]
         if result.complete and all(self.found[key].tolerated for key in timed_out):
             result.errors = [error for error in result.errors if error.type != "timeout"]
 

@@ -49,7 +49,7 @@ class Waiters:
     def satisfied(
         self, present: Verified, reached: Verified | None
     ) -> Iterator[tuple[Waiter, Verified]]:
-        """`reached` is the depth of the wave that has just ended, for the tree that it began on."""
+        """`reached` is the depth of the run that has just ended, for the tree that it began on."""
         for waiter in self.unanswered():
             depths = [present, reached] if reached and waiter.is_covered else [present]
             depth = max(depths, key=DEPTHS.index)

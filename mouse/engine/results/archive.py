@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from mouse.engine.results.report import SuiteRun
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.evidence import Manifest, SuiteManifest, TestRecord, failure_record
 from mouse.model.outcomes import WHOLE_COMMAND
@@ -24,15 +24,15 @@ def keep_run(workspace: Workspace, report: Report, parts: list[SuiteRun]) -> Non
     workspace.runs.add(report, one_line(report))
 
 
-def records_of(bench: Bench, records: Collection[Record]) -> Iterator[TestRecord]:
+def records_of(runtime: SuiteRuntime, records: Collection[Record]) -> Iterator[TestRecord]:
     """A parameter can put a secret in a test's id. Failures were masked as they came in."""
-    mask = bench.setting.mask
+    mask = runtime.context.mask
     ids = "\n".join(record.test_id for record in records)
     has_secrets = mask(ids) != ids  # far quicker than masking each
     for record in records:
         is_a_test = record.key != WHOLE_COMMAND  # as in the summary
         test = TestRecord(
-            suite=bench.suite.name,
+            suite=runtime.suite.name,
             test_id=mask(record.test_id) if has_secrets else record.test_id,
             file=record.file,
             result=record.result,
@@ -52,12 +52,12 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
     folder = workspace.folders.of(report.run_id)
     suites, outputs = [], {}
     for part, suite in zip(parts, report.suites, strict=True):
-        setting = part.bench.setting
-        log = f"{setting.scratch.name}.log"
+        context = part.runtime.context
+        log = f"{context.scratch.name}.log"
         if output := part.output or "\n".join(filter(None, (e.context for e in part.errors))):
             outputs[log] = output
         artifacts = [path for path in map(Path, part.artifacts) if path.is_relative_to(folder)]
-        facts = part.bench.environment.facts
+        facts = part.runtime.environment.facts
         suites.append(
             SuiteManifest(
                 name=suite.name,
@@ -65,7 +65,7 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
                 status=suite.status,
                 exit_code=suite.exit_code,
                 files=part.files,
-                environment={name: setting.mask(value) for name, value in facts.items()},
+                environment={name: context.mask(value) for name, value in facts.items()},
                 output=log if output else None,
                 artifacts=[str(path.relative_to(folder)) for path in artifacts],
             )
@@ -80,5 +80,5 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
         tests=TESTS,
         suites=suites,
     )
-    tests = (test for part in parts for test in records_of(part.bench, part.records))
+    tests = (test for part in parts for test in records_of(part.runtime, part.records))
     workspace.folders.keep(manifest, tests, outputs)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mouse.engine.failures.context import Evidence
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.failures.context import FailureContext
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.outcomes import Outcome
 from mouse.model.records import Record
@@ -18,11 +18,11 @@ _SLOW_SUITE = 3, 2000
 _SLOW_TESTS_NAMED = 3
 
 
-def misses(workspace: Workspace, bench: Bench, records: list[Record]) -> Iterator[str]:
+def misses(workspace: Workspace, runtime: SuiteRuntime, records: list[Record]) -> Iterator[str]:
     """Failures that only an audit found. The changes before it will select them from now on."""
-    account = bench.account
-    changed = list(workspace.ledger.changes_after(account.state.whole_at))
-    shown = {each.key for each in account.failing if not (each.finding and each.finding.tolerated)}
+    store = runtime.store
+    changed = list(workspace.revisions.changes_after(store.state.whole_at))
+    shown = {each.key for each in store.failing if not (each.finding and each.finding.tolerated)}
     for record in records:
         finding = record.finding
         is_new = finding and record.failed and finding.failure.is_new and record.key not in shown
@@ -33,30 +33,30 @@ def misses(workspace: Workspace, bench: Bench, records: list[Record]) -> Iterato
             and record.file
             and not (finding.tolerated or finding.issue)
         ):
-            account.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
+            store.link((path, record.file) for path in changed[:_MAX_LINKS_PER_MISS])
             yield (
-                f"The audit found a miss: {record.test_id} fails, and no settled wave showed it."
+                f"The audit found a miss: {record.test_id} fails, and no settled run showed it."
                 f" From now on, a change to {listed(changed)} runs {record.file}."
             )
 
 
 def recoveries(
-    workspace: Workspace, bench: Bench, evidence: Evidence, outcomes: list[Outcome]
+    workspace: Workspace, runtime: SuiteRuntime, context: FailureContext, outcomes: list[Outcome]
 ) -> Iterator[str]:
     """A failure that was taken for real, and passes on identical inputs, was flaky after all."""
-    standing = {record.key: record.finding for record in bench.account.failing}
+    last_known = {record.key: record.finding for record in runtime.store.failing}
     for outcome in outcomes:
-        finding = standing.get(outcome.key)
+        finding = last_known.get(outcome.key)
         if (
             finding
             and finding.failure.classification == "real_failure"
             and finding.fails_alone
             and outcome.passed
             and not outcome.failed
-            and evidence.failed_on_these_inputs(outcome.key, finding.tick)
+            and context.failed_on_these_inputs(outcome.key, finding.revision)
         ):
             proof = "It has both failed and passed on identical inputs."
-            diagnosis = patterns.explain(Case.recalled(outcome, finding), evidence.sources(outcome))
+            diagnosis = patterns.explain(Case.recalled(outcome, finding), context.sources(outcome))
             flaky = FlakyCandidate(
                 test_id=outcome.test_id,
                 test_name=outcome.name,
@@ -64,16 +64,16 @@ def recoveries(
                 pattern=diagnosis.pattern,
                 evidence=f"{proof} {diagnosis.evidence}".strip(),
             )
-            workspace.history.note_flaky(bench.suite.name, outcome.key, flaky, finding.manner)
+            workspace.history.note_flaky(runtime.suite.name, outcome.key, flaky, finding.manner)
             yield f"{outcome.test_id} is flaky. {proof}"
 
 
-def slowdowns(bench: Bench, records: list[Record]) -> Iterator[str]:
-    standing = bench.account.records
+def slowdowns(runtime: SuiteRuntime, records: list[Record]) -> Iterator[str]:
+    last_known = runtime.store.records
     pairs = [
         (record, usual.duration_ms)
         for record in records
-        if (usual := standing.get(record.key))
+        if (usual := last_known.get(record.key))
         and usual.passed
         and not (usual.failed or record.failed)
     ]
@@ -83,7 +83,7 @@ def slowdowns(bench: Bench, records: list[Record]) -> Iterator[str]:
     timings = [(r.test_id, r.duration_ms, usual_ms) for r, usual_ms in slow[:_SLOW_TESTS_NAMED]]
     now_ms, before_ms = sum(r.duration_ms for r, _ in pairs), sum(usual_ms for _, usual_ms in pairs)
     if _is_slow(now_ms, before_ms, *_SLOW_SUITE):
-        timings.append((f"The suite {bench.suite.name}", now_ms, before_ms))
+        timings.append((f"The suite {runtime.suite.name}", now_ms, before_ms))
     for name, took_ms, usual_ms in timings:
         yield f"{name} was far slower than usual: {duration(took_ms)}, against {duration(usual_ms)}."
 

@@ -19,37 +19,39 @@ from mouse.project.fingerprints import stamps_of
 
 def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: bool) -> SuiteRun:
     """`was_disturbed` says that inputs changed under it, so that it proves nothing about a test."""
-    bench, result, account = run.bench, run.result, run.bench.account
+    runtime, result, store = run.runtime, run.result, run.runtime.store
     if was_disturbed:
         run.records = list(map(in_doubt, run.records))
     for record in run.records:
-        provisional = bench.provisional.get(record.key)
+        provisional = runtime.provisional.get(record.key)
         if provisional and provisional.failed and not record.failed:
-            bench.stale_traces.add(record.key)
-    bench.provisional = {}
-    warnings = [*run.warnings, *result.warnings, *comparison.slowdowns(bench, run.records)]
-    with workspace.ledger.atomically():
+            runtime.stale_traces.add(record.key)
+    runtime.provisional = {}
+    warnings = [*run.warnings, *result.warnings, *comparison.slowdowns(runtime, run.records)]
+    with workspace.revisions.atomically():
         if not was_disturbed:
-            warnings += comparison.recoveries(workspace, bench, run.findings.evidence, _passes(run))
+            warnings += comparison.recoveries(
+                workspace, runtime, run.findings.context, _passes(run)
+            )
             warnings += (
-                comparison.misses(workspace, bench, run.records) if run.plan.is_audit else ()
+                comparison.misses(workspace, runtime, run.records) if run.plan.is_audit else ()
             )
         if run.plan.is_a_guest and not (
-            result.complete and bench.identity == account.state.identity
+            result.complete and runtime.identity == store.state.identity
         ):
             _ask_for_a_second_opinion(workspace, run)
         elif run.tests is not None or run.plan.filter:
-            account.replace_records([r for r in run.records if _may_stand(run, r)], ())
+            store.replace_records([r for r in run.records if _may_stand(run, r)], ())
         else:
             _enter_whole_files(run)
         _resume_after_failures(workspace, run)
-        account.state.needs_build |= run.needed_a_build
-        bench.learn_again()
+        store.state.needs_build |= run.needed_a_build
+        runtime.invalidate_index()
         if run.records and not was_disturbed:
             _remember(workspace, run, run_id)
-        account.save_state()
+        store.save_state()
     return SuiteRun(
-        bench=bench,
+        runtime=runtime,
         records=run.records,
         errors=result.errors,
         warnings=warnings,
@@ -82,51 +84,51 @@ def _has_every_test(run: ColdRun) -> bool:
 
 def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
     """Once nothing fails, the tests that a failure kept from starting are due."""
-    account = run.bench.account
-    state = account.state
-    if any(record.is_blocking for record in account.failing) or state.errors:
+    store = run.runtime.store
+    state = store.state
+    if any(record.is_blocking for record in store.failing) or state.errors:
         return
     reason = "a failure kept some of its tests from starting"
     pending = Selection(
-        files=dict.fromkeys(state.pending_files, reason),
-        whole=reason if state.is_all_pending else None,
+        files=dict.fromkeys(state.unstarted_files, reason),
+        whole=reason if state.is_all_unstarted else None,
     )
     if pending:
-        account.owe(pending, workspace.ledger.advance({}))
+        store.enqueue(pending, workspace.revisions.advance({}))
 
 
 def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:
     """Results from another environment are not the daemon's, but it looks again where they differ."""
-    standing = run.bench.account.records
+    last_known = run.runtime.store.records
     differing = {
         record.file
         for record in run.records
-        if record.key in standing and bool(record.failed) != bool(standing[record.key].failed)
+        if record.key in last_known and bool(record.failed) != bool(last_known[record.key].failed)
     }
     if differing:
         selection = Selection(files=dict.fromkeys(differing, "`mouse run` saw another result"))
-        selection.add(failing_now(run.bench))
-        selection.add(run.bench.account.owed)
-        run.bench.account.owe(selection, workspace.ledger.advance({}))
+        selection.add(failing_now(run.runtime))
+        selection.add(run.runtime.store.pending)
+        run.runtime.store.enqueue(selection, workspace.revisions.advance({}))
 
 
 def _may_stand(run: ColdRun, record: Record) -> bool:
     """A pass without the tests that it failed among does not clear a failure."""
-    standing = run.bench.account.records.get(record.key)
-    finding = standing and standing.finding
+    last_known = run.runtime.store.records.get(record.key)
+    finding = last_known and last_known.finding
     return bool(record.failed or not finding or finding.fails_alone or finding.tolerated)
 
 
-def _left_standing(run: ColdRun) -> list[Record]:
+def _still_failing(run: ColdRun) -> list[Record]:
     """Failures that the run has no result for, and that it was too short to clear."""
     result, ran = run.result, {record.key for record in run.records}
     is_finished = result.complete and not result.stopped_early
     has_passed = _has_every_test(run) and not any(record.is_blocking for record in run.records)
     kept = []
-    for record in run.bench.account.failing:
+    for record in run.runtime.store.failing:
         if record.key in ran or not record.finding:
             continue
-        if record.key == WHOLE_COMMAND and not run.bench.kind.runs_whole:
+        if record.key == WHOLE_COMMAND and not run.runtime.kind.runs_whole:
             # A failing test hides a later step, but shows that an earlier one has passed.
             got_past = record.finding.came_before_tests and run.files is None and ran
             kept += [] if has_passed or got_past else [record]
@@ -136,25 +138,25 @@ def _left_standing(run: ColdRun) -> list[Record]:
 
 
 def _enter_whole_files(run: ColdRun) -> None:
-    account, result = run.bench.account, run.result
-    state, seen = account.state, result.observations
+    store, result = run.runtime.store, run.result
+    state, seen = store.state, result.observations
     files = None if run.files is None else set(run.files)
-    owed = account.owed
-    covers_all_owed = files is None or not (owed.whole or owed.files.keys() - files)
-    account.replace_records([*run.records, *_left_standing(run)], files)
+    pending = store.pending
+    covers_all_pending = files is None or not (pending.whole or pending.files.keys() - files)
+    store.replace_records([*run.records, *_still_failing(run)], files)
     if result.complete:
         observed = files
         if result.stopped_early:  # what it did not get to keeps the usage that it has
             observed = seen.usage.keys() - {SESSION}
-            _note_pending(state, files)
+            _note_unstarted(state, files)
         else:
-            state.pending_files = set() if files is None else state.pending_files - files
-            state.is_all_pending &= files is not None
-        account.replace_usage(seen.usage, observed, run.digests)
+            state.unstarted_files = set() if files is None else state.unstarted_files - files
+            state.is_all_unstarted &= files is not None
+        store.replace_usage(seen.usage, observed, run.digests)
         failed = {record.file for record in run.records if record.failed}
         state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
-        account.pay(files, run.tick)
-        state.whole_at = run.tick if files is None else state.whole_at
+        store.complete(files, run.revision)
+        state.whole_at = run.revision if files is None else state.whole_at
         state.spawning_modules = seen.spawning_modules | (
             state.spawning_modules if observed else set()
         )
@@ -163,25 +165,25 @@ def _enter_whole_files(run: ColdRun) -> None:
         unfinished = Selection(
             files=dict.fromkeys(files or (), reason), whole=None if files else reason
         )
-        account.owe(unfinished, run.tick)
+        store.enqueue(unfinished, run.revision)
         if not result.errors:  # which would make the next run a whole one anyway
-            _note_pending(state, files)
-    run.bench.note_surroundings(seen.outside, since=run.began_at)
+            _note_unstarted(state, files)
+    run.runtime.note_surroundings(seen.outside, since=run.began_at)
     state.patterns = seen.patterns or state.patterns
     state.ran = run.files
     if result.outcomes:
         state.omissions = result.omissions
-    if covers_all_owed:
-        state.attempted_at = run.tick
-    if covers_all_owed or result.errors:  # or the error that left the rest owed still stands
+    if covers_all_pending:
+        state.attempted_at = run.revision
+    if covers_all_pending or result.errors:  # or the error that left the rest owed still stands
         state.errors, state.raw_output = result.errors, _unparsed(result)
         state.exit_code, state.retry_count = result.exit_code, run.retry_count
         state.build_status, state.artifacts = result.build_status, run.artifacts
 
 
-def _note_pending(state: SuiteState, files: set[str] | None) -> None:
-    state.pending_files |= files or set()
-    state.is_all_pending |= files is None
+def _note_unstarted(state: SuiteState, files: set[str] | None) -> None:
+    state.unstarted_files |= files or set()
+    state.is_all_unstarted |= files is None
 
 
 def _unparsed(result: RunResult) -> str:
@@ -189,27 +191,27 @@ def _unparsed(result: RunResult) -> str:
 
 
 def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
-    bench, name = run.bench, run.bench.suite.name
+    runtime, name = run.runtime, run.runtime.suite.name
     workspace.history.add(
         name,
         SuiteHistory(
             run_id=run_id,
             finished_at=time.time(),
-            tick=run.tick,
-            tree=run.findings.evidence.tree_tested(run.result.observations.usage.values()),
-            environment=bench.environment_digest,
-            facts=bench.environment.facts,
+            revision=run.revision,
+            tree=run.findings.context.tree_tested(run.result.observations.usage.values()),
+            environment=runtime.environment_digest,
+            facts=runtime.environment.facts,
             seed=run.result.seed,
             entries=run.entries(),
         ),
     )
-    folders = os.get_exec_path(bench.setting.variables)
+    folders = os.get_exec_path(runtime.context.variables)
     for record in run.records:
         finding = record.finding
         if finding and finding.flaky:
             manner = None if finding.is_regression else finding.manner
             workspace.history.note_flaky(name, record.key, finding.flaky, manner)
-        polluters.remember_polluter(bench, record)
+        polluters.remember_polluter(runtime, record)
         if finding and finding.missing_program:  # so that installing it is noticed
             places = (os.path.join(folder, finding.missing_program) for folder in folders)
-            bench.account.state.witnesses |= stamps_of(filter(os.path.isabs, places))
+            runtime.store.state.fingerprints |= stamps_of(filter(os.path.isabs, places))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.outcomes import WHOLE_COMMAND, Omission
 from mouse.model.records import Record
@@ -30,7 +30,7 @@ _REAL_FIRST = ("real_failure", "environment_issue", "flaky_candidate")
 class SuiteRun:
     """One suite's part of a report."""
 
-    bench: Bench
+    runtime: SuiteRuntime
     records: Collection[Record] = ()
     errors: list[RunError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -49,7 +49,7 @@ class SuiteRun:
 
     def not_checked(self) -> list[NotChecked]:
         return [
-            NotChecked(suite=self.bench.suite.name, what=each.what, why=each.why)
+            NotChecked(suite=self.runtime.suite.name, what=each.what, why=each.why)
             for each in self.omissions
             if not (self.is_full and each.only_below_full)
         ]
@@ -110,8 +110,8 @@ def assemble(
     )
     report.warnings += [w for w in map(_ignored_failures, runs) if w and w not in report.warnings]
     if not is_likely:
-        workspace.routing.look(workspace.files.digests, workspace.ledger.tick)
-    has_every_test = len(runs) == len(workspace.benches) and not (errors or is_likely)
+        workspace.routing.look(workspace.files.digests, workspace.revisions.latest)
+    has_every_test = len(runs) == len(workspace.runtimes) and not (errors or is_likely)
     workspace.routing.fill(
         report,
         (record for run in runs for record in run.records),
@@ -130,14 +130,14 @@ def worst(statuses: Iterable[Status]) -> Status:
 def _ignored_failures(run: SuiteRun) -> str | None:
     if any(record.finding and record.finding.is_ignored for record in run.records):
         return (
-            f"Tests of {run.bench.suite.name} fail, but its own command ignores that and exits"
+            f"Tests of {run.runtime.suite.name} fail, but its own command ignores that and exits"
             " with 0, so Mouse passes too. Set `command` to one that does not ignore failures."
         )
     return None
 
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
-    suite, mask = run.bench.suite, run.bench.setting.mask
+    suite, mask = run.runtime.suite, run.runtime.context.mask
     tests = [record for record in run.records if record.key != WHOLE_COMMAND]
     passed = sum(record.passed for record in tests)
     failed = sum(record.failed for record in tests)
@@ -147,8 +147,8 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
         type=suite.type,
         language=suite.language,
         runner=suite.runner,
-        test_command=mask(run.bench.account.state.command),
-        reference_command=mask(run.bench.runner.reference().command),
+        test_command=mask(run.runtime.store.state.command),
+        reference_command=mask(run.runtime.runner.reference().command),
         build_command=suite.build_command and mask(suite.build_command),
         build_status=run.build_status,
         artifacts=run.artifacts,

@@ -7,7 +7,7 @@ from typing import TypeVar
 from mouse.engine.results.archive import records_of
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
-from mouse.model.evidence import Dossier, TestRecord, failure_record
+from mouse.model.evidence import ReportContext, TestRecord, failure_record
 from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.report import Report, Shape, StatusReport
 from mouse.project.secrets import Masker
@@ -32,7 +32,7 @@ def stored_run(workspace: Workspace, name: str) -> Report:
     raise MouseError(f"{problem} {name!r}", hint="give an id from `mouse history`, or `latest`")
 
 
-def dossier_of(workspace: Workspace, report: Report, *, with_history: bool) -> Dossier:
+def context_of(workspace: Workspace, report: Report, *, with_history: bool) -> ReportContext:
     runs = workspace.runs.up_to(report.run_id, _RUNS_CHARTED) if with_history else []
     trend = workspace.coverage.trend() if runs else {}
     for run, _ in runs:
@@ -40,7 +40,7 @@ def dossier_of(workspace: Workspace, report: Report, *, with_history: bool) -> D
     variables = variables_for_tests(workspace.root, os.environ)
     mask = Masker(*workspace.secret_sources(), variables)
     flaky_tests = workspace.history.flaky_tests() if with_history else []
-    return Dossier(
+    return ReportContext(
         report=_fit_to_share(report, mask),
         tests=list(_tests(workspace, report, mask)),
         runs=runs,
@@ -70,9 +70,9 @@ def _masked(shape: AnyShape, mask: Masker, *fields: str) -> AnyShape:
 
 def _tests(workspace: Workspace, report: Report, mask: Masker) -> Iterator[TestRecord]:
     if isinstance(report, StatusReport):
-        for bench in workspace.benches:
-            if bench.suite.name not in report.deferred_suites:
-                yield from records_of(bench, bench.account.records.values())
+        for runtime in workspace.runtimes:
+            if runtime.suite.name not in report.deferred_suites:
+                yield from records_of(runtime, runtime.store.records.values())
     elif report.run_id:
         kept = workspace.folders.tests_of(report.run_id)
         yield from _from_history(workspace, report, mask) if kept is None else kept

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mouse.engine.results.report import SuiteRun, assemble, worst
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.coverage import held_to
 from mouse.model.errors import MouseError
@@ -19,31 +19,34 @@ from mouse.model.report import (
 )
 
 
-def on_save(workspace: Workspace) -> list[Bench]:
-    return [bench for bench in workspace.benches if bench.suite.when == "save"]
+def on_save(workspace: Workspace) -> list[SuiteRuntime]:
+    return [runtime for runtime in workspace.runtimes if runtime.suite.when == "save"]
 
 
-def audited(workspace: Workspace) -> list[Bench]:
-    return [bench for bench in workspace.benches if bench.suite.when != "manual"]
+def audited(workspace: Workspace) -> list[SuiteRuntime]:
+    return [runtime for runtime in workspace.runtimes if runtime.suite.when != "manual"]
 
 
-def booked_depth(workspace: Workspace) -> Verified:
+def enqueued_depth(workspace: Workspace) -> Verified:
     """How far the tree as last booked is verified."""
     if workspace.problem:
         return "full"  # no deeper run could say more
-    tick = workspace.ledger.tick
+    revision = workspace.revisions.latest
     if any(
-        bench.account.is_due or bench.account.state.attempted_at < 0 for bench in on_save(workspace)
+        runtime.store.is_due or runtime.store.state.attempted_at < 0
+        for runtime in on_save(workspace)
     ):
         return "none"
-    states = [bench.account.state for bench in audited(workspace)]
-    is_full = all(s.whole_at == tick or (s.attempted_at == tick and s.ran is None) for s in states)
-    return "full" if is_full and not owes_coverage(workspace) else "settled"
+    states = [runtime.store.state for runtime in audited(workspace)]
+    is_full = all(
+        s.whole_at == revision or (s.attempted_at == revision and s.ran is None) for s in states
+    )
+    return "full" if is_full and not needs_coverage(workspace) else "settled"
 
 
-def owes_coverage(workspace: Workspace) -> bool:
+def needs_coverage(workspace: Workspace) -> bool:
     is_wanted = workspace.settings.coverage and bool(audited(workspace))
-    return is_wanted and not workspace.coverage.was_tried_at(workspace.ledger.tick)
+    return is_wanted and not workspace.coverage.was_tried_at(workspace.revisions.latest)
 
 
 def status_report(
@@ -55,8 +58,8 @@ def status_report(
     daemon: DaemonState | None = None,
     warnings: Iterable[str] = (),
 ) -> StatusReport:
-    parts = [_part(bench, verified) for bench in workspace.benches]
-    deferred = [part for part in parts if is_deferred(part.bench)]
+    parts = [_part(runtime, verified) for runtime in workspace.runtimes]
+    deferred = [part for part in parts if is_deferred(part.runtime)]
     for part in deferred:
         part.is_known, part.records, part.errors = False, (), []
     counted = [part for part in parts if part not in deferred]
@@ -74,7 +77,7 @@ def status_report(
         coverage=_coverage(workspace, verified),
         daemon=daemon or DaemonState(),
         verified="none" if workspace.problem else verified,
-        deferred_suites=[part.bench.suite.name for part in deferred],
+        deferred_suites=[part.runtime.suite.name for part in deferred],
     )
 
 
@@ -87,45 +90,45 @@ def exit_code(report: Report, *, depth: Verified = "settled") -> int:
     return {"pass": 0, "fail": 1, "error": 2, "unknown": 3}[report.status]
 
 
-def is_deferred(bench: Bench) -> bool:
-    account = bench.account
-    return bench.suite.when != "save" and (account.is_due or account.state.attempted_at < 0)
+def is_deferred(runtime: SuiteRuntime) -> bool:
+    store = runtime.store
+    return runtime.suite.when != "save" and (store.is_due or store.state.attempted_at < 0)
 
 
 def _coverage(workspace: Workspace, verified: Verified) -> Coverage | None:
     is_current = verified == "full" and not workspace.problem
-    coverage = workspace.coverage.at(workspace.ledger.tick) if is_current else None
+    coverage = workspace.coverage.at(workspace.revisions.latest) if is_current else None
     return coverage and held_to(coverage, workspace.settings.coverage_threshold)
 
 
-def _want_of_tests(bench: Bench) -> list[RunError]:
+def _want_of_tests(runtime: SuiteRuntime) -> list[RunError]:
     """Narrow runs can take a suite's last tests away, and none of them would object."""
-    account = bench.account
-    if account.records or account.is_due or account.state.attempted_at < 0:
+    store = runtime.store
+    if store.records or store.is_due or store.state.attempted_at < 0:
         return []
-    if account.state.ran is None:
+    if store.state.ran is None:
         return []  # a whole run has its own error for this, unless the command allows it
-    error = MouseError(f"the suite {bench.suite.name} has no tests left", hint="add one")
+    error = MouseError(f"the suite {runtime.suite.name} has no tests left", hint="add one")
     return [RunError.of(error)]
 
 
-def _part(bench: Bench, verified: Verified) -> SuiteRun:
-    account = bench.account
-    records = account.records
+def _part(runtime: SuiteRuntime, verified: Verified) -> SuiteRun:
+    store = runtime.store
+    records = store.records
     if verified == "likely":
-        records = records | bench.provisional
+        records = records | runtime.provisional
     return SuiteRun(
-        bench=bench,
+        runtime=runtime,
         records=records.values(),
-        errors=account.state.errors or _want_of_tests(bench),
-        raw_output=account.state.raw_output,
-        exit_code=account.state.exit_code,
-        build_status=account.state.build_status,
-        artifacts=account.state.artifacts,
-        retry_count=account.state.retry_count,
+        errors=store.state.errors or _want_of_tests(runtime),
+        raw_output=store.state.raw_output,
+        exit_code=store.state.exit_code,
+        build_status=store.state.build_status,
+        artifacts=store.state.artifacts,
+        retry_count=store.state.retry_count,
         duration_ms=sum(record.duration_ms for record in records.values()),
         is_known=verified != "none",
-        has_every_test=account.state.whole_at >= 0 and not account.owed,
-        omissions=account.state.omissions,
+        has_every_test=store.state.whole_at >= 0 and not store.pending,
+        omissions=store.state.omissions,
         is_full=verified == "full",
     )

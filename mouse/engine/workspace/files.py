@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.edits import Edit
 from mouse.model.sources import Snapshot, without_implied
 from mouse.project.digests import FileState
@@ -15,9 +15,9 @@ _SNAPSHOTS_FOLLOWED = 8
 
 
 class Files:
-    def __init__(self, tree: Tree, library: Library, states: dict[str, FileState]) -> None:
+    def __init__(self, tree: Tree, sources: SourceCache, states: dict[str, FileState]) -> None:
         self.tree = tree
-        self.library = library
+        self.sources = sources
         self.states = states
         self.digests = {path: state.digest for path, state in states.items()}
         self.generation = 0  # rises with each change of content
@@ -35,7 +35,7 @@ class Files:
         return without_implied(changed, snapshot, self.digests)
 
     def edits_since(self, snapshot: Snapshot) -> list[Edit]:
-        return self.library.edits(snapshot, self.digests, self.changed_since(snapshot))
+        return self.sources.edits(snapshot, self.digests, self.changed_since(snapshot))
 
     def look(self, paths: Iterable[str]) -> States:
         """What is on disk at these paths. Nothing is taken in yet."""

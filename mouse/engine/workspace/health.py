@@ -15,7 +15,7 @@ def project_gone(root: Path) -> MachineError:
     )
 
 
-class Ground:
+class HealthCheck:
     def __init__(self, root: Path, state: Path) -> None:
         self._state = state
         # Held open, or a new folder could be given the old one's inode.
@@ -27,16 +27,16 @@ class Ground:
     def close(self) -> None:
         os.close(self._root)
 
-    def rely_on(self, path: Path, fault: MachineError | None = None) -> None:
+    def rely_on(self, path: Path, problem: MachineError | None = None) -> None:
         """By default it is a part of the state."""
-        fault = fault or MachineError(f"{path} was deleted or replaced", hint="try again")
-        self._marks.append((path, identity(path), fault))
+        problem = problem or MachineError(f"{path} was deleted or replaced", hint="try again")
+        self._marks.append((path, identity(path), problem))
 
     def check(self) -> None:
         """Raises MachineError. A run that ends on other ground than it began on proves nothing."""
-        for path, known, fault in self._marks:
+        for path, known, problem in self._marks:
             if identity(path) != known:
-                raise fault
+                raise problem
         for check in self.other_checks:
             check()
         check_room(self._state)

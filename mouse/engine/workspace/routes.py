@@ -21,16 +21,16 @@ _ORDER = ("fail", "untested", "skipped", "pass")
 class Routing:
     def __init__(self, root: Path) -> None:
         self._specifications = Specifications(root)
-        self._tick: int | None = None
+        self._revision: int | None = None
         self._operations: list[Operation] = []
         self._warnings: list[str] = []
         self._matcher: RouteMatcher | None = None
 
-    def look(self, files: Snapshot, tick: int) -> None:
-        """Once for each booked tree, so that no likely wave waits for it."""
-        if tick == self._tick:
+    def look(self, files: Snapshot, revision: int) -> None:
+        """Once for each booked tree, so that no likely run waits for it."""
+        if revision == self._revision:
             return
-        self._tick = tick
+        self._revision = revision
         operations, self._warnings = self._specifications.read(files)
         if operations != self._operations:
             from mouse.impact.routes import RouteMatcher

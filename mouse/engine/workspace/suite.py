@@ -15,44 +15,44 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 from mouse.project.digests import digest_of
 from mouse.project.fingerprints import is_older, stamps_of
 from mouse.project.interpreter import usual_places
 from mouse.project.variables import steady_variables
-from mouse.runners.protocol import Environment, Setting
+from mouse.runners.protocol import Environment, RunnerContext
 from mouse.runners.registry import KINDS
 from mouse.runners.secret_keys import askable
 from mouse.store.cache import Cache
-from mouse.store.suite import Account
+from mouse.store.suite import SuiteStore
 
 _LOCK_RETRY_S = 0.02
 # Raise it when probes observe more: what was stored before then costs one whole run.
 _OBSERVATIONS_VERSION = 2
 
 
-class Bench:
+class SuiteRuntime:
     def __init__(
         self,
-        setting: Setting,
-        account: Account,
+        context: RunnerContext,
+        store: SuiteStore,
         cache: Cache,
         files: Files,
-        is_anothers: Callable[["Bench", str], bool],
-        is_near: Callable[["Bench", str], bool],
+        is_anothers: Callable[["SuiteRuntime", str], bool],
+        is_near: Callable[["SuiteRuntime", str], bool],
     ) -> None:
-        self.setting = setting
-        self.suite = setting.suite
+        self.context = context
+        self.suite = context.suite
         self.kind = KINDS[self.suite.runner]
-        self.runner = self.kind.make(setting)
-        self.account = account
-        self.provisional: dict[str, Record] = {}  # the latest likely wave's results
+        self.runner = self.kind.make(context)
+        self.store = store
+        self.provisional: dict[str, Record] = {}  # the latest likely run's results
         self.stale_traces: set[str] = set()
         self._cache = cache
         self._files = files
         self._is_anothers = is_anothers
         self._is_near = is_near
-        self._knowledge: Knowledge | None = None
+        self._index: SuiteIndex | None = None
         self._is_running = False
         self._has_outdated_warm_path = False
 
@@ -61,14 +61,14 @@ class Bench:
         return Traces(self._cache.traces(self.suite.name))
 
     @property
-    def knowledge(self) -> Knowledge:
+    def index(self) -> SuiteIndex:
         """As of the last booking or cold run."""
-        if self._knowledge is None:
-            self._knowledge = self._gather()
-        return self._knowledge
+        if self._index is None:
+            self._index = self._gather()
+        return self._index
 
-    def learn_again(self) -> None:
-        self._knowledge = None
+    def invalidate_index(self) -> None:
+        self._index = None
         vars(self).pop("environment_digest", None)
 
     def keep_traces(self, traces: dict[str, list[str]]) -> None:
@@ -84,15 +84,15 @@ class Bench:
             found = self.runner.environment()
         except MouseError:
             # Where it was before is where it is likeliest to come back.
-            witnesses = [*self.account.state.witnesses, *self._places_for_programs()]
-            found = Environment(self.suite.command or self.suite.runner, witnesses, {})
-        if in_ci := self.setting.variables.get("CI"):
+            fingerprints = [*self.store.state.fingerprints, *self._places_for_programs()]
+            found = Environment(self.suite.command or self.suite.runner, fingerprints, {})
+        if in_ci := self.context.variables.get("CI"):
             found.facts["CI"] = in_ci
         return found
 
     @property
     def identity(self) -> str:
-        variables = steady_variables(self.setting.variables)
+        variables = steady_variables(self.context.variables)
         described = [
             self.environment.command,
             self.suite.directory,
@@ -103,25 +103,25 @@ class Bench:
 
     @cached_property
     def environment_digest(self) -> str:
-        stamps = stamps_of([*self.environment.witnesses, *self.account.state.outside])
-        described = [self.identity, stamps, self.account.untracked_changes]
+        stamps = stamps_of([*self.environment.fingerprint_paths, *self.store.state.outside])
+        described = [self.identity, stamps, self.store.untracked_changes]
         return digest_of(json.dumps(described, sort_keys=True).encode())
 
     def note_untracked_change(self) -> None:
         """Earlier runs then no longer count as runs on the same inputs."""
-        self.account.count_untracked_change()
+        self.store.count_untracked_change()
         vars(self).pop("environment_digest", None)
 
     def rerun_command(self, tests: Iterable[Target]) -> str:
         asked = list(map(askable, tests))
         if any(test.key == WHOLE_COMMAND for test in asked):
-            return self.setting.mask(self.setting.from_the_root(self.runner.reference().command))
-        return self.setting.mask(self.runner.rerun_command(asked))
+            return self.context.mask(self.context.from_the_root(self.runner.reference().command))
+        return self.context.mask(self.runner.rerun_command(asked))
 
     @property
     def runs_whole(self) -> str | None:
         """Why any change must run the whole reference command, if it must."""
-        command = self.account.records.get(WHOLE_COMMAND)
+        command = self.store.records.get(WHOLE_COMMAND)
         is_failing = command and command.failed and not self.kind.runs_whole
         return "its command is failing" if is_failing else self.runner.reference().runs_whole
 
@@ -133,32 +133,32 @@ class Bench:
 
     @property
     def starts_other_programs(self) -> bool:
-        spawns = any(used.spawns for used in self.account.usage.values())
+        spawns = any(used.spawns for used in self.store.usage.values())
         return spawns or self.has_steps
 
-    def ran_whole_at(self, tick: int) -> bool:
-        state = self.account.state
-        return state.whole_at == tick or (state.attempted_at == tick and state.ran is None)
+    def ran_whole_at(self, revision: int) -> bool:
+        state = self.store.state
+        return state.whole_at == revision or (state.attempted_at == revision and state.ran is None)
 
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))
 
     def environment_moved(self) -> bool:
-        witnesses = self.account.state.witnesses
-        return stamps_of(witnesses) != witnesses
+        fingerprints = self.store.state.fingerprints
+        return stamps_of(fingerprints) != fingerprints
 
     def examine_environment(self) -> Selection:
         """Note what the suite would now run in, and say what is owed if that is something new."""
-        state = self.account.state
-        before = state.identity, state.witnesses
+        state = self.store.state
+        before = state.identity, state.fingerprints
         vars(self).pop("environment", None)
-        self.learn_again()
-        state.command = self.setting.mask(self.environment.command)
-        state.witnesses = stamps_of([*self.environment.witnesses, *state.outside])
+        self.invalidate_index()
+        state.command = self.context.mask(self.environment.command)
+        state.fingerprints = stamps_of([*self.environment.fingerprint_paths, *state.outside])
         state.identity = self.identity
         if not before[0]:
             return Selection(whole="it has never run")
-        if before == (state.identity, state.witnesses):
+        if before == (state.identity, state.fingerprints):
             return Selection()
         self.cool_down()
         if before[0] != state.identity:
@@ -167,13 +167,13 @@ class Bench:
 
     def note_surroundings(self, loaded: set[str], *, since: float) -> None:
         """After a run that began at `since` and loaded these sources from outside the project."""
-        state = self.account.state
+        state = self.store.state
         # One that is younger than the run is the tests' own, as in a temporary folder.
         new = {path for path in loaded - state.outside if is_older(path, since)}
-        now = stamps_of([*state.witnesses, *new])
-        moved = {path for path, stamp in state.witnesses.items() if now[path] != stamp}
+        now = stamps_of([*state.fingerprints, *new])
+        moved = {path for path, stamp in state.fingerprints.items() if now[path] != stamp}
         # So is whatever changes under two runs in a row: running again for it would never end.
-        state.witnesses |= {path: now[path] for path in new | (moved & state.unsteady)}
+        state.fingerprints |= {path: now[path] for path in new | (moved & state.unsteady)}
         state.outside |= new
         state.unsteady = moved
 
@@ -186,13 +186,13 @@ class Bench:
     def estimate(self, files: Iterable[str] | None) -> tuple[int, float]:
         """How many tests these files (None for all) held last time, and their milliseconds."""
         wanted = None if files is None else set(files)
-        records = [r for r in self.account.records.values() if wanted is None or r.file in wanted]
+        records = [r for r in self.store.records.values() if wanted is None or r.file in wanted]
         return len(records), sum(record.duration_ms for record in records)
 
     @asynccontextmanager
     async def alone(self, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
         """Tests share databases and ports, so a suite has one run at a time, in any process."""
-        descriptor = os.open(self.setting.scratch / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(self.context.scratch / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
             if not _try_lock(descriptor):
                 on_wait()
@@ -207,33 +207,33 @@ class Bench:
                 self.cool_down()
 
     def _places_for_programs(self) -> list[str]:
-        setting = self.setting
-        folders = filter(os.path.isabs, os.get_exec_path(setting.variables))
-        pythons = usual_places(setting.root, self.suite.directory, setting.python)
+        context = self.context
+        folders = filter(os.path.isabs, os.get_exec_path(context.variables))
+        pythons = usual_places(context.root, self.suite.directory, context.python)
         return [*folders, *map(str, pythons)]
 
-    def _gather(self) -> Knowledge:
-        account, digests = self.account, self._files.digests
-        observed = (account.usage.keys() - {SESSION}) & digests.keys()
+    def _gather(self) -> SuiteIndex:
+        store, digests = self.store, self._files.digests
+        observed = (store.usage.keys() - {SESSION}) & digests.keys()
         test_files = set(observed)
-        if account.state.whole_at < 0:  # the runner has not yet said what it collects
-            patterns = account.state.patterns
+        if store.state.whole_at < 0:  # the runner has not yet said what it collects
+            patterns = store.state.patterns
             test_files |= {path for path in digests if self.runner.is_test_file(path, patterns)}
-        owed, observes_reads = account.owed, getattr(self.runner, "observes_reads", True)
-        test_files |= owed.files.keys() & digests.keys()
-        return Knowledge(
+        pending, observes_reads = store.pending, getattr(self.runner, "observes_reads", True)
+        test_files |= pending.files.keys() & digests.keys()
+        return SuiteIndex(
             layout=self.runner,
             directory=self.suite.directory,
-            patterns=account.state.patterns,
+            patterns=store.state.patterns,
             test_files=test_files,
             unobserved=test_files - observed,
-            usage=account.usage,
-            spawning_modules=account.state.spawning_modules,
-            links=account.links,
+            usage=store.usage,
+            spawning_modules=store.state.spawning_modules,
+            links=store.links,
             belongs_elsewhere=lambda path: self._is_anothers(self, path),
             may_read=lambda path: not observes_reads and self._is_near(self, path),
             files=digests,
-            outdated=test_files if owed.whole else owed.files.keys() | account.state.cut_short,
+            outdated=test_files if pending.whole else pending.files.keys() | store.state.cut_short,
         )
 
     def speaks(self, path: str) -> bool:
@@ -246,7 +246,7 @@ class Bench:
     @property
     def builds_on_save(self) -> bool:
         suite = self.suite
-        return bool(suite.build_command) and (suite.always_builds or self.account.state.needs_build)
+        return bool(suite.build_command) and (suite.always_builds or self.store.state.needs_build)
 
 
 def _try_lock(descriptor: int) -> bool:

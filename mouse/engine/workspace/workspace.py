@@ -10,13 +10,13 @@ from blackboard.bridged_paths import BridgedPaths
 from blackboard.database import known_version
 from blackboard.location import state_dir
 from mouse.engine.workspace.files import Files, States
-from mouse.engine.workspace.health import Ground
+from mouse.engine.workspace.health import HealthCheck
 from mouse.engine.workspace.neighbours import is_anothers, is_near
 from mouse.engine.workspace.routes import Routing
-from mouse.engine.workspace.suite import Bench
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.impact.graph import ImportGraph
 from mouse.impact.languages import language_of
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.errors import MouseError
 from mouse.model.sources import is_file
 from mouse.model.suite import Suite
@@ -27,16 +27,16 @@ from mouse.project.settings import Settings, load_settings
 from mouse.project.tree import Tree
 from mouse.project.variables import secret_sources, variables_for_tests
 from mouse.runners.detection import find_suites
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.store import disposables
 from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
 from mouse.store.history import History
-from mouse.store.revisions import Ledger, open_state
+from mouse.store.revisions import RevisionStore, open_state
 from mouse.store.runs import Runs
 from mouse.store.schema import STATE_MIGRATIONS
-from mouse.store.suite import Account
+from mouse.store.suite import SuiteStore
 
 
 class Workspace:
@@ -52,29 +52,29 @@ class Workspace:
         self.settings = self._read_settings()
         self.state = state_dir(root)
         self._db = open_state(self.state)
-        self.ledger = Ledger(self._db)
+        self.revisions = RevisionStore(self._db)
         self.runs = Runs(self._db)
         self.folders = RunFolders(self.state)
         self.routing = Routing(root)
         self.history = History(self._db)
         self.coverage = CoverageLog(self._db)
         self.cache = Cache(self.state)
-        self.library = Library(root, self.cache)
-        self.booked = self.ledger.files()
-        self.files = Files(self._tree(self.settings), self.library, dict(self.booked))
-        self.files.tree.include(self.ledger.inputs())
-        self.benches: list[Bench] = []
+        self.sources = SourceCache(root, self.cache)
+        self.enqueued = self.revisions.files()
+        self.files = Files(self._tree(self.settings), self.sources, dict(self.enqueued))
+        self.files.tree.include(self.revisions.inputs())
+        self.runtimes: list[SuiteRuntime] = []
         self.problem: MouseError | None = None  # why no suite can run
-        self.ground = Ground(root, self.state)
+        self.health = HealthCheck(root, self.state)
         for store in ("state.db", "cache.db"):
-            self.ground.rely_on(self.state / store)
+            self.health.rely_on(self.state / store)
 
     def close(self) -> None:
-        for bench in self.benches:
-            bench.cool_down()
+        for runtime in self.runtimes:
+            runtime.cool_down()
         self.cache.close()
         self._db.close()
-        self.ground.close()
+        self.health.close()
 
     def prune(self) -> None:
         for store in (self.runs, self.history, self.coverage, self.folders):
@@ -82,18 +82,18 @@ class Workspace:
 
     def sweep(self) -> None:
         """Prune the caches. Only between runs, and never beside another process's daemon."""
-        tests = {bench.suite.name: bench.account.records for bench in self.benches}
+        tests = {runtime.suite.name: runtime.store.records for runtime in self.runtimes}
         self.cache.prune(self.files.digests, tests)
         disposables.prune_bytecode(self.state)
         if not self.problem and disposables.are_suites_overgrown(self.state):
-            for bench in self.benches:
-                bench.cool_down()
+            for runtime in self.runtimes:
+                runtime.cool_down()
             disposables.empty_suites(self.state)
-            self.benches = [self._bench(bench.setting) for bench in self.benches]
+            self.runtimes = [self._runtime(runtime.context) for runtime in self.runtimes]
 
     @cached_property
     def unsynced_graph(self) -> ImportGraph:
-        return ImportGraph(self.library)
+        return ImportGraph(self.sources)
 
     def graph(self) -> ImportGraph:
         with self.cache.batch():
@@ -106,16 +106,16 @@ class Workspace:
         changed = self.files.take_in(found)
         self.forget(touched)
         if any(is_loaded_by_convention(path) and not language_of(path) for path in changed):
-            for bench in self.benches:  # a warm process has read it once and for all
-                bench.cool_down()
+            for runtime in self.runtimes:  # a warm process has read it once and for all
+                runtime.cool_down()
         return changed
 
     def rescan(self) -> list[str]:
         return self.take_in(self.files.look(["."]))
 
     def forget(self, paths: Iterable[str]) -> None:
-        for bench in self.benches:
-            bench.runner.forget(paths)
+        for runtime in self.runtimes:
+            runtime.runner.forget(paths)
 
     def configure(self) -> None:
         """Read the settings and find the suites again. A fault is kept in `problem`."""
@@ -124,7 +124,7 @@ class Workspace:
             settings = self._read_settings()
             if settings.ignore != self.settings.ignore:
                 self.files.tree = self._tree(settings)
-                self.files.tree.include(self.ledger.inputs())
+                self.files.tree.include(self.revisions.inputs())
                 self.rescan()
             self.settings = settings
             variables = variables_for_tests(self.root, self._environ)
@@ -133,26 +133,26 @@ class Workspace:
         except MouseError as error:
             self.problem = error
             return
-        earlier = {bench.suite.name: bench for bench in self.benches}
-        self.benches = []
+        earlier = {runtime.suite.name: runtime for runtime in self.runtimes}
+        self.runtimes = []
         for suite in suites:
-            setting = self._setting(suite, variables)
-            if suite.name in earlier and earlier[suite.name].setting == setting:
-                self.benches.append(earlier.pop(suite.name))
+            context = self._context(suite, variables)
+            if suite.name in earlier and earlier[suite.name].context == context:
+                self.runtimes.append(earlier.pop(suite.name))
             else:
-                self.benches.append(self._bench(setting))
-        for bench in earlier.values():
-            bench.cool_down()
+                self.runtimes.append(self._runtime(context))
+        for runtime in earlier.values():
+            runtime.cool_down()
 
-    def admit(self, suite: Suite) -> Bench:
+    def admit(self, suite: Suite) -> SuiteRuntime:
         """A suite that is not the project's own, for this process alone."""
-        if known := [bench for bench in self.benches if bench.suite == suite]:
+        if known := [runtime for runtime in self.runtimes if runtime.suite == suite]:
             return known[0]
         variables = variables_for_tests(self.root, self._environ)
         # The settings were read at the start, so only detection can have failed.
         self.problem = None
-        self.benches.append(self._bench(self._setting(suite, variables)))
-        return self.benches[-1]
+        self.runtimes.append(self._runtime(self._context(suite, variables)))
+        return self.runtimes[-1]
 
     def secret_sources(self, *visitors: Suite) -> list[Mapping[str, str]]:
         """Beside `.env.test`. What is overridden, or another suite's, can still be printed."""
@@ -160,14 +160,14 @@ class Workspace:
 
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
-        if self.ledger.changed_elsewhere():
+        if self.revisions.changed_elsewhere():
             known_version(self._db, self.state / "state.db", len(STATE_MIGRATIONS))
             self.refreshes += 1
-            self.booked = self.ledger.files()
-            self.files.tree.include(self.ledger.inputs())
-            for bench in self.benches:
-                bench.account = Account(self._db, bench.suite.name)
-                bench.learn_again()
+            self.enqueued = self.revisions.files()
+            self.files.tree.include(self.revisions.inputs())
+            for runtime in self.runtimes:
+                runtime.store = SuiteStore(self._db, runtime.suite.name)
+                runtime.invalidate_index()
 
     def _tree(self, settings: Settings) -> Tree:
         return Tree(self.root, settings.ignore, BridgedPaths(self.state).read)
@@ -175,15 +175,17 @@ class Workspace:
     def _read_settings(self) -> Settings:
         return load_settings(self.root, self._environ).model_copy(update=self._flags)
 
-    def _bench(self, setting: Setting) -> Bench:
-        account = Account(self._db, setting.suite.name)
-        return Bench(setting, account, self.cache, self.files, self._is_anothers, self._is_near)
+    def _runtime(self, context: RunnerContext) -> SuiteRuntime:
+        store = SuiteStore(self._db, context.suite.name)
+        return SuiteRuntime(
+            context, store, self.cache, self.files, self._is_anothers, self._is_near
+        )
 
-    def _setting(self, suite: Suite, variables: Mapping[str, str]) -> Setting:
+    def _context(self, suite: Suite, variables: Mapping[str, str]) -> RunnerContext:
         name = re.sub(r"\W", "_", suite.name)[:20]
         scratch = self.state / "suites" / f"{name}-{digest_of(suite.name.encode())[:6]}"
         scratch.mkdir(parents=True, exist_ok=True)
-        return Setting(
+        return RunnerContext(
             root=self.root,
             suite=suite,
             state=self.state,
@@ -193,8 +195,8 @@ class Workspace:
             mask=Masker(*self.secret_sources(suite), variables),
         )
 
-    def _is_anothers(self, bench: Bench, path: str) -> bool:
-        return is_anothers(bench, path, self.benches)
+    def _is_anothers(self, runtime: SuiteRuntime, path: str) -> bool:
+        return is_anothers(runtime, path, self.runtimes)
 
-    def _is_near(self, bench: Bench, path: str) -> bool:
-        return is_near(bench, path, self.benches)
+    def _is_near(self, runtime: SuiteRuntime, path: str) -> bool:
+        return is_near(runtime, path, self.runtimes)

@@ -13,10 +13,10 @@ from mouse.impact.ruby.requires import AUTOLOADS, DEFINES, MENTIONS, REFLECTS, R
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION
-from mouse.model.suite_index import Knowledge
+from mouse.model.suite_index import SuiteIndex
 
 
-def reach_ruby(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selection:
+def reach_ruby(edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> Selection:
     new_tests = [edit.path for edit in edits if known.is_test_file(edit.path)]
     tests = known.test_files.union(new_tests)
     required = graph.dependencies([*tests, *_loaded_by_the_session(known)])
@@ -44,7 +44,7 @@ def reach_ruby(edits: list[Edit], graph: ImportGraph, known: Knowledge) -> Selec
     )
 
 
-def _loaded_by_the_session(known: Knowledge) -> Collection[str]:
+def _loaded_by_the_session(known: SuiteIndex) -> Collection[str]:
     return known.usage[SESSION].modules if SESSION in known.usage else ()
 
 
@@ -56,7 +56,7 @@ def _unseen_loading(path: str, graph: ImportGraph, required: Routes) -> str | No
     return None if path in required else "is loaded where no `require` explains it"
 
 
-def _power(path: str, graph: ImportGraph, known: Knowledge) -> str | None:
+def _power(path: str, graph: ImportGraph, known: SuiteIndex) -> str | None:
     if SESSION in known.loaders.get(path, ()):
         return "is loaded before the tests, or reopens a class that is not the project's"
     scan = graph.scans[path]
@@ -65,7 +65,7 @@ def _power(path: str, graph: ImportGraph, known: Knowledge) -> str | None:
     return None
 
 
-def _only_adds_tests(edit: Edit, graph: ImportGraph, known: Knowledge) -> bool:
+def _only_adds_tests(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> bool:
     """A new test file that requires nothing which the others did not."""
     scan = graph.scans.get(edit.path)
     if edit.kind != "added" or not scan or not requires.defines_only_tests(scan):

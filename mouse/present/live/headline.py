@@ -18,12 +18,12 @@ def headline(state: ViewState, width: int) -> Text:
         word = verdict.upper()
     badge = f" {word} ", f"bold reverse {COLOURS[verdict]}"
     left = Text.assemble(
-        badge, " ", said(standing_words(state), "bold" if verdict != "unknown" else "")
+        badge, " ", said(status_words(state), "bold" if verdict != "unknown" else "")
     )
     if state.absence:
         return left
     depth = state.report.verified
-    if state.scene.failures and state.report.status != "fail":
+    if state.update.failures and state.report.status != "fail":
         depth = "none"
     ladder = Text("  ").join(
         Text(f"● {each}") if at <= DEPTHS.index(depth) else Text(f"○ {each}", QUIET)
@@ -58,12 +58,12 @@ def coverage_line(coverage: Coverage) -> Text:
     return line
 
 
-def standing_words(state: ViewState) -> str:
+def status_words(state: ViewState) -> str:
     report, summary = state.report, state.report.summary
     if state.absence:
         return state.absence
-    if state.scene.failures and report.status != "fail":
-        failed = max(len(state.scene.failures), sum(suite.failed for suite in state.scene.suites))
+    if state.update.failures and report.status != "fail":
+        failed = max(len(state.update.failures), sum(suite.failed for suite in state.update.suites))
         return f"{failed:,} failed so far"
     if report.verified == "none" and report.status != "error":
         return f"last known: {tallies(summary)}" if summary.total else "no test has run yet"
@@ -80,9 +80,9 @@ def _counts(report: StatusReport) -> str:
 
 
 def _activity(state: ViewState) -> str:
-    if suite := state.scene.waiting_for:
+    if suite := state.update.waiting_for:
         return f"waiting for another run of {suite}"
     activity = state.report.daemon.activity
     if activity == "idle":
-        return "listening to the blackboard only" if state.scene.is_bus_only else "watching"
+        return "listening to the blackboard only" if state.update.is_bus_only else "watching"
     return activity

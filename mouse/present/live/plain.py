@@ -1,6 +1,6 @@
 """The view's facts as plain lines, for a pipe or a screen reader."""
 
-from mouse.present.live.headline import standing_words
+from mouse.present.live.headline import status_words
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import said
 from mouse.present.phrases import listed, not_checked
@@ -25,8 +25,8 @@ def plain_lines(state: ViewState) -> list[str]:
     lines += [f"error: {error.message}" for error in report.errors]
     lines += [f"warning: {warning}" for warning in report.warnings]
     lines += filter(None, [not_checked(report)])
-    if not state.scene.failures:  # or each one more would bring a line
+    if not state.update.failures:  # or each one more would bring a line
         depth = "" if report.verified == "none" else f" ({report.verified})"
-        lines.append(f"{state.verdict.upper()} {standing_words(state)}{depth}")
+        lines.append(f"{state.verdict.upper()} {status_words(state)}{depth}")
     lines += ["paused"] if state.is_paused else []
     return [said(line).plain for line in lines]

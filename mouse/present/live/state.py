@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mouse.model.live import Scene
+from mouse.model.live import ViewUpdate
 from mouse.model.report import Failure, Status, StatusReport
 
 _CLASS_ORDER = ("real_failure", "environment_issue", "flaky_candidate")
@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 @dataclass(kw_only=True)
 class ViewState:
     report: StatusReport
-    scene: Scene = field(default_factory=Scene)
+    update: ViewUpdate = field(default_factory=ViewUpdate)
     absence: str | None = None  # why there is no daemon to speak for
     chosen: tuple[str, str] | None = None
     filter: str = ""
@@ -29,24 +29,24 @@ class ViewState:
     shows_trace: bool = False
     _was_red: bool | None = None
 
-    def take(self, scene: Scene) -> bool:
+    def take(self, update: ViewUpdate) -> bool:
         """Whether this turns the project red, after it was last seen green."""
-        self.scene, self.absence = scene, None
-        self.report = scene.report or self.report
+        self.update, self.absence = update, None
+        self.report = update.report or self.report
         if self.verdict == "unknown":
             return False
         was_red, self._was_red = self._was_red, self.verdict != "pass"
         return self._was_red and was_red is False
 
     def lose_daemon(self, why: str) -> None:
-        self.scene, self.absence = Scene(), why
+        self.update, self.absence = ViewUpdate(), why
 
     @property
     def verdict(self) -> Status:
         """A pass only where `mouse status` would exit with 0, and nothing has failed since."""
         if self.absence:
             return "unknown"
-        if self.scene.failures:
+        if self.update.failures:
             return "fail"
         is_settled = self.report.verified in ("settled", "full")
         return "unknown" if self.report.status == "pass" and not is_settled else self.report.status
@@ -59,10 +59,10 @@ class ViewState:
     def entries(self) -> list[Entry]:
         """The failures that match the filter: real before the others, and new before old."""
         is_outdated = self.report.verified == "none" or bool(self.absence)
-        standing = [Entry(failure, is_outdated) for failure in self.report.failures]
-        seen = [Entry(failure, False) for failure in self.scene.failures]
+        last_known = [Entry(failure, is_outdated) for failure in self.report.failures]
+        seen = [Entry(failure, False) for failure in self.update.failures]
         # A standing failure that is up to date knows more: its blame, and its experiments.
-        entries = {e.key: e for e in (standing + seen if is_outdated else seen + standing)}
+        entries = {e.key: e for e in (last_known + seen if is_outdated else seen + last_known)}
         wanted = self.filter.casefold()
         return sorted(
             (entry for entry in entries.values() if wanted in _searched(entry.failure)),

@@ -18,7 +18,7 @@ _MARKS = {"pass": "✓", "fail": "✗", "error": "!", "unknown": "·"}
 
 def suite_lines(state: ViewState, width: int) -> list[Text]:
     """Those that need attention come first only when there are many, so that lines stay put."""
-    running = {progress.name: progress for progress in state.scene.suites}
+    running = {progress.name: progress for progress in state.update.suites}
     suites = state.report.suites
     name_cells = _name_cells([suite.name for suite in suites], width)
     if len(suites) > 4:
@@ -26,7 +26,7 @@ def suite_lines(state: ViewState, width: int) -> list[Text]:
     return [
         _progress_line(running[suite.name], name_cells, width)
         if suite.name in running
-        else _standing_line(state, suite, name_cells)
+        else _last_known_line(state, suite, name_cells)
         for suite in suites
     ]
 
@@ -74,7 +74,7 @@ def _clock(seconds: int) -> str:
     return f"{seconds} s" if seconds < 90 else f"{seconds // 60} min {seconds % 60:02} s"
 
 
-def _standing_line(state: ViewState, suite: SuiteReport, name_cells: int) -> Text:
+def _last_known_line(state: ViewState, suite: SuiteReport, name_cells: int) -> Text:
     is_settled = state.report.verified in ("settled", "full") and not state.absence
     status = suite.status if is_settled or suite.status != "pass" else "unknown"
     if suite.name in state.report.deferred_suites:

@@ -30,7 +30,7 @@ def discard_captured(capture: Any) -> None:
         capture.suspend_global_capture()
 
 
-def spare_rendering(item: pytest.Function) -> None:
+def avoid_rendering(item: pytest.Function) -> None:
     """Even with `--tb=no`, pytest spends milliseconds on a traceback that nobody will read."""
     render = item.repr_failure
 

@@ -14,7 +14,7 @@ import pytest
 from . import checkpoint, forks, import_paths, launch, measuring, options, thresholds
 from .attribution import Attribution
 from .concluding import Concluding
-from .faults import describe
+from .errors import describe
 from .hazards import PendingCleanUp
 from .narrowing import Narrowing
 from .reporting import Describing, Streaming
@@ -74,9 +74,20 @@ class Probe:
         error = result.excinfo[1] if result.excinfo else None
         if error and hasattr(error, "path") and error.__cause__:
             file = self._narrowing.file_of(error.path)
-            fault = {**describe(error.__cause__, file, self._observer.places), "phase": "collect"}
+            error_info = {
+                **describe(error.__cause__, file, self._observer.places),
+                "phase": "collect",
+            }
             for kind in ("failed", "finished"):
-                self.send(kind, test_id=file, key=file, file=file, name=file, failed=1, fault=fault)
+                self.send(
+                    kind,
+                    test_id=file,
+                    key=file,
+                    file=file,
+                    name=file,
+                    failed=1,
+                    error_info=error_info,
+                )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
@@ -93,7 +104,7 @@ class Probe:
             config.pluginmanager.set_blocked(name)
         places, narrowing = self._observer.places, self._narrowing
         self._stopping.on_abort = lambda error: self.send(
-            "interrupted", fault=describe(error, self._observer.owner, places)
+            "interrupted", error_info=describe(error, self._observer.owner, places)
         )
         shielding = Shielding(self._stopping)
         plugins = [narrowing, self._attribution, Describing(places, narrowing), shielding]
@@ -227,7 +238,7 @@ class Probe:
         session.testscollected = len(session.items)
         for item in session.items:
             if type(item) is pytest.Function:
-                forks.spare_rendering(item)
+                forks.avoid_rendering(item)
         return True
 
     def _pause(self, hazard: str | None, on_fork: Callable[[], None] = lambda: None) -> bool:

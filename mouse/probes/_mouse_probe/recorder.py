@@ -12,7 +12,7 @@ from typing import Any, Callable
 
 from . import measuring
 from .choice import Choice
-from .faults import clip, describe
+from .errors import clip, describe
 from .launch import Start, leave_the_path
 from .observer import SESSION
 from .stopping import Stopping
@@ -42,7 +42,7 @@ class Recorder:
         for stream in (sys.stdout, sys.stderr):
             self._overhear(stream)
 
-    def conduct(self, run: Callable[[], int]) -> None:
+    def perform(self, run: Callable[[], int]) -> None:
         """Run the tests and exit. A test that is running in the end is blamed for that."""
         pid = posix.getpid()
         self.stopping.defer_interrupts()
@@ -97,13 +97,13 @@ class Recorder:
     def describe(self, error: BaseException) -> dict[str, Any]:
         return describe(error, self.current.get("file", ""), self.observer.places)
 
-    def fail(self, fault: dict[str, Any]) -> None:
+    def fail(self, error_info: dict[str, Any]) -> None:
         self.count("failed")
-        first = self.current.setdefault("fault", fault)
-        if first is fault:
+        first = self.current.setdefault("error_info", error_info)
+        if first is error_info:
             self.send("failed", **self.current)
         else:
-            both = f"{first['stack_trace']}\n\nand then:\n\n{fault['stack_trace']}"
+            both = f"{first['stack_trace']}\n\nand then:\n\n{error_info['stack_trace']}"
             first["stack_trace"] = clip(both)
 
     def fail_file(self, file: str, error: BaseException, phase: str, **fields: Any) -> None:
@@ -114,13 +114,13 @@ class Recorder:
             self.finish()
 
     def interrupted(self, error: BaseException) -> None:
-        self.send("interrupted", fault=self.describe(error))
+        self.send("interrupted", error_info=self.describe(error))
 
     def finish(self) -> None:
         outcome, self.current = self.current, {}
         if outcome:
-            if "fault" in outcome and not outcome["fault"].get("output"):
-                outcome["fault"]["output"] = clip("".join(self._printed.copy()))
+            if "error_info" in outcome and not outcome["error_info"].get("output"):
+                outcome["error_info"]["output"] = clip("".join(self._printed.copy()))
             duration_ms = max(0, (self._clock[0]() - self._began_at) * 1000)
             self.send("finished", **outcome, duration_ms=duration_ms)
             self.observer.owner = SESSION

@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 import pytest
 
-from .faults import clip, describe
+from .errors import clip, describe
 from .narrowing import Narrowing
 from .places import Places
 from .tracing import Tracing
@@ -39,7 +39,9 @@ class Describing:
         key = self._narrowing.key_of(item)
         note: dict[str, Any] = {"key": key, "name": item.name}
         if call.excinfo and not report.skipped:
-            note["fault"] = self._fault(call.excinfo.value, key.partition("::")[0], report)
+            note["error_info"] = self._error_info(
+                call.excinfo.value, key.partition("::")[0], report
+            )
         crash = getattr(report.longrepr, "reprcrash", None)
         if crash:  # pytest's summary measures it a character at a time
             crash.message = clip(crash.message)
@@ -54,17 +56,17 @@ class Describing:
             else:
                 path = node.path
             file = self._narrowing.file_of(path)
-            report.mouse = {"file": file, "fault": describe(error, file, self._places)}
+            report.mouse = {"file": file, "error_info": describe(error, file, self._places)}
 
-    def _fault(self, error: BaseException, file: str, report: Any) -> dict[str, Any]:
-        fault = describe(error, file, self._places)
+    def _error_info(self, error: BaseException, file: str, report: Any) -> dict[str, Any]:
+        error_info = describe(error, file, self._places)
         # These two say nothing useful as exceptions; pytest's own words do.
         if isinstance(error, pytest.FixtureLookupError):
-            fault["message"] = f"fixture {error.argname!r} not found"
-            fault["stack_trace"] = clip(str(report.longrepr))
+            error_info["message"] = f"fixture {error.argname!r} not found"
+            error_info["stack_trace"] = clip(str(report.longrepr))
         elif "doctest" in type(error).__module__:
-            fault["message"] = fault["stack_trace"] = clip(str(report.longrepr))
-        return fault
+            error_info["message"] = error_info["stack_trace"] = clip(str(report.longrepr))
+        return error_info
 
 
 class Streaming:
@@ -97,7 +99,7 @@ class Streaming:
         self._send("loading", test_id=node.nodeid, file=file)
         result = yield
         if result.excinfo:
-            self._send("interrupted", fault=describe(result.excinfo[1], file, self._places))
+            self._send("interrupted", error_info=describe(result.excinfo[1], file, self._places))
         else:
             self._send("loaded")
 
@@ -110,7 +112,7 @@ class Streaming:
         outcome = {"test_id": test_id, "key": key, "file": file, "name": test_id}
         if report.failed:
             for kind in ("failed", "finished"):
-                self._send(kind, **outcome, failed=1, fault=_fault_of(report))
+                self._send(kind, **outcome, failed=1, error_info=_error_info_of(report))
         else:
             self._send("finished", **outcome, skipped=1)
 
@@ -124,8 +126,8 @@ class Streaming:
         result = yield
         # Sent only now, because a plug-in that retries reports several times in between.
         if result.excinfo:
-            fault = describe(result.excinfo[1], key.partition("::")[0], self._places)
-            self._send("interrupted", fault=fault)
+            error_info = describe(result.excinfo[1], key.partition("::")[0], self._places)
+            self._send("interrupted", error_info=error_info)
         else:
             self._finish(item.nodeid, hold=nextitem is not None)
         self._item = None
@@ -143,11 +145,11 @@ class Streaming:
         if tally:
             outcome[tally] += 1
         if category == "rerun":
-            outcome.setdefault("hidden_fault", _fault_of(report))
+            outcome.setdefault("hidden_error_info", _error_info_of(report))
         elif tally == "failed":
             self._note_failure(outcome, report)
-        if "fault" in outcome and report.sections:
-            outcome["fault"]["output"] = _output_of(report)
+        if "error_info" in outcome and report.sections:
+            outcome["error_info"]["output"] = _output_of(report)
         if self._item is None and report.when not in ("setup", "call") and not _retrying(outcome):
             self._finish(report.nodeid)
 
@@ -182,12 +184,12 @@ class Streaming:
         return outcome
 
     def _note_failure(self, outcome: dict[str, Any], report: pytest.TestReport) -> None:
-        fault = _fault_of(report)
-        if "fault" in outcome:
-            both = f"{outcome['fault']['stack_trace']}\n\nand then:\n\n{fault['stack_trace']}"
-            outcome["fault"]["stack_trace"] = clip(both)
+        error_info = _error_info_of(report)
+        if "error_info" in outcome:
+            both = f"{outcome['error_info']['stack_trace']}\n\nand then:\n\n{error_info['stack_trace']}"
+            outcome["error_info"]["stack_trace"] = clip(both)
         else:
-            outcome["fault"] = fault
+            outcome["error_info"] = error_info
             self._send("failed", **outcome)
 
     def _finish(self, nodeid: str, *, hold: bool = False) -> None:
@@ -208,13 +210,13 @@ def _retrying(outcome: dict[str, Any]) -> bool:
     return not (outcome["passed"] or outcome["failed"] or outcome["skipped"])
 
 
-def _fault_of(report: Any) -> dict[str, Any]:
-    fault = getattr(report, "mouse", {}).get("fault")
-    if fault is None:  # no exception: a strict xfail that passed, or a worker that died
+def _error_info_of(report: Any) -> dict[str, Any]:
+    error_info = getattr(report, "mouse", {}).get("error_info")
+    if error_info is None:  # no exception: a strict xfail that passed, or a worker that died
         text = clip(str(report.longrepr))
-        fault = {"message": text, "stack_trace": text}
+        error_info = {"message": text, "stack_trace": text}
     phase = report.when if report.when in ("collect", "setup", "teardown") else "call"
-    return {**fault, "phase": phase, "output": _output_of(report)}
+    return {**error_info, "phase": phase, "output": _output_of(report)}
 
 
 def _output_of(report: Any) -> str:

@@ -4,7 +4,7 @@
 const { createHash } = require("node:crypto");
 const { appendFileSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, statSync } = require("node:fs");
 const path = require("node:path");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const { root } = require("./places.cjs");
 
 const { parse, stringify } = JSON;
@@ -13,7 +13,7 @@ const SETTINGS = `mouse.toml package.json package-lock.json npm-shrinkwrap.json 
 const startedAt = Date.now() - process.uptime() * 1000;
 const noted = new Set();
 
-const listFile = () => path.join(wave.plan.cache, "inputs.jsonl");
+const listFile = () => path.join(testRun.plan.cache, "inputs.jsonl");
 
 function stateOf(file) {
   try {
@@ -35,21 +35,21 @@ function recorded() {
 }
 
 function note(files, kind = "module") {
-  if (wave.isWarm || !wave.plan.cache) return; // it adds nothing to this cache
+  if (testRun.isWarm || !testRun.plan.cache) return; // it adds nothing to this cache
   for (const file of files) {
     if (noted.has(file)) continue;
     noted.add(file);
     const { digest, stats } = stateOf(file);
     const mayHaveChanged = stats?.mtimeMs > startedAt && stats.mtimeMs <= Date.now();
-    mkdirSync(wave.plan.cache, { recursive: true });
+    mkdirSync(testRun.plan.cache, { recursive: true });
     appendFileSync(listFile(), `${stringify({ file, kind, digest: mayHaveChanged ? "" : digest })}\n`);
   }
 }
 
 function empty() {
-  const old = `${wave.plan.cache}.${process.pid}`;
+  const old = `${testRun.plan.cache}.${process.pid}`;
   try {
-    renameSync(wave.plan.cache, old); // at once, for the suite's other workers
+    renameSync(testRun.plan.cache, old); // at once, for the suite's other workers
     rmSync(old, { recursive: true, force: true });
   } catch {
     // There is none yet.
@@ -60,11 +60,11 @@ const areCurrent = (inputs) => inputs.every(({ file, digest }) => stateOf(file).
 
 /** A warm process only reads the cache, since a cold run may be filling it. */
 function allowWarmReads() {
-  wave.readsSharedCache ||= areCurrent(recorded() ?? []);
+  testRun.readsSharedCache ||= areCurrent(recorded() ?? []);
 }
 
 function open({ afresh }) {
-  if (wave.isWarm) return allowWarmReads();
+  if (testRun.isWarm) return allowWarmReads();
   const inputs = recorded();
   const isValid = !afresh && inputs && areCurrent(inputs);
   if (!isValid) empty();

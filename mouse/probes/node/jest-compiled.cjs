@@ -2,7 +2,7 @@
 // Jest knows it by its source's time alone, which a move or a quick save leaves the same.
 "use strict";
 const types = require("./jest-types.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const { TestFile } = require("./report.cjs");
 
 // What these make of a file depends on no other.
@@ -39,7 +39,7 @@ function watch(transformer, testPath) {
 function refresh(changed) {
   checks = [];
   if (!changed.length) return;
-  const transformers = wave.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
+  const transformers = testRun.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
   const areKnown = transformers.every((file) => SELF_CONTAINED.test(file) || TS_JEST.test(file));
   forget(types.refresh(changed) && areKnown ? changed : [...compiled]);
   if (types.areChecked()) for (const file of compiled) unchecked.add(file);
@@ -49,7 +49,7 @@ function refresh(changed) {
 async function checkTypes() {
   const broken = new Set();
   for (const { testPath, file, compile } of checks) {
-    if (wave.isStopping() || broken.has(testPath)) continue;
+    if (testRun.isStopping() || broken.has(testPath)) continue;
     if (unchecked.has(file)) forget([file]);
     try {
       await compile();

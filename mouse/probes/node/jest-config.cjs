@@ -3,7 +3,7 @@
 const { join } = require("node:path");
 const { scratch } = require("./channel.cjs");
 const { fromCore } = require("./jest-install.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const command = require("./own-command.cjs");
 
 const RUNTIME = require.resolve("./jest-runtime.cjs");
@@ -32,7 +32,7 @@ const WARM = {
 };
 
 function coverage({ collectCoverage, coverageThreshold }, job) {
-  const isOwn = Boolean(collectCoverage && job.isFull && !wave.isWarm);
+  const isOwn = Boolean(collectCoverage && job.isFull && !testRun.isWarm);
   return {
     collectCoverage: isOwn || Boolean(MEASUREMENTS),
     coverageDirectory: join(MEASUREMENTS || scratch, "report"),
@@ -45,20 +45,20 @@ function coverage({ collectCoverage, coverageThreshold }, job) {
 function updateSnapshot(own) {
   const isFollowed = ({ runner, testRunner }) =>
     runner.includes("/node_modules/jest-runner/") && testRunner.includes("/node_modules/jest-circus/");
-  const isSafe = wave.configs.every(isFollowed) && process.env.JEST_JASMINE !== "1";
+  const isSafe = testRun.configs.every(isFollowed) && process.env.JEST_JASMINE !== "1";
   return isSafe && own.updateSnapshot !== "none" ? "new" : "none";
 }
 
 /** Not frozen: the sequencer has more to say, once it knows the tests. */
 function forJob(job) {
-  const { own } = wave;
-  const reporters = wave.reporters.map((_, place) => [require.resolve("./jest-own-reporter.cjs"), { place }]);
+  const { own } = testRun;
+  const reporters = testRun.reporters.map((_, place) => [require.resolve("./jest-own-reporter.cjs"), { place }]);
   return {
     ...own,
     ...GUARDS,
     ...coverage(own, job),
-    ...((job.serial || job.isLikely || wave.isWarm) && IN_BAND),
-    ...(wave.isWarm && WARM),
+    ...((job.serial || job.isLikely || testRun.isWarm) && IN_BAND),
+    ...(testRun.isWarm && WARM),
     reporters: [...reporters, [require.resolve("./jest-reporter.cjs"), {}]],
     seed: job.seed ?? own.seed,
     updateSnapshot: updateSnapshot(own),
@@ -69,8 +69,8 @@ function forProject(config) {
   const ownRuntime = config.runtime ?? config.moduleLoader; // its name in Jest 27
   return Object.freeze({
     ...config,
-    cacheDirectory: wave.plan.cache,
-    detectLeaks: config.detectLeaks && !wave.isWarm,
+    cacheDirectory: testRun.plan.cache,
+    detectLeaks: config.detectLeaks && !testRun.isWarm,
     moduleLoader: RUNTIME,
     ownRuntime: ownRuntime ?? fromCore.resolve("jest-runtime"),
     runtime: RUNTIME,

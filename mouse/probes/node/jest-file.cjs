@@ -1,10 +1,10 @@
 // Follows one test file through the events of Jest's test framework, jest-circus.
 "use strict";
 const { send } = require("./channel.cjs");
-const { MAX_TEXT, faultOf } = require("./faults.cjs");
+const { MAX_TEXT, errorInfoOf } = require("./errors.cjs");
 const { guardSnapshots } = require("./jest-snapshots.cjs");
 const usage = require("./jest-usage.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const { TestFile } = require("./report.cjs");
 
 const RETRY_TIMES = Symbol.for("RETRY_TIMES");
@@ -22,7 +22,7 @@ function* testsIn(block, titles = []) {
 }
 
 const reportOn = (path) => new TestFile(path, (file, titles) => [file, ...titles].join(" › "));
-const variantOf = (path, config) => wave.plan.variants[wave.placeOf(path, config)] ?? "";
+const variantOf = (path, config) => testRun.plan.variants[testRun.placeOf(path, config)] ?? "";
 
 class JestFile {
   constructor(path, config) {
@@ -47,8 +47,8 @@ class JestFile {
     const { exit } = sandboxed;
     sandboxed.exit = (code) => {
       const error = new Error(`process.exit(${code ?? ""}) was called`);
-      const { stack_trace, line, frames } = faultOf([error], this.report.file);
-      send("interrupted", { fault: { message: error.message, stack_trace, line, frames } });
+      const { stack_trace, line, frames } = errorInfoOf([error], this.report.file);
+      send("interrupted", { error_info: { message: error.message, stack_trace, line, frames } });
       exit(code);
     };
   }
@@ -87,7 +87,7 @@ class JestFile {
   }
 
   start(test, own) {
-    if (wave.isStopping()) own.mode = "skip"; // and the hooks that tear down still run
+    if (testRun.isStopping()) own.mode = "skip"; // and the hooks that tear down still run
     test.firstPrinted = this.printed().length;
     test.failedEarly = own.errors.length > 0;
     test.reportedErrors = undefined;
@@ -130,7 +130,7 @@ class JestFile {
     const output = this.outputSince().slice(0, MAX_TEXT);
     if (unhandled.length) this.report.failed(unhandled, { phase: "teardown", output });
     usage.noteModules(this.path);
-    this.note = { hasTests: this.tests.size > 0, hasFailed: unhandled.length > 0, output, usesSeed: wave.usesSeed };
+    this.note = { hasTests: this.tests.size > 0, hasFailed: unhandled.length > 0, output, usesSeed: testRun.usesSeed };
     this.tests.clear();
     this.global = this.printed = this.state = this.expect = null; // for --detectLeaks
     return this.note;

@@ -3,7 +3,7 @@
 const { send } = require("./channel.cjs");
 const { reportOn, variantOf } = require("./jest-file.cjs");
 const usage = require("./jest-usage.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const workers = require("./jest-workers.cjs");
 const { SESSION } = require("./observer.cjs");
 
@@ -28,27 +28,27 @@ function lineOf(error, path) {
 module.exports = class Reporter {
   onRunStart(_, { showStatus: usesWorkers }) {
     usage.noteSetUp();
-    Object.assign(wave, { usesWorkers, results: null, openFiles: 0 });
+    Object.assign(testRun, { usesWorkers, results: null, openFiles: 0 });
     if (usesWorkers) workers.enlist();
   }
 
   onTestFileStart({ path }) {
-    wave.openFiles += 1;
-    wave.file = null;
+    testRun.openFiles += 1;
+    testRun.file = null;
     reportOn(path).open();
-    if (wave.usesWorkers) return;
+    if (testRun.usesWorkers) return;
     workers.numberWorker(1);
     usage.attribute(path);
   }
 
   onTestFileResult({ path, context: { config } }, { testExecError: error, testResults }) {
-    wave.openFiles -= 1;
-    const note = wave.file?.close() ?? workers.noteOn(wave.placeOf(path, config));
+    testRun.openFiles -= 1;
+    const note = testRun.file?.close() ?? workers.noteOn(testRun.placeOf(path, config));
     usage.attribute(null);
-    wave.usesSeed ||= Boolean(note?.usesSeed);
+    testRun.usesSeed ||= Boolean(note?.usesSeed);
     if (!note) usage.noteUnseen(path);
     // What is left open counts as having crashed, and the file's other tests then run again.
-    if (!note && wave.usesWorkers && WORKER_DIED.test(error?.message)) return;
+    if (!note && testRun.usesWorkers && WORKER_DIED.test(error?.message)) return;
     const report = reportOn(path);
     if (!note?.hasTests) reportAfterwards(report, testResults, variantOf(path, config));
     if (error && !note?.hasFailed) {
@@ -59,10 +59,10 @@ module.exports = class Reporter {
   }
 
   onRunComplete(_, results) {
-    wave.results = results;
+    testRun.results = results;
     workers.hideOption();
-    if (wave.plan.updateSnapshot === "all") results.snapshot.failure = false;
-    if (wave.isInterrupted) send("cleaning_up");
+    if (testRun.plan.updateSnapshot === "all") results.snapshot.failure = false;
+    if (testRun.isInterrupted) send("cleaning_up");
     usage.attribute(SESSION); // global teardown comes next
   }
 

@@ -9,7 +9,7 @@ const transformCache = require("./jest-cache.cjs");
 const config = require("./jest-config.cjs");
 const { reportOn } = require("./jest-file.cjs");
 const { cache, commandLine, fromCore, words } = require("./jest-install.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const { SESSION } = require("./observer.cjs");
 const { invocationId, warnOfNewSnapshots } = require("./own-command.cjs");
 
@@ -20,39 +20,39 @@ class Session {
     const { argv, projects } = await commandLine();
     const jestConfig = fromCore("jest-config");
     const read = await jestConfig.readConfigs(argv, projects);
-    const own = (wave.own = read.globalConfig);
-    Object.assign(wave.plan, {
+    const own = (testRun.own = read.globalConfig);
+    Object.assign(testRun.plan, {
       cache: join(cache, invocationId(words)),
       firstWorker: Number(process.env.MOUSE_WORKER ?? 0) * own.maxWorkers,
       updateSnapshot: own.updateSnapshot,
     });
-    wave.configs = read.configs.map(config.forProject);
+    testRun.configs = read.configs.map(config.forProject);
     // Jest would read it again, and a config can have effects.
-    jestConfig.readConfigs = async () => ({ ...read, globalConfig: wave.globalConfig, configs: wave.configs });
-    wave.Sequencer = await load(own.testSequencer);
+    jestConfig.readConfigs = async () => ({ ...read, globalConfig: testRun.globalConfig, configs: testRun.configs });
+    testRun.Sequencer = await load(own.testSequencer);
     await this.loadTransformers(job);
     // Jest's own way to interrupt would kill its workers. This only keeps more files from starting.
     const { TestWatcher } = { ...fromCore("jest-watcher") };
-    (TestWatcher ?? fromCore("@jest/core").TestWatcher).prototype.isInterrupted = () => wave.isStopping();
+    (TestWatcher ?? fromCore("@jest/core").TestWatcher).prototype.isInterrupted = () => testRun.isStopping();
     Object.assign(this, { argv, projects });
   }
 
   /** A project's own may depend on anything, so in a full run it is asked about every file. */
   async loadTransformers(job) {
-    const files = wave.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
+    const files = testRun.configs.flatMap(({ transform }) => transform.map(([, file]) => file));
     const areLocal = files.some((file) => !file.includes("/node_modules/"));
     transformCache.open({ afresh: areLocal && job.isFull });
     if (!areLocal) return;
     const { createScriptTransformer } = fromCore("@jest/transform");
     // What fails here will fail again in the run.
-    await usage.compiling(null, () => Promise.allSettled(wave.configs.map((each) => createScriptTransformer(each))));
+    await usage.compiling(null, () => Promise.allSettled(testRun.configs.map((each) => createScriptTransformer(each))));
   }
 
   /** Resolves to Jest's results. */
   async runJob(job) {
-    wave.globalConfig = config.forJob(job);
+    testRun.globalConfig = config.forJob(job);
     const results = await this.runCollected();
-    if (!wave.isStopping()) reportSnapshots(results);
+    if (!testRun.isStopping()) reportSnapshots(results);
     return results;
   }
 
@@ -77,9 +77,9 @@ function reportSnapshots({ snapshot, success, testResults }) {
 
 /** What `Run.end` takes. */
 function ending(exitCode, complete = true) {
-  if (!wave.own) return { exitCode, complete };
-  const { randomize, seed, showSeed } = wave.globalConfig ?? {};
-  if (randomize || showSeed || wave.usesSeed) wave.run.seed = seed;
+  if (!testRun.own) return { exitCode, complete };
+  const { randomize, seed, showSeed } = testRun.globalConfig ?? {};
+  if (randomize || showSeed || testRun.usesSeed) testRun.run.seed = seed;
   usage.noteSession();
   return { exitCode, complete, patterns: usage.patterns() };
 }

@@ -1,10 +1,10 @@
 // Judges snapshots as the project's own command does, and writes none.
 "use strict";
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 
 /** `isPartial` if Mouse skips some of the file's tests, whose snapshots are then not obsolete. */
 function guardSnapshots(state, { isPartial }) {
-  const own = wave.plan.updateSnapshot;
+  const own = testRun.plan.updateSnapshot;
   const match = state.match.bind(state);
   // Even with --ci, Jest rewrites a file that has a snapshot which no test checked.
   state.save = () => ({ deleted: false, saved: false });

@@ -5,7 +5,7 @@ const { createHash } = require("node:crypto");
 const { existsSync, mkdirSync, readFileSync } = require("node:fs");
 const path = require("node:path");
 const { scratch } = require("./channel.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 
 const compilers = new Set();
 const sources = new Map(); // the digest and imports of each file
@@ -38,7 +38,7 @@ function keyByTypes(transformer) {
     const checksTypes = compiler?._languageService && compiler._getImportedModulePaths;
     if (checksTypes) compilers.add(compiler);
     const shared = checksTypes ? `${cached}_${typesDigest(file, compiler).slice(0, 16)}` : cached;
-    if (!wave.isWarm || (wave.readsSharedCache && existsSync(shared))) return shared;
+    if (!testRun.isWarm || (testRun.readsSharedCache && existsSync(shared))) return shared;
     mkdirSync(OWN_CACHE, { recursive: true });
     return path.join(OWN_CACHE, path.basename(shared));
   };

@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const { join } = require("node:path");
 const { send } = require("./channel.cjs");
 const cache = require("./jest-cache.cjs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 const observer = require("./observer.cjs");
 const { absolute, fromRoot, globFromRoot, inProject, isForeign, root } = require("./places.cjs");
 
@@ -25,9 +25,9 @@ const lasting = new Set();
 const held = new Set(); // what a warm process has loaded for good
 
 function install() {
-  if (wave.isWarm) holdSettings();
+  if (testRun.isWarm) holdSettings();
   const test = (file) => JEST.test(file) || (!isInSandbox && COMPILERS.test(file));
-  observer.install({ test }, { writesOnly: wave.isWarm });
+  observer.install({ test }, { writesOnly: testRun.isWarm });
 }
 
 /** Jest and its compilers read theirs once, whatever they are called. */
@@ -80,14 +80,14 @@ function watchTransformer(transformer, testPath) {
       modules.add(file);
       const result = compiling(file, () => real.call(transformer, file, ...rest));
       // Plug-ins have loaded by now, and this process may not live to the end of the file.
-      if (file === testPath && !wave.isWarm) noteLasting(Object.keys(require.cache));
+      if (file === testPath && !testRun.isWarm) noteLasting(Object.keys(require.cache));
       return result;
     };
   }
 }
 
 function noteLoaded(owner, files) {
-  if (!wave.isWarm) observer.loaded(owner, files);
+  if (!testRun.isWarm) observer.loaded(owner, files);
 }
 
 /** Modules that Jest loaded for itself: configs, transformers, environments and the like. */
@@ -102,23 +102,23 @@ function noteLasting(names) {
 function noteModules(testPath) {
   isInSandbox = false;
   noteLoaded(testPath, modules);
-  if (wave.isWorker) noteLasting(Object.keys(require.cache));
+  if (testRun.isWorker) noteLasting(Object.keys(require.cache));
 }
 
 /** What it used is not known, so it may depend on anything. */
 function noteUnseen(testPath) {
-  if (!wave.isWarm) send("used", { owner: fromRoot(testPath), spawns: true });
+  if (!testRun.isWarm) send("used", { owner: fromRoot(testPath), spawns: true });
 }
 
 /** The config, global set-up and what they import. Only a debugger can list ES modules. */
 function noteSetUp() {
   attribute(null);
-  if (!wave.isWarm) noteLasting(observer.parsedScripts());
+  if (!testRun.isWarm) noteLasting(observer.parsedScripts());
 }
 
 function noteSession() {
   attribute(null);
-  const named = wave.configs.flatMap((config) => [
+  const named = testRun.configs.flatMap((config) => [
     ...HOOKS.map((name) => config[name] ?? ""),
     ...config.transform.map(([, transformer]) => transformer),
   ]);
@@ -126,12 +126,12 @@ function noteSession() {
   const [reads, listed] = ["reads", "listed"].map(cache.inputs);
   for (const file of [...lasting, ...reads, ...cache.inputs("module")]) held.add(file);
   const known = (files) => files.map(inProject).filter(Boolean);
-  if (!wave.isWarm) send("used", { owner: SESSION, reads: known(reads), listed: known(listed) });
+  if (!testRun.isWarm) send("used", { owner: SESSION, reads: known(reads), listed: known(listed) });
 }
 
 /** A `testRegex` has no such form, and a new file that only it matches runs the whole suite. */
 function patterns() {
-  return wave.configs.flatMap(({ roots, testMatch }) => {
+  return testRun.configs.flatMap(({ roots, testMatch }) => {
     const globs = testMatch.map((glob) => glob.replace(/(?<![?*+@!\\])\(/g, "@("));
     return roots.flatMap((root) => globs.map((glob) => globFromRoot(root, glob)));
   });

@@ -1,9 +1,9 @@
 // Jest's warm process. It takes the arguments of jest.cjs.
 "use strict";
 const fs = require("node:fs");
-const wave = require("./jest-wave.cjs");
+const testRun = require("./jest-run.cjs");
 
-wave.isWarm = true;
+testRun.isWarm = true;
 require("./jest-scripts.cjs").keepScripts();
 
 const { Session, ending } = require("./jest-session.cjs");
@@ -25,19 +25,19 @@ void [process.stdout, process.stderr]; // opened now, or they would look like a 
 
 class WarmSession extends Session {
   async prepare() {
-    wave.run = { job: {}, takes: () => false };
+    testRun.run = { job: {}, takes: () => false };
     await this.configure({});
-    wave.globalConfig = forJob({});
-    wave.rehearsesWith = REHEARSAL; // it has begun, though nothing is compiled yet
+    testRun.globalConfig = forJob({});
+    testRun.rehearsesWith = REHEARSAL; // it has begun, though nothing is compiled yet
     await super.runCollected();
-    const samples = new Map(wave.collected.map((test) => [test.context, test]));
+    const samples = new Map(testRun.collected.map((test) => [test.context, test]));
     for (const { context, path } of samples.values()) {
       // Another environment might start a browser or a database.
       if (!PLAIN_ENVIRONMENT.test(context.config.testEnvironment)) continue;
-      wave.rehearsesWith = path;
+      testRun.rehearsesWith = path;
       await this.schedule([{ context, path: REHEARSAL }]);
     }
-    wave.rehearsesWith = null;
+    testRun.rehearsesWith = null;
     usage.noteSession();
   }
 
@@ -45,7 +45,7 @@ class WarmSession extends Session {
     this.takeIn(changed);
     const before = openResources();
     const outcome = await this.run();
-    wave.run.end(outcome);
+    testRun.run.end(outcome);
     await new Promise(setImmediate); // for what has been closed to go
     // A server or a timer that a test left behind would meet the next run, cold or warm.
     return { spent: !outcome.complete || openResources() > before };
@@ -53,7 +53,7 @@ class WarmSession extends Session {
 
   /** Only failed tests count here: the cold run that follows has Jest's own exit code. */
   async run() {
-    const run = (wave.run = new Run());
+    const run = (testRun.run = new Run());
     try {
       await this.configure(run.job);
       allowWarmReads();
@@ -67,22 +67,22 @@ class WarmSession extends Session {
   }
 
   takeIn(changed) {
-    wave.isInterrupted = false;
+    testRun.isInterrupted = false;
     process.chdir(home);
-    if (changed.some(({ kind }) => kind !== "modified")) wave.collected = null;
+    if (changed.some(({ kind }) => kind !== "modified")) testRun.collected = null;
     compiled.refresh(changed.map(({ path }) => path));
   }
 
   /** While no file comes or goes, what Jest collected and resolved still holds. */
   async runCollected() {
-    if (!wave.collected || wave.hasGlobalHooks()) return super.runCollected();
-    return this.schedule(chosen(wave.collected));
+    if (!testRun.collected || testRun.hasGlobalHooks()) return super.runCollected();
+    return this.schedule(chosen(testRun.collected));
   }
 
   async schedule(tests) {
     fromCore("jest-resolve").default.clearDefaultResolverCache(); // ignored files come unannounced
-    const scheduler = await fromCore("@jest/core").createTestScheduler(wave.globalConfig, {}, {});
-    const watcher = { isInterrupted: () => wave.isStopping(), isWatchMode: () => false, on() {} };
+    const scheduler = await fromCore("@jest/core").createTestScheduler(testRun.globalConfig, {}, {});
+    const watcher = { isInterrupted: () => testRun.isStopping(), isWatchMode: () => false, on() {} };
     return scheduler.scheduleTests(tests, watcher);
   }
 }
@@ -98,7 +98,7 @@ const session = new WarmSession();
 serve({
   prepare: () => session.prepare(),
   run: (changed) => session.takeJob(changed),
-  stop: () => (wave.isInterrupted = true),
+  stop: () => (testRun.isInterrupted = true),
   // TypeScript remembers which files exist.
   held: () => [...usage.held, ...(types.areChecked() ? [root] : [])],
 });

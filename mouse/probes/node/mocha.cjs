@@ -3,7 +3,7 @@
 const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { scratch, send } = require("./channel.cjs");
-const { clean, faultOf } = require("./faults.cjs");
+const { clean, errorInfoOf } = require("./errors.cjs");
 const { Tally } = require("./mocha_tally.cjs");
 const observer = require("./observer.cjs");
 const { fromRoot, globFromRoot } = require("./places.cjs");
@@ -113,7 +113,7 @@ function awaitExit(run, ending) {
   };
   process.on("exit", end);
   process.once("uncaughtExceptionMonitor", (error) => {
-    send("command_failed", { message: `after the last test: ${faultOf([error], "").message}` });
+    send("command_failed", { message: `after the last test: ${errorInfoOf([error], "").message}` });
     end(1); // Mocha's own handler throws, after which no exit handler runs
   });
   // In a narrowed run, the hook that closes a shared server may be in a file that was left out.

@@ -2,7 +2,7 @@
 // A hook's failure is charged to the test that it ran for, which can be run again by name.
 "use strict";
 const { send } = require("./channel.cjs");
-const { faultOf } = require("./faults.cjs");
+const { errorInfoOf } = require("./errors.cjs");
 const { SESSION } = require("./observer.cjs");
 const { watchOutput } = require("./plain.cjs");
 
@@ -144,7 +144,7 @@ class Tally {
     if (!entry?.hasNews) return;
     const { test, file, declared, counts, phase } = entry;
     const errors = counts.failed ? entry.errors : entry.retried;
-    if (errors.length) declared.line = faultOf([this.sites.get(test)], file.file).line;
+    if (errors.length) declared.line = errorInfoOf([this.sites.get(test)], file.file).line;
     const state = ["failed", "passed", "skipped"].find((each) => counts[each]);
     const durationMs = entry.began ? Number(now() - entry.began) / 1e6 : 0;
     file.finished(declared, state, { errors, phase, durationMs, extra: counts });

@@ -20,7 +20,7 @@ const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR;
 
 let owner = null;
 let runnersOwn = null;
-let notesOnlyWrites = false; // a likely wave has no use for the rest
+let notesOnlyWrites = false; // a likely run has no use for the rest
 let onUse = () => {};
 const said = new Set();
 

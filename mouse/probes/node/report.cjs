@@ -2,7 +2,7 @@
 "use strict";
 const { existsSync } = require("node:fs");
 const { readJob, relay, send, shouldStop } = require("./channel.cjs");
-const { MAX_TEXT, faultOf } = require("./faults.cjs");
+const { MAX_TEXT, errorInfoOf } = require("./errors.cjs");
 const { fromRoot } = require("./places.cjs");
 
 class Run {
@@ -29,7 +29,7 @@ class Run {
 
   /** A fault that belongs to no test file. */
   error(thrown) {
-    const { message, stack_trace } = faultOf([thrown], "");
+    const { message, stack_trace } = errorInfoOf([thrown], "");
     send("error", { message, context: stack_trace });
   }
 
@@ -108,9 +108,9 @@ class TestFile {
     const { test_id, key, name, line, output } = test;
     const outcome = { test_id, key, file: this.file, name, line, duration_ms: durationMs, [state]: 1 };
     Object.assign(outcome, extra); // other fields of an Outcome
-    const fault = () => faultOf(errors, this.file, { phase, output, line });
-    if (state === "failed") send("failed", Object.assign(outcome, { fault: fault() }));
-    if (state === "passed" && errors.length) outcome.hidden_fault = fault();
+    const errorInfo = () => errorInfoOf(errors, this.file, { phase, output, line });
+    if (state === "failed") send("failed", Object.assign(outcome, { error_info: errorInfo() }));
+    if (state === "passed" && errors.length) outcome.hidden_error_info = errorInfo();
     send("finished", outcome);
   }
 

@@ -3,7 +3,7 @@
 const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
 const { emptyJournal, link, send } = require("./channel.cjs");
-const { clean } = require("./faults.cjs");
+const { clean } = require("./errors.cjs");
 const { inProject } = require("./places.cjs");
 
 const MAX_REASON = 200;
@@ -11,7 +11,7 @@ const exit = process.exit.bind(process);
 
 /**
  * `changed` is a list of `{ path, kind }`: absolute, and "added", "modified" or "deleted".
- * - `prepare(changed)` gets ready, and runs no test. What it throws is why waves run cold.
+ * - `prepare(changed)` gets ready, and runs no test. What it throws is why runs run cold.
  * - `run(changed)` runs the job of `readJob()` with a new Run, which it ends. It comes first, with
  *   no `prepare`, in a process that replaces a crashed one. It resolves to `{ spent: true }` if the
  *   process must not be kept.

@@ -6,11 +6,11 @@ const { Run } = require("./report.cjs");
 const { serve } = require("./resident.cjs");
 const { Compiled } = require("./vitest-compiled.cjs");
 const { isFollowed } = require("./vitest-install.cjs");
-const { Spares } = require("./vitest-spares.cjs");
+const { IdleWorkers } = require("./vitest-idle-workers.cjs");
 const usage = require("./vitest-usage.cjs");
 
 const session = new Session({ isWarm: true });
-const spares = new Spares();
+const idleWorkers = new IdleWorkers();
 let compiled;
 
 function refuseHazards({ config, projects }) {
@@ -31,7 +31,7 @@ async function configure() {
   if (TMPDIR === undefined) delete process.env.TMPDIR;
   else process.env.TMPDIR = TMPDIR;
   refuseHazards(session.vitest);
-  spares.serve(session.vitest);
+  idleWorkers.serve(session.vitest);
   compiled = new Compiled(session.vitest);
 }
 
@@ -41,7 +41,7 @@ async function catchUp(changed) {
 }
 
 async function rest() {
-  await spares.renew();
+  await idleWorkers.renew();
   compiled.fillInBackground(await session.collect());
 }
 

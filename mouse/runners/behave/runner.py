@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mouse.model.outcomes import Target
 from mouse.project.paths import is_under
 from mouse.runners.behave.detection import SETTINGS_FILES
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
@@ -23,9 +23,9 @@ _NAMESAKES_NUMBER = re.compile(r" #\d+$")
 class BehaveRunner(PytestLayout, PythonRunner):
     warm = None
 
-    def __init__(self, setting: Setting) -> None:
-        PytestLayout.__init__(self, setting.suite.directory)
-        PythonRunner.__init__(self, setting, TOOL)
+    def __init__(self, context: RunnerContext) -> None:
+        PytestLayout.__init__(self, context.suite.directory)
+        PythonRunner.__init__(self, context, TOOL)
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return path.endswith(".feature") and is_under(path, self._directory)

@@ -2,13 +2,13 @@
 
 from mouse.runners.cargo.command import CargoCommand
 from mouse.runners.cargo.manifests import detect
-from mouse.runners.protocol import Runner, RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 
-def _make(setting: Setting) -> Runner:
+def _make(context: RunnerContext) -> Runner:
     from mouse.runners.cargo.runner import CargoRunner
 
-    return CargoRunner(setting)
+    return CargoRunner(context)
 
 
 CARGO = RunnerKind(

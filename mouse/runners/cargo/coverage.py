@@ -68,7 +68,7 @@ class LlvmCov:
         answer = self._toolbox.ask(
             *self._cargo, "llvm-cov", *words, **variables | _INSTALLS_NOTHING
         )
-        said = self._toolbox.setting.mask(answer.stderr)
+        said = self._toolbox.context.mask(answer.stderr)
         if not answer.returncode:
             return answer.stdout, said
         if re.search(r"no such (sub)?command", said):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mouse.model.outcomes import Fault
+from mouse.model.outcomes import ErrorInfo
 from mouse.model.report import ErrorType, RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of, missing_program
@@ -22,7 +22,7 @@ _LONGEST_MESSAGE = 4000
 _LINES_OF_A_CALL = 8
 
 
-def fault_in(output: str, file: str, places: Places, root: str, *, said: str = "") -> Fault:
+def error_in(output: str, file: str, places: Places, root: str, *, said: str = "") -> ErrorInfo:
     """`said` is the runner's own reason, which goes before the test's."""
     panics = list(_PANIC.finditer(output))
     trace, kind = "", "Error"
@@ -38,7 +38,7 @@ def fault_in(output: str, file: str, places: Places, root: str, *, said: str = "
     causes = causes_of(said or message, otherwise=kind)
     if frames and causes[0].errno == 2 and (program := _program_at(root, *frames[0])):
         causes = [missing_program(program, message)]
-    return Fault(
+    return ErrorInfo(
         message=message,
         stack_trace=trace[:MAX_TEST_OUTPUT],
         output=output[-MAX_TEST_OUTPUT:],

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mouse.model.outcomes import Fault, Outcome, Target
+from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.runners.cargo.crates import Crate
-from mouse.runners.cargo.errors import fault_in
+from mouse.runners.cargo.errors import error_in
 from mouse.runners.cargo.plan import DOCTEST, DOCTESTS, Memory, key_of
 from mouse.runners.formats.places import Places
 from mouse.runners.process.output import LastLines
@@ -62,8 +62,8 @@ class Harness:
         elif what in ("ok", "failed", "ignored") and name in self._running:
             del self._running[name]
             output, said = event.get("stdout", ""), event.get("message", "")
-            fault = self._fault(name, output, said) if what == "failed" else None
-            self._report(name, what, fault, event.get("exec_time", 0) * 1000)
+            error_info = self._error_info(name, output, said) if what == "failed" else None
+            self._report(name, what, error_info, event.get("exec_time", 0) * 1000)
 
     def read(self, line: str) -> None:
         self._lines.append(line)
@@ -88,7 +88,7 @@ class Harness:
         details = dict(zip(parts[1::2], parts[2::2], strict=True))
         for name, took_ms in self._failed_in_text.items():
             said = details.get(name, "").partition("\nfailures:\n")[0]
-            self._report(name, "failed", self._fault(name, said), took_ms)
+            self._report(name, "failed", self._error_info(name, said), took_ms)
         self._reader.withdraw(self._whole)
         root, suspects = self._crate.root, memory.suspects
         if len(self._running) > 1 and root not in suspects:
@@ -103,22 +103,22 @@ class Harness:
             return False
         if not self._is_doc and (names := suspects.get(root)):
             reason = f"the process died while {', '.join(names)} ran side by side, but not in turn"
-            self._report("", "failed", Fault(message=reason, ending="crashed"))
+            self._report("", "failed", ErrorInfo(message=reason, ending="crashed"))
         elif self._exited_badly and not (self._has_failure and self._has_summary):
             self._report("", "failed", self._crash("", "the test program failed", output))
         elif not (self._has_summary or self._is_doc or is_partial):
             self._report("", "ok", None)  # its own harness says nothing of tests, so it is one
         return True
 
-    def _crash(self, name: str, what: str, output: str) -> Fault:
+    def _crash(self, name: str, what: str, output: str) -> ErrorInfo:
         own = _FAILED.split(output)[0]
-        fault = self._fault(name, own)
+        error_info = self._error_info(name, own)
         ending = (
             found[1].replace(":", "") if (found := _ENDING.search(output)) else "no reason given"
         )
-        said = f"\n{fault.message}" if own.strip() else ""
-        fault.message, fault.ending = f"{what} with {ending} {said}".rstrip(), "crashed"
-        return fault
+        said = f"\n{error_info.message}" if own.strip() else ""
+        error_info.message, error_info.ending = f"{what} with {ending} {said}".rstrip(), "crashed"
+        return error_info
 
     def _target(self, name: str) -> Target:
         if not name:
@@ -129,10 +129,12 @@ class Harness:
         is_module = f"{self._root}/{file}" in self._crate.test_files
         return Target.named(f"{file if is_module else self._top}::{name}")
 
-    def _fault(self, name: str, output: str, said: str = "") -> Fault:
-        return fault_in(output, self._target(name).file, self._places, self._root, said=said)
+    def _error_info(self, name: str, output: str, said: str = "") -> ErrorInfo:
+        return error_in(output, self._target(name).file, self._places, self._root, said=said)
 
-    def _report(self, name: str, verdict: str, fault: Fault | None, took_ms: float = 0) -> None:
+    def _report(
+        self, name: str, verdict: str, error_info: ErrorInfo | None, took_ms: float = 0
+    ) -> None:
         test = self._target(name)
         self._has_failure |= verdict == "failed"
         if test.key in self._known:
@@ -141,8 +143,8 @@ class Harness:
             line = int(doctest["line"]) if self._places.file(doctest["file"]) == test.file else None
         else:
             line = self._functions(test.file).get(name.rpartition("::")[2])
-        if fault:
-            fault.line = fault.line or line
+        if error_info:
+            error_info.line = error_info.line or line
         return self._reader.report(
             Outcome(
                 **test._asdict(),
@@ -153,7 +155,7 @@ class Harness:
                 failed=verdict == "failed",
                 skipped=verdict == "ignored",
                 duration_ms=took_ms,
-                fault=fault,
+                error_info=error_info,
             )
         )
 

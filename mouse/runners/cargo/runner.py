@@ -27,7 +27,7 @@ from mouse.runners.cargo.reader import CargoReader
 from mouse.runners.cargo.scripts import Scripts
 from mouse.runners.cargo.toolchain import Toolchain, not_plain
 from mouse.runners.gate import Gate, believe_exit
-from mouse.runners.protocol import Environment, Listener, Reference, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.tool import Invocation, ToolRunner
 
 _DEFAULT = "cargo test"
@@ -43,15 +43,15 @@ _MOVES_ITS_LOCK = (1, 95)
 class CargoRunner(ToolRunner):
     observes_reads = False
 
-    def __init__(self, setting: Setting) -> None:
-        if not (command := CargoCommand.of(setting.suite.command or _DEFAULT)):
-            raise not_plain(setting)
-        self._given = {**setting.variables, **command.plain.variables}
-        super().__init__(replace(setting, variables=self._given | _INSTALLS_NOTHING))
-        self._toolchain = Toolchain(self.setting, command)
-        self._root = os.path.realpath(setting.root)
-        self._kept = setting.scratch / "crates.json"
-        self._spare_lock = setting.scratch / "cargo/Cargo.lock"
+    def __init__(self, context: RunnerContext) -> None:
+        if not (command := CargoCommand.of(context.suite.command or _DEFAULT)):
+            raise not_plain(context)
+        self._given = {**context.variables, **command.plain.variables}
+        super().__init__(replace(context, variables=self._given | _INSTALLS_NOTHING))
+        self._toolchain = Toolchain(self.context, command)
+        self._root = os.path.realpath(context.root)
+        self._kept = context.scratch / "crates.json"
+        self._protect_lock = context.scratch / "cargo/Cargo.lock"
         self._memory = Memory({})
         self._is_locked = True
         self._llvm_cov = LlvmCov(self, [], [])
@@ -60,32 +60,34 @@ class CargoRunner(ToolRunner):
         self._readers: list[CargoReader] = []
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
-        inside = is_under(path, self.setting.suite.directory)
+        inside = is_under(path, self.context.suite.directory)
         return inside and bool(re.search(r"(^|/)tests/[^/]*\.rs$", path))
 
     def is_config(self, path: str) -> bool:
         return bool(_CONFIG.search(path))
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or _DEFAULT)
+        return Reference(self.context.suite.command or _DEFAULT)
 
     def environment(self) -> Environment:
-        command, variables = self._toolchain.command, self.setting.variables
+        command, variables = self._toolchain.command, self.context.variables
         home = variables.get("HOME", "")
         rustup = Path(variables.get("RUSTUP_HOME") or f"{home}/.rustup")
         self._toolchain.forget_version()
         # Under rustup, the program on PATH stays the same when a toolchain changes.
-        witnesses = [self._toolchain.cargo[0], rustup / "settings.toml"]
-        witnesses += sorted(rustup.glob("toolchains/*/bin/rustc"))
-        witnesses += sorted(f for f in self._convention_files() if not is_under(f, self._root))
-        typed = self.setting.mask(command.typed(command.options, command.for_tests))
-        return Environment(typed, [*filter(os.path.isabs, map(str, witnesses))], {})
+        fingerprint_paths = [self._toolchain.cargo[0], rustup / "settings.toml"]
+        fingerprint_paths += sorted(rustup.glob("toolchains/*/bin/rustc"))
+        fingerprint_paths += sorted(
+            f for f in self._convention_files() if not is_under(f, self._root)
+        )
+        typed = self.context.mask(command.typed(command.options, command.for_tests))
+        return Environment(typed, [*filter(os.path.isabs, map(str, fingerprint_paths))], {})
 
     def units(self) -> Sequence[Unit]:
         """As of the last build: what could have changed them since is itself owed a run."""
         lock = (
-            self._spare_lock
-            if self._spare_lock.exists()
+            self._protect_lock
+            if self._protect_lock.exists()
             else self._toolchain.workspace / "Cargo.lock"
         )
         uses = dependencies_in(lock)
@@ -111,7 +113,7 @@ class CargoRunner(ToolRunner):
         looked_for = Usage(reads=inside(self._root, self._convention_files()))
         result.observations.add(Observations(usage={SESSION: looked_for}))
         if self._is_locked:
-            self._spare_lock.unlink(missing_ok=True)
+            self._protect_lock.unlink(missing_ok=True)
         # A module that is gone must stay known until a cold run has dropped its results.
         if self._memory.crates and not job.is_likely:
             if job.coverage:  # the plain build's products are still there, and can be outdated
@@ -128,7 +130,7 @@ class CargoRunner(ToolRunner):
             raise MouseError("no Rust test has a `-` first in its name", hint="correct --filter")
         toolchain, memory = self._toolchain, self._memory
         command, workspace = toolchain.command, toolchain.workspace
-        folder, plan = self._spare_lock.parent, Plan(job, memory, self._root)
+        folder, plan = self._protect_lock.parent, Plan(job, memory, self._root)
         folder.mkdir(exist_ok=True)
         gate = Gate(folder, job.stop_file)
         reader = CargoReader(job, plan, memory, self._root, workspace, gate)
@@ -176,7 +178,7 @@ class CargoRunner(ToolRunner):
             is_named = root and all(filters)
             for_tests = [*command.test_options(), *filters] if is_named else command.for_tests
             commands.append(command.typed(options, for_tests))
-        return self.setting.mask(self.setting.from_the_root(" && ".join(commands)))
+        return self.context.mask(self.context.from_the_root(" && ".join(commands)))
 
     def _look_around(self, job: Job) -> None:
         self._launchers = self._toolchain.launchers()
@@ -196,10 +198,10 @@ class CargoRunner(ToolRunner):
             )
             return [], {}
         with suppress(FileNotFoundError):
-            shutil.copyfile(self._toolchain.workspace / "Cargo.lock", self._spare_lock)
+            shutil.copyfile(self._toolchain.workspace / "Cargo.lock", self._protect_lock)
         # Cargo takes the flag only with this variable, which must not reach the compiler.
         settings = {
-            "resolver.lockfile-path": str(self._spare_lock),
+            "resolver.lockfile-path": str(self._protect_lock),
             "env.RUSTC_BOOTSTRAP.value": self._given.get("RUSTC_BOOTSTRAP", "0"),
             "env.RUSTC_BOOTSTRAP.force": True,
         }

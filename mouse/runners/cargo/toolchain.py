@@ -10,13 +10,13 @@ from mouse.runners.cargo.command import CargoCommand
 from mouse.runners.cargo.config import Config
 from mouse.runners.cargo.manifests import workspace_of
 from mouse.runners.cargo.members import Members
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.tool import Toolbox
 
 
 class Toolchain(Toolbox):
-    def __init__(self, setting: Setting, command: CargoCommand) -> None:
-        super().__init__(setting)
+    def __init__(self, context: RunnerContext, command: CargoCommand) -> None:
+        super().__init__(context)
         self._written = command
 
     @property
@@ -33,7 +33,7 @@ class Toolchain(Toolbox):
             return written
         if command := CargoCommand.of(written.plain.typed(*written.toolchain, *alias, *rest)):
             return command
-        raise not_plain(self.setting)
+        raise not_plain(self.context)
 
     @property
     def workspace(self) -> Path:
@@ -47,7 +47,7 @@ class Toolchain(Toolbox):
         vars(self).pop("_description", None)
 
     def config(self) -> Config:
-        return Config(self.folder.resolve(), self.setting.variables)
+        return Config(self.folder.resolve(), self.context.variables)
 
     def members(self) -> Members:
         options = "--no-deps", "--offline", "--format-version=1"
@@ -71,7 +71,7 @@ class Toolchain(Toolbox):
         return self.ask(*self.cargo, "-vV").stdout
 
     def _cfg(self, target: str, config: Config) -> list[str]:
-        variables = self.setting.variables
+        variables = self.context.variables
         beside = Path(self.cargo[0]).with_name("rustc")
         rustc = variables.get("RUSTC") or (str(beside) if beside.exists() else "rustc")
         flags = (
@@ -83,8 +83,8 @@ class Toolchain(Toolbox):
         return self.ask(*asked).stdout.splitlines()
 
 
-def not_plain(setting: Setting) -> MouseError:
+def not_plain(context: RunnerContext) -> MouseError:
     return MouseError(
-        f"`{setting.mask(setting.suite.command or '')}` is no plain `cargo test`",
+        f"`{context.mask(context.suite.command or '')}` is no plain `cargo test`",
         hint='set `runner = "command"` to run it as it stands',
     )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
-from mouse.model.outcomes import WHOLE_COMMAND, Fault, Outcome, Target
+from mouse.model.outcomes import WHOLE_COMMAND, ErrorInfo, Outcome, Target
 from mouse.model.report import RunError
 from mouse.project.digests import stamp_of
 from mouse.project.ignore import NEVER_TRACKED
@@ -59,7 +59,10 @@ class CommandReader(Reader):
             self.errors.append(RunError(type="command_not_found", message=missing, context=output))
         elif cut_short:
             message = f"the command stopped early: {cut_short}"
-            whole.failed, whole.fault = 1, Fault(message=message, output=output, ending="crashed")
+            whole.failed, whole.error_info = (
+                1,
+                ErrorInfo(message=message, output=output, ending="crashed"),
+            )
         elif not (has_reports or self.errors):
             self.warnings.append(
                 f"`{self._command}` gave no TAP and wrote no JUnit XML, so only its exit code is"
@@ -69,7 +72,7 @@ class CommandReader(Reader):
             message = f"the command exited with code {exit_code}\n" + "\n".join(
                 [*self._lines][-10:]
             )
-            whole.fault = Fault(message=message, output=output) if exit_code else None
+            whole.error_info = ErrorInfo(message=message, output=output) if exit_code else None
             self.raw_output = output
         elif self._has_results:
             whole.passed = int(exit_code == 0 and not self._has_failures)

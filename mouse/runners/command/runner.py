@@ -29,14 +29,14 @@ class CommandRunner(ToolRunner):
     def environment(self) -> Environment:
         words = self._command.split()
         program = next((word for word in words if "=" not in word), "sh")  # after any variables
-        folders = os.get_exec_path(self.setting.activated_variables())
+        folders = os.get_exec_path(self.context.activated_variables())
         found = shutil.which(program, path=os.pathsep.join(folders))
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
-        witnesses = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
-        return Environment(self._command, witnesses, {})
+        fingerprint_paths = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
+        return Environment(self._command, fingerprint_paths, {})
 
     def reference(self) -> Reference:
-        command = self.setting.suite.command or ""
+        command = self.context.suite.command or ""
         return Reference(command, "Mouse cannot see into its command", has_likely_runs=False)
 
     def check(self) -> None:
@@ -44,7 +44,7 @@ class CommandRunner(ToolRunner):
         if first := re.match(r"\s*([\w./+-]+)(\s|$)", self._command):
             program = first[1]
             lookup = ("/bin/sh", "-c", 'command -v -- "$1"', "sh", program)  # knows built-ins
-            if "/" in program or self.ask(*lookup, **self.setting.activated_variables()).returncode:
+            if "/" in program or self.ask(*lookup, **self.context.activated_variables()).returncode:
                 self.program(program, hint="install it, make it executable, or correct `command`")
 
     def invocation(self, job: Job) -> Invocation:
@@ -53,9 +53,9 @@ class CommandRunner(ToolRunner):
                 f"Mouse cannot filter the tests of `{self._command}`",
                 hint="leave the filter out, or put it in the command",
             )
-        setting, activated = self.setting, self.setting.activated_variables()
-        reader = CommandReader(self._command, setting.root, self.folder)
-        command, variables, omissions = guarded_command(setting, self._command, job)
+        context, activated = self.context, self.context.activated_variables()
+        reader = CommandReader(self._command, context.root, self.folder)
+        command, variables, omissions = guarded_command(context, self._command, job)
         for omission in omissions:
             reader.omit(omission)
         return Invocation(
@@ -63,18 +63,18 @@ class CommandRunner(ToolRunner):
         )
 
     def forget(self, paths: Iterable[str]) -> None:
-        forget_bytecode(self.setting, paths)
+        forget_bytecode(self.context, paths)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        return self.setting.mask(self.setting.from_the_root(self._command))
+        return self.context.mask(self.context.from_the_root(self._command))
 
     def _guards(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""
-        guards = _GUARDS | {"PYTHONPYCACHEPREFIX": str(bytecode_folder(self.setting))}
+        guards = _GUARDS | {"PYTHONPYCACHEPREFIX": str(bytecode_folder(self.context))}
         if (self.folder / "go.mod").is_file():
             with suppress(MouseError):  # the variable would hide what `go env -w` has set
                 guards["GOFLAGS"] = f"-count=1 {self.ask('go', 'env', 'GOFLAGS').stdout}".strip()
-        command, scratch, own = self._command, self.setting.scratch, self.setting.variables
+        command, scratch, own = self._command, self.context.scratch, self.context.variables
         if re.search(r"\bpytest\b", command) and "no:cacheprovider" not in command:
             cache = shlex.quote(f"cache_dir={scratch / 'pytest-cache'}")
             guards["PYTEST_ADDOPTS"] = f"-o {cache} {own.get('PYTEST_ADDOPTS', '')}".strip()
@@ -84,6 +84,6 @@ class CommandRunner(ToolRunner):
 
     @property
     def _command(self) -> str:
-        if not self.setting.suite.command:
+        if not self.context.suite.command:
             raise MouseError("the runner `command` has nothing to run", hint="set `command`")
-        return self.setting.suite.command
+        return self.context.suite.command

@@ -13,7 +13,7 @@ MAX_BYTES = 256 * 1024 * 1024
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?")
 _SNIFFED_BYTES = 4096
 _SUITE = re.compile(rb"<(\w+:)?testsuite")
-_FAULTS = ("failure", "error")
+_ERROR_TAGS = ("failure", "error")
 _FAILED = ("fail", "failed", "failure", "error")
 _NOT_RUN = ("notrun", "disabled", "skipped", "untested")
 
@@ -69,8 +69,8 @@ def results_in(file: Path) -> list[Result]:
 def _is_a_result(element: Element) -> bool:
     """A suite that could not be loaded or set up may hold its error, and no failed case."""
     if element.tag == "testsuite":
-        has_fault = any(child.tag in _FAULTS for child in element)
-        return has_fault and all(_result(c).verdict != "failed" for c in element.iter("testcase"))
+        has_error = any(child.tag in _ERROR_TAGS for child in element)
+        return has_error and all(_result(c).verdict != "failed" for c in element.iter("testcase"))
     return element.tag == "testcase"
 
 
@@ -78,7 +78,7 @@ def _result(case: Element) -> Result:
     def first(*tags: str) -> Element | None:
         return next((child for child in case if child.tag in tags), None)
 
-    failure, earlier = first(*_FAULTS), first("flakyFailure", "flakyError")
+    failure, earlier = first(*_ERROR_TAGS), first("flakyFailure", "flakyError")
     status = case.get("status", "").strip().lower()
     is_excused = case.find("skipped[@type='todo']") is not None  # Node lets such a test fail
     has_failed = (failure is not None or status in _FAILED) and not is_excused
@@ -95,8 +95,11 @@ def _result(case: Element) -> Result:
         duration_ms=float(seconds[0]) * 1000 if seconds else 0,
         was_retried=not has_failed and earlier is not None,
     )
-    if (fault := earlier if failure is None else failure) is not None:
-        result.error_type, result.message = fault.get("type", ""), fault.get("message", "")
-        result.trace = fault.findtext("stackTrace") or fault.text or ""
+    if (error_info := earlier if failure is None else failure) is not None:
+        result.error_type, result.message = (
+            error_info.get("type", ""),
+            error_info.get("message", ""),
+        )
+        result.trace = error_info.findtext("stackTrace") or error_info.text or ""
         result.output = case.findtext("system-out", "") + case.findtext("system-err", "")
     return result

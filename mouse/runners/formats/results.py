@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from mouse.model.outcomes import Cause, Fault, Outcome
+from mouse.model.outcomes import Cause, ErrorInfo, Outcome
 from mouse.runners.formats.places import Places
 from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 
@@ -38,10 +38,10 @@ class Outcomes:
     def of(self, result: Result) -> Outcome:
         name = " > ".join(filter(None, (result.group, result.name)))[:_LONGEST_NAME]
         number, self._seen[name] = self._seen[name], self._seen[name] + 1
-        has_fault = result.verdict == "failed" or result.was_retried
-        frames = self._places.in_text(f"{result.trace}\n{result.message}") if has_fault else []
+        has_error = result.verdict == "failed" or result.was_retried
+        frames = self._places.in_text(f"{result.trace}\n{result.message}") if has_error else []
         file = (result.file and self._places.file(result.file)) or (frames[0][0] if frames else "")
-        fault = _fault(result, file, frames) if has_fault else None
+        error_info = _error_info(result, file, frames) if has_error else None
         return Outcome(
             test_id=f"{name} ({number + 1})" if number else name,
             key=f"::{name}#{number}",  # with no file, which only a failure may name
@@ -52,16 +52,16 @@ class Outcomes:
             failed=result.verdict == "failed",
             skipped=result.verdict == "skipped",
             duration_ms=result.duration_ms,
-            fault=None if result.was_retried else fault,
-            hidden_fault=fault if result.was_retried else None,
+            error_info=None if result.was_retried else error_info,
+            hidden_error_info=error_info if result.was_retried else None,
         )
 
 
-def _fault(result: Result, file: str, frames: list[tuple[str, int]]) -> Fault:
+def _error_info(result: Result, file: str, frames: list[tuple[str, int]]) -> ErrorInfo:
     message = (result.message or result.trace.strip() or f"{result.name} failed")[:MAX_TEST_OUTPUT]
     named = _ERROR_TYPE.match(message)
     error_type = result.error_type or (named[0] if named else "AssertionError")
-    return Fault(
+    return ErrorInfo(
         message=message,
         stack_trace=result.trace[:MAX_TEST_OUTPUT],
         output=result.output[-MAX_TEST_OUTPUT:],

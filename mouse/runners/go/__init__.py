@@ -5,7 +5,7 @@ from pathlib import Path
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.go.command import GoCommand
-from mouse.runners.protocol import Runner, RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 
 def _detect(root: Path, files: Snapshot) -> list[str]:
@@ -25,10 +25,10 @@ def _is_a_fixture(module: str, modules: list[str]) -> bool:
     return is_nested and not {"testdata", "vendor"}.isdisjoint(module.split("/"))
 
 
-def _make(setting: Setting) -> Runner:
+def _make(context: RunnerContext) -> Runner:
     from mouse.runners.go.runner import GoRunner
 
-    return GoRunner(setting)
+    return GoRunner(context)
 
 
 GO = RunnerKind(

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from mouse.model.outcomes import Fault, Outcome
+from mouse.model.outcomes import ErrorInfo, Outcome
 from mouse.model.report import ErrorType, RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.formats.system_errors import causes_of
@@ -23,7 +23,7 @@ _MISSING = {
 }
 
 
-def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault:
+def error_in(output: str, file: str, places: Places, *, otherwise: str) -> ErrorInfo:
     """Go does not mark which entries are failures, so the last is taken to be the one."""
     output = _FRAMING.sub("", output)
     entries = list(_ENTRY.finditer(output))
@@ -44,7 +44,7 @@ def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault
     message = message.strip()[:_LONGEST_MESSAGE] or otherwise
     frames = places.in_text(trace or "\n".join(each[0] for each in reversed(entries[-20:])))
     is_timeout = message.startswith("panic: test timed out after")
-    return Fault(
+    return ErrorInfo(
         message=message,
         stack_trace=trace[:MAX_TEST_OUTPUT],
         output=output[-MAX_TEST_OUTPUT:],
@@ -56,7 +56,7 @@ def fault_in(output: str, file: str, places: Places, *, otherwise: str) -> Fault
 
 
 def is_data_race(outcome: Outcome) -> bool:
-    output = outcome.fault.output if outcome.fault else ""
+    output = outcome.error_info.output if outcome.error_info else ""
     return _RACE in output or _RACE_IN_A_TEST in output
 
 

@@ -11,11 +11,11 @@ from typing import Any
 from pydantic_core import from_json
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import SESSION, Fault, Outcome, Target, Usage
+from mouse.model.outcomes import SESSION, ErrorInfo, Outcome, Target, Usage
 from mouse.project.paths import folder_of
 from mouse.runners.formats.places import Places
 from mouse.runners.gate import Gate, GatedReader
-from mouse.runners.go.errors import DEATH, errors_in, fault_in
+from mouse.runners.go.errors import DEATH, error_in, errors_in
 from mouse.runners.go.packages import Declaration, Package
 from mouse.runners.go.plan import Share, top_level_key
 from mouse.runners.go.usage import usage_in
@@ -34,7 +34,7 @@ class _Test:
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_LINES_KEPT))
     is_paused: bool = False
     was_parallel: bool = False
-    fault_below: Fault | None = None
+    error_below: ErrorInfo | None = None
     last_subtest_failed: bool = False
 
 
@@ -158,25 +158,27 @@ class GoReader(GatedReader):
         output = "".join(test.output)
         is_silent = all(line.lstrip().startswith(("===", "---")) for line in test.output)
         top = test.name.partition("/")[0]
-        if is_silent and not test.fault_below and top in progress.running:
+        if is_silent and not test.error_below and top in progress.running:
             self.withdraw(test.target)
             return progress.unexplained.append((test, elapsed_ms))
-        fault = self._fault(progress, test.place.file, output, f"{test.name} failed")
+        error_info = self._error_info(progress, test.place.file, output, f"{test.name} failed")
         progress.has_died |= bool(DEATH.search(output))
         if top == test.name:
-            self._explain(progress, top, fault if DEATH.search(output) else None)
+            self._explain(progress, top, error_info if DEATH.search(output) else None)
         if is_silent:
-            fault = test.fault_below or fault
+            error_info = test.error_below or error_info
         for name, above in progress.running.items():
             if test.name.startswith(f"{name}/"):
-                above.fault_below = above.fault_below or fault
-        return self._report(test, action, elapsed_ms, fault)
+                above.error_below = above.error_below or error_info
+        return self._report(test, action, elapsed_ms, error_info)
 
-    def _explain(self, progress: _Progress, top: str, fault: Fault | None) -> None:
+    def _explain(self, progress: _Progress, top: str, error_info: ErrorInfo | None) -> None:
         for entry in [e for e in progress.unexplained if top in ("", e[0].name.partition("/")[0])]:
             progress.unexplained.remove(entry)
             test, elapsed_ms = entry
-            self._report(test, "fail", elapsed_ms, fault or Fault(message=f"{test.name} failed"))
+            self._report(
+                test, "fail", elapsed_ms, error_info or ErrorInfo(message=f"{test.name} failed")
+            )
 
     def _close(self, progress: _Progress, *, has_failed: bool) -> None:
         progress.is_over = True
@@ -192,30 +194,36 @@ class GoReader(GatedReader):
             if progress.has_died and "/" in test.name:
                 self.aborted.add(top_level_key(test.target.key))
             if test in culprits:
-                fault = self._fault(progress, test.place.file, output, "")
+                error_info = self._error_info(progress, test.place.file, output, "")
                 if not DEATH.search(output):
-                    fault.message = f"the test ended its process\n{fault.message}".strip()
-                fault.ending = "crashed" if fault.ending == "raised" else fault.ending
-                self._report(test, "fail", 0, fault)
+                    error_info.message = f"the test ended its process\n{error_info.message}".strip()
+                error_info.ending = (
+                    "crashed" if error_info.ending == "raised" else error_info.ending
+                )
+                self._report(test, "fail", 0, error_info)
             else:
                 self.withdraw(test.target)
         is_explained = progress.has_died or (progress.has_failure and ended_well)
         if has_failed and not is_explained and progress.package.test_files:
             file = progress.package.main_file
-            fault = self._fault(progress, file, output, "the package failed outside any test")
-            fault.phase = "teardown" if progress.starts else "collect"
+            error_info = self._error_info(
+                progress, file, output, "the package failed outside any test"
+            )
+            error_info.phase = "teardown" if progress.starts else "collect"
             whole = _Test(progress.package.name, Target.named(file), Declaration(file, None))
-            self._report(whole, "fail", 0, fault)
+            self._report(whole, "fail", 0, error_info)
 
-    def _fault(self, progress: _Progress, file: str, output: str, otherwise: str) -> Fault:
+    def _error_info(self, progress: _Progress, file: str, output: str, otherwise: str) -> ErrorInfo:
         places = Places(self._root, self._root / progress.package.folder)
-        return fault_in(output, file, places, otherwise=otherwise)
+        return error_in(output, file, places, otherwise=otherwise)
 
-    def _report(self, test: _Test, action: str, took_ms: float, fault: Fault | None = None) -> None:
+    def _report(
+        self, test: _Test, action: str, took_ms: float, error_info: ErrorInfo | None = None
+    ) -> None:
         if test.target.key in self._job.skip_tests:
             return self.withdraw(test.target)
-        if fault:
-            fault = fault.model_copy(update={"line": fault.line or test.place.line})
+        if error_info:
+            error_info = error_info.model_copy(update={"line": error_info.line or test.place.line})
         return self.report(
             Outcome(
                 **test.target._asdict(),
@@ -225,7 +233,7 @@ class GoReader(GatedReader):
                 failed=action == "fail",
                 skipped=action == "skip",
                 duration_ms=took_ms,
-                fault=fault,
+                error_info=error_info,
             )
         )
 

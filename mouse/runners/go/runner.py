@@ -30,7 +30,7 @@ from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key
 from mouse.runners.go.reader import GoReader
 from mouse.runners.go.toolchain import OFFLINE, Toolchain
 from mouse.runners.go.verbose import quiet_overlay
-from mouse.runners.protocol import Environment, Listener, Reference, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.tool import Invocation, ToolRunner
 
 _DEFAULT = "go test ./..."
@@ -42,16 +42,16 @@ _FOR_RACES = {"race": "", "vet": "off", "timeout": "0"}
 
 
 class GoRunner(ToolRunner):
-    def __init__(self, setting: Setting) -> None:
-        command = GoCommand.of(setting.suite.command or _DEFAULT)
+    def __init__(self, context: RunnerContext) -> None:
+        command = GoCommand.of(context.suite.command or _DEFAULT)
         if not command:
             raise MouseError(
-                f"`{setting.mask(setting.suite.command or '')}` is no plain `go test`",
+                f"`{context.mask(context.suite.command or '')}` is no plain `go test`",
                 hint='set `runner = "command"` to run it as it stands',
             )
         self._command = command
-        self._toolchain = Toolchain(setting, command)
-        super().__init__(self._toolchain.setting)
+        self._toolchain = Toolchain(context, command)
+        super().__init__(self._toolchain.context)
         self._packages: list[Package] = []
         self._race_packages: list[Package] | None = None  # while the race detector runs
         self._rebuilding: list[str] = []
@@ -60,7 +60,7 @@ class GoRunner(ToolRunner):
         self._raced: set[str] = set()  # tests that only `-race` has made fail
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
-        directory = self.setting.suite.directory
+        directory = self.context.suite.directory
         if not (path.endswith("_test.go") and is_under(path, directory)):
             return False
         inside = Path(path).relative_to(directory)
@@ -73,33 +73,35 @@ class GoRunner(ToolRunner):
         return bool(_CONFIG.search(path))
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or _DEFAULT)
+        return Reference(self.context.suite.command or _DEFAULT)
 
     def environment(self) -> Environment:
         vars(self._toolchain).pop("facts", None)
-        facts, root = self._toolchain.facts, os.path.realpath(self.setting.root)
-        witnesses = [self._toolchain.go, f"{facts['GOROOT']}/VERSION", facts["GOENV"]]
-        witnesses += modules.outside_sources((facts["GOMOD"], facts["GOWORK"]), root)
+        facts, root = self._toolchain.facts, os.path.realpath(self.context.root)
+        fingerprint_paths = [self._toolchain.go, f"{facts['GOROOT']}/VERSION", facts["GOENV"]]
+        fingerprint_paths += modules.outside_sources((facts["GOMOD"], facts["GOWORK"]), root)
         options = self._command.options(**{"race": ""} if self._adds_race else {})
         typed = self._typed(options, self._command.packages)
-        return Environment(typed, [*filter(os.path.isabs, witnesses)], {"go": facts["GOVERSION"]})
+        return Environment(
+            typed, [*filter(os.path.isabs, fingerprint_paths)], {"go": facts["GOVERSION"]}
+        )
 
     def units(self) -> Sequence[Unit]:
         return units_of(self._toolchain.packages(*_GRAPH)[0])
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         if complaint := await asyncio.to_thread(self._list):
-            errors = errors_in(self.setting.mask(complaint), Places(self.setting.root, self.folder))
+            errors = errors_in(self.context.mask(complaint), Places(self.context.root, self.folder))
             is_broken = errors[0].type == "build_failure"
             result = RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
         else:
             result = await self._test(job, listener)
-        looked_for = Usage(reads=modules.module_files(self.setting.suite.directory))
+        looked_for = Usage(reads=modules.module_files(self.context.suite.directory))
         result.observations.add(Observations(usage={SESSION: looked_for}))
         # Where suites are detected, each nested module is one.
-        if self.setting.suite.command and not job.is_likely:
+        if self.context.suite.command and not job.is_likely:
             result.omissions += await asyncio.to_thread(
-                modules.modules_left_out, self.folder, self.setting.root, self._packages
+                modules.modules_left_out, self.folder, self.context.root, self._packages
             )
         return result
 
@@ -107,18 +109,18 @@ class GoRunner(ToolRunner):
         command, toolchain, flags = self._command, self._toolchain, self._toolchain.flags
         listed = self._packages if self._race_packages is None else self._race_packages
         shares = shares_of(job, listed, run=flags.get("run", ""), skip=flags.get("skip", ""))
-        logs = self.setting.scratch / "go"
+        logs = self.context.scratch / "go"
         shutil.rmtree(logs, ignore_errors=True)
         logs.mkdir(parents=True)
         gate = Gate(logs, job.stop_file)
-        reader = GoReader(job, shares, self.setting.root, self.folder, logs, gate)
+        reader = GoReader(job, shares, self.context.root, self.folder, logs, gate)
         self._readers.append(reader)
         if not shares:
             return Invocation(["/bin/sh", "-c", ":"], reader)
         restored = restoring({name: toolchain.given.get(name) for name in (*OFFLINE, _WRAPPER)})
         script = wrapper(shares, logs, f"{gate.entry}\n{restored}", toolchain.launcher)
         (logs / "exec").write_bytes(os.fsencode(script))
-        changes = flag_changes(flags, job, logs) | toolchain.spare_module_file()
+        changes = flag_changes(flags, job, logs) | toolchain.copy_module_file()
         changes |= {"coverprofile": str(job.coverage / PROFILE)} if job.coverage else {}
         changes |= {} if self._race_packages is None else _FOR_RACES
         if flags.keys().isdisjoint(("v", "json", "overlay")):
@@ -150,7 +152,7 @@ class GoRunner(ToolRunner):
     def _rerun_command(self, tests: Sequence[Target], changes: dict[str, str]) -> str:
         names = defaultdict(list)
         for test in tests:
-            folder = os.path.relpath(folder_of(test.file), self.setting.suite.directory)
+            folder = os.path.relpath(folder_of(test.file), self.context.suite.directory)
             names[folder if folder == "." else f"./{folder}"].append(name_of(test))
             changes |= {"race": ""} if test.key in self._raced else {}
         flags = self._command.flags
@@ -161,13 +163,13 @@ class GoRunner(ToolRunner):
         for folder, each in names.items():
             run = {"run": pattern_for(each)} if all(each) else {}
             commands.append(self._typed(self._command.options(**changes | run), [folder]))
-        return self.setting.from_the_root(" && ".join(commands))
+        return self.context.from_the_root(" && ".join(commands))
 
     @property
     def _adds_race(self) -> bool:
         """A command that the user wrote says for itself whether it wants `-race`."""
         path = self._toolchain.given.get("PATH")
-        return not self.setting.suite.command and races.can_detect_races(
+        return not self.context.suite.command and races.can_detect_races(
             self._toolchain.facts, path
         )
 
@@ -209,7 +211,7 @@ class GoRunner(ToolRunner):
 
     def _typed(self, options: list[str], packages: list[str]) -> str:
         words = ["test", *_around(options, packages), *self._command.passed_on]
-        return self.setting.mask(self._command.plain.typed(*words))
+        return self.context.mask(self._command.plain.typed(*words))
 
 
 def _around(options: list[str], packages: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from mouse.model.errors import MouseError
 from mouse.runners.go.command import GoCommand, words_in
 from mouse.runners.go.packages import Package, packages_in
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.tool import Toolbox
 
 OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none"}  # or go would install what is missing
@@ -23,9 +23,9 @@ _OLDEST = (1, 20)  # which brought -skip
 
 
 class Toolchain(Toolbox):
-    def __init__(self, setting: Setting, command: GoCommand) -> None:
-        self.given = {**setting.variables, **command.plain.variables}
-        super().__init__(replace(setting, variables=self.given | OFFLINE))
+    def __init__(self, context: RunnerContext, command: GoCommand) -> None:
+        self.given = {**context.variables, **command.plain.variables}
+        super().__init__(replace(context, variables=self.given | OFFLINE))
         self._command = command
 
     @property
@@ -37,7 +37,7 @@ class Toolchain(Toolbox):
         answer = self.ask(self.go, "env", "-json", *_ASKED.split())
         if answer.returncode or not answer.stdout:
             raise MouseError(
-                f"go cannot start: {self.setting.mask(answer.stderr.strip())}",
+                f"go cannot start: {self.context.mask(answer.stderr.strip())}",
                 hint="run `go mod download`, which also fetches the Go that go.mod asks for",
                 code="command_not_found",
             )
@@ -65,27 +65,27 @@ class Toolchain(Toolbox):
         found = None if is_native else shutil.which(name, path=self.given.get("PATH"))
         return [found] if found else []
 
-    def spare_module_file(self) -> dict[str, str]:
+    def copy_module_file(self) -> dict[str, str]:
         """With `-mod=mod` go rewrites go.mod and go.sum, so it is given copies."""
         own = self.flags.get("modfile") or self.facts["GOMOD"]
         if self.flags.get("mod") != "mod" or not os.path.isfile(self.folder / own):
             return {}
-        spare = self.setting.scratch / "spare.mod"
+        copied = self.context.scratch / "spare.mod"
         for suffix in (".mod", ".sum"):
-            spare.with_suffix(suffix).unlink(missing_ok=True)
+            copied.with_suffix(suffix).unlink(missing_ok=True)
             with suppress(FileNotFoundError):
                 shutil.copyfile(
-                    Path(self.folder, own).with_suffix(suffix), spare.with_suffix(suffix)
+                    Path(self.folder, own).with_suffix(suffix), copied.with_suffix(suffix)
                 )
-        return {"modfile": str(spare)}
+        return {"modfile": str(copied)}
 
     def packages(self, *options: str) -> tuple[list[Package], str]:
         """The command's packages, or go's complaint."""
-        command = self._command._replace(flags=self._command.flags | self.spare_module_file())
+        command = self._command._replace(flags=self._command.flags | self.copy_module_file())
         answer = self.ask(
             self.go, "list", "-e", *command.listing_options(), *options, *command.packages
         )
-        packages = list(packages_in(answer.stdout, self.setting.root))
+        packages = list(packages_in(answer.stdout, self.context.root))
         if answer.returncode:
             return [], answer.stderr or "`go list` failed"
         return packages, "" if packages or "matched no packages" in answer.stderr else (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.protocol import Runner, RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 _MAVEN_FILES = ("pom.xml",)
@@ -60,16 +60,16 @@ def _starts_with(command: str, *programs: str) -> bool:
     return is_plain and os.path.basename(words[0]) in programs
 
 
-def _maven(setting: Setting) -> Runner:
+def _maven(context: RunnerContext) -> Runner:
     from mouse.runners.jvm.maven import MavenRunner
 
-    return MavenRunner(setting)
+    return MavenRunner(context)
 
 
-def _gradle(setting: Setting) -> Runner:
+def _gradle(context: RunnerContext) -> Runner:
     from mouse.runners.jvm.gradle import GradleRunner
 
-    return GradleRunner(setting)
+    return GradleRunner(context)
 
 
 MAVEN = RunnerKind(

@@ -21,7 +21,7 @@ from mouse.runners.jvm import jacoco
 from mouse.runners.jvm.gradle_reader import GradleReader
 from mouse.runners.jvm.runner import JUNIT_SEED, PROBES, BuildRunner, Narrowing, methods_of
 from mouse.runners.jvm.sources import Method
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.tool import Invocation
 
 _CONFIG = re.compile(
@@ -54,8 +54,8 @@ class GradleRunner(BuildRunner):
         "--scan",
     )
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
         self._failed_in: dict[str, str] = {}
 
     def is_config(self, path: str) -> bool:
@@ -67,7 +67,7 @@ class GradleRunner(BuildRunner):
             modules = json.loads(self._modules.read_text())
         except (OSError, ValueError):
             return []
-        root, tests, units = os.path.realpath(self.setting.root), self.sources().tests, []
+        root, tests, units = os.path.realpath(self.context.root), self.sources().tests, []
         for module in modules:
             home = os.path.realpath(f"{module['folder']}/src")
             if not all(is_under(os.path.realpath(each), home) for each in module["sources"]):
@@ -140,9 +140,9 @@ class GradleRunner(BuildRunner):
                 code="command_not_found",
             )
         if answer.returncode:
-            said = self.setting.mask(answer.stderr).partition("* What went wrong:\n")[2]
+            said = self.context.mask(answer.stderr).partition("* What went wrong:\n")[2]
             raise jacoco.no_report(answer, " ".join(said.partition("\n\n")[0].split()))
-        root = os.path.realpath(self.setting.root)
+        root = os.path.realpath(self.context.root)
         reports = [
             (os.path.relpath(os.path.realpath(file.with_name("module").read_text()), root), file)
             for file in folder.glob("*/jacoco.xml")
@@ -165,7 +165,7 @@ class GradleRunner(BuildRunner):
 
     @property
     def _modules(self) -> Path:
-        return self.setting.scratch / "modules.json"
+        return self.context.scratch / "modules.json"
 
 
 def _pattern(method: Method) -> str:

@@ -65,8 +65,8 @@ class MavenRunner(BuildRunner):
             arguments = [plugin.goal("prepare-agent"), *arguments]
         seed = None if build.mentions(JUNIT_SEED) else self.junit_seed(job, sources)
         options += _seeding(build, job.seed if seed is None else seed, is_junits=seed is not None)
-        remove_leftovers(self.setting.scratch / "copied.json", sources)
-        compiled = Compiled(self.setting.scratch / "compiled.json", sources)
+        remove_leftovers(self.context.scratch / "copied.json", sources)
+        compiled = Compiled(self.context.scratch / "compiled.json", sources)
         options += compiled.options()
         reader = SurefireReader(
             job,
@@ -98,7 +98,7 @@ class MavenRunner(BuildRunner):
         goal = plugin.goal("report")
         answer = self.ask(*self.launcher(), "-B", *options, "-Djacoco.formats=XML", goal)
         if answer.returncode:
-            said = re.findall(r"^\[ERROR] (.+)", self.setting.mask(answer.stdout), re.MULTILINE)
+            said = re.findall(r"^\[ERROR] (.+)", self.context.mask(answer.stdout), re.MULTILINE)
             raise jacoco.no_report(answer, "".join(said[:1]))
         if not (reports := self._built("jacoco.xml")):
             raise MouseError(
@@ -129,10 +129,10 @@ class MavenRunner(BuildRunner):
         return arguments
 
     def _poms(self) -> list[Pom]:
-        return reactor(self.setting.root, self.setting.suite.directory)
+        return reactor(self.context.root, self.context.suite.directory)
 
     def _build(self) -> MavenBuild:
-        return MavenBuild(self._poms(), self.folder, self.arguments, self.setting.variables)
+        return MavenBuild(self._poms(), self.folder, self.arguments, self.context.variables)
 
     def _jacoco(self) -> Plugin:
         build = self._build()
@@ -168,7 +168,7 @@ class MavenRunner(BuildRunner):
         return [
             (pom.folder, file)
             for pom in self._poms()
-            for target in [self.setting.root / pom.folder / "target"]
+            for target in [self.context.root / pom.folder / "target"]
             for file in sorted(target.rglob(name))
             if file.is_file() and not file.relative_to(target).parts[0].endswith("classes")
         ]

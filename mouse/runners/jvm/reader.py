@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Fault, Outcome, Target
+from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.model.report import RunError
 from mouse.runners.formats.places import Places
 from mouse.runners.jvm.sources import Method, Sources
-from mouse.runners.jvm.traces import fault_in
+from mouse.runners.jvm.traces import error_in
 from mouse.runners.process import garbled
 from mouse.runners.process.transcript import MAX_TEST_OUTPUT, Reader, without_colour
 
@@ -137,10 +137,12 @@ class BuildReader(Reader):
             duration_ms=float(event["ms"]),
         )
         if trace := event["trace"] or ("it failed" if outcome.failed else ""):
-            fault = fault_in(trace, test.file, module, self.sources, install=self.install)
-            fault.output = event.get("output", "")[-MAX_TEST_OUTPUT:]
-            fault.phase = "call" if name else "setup"
-            outcome.fault, outcome.hidden_fault = (fault, None) if outcome.failed else (None, fault)
+            error_info = error_in(trace, test.file, module, self.sources, install=self.install)
+            error_info.output = event.get("output", "")[-MAX_TEST_OUTPUT:]
+            error_info.phase = "call" if name else "setup"
+            outcome.error_info, outcome.hidden_error_info = (
+                (error_info, None) if outcome.failed else (None, error_info)
+            )
         self._files.add(test.file)
         earlier = self._may_pass_yet.get((module, owner, name))
         if self.retries and outcome.failed and is_live:
@@ -148,7 +150,7 @@ class BuildReader(Reader):
             self.withdraw(test)
             return
         if earlier and outcome.passed:
-            outcome.hidden_fault = self._may_pass_yet.pop((module, owner, name)).fault
+            outcome.hidden_error_info = self._may_pass_yet.pop((module, owner, name)).error_info
         self._report(outcome)
 
     @property
@@ -158,13 +160,20 @@ class BuildReader(Reader):
     def crashed(self, how: str) -> None:
         """With no conclusion, the build is started again for the other tests."""
         self.give_up_on_retries()
-        fault = Fault(message=how, output="\n".join([*self.lines][-50:]), ending="crashed")
-        self.messages.append({"kind": "interrupted", "fault": fault.model_dump()})
+        error_info = ErrorInfo(message=how, output="\n".join([*self.lines][-50:]), ending="crashed")
+        self.messages.append({"kind": "interrupted", "error_info": error_info.model_dump()})
         if not any(self._is_wanted(test) for tests in self._running.values() for test in tests):
-            fault.message = f"the class ended the run: {how}"
+            error_info.message = f"the class ended the run: {how}"
             for file in set(self.open_classes.values()):
                 self.report(
-                    Outcome(test_id=file, key=file, file=file, name=file, failed=1, fault=fault)
+                    Outcome(
+                        test_id=file,
+                        key=file,
+                        file=file,
+                        name=file,
+                        failed=1,
+                        error_info=error_info,
+                    )
                 )
         self.progress()
 

@@ -18,7 +18,7 @@ from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
 from mouse.runners.jvm.junit_probe import compiled_probe
 from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
-from mouse.runners.protocol import Environment, Listener, Reference, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.tool import ToolRunner
 
 PROBES = Path(__file__).parents[2] / "probes/jvm"
@@ -62,33 +62,33 @@ class BuildRunner(ToolRunner):
     user_settings: tuple[str, ...]  # from the home folder
     overridden: tuple[str, ...]  # flags that stop early, watch, or hide what Mouse reads
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
         self._one_build = asyncio.Lock()  # workers would share its output folders
-        self._exchanges = setting.scratch / "exchanges"
+        self._exchanges = context.scratch / "exchanges"
 
     @abstractmethod
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         """The arguments of a command that runs just these."""
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
-        return is_under(path, self.setting.suite.directory) and is_named_as_test(path)
+        return is_under(path, self.context.suite.directory) and is_named_as_test(path)
 
     def reference(self) -> Reference:
-        return Reference(self.setting.suite.command or shlex.join(self.typed(self.arguments)))
+        return Reference(self.context.suite.command or shlex.join(self.typed(self.arguments)))
 
     def environment(self) -> Environment:
-        variables = self.setting.variables
+        variables = self.context.variables
         home = variables.get("JAVA_HOME")
         java = f"{home}/bin/java" if home else shutil.which("java", path=variables.get("PATH"))
         programs = [path for path in (self.launcher()[-1], java) if path]
         settings = (f"{variables.get('HOME', '')}/{name}" for name in self.user_settings)
-        outside = [path for path in programs if not path.startswith(f"{self.setting.root}/")]
-        witnesses = [*outside, *map(os.path.realpath, outside), *settings]
-        return Environment(shlex.join(self.typed(self.arguments)), witnesses, {})
+        outside = [path for path in programs if not path.startswith(f"{self.context.root}/")]
+        fingerprint_paths = [*outside, *map(os.path.realpath, outside), *settings]
+        return Environment(shlex.join(self.typed(self.arguments)), fingerprint_paths, {})
 
     def check(self) -> None:
-        home = self.setting.variables.get("JAVA_HOME")
+        home = self.context.variables.get("JAVA_HOME")
         self.program(
             f"{home}/bin/java" if home else "java", hint="install a JDK, or correct JAVA_HOME"
         )
@@ -102,10 +102,10 @@ class BuildRunner(ToolRunner):
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         arguments = self.selecting(tests)
-        return self.setting.mask(self.setting.from_the_root(shlex.join(self.typed(arguments))))
+        return self.context.mask(self.context.from_the_root(shlex.join(self.typed(arguments))))
 
     def probe(self) -> Path | None:
-        return compiled_probe(self.setting.scratch, self._javac)
+        return compiled_probe(self.context.scratch, self._javac)
 
     def junit_seed(self, job: Job, sources: Sources) -> int | None:
         """JUnit does not print the seed of a random order, so Mouse chooses it."""
@@ -115,7 +115,7 @@ class BuildRunner(ToolRunner):
         return random.randrange(1, 1 << 31) if job.seed is None else job.seed
 
     def sources(self) -> Sources:
-        return Sources(self.setting.root, self.setting.suite.directory)
+        return Sources(self.context.root, self.context.suite.directory)
 
     def exchange(self) -> Path:
         """A new folder for what passes between Mouse and one build, with an empty `events` file."""
@@ -126,7 +126,7 @@ class BuildRunner(ToolRunner):
 
     @property
     def arguments(self) -> list[str]:
-        words = shlex.split(self.setting.suite.command or "")[1:]
+        words = shlex.split(self.context.suite.command or "")[1:]
         return [word for word in words if word not in self.overridden] or ["test"]
 
     def typed(self, arguments: Sequence[str]) -> list[str]:
@@ -139,7 +139,7 @@ class BuildRunner(ToolRunner):
         ]
 
     def _javac(self, arguments: list[str]) -> bool:
-        home = self.setting.variables.get("JAVA_HOME")
+        home = self.context.variables.get("JAVA_HOME")
         with suppress(MouseError):  # the build's own error will say more
             javac = self.program(os.path.join(home, "bin/javac") if home else "javac", hint="")
             return self.ask(javac, *arguments).returncode == 0
@@ -147,7 +147,7 @@ class BuildRunner(ToolRunner):
 
     @property
     def _name(self) -> str:
-        if command := self.setting.suite.command:
+        if command := self.context.suite.command:
             return shlex.split(command)[0]
         return f"./{self.wrapper}" if (self.folder / self.wrapper).is_file() else self.tool
 

@@ -3,7 +3,7 @@
 import errno
 import re
 
-from mouse.model.outcomes import Cause, Fault
+from mouse.model.outcomes import Cause, ErrorInfo
 from mouse.runners.jvm.sources import Sources
 from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 
@@ -24,7 +24,7 @@ _SYSTEM_ERRORS = {
 }
 
 
-def fault_in(trace: str, file: str, module: str, sources: Sources, *, install: str) -> Fault:
+def error_in(trace: str, file: str, module: str, sources: Sources, *, install: str) -> ErrorInfo:
     """`install` is the command that fetches the project's dependencies."""
     parts = _CAUSED_BY.split(trace.strip())
     places = [
@@ -32,7 +32,7 @@ def fault_in(trace: str, file: str, module: str, sources: Sources, *, install: s
         for owner, name, line in _FRAME.findall(trace[:MAX_TEST_OUTPUT])
         if line and (path := sources.named(owner, module, name))
     ]
-    return Fault(
+    return ErrorInfo(
         message=_heading(parts[0]) or "it failed",
         stack_trace=trace[:MAX_TEST_OUTPUT],
         line=next((line for path, line in places if path == file), None),

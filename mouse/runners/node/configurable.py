@@ -21,7 +21,7 @@ class ConfigurableRunner(NodeRunner):
 
     @property
     def cache(self) -> Path:
-        return self.setting.scratch / "cache"
+        return self.context.scratch / "cache"
 
     def reference(self) -> Reference:
         reference = super().reference()

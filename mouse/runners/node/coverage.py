@@ -62,7 +62,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
             elif nyc := manifest.installed(self.folder, "nyc"):
                 options = [
                     *(*wrapper.options, "--silent", "--no-clean", "--no-check-coverage"),
-                    *(f"--temp-dir={counts}", f"--cache-dir={self.setting.scratch / 'nyc'}"),
+                    *(f"--temp-dir={counts}", f"--cache-dir={self.context.scratch / 'nyc'}"),
                 ]
                 inner = [self.node(), *self.node_options(), *arguments]
                 relay = str(NODE_PROBES / "wrapped.cjs")
@@ -98,7 +98,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
-        lines = self.setting.mask(answer.stderr).splitlines()
+        lines = self.context.mask(answer.stderr).splitlines()
         return next((line for line in lines if "rror" in line), "")[:300]
 
     def _wrapper(self) -> _Wrapper | None:

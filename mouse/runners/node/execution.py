@@ -31,7 +31,7 @@ _ANY_EXIT = tuple(range(-64, 256))  # a CommandRun says itself if its runners do
 
 class Execution:
     def __init__(self, runner: "NodeRunner", plan: Plan, listener: Listener) -> None:
-        self._runner, self._plan, self._setting = runner, plan, runner.setting
+        self._runner, self._plan, self._context = runner, plan, runner.context
         self._failures: dict[str, Outcome] = {}
         self._listener = keeping_failures(listener, self._failures)
         self._is_repeated = sum(bool(step.invocation) for step in plan.steps) > 1
@@ -39,8 +39,8 @@ class Execution:
         self._runs: list[CommandRun] = []
 
     async def run(self, job: Job) -> RunResult:
-        plan, setting = self._plan, self._setting
-        async with turn_at_steps(setting) if plan.other_steps else nullcontext():
+        plan, context = self._plan, self._context
+        async with turn_at_steps(context) if plan.other_steps else nullcontext():
             for path in plan.outputs:
                 self._wrote(f"{self._runner.folder}/{path}")
             with self._runner.new_scratch() as scratch:
@@ -55,7 +55,7 @@ class Execution:
                         launch,
                         job,
                         self._listener,
-                        setting,
+                        context,
                         command=plan.command,
                         orderly_exits=_ANY_EXIT,
                     )
@@ -65,13 +65,13 @@ class Execution:
         return self._result(self._runs[-1], own)
 
     def _launch(self, job: Job, scratch: Path) -> CommandRun:
-        setting, folder = self._setting, self._runner.folder
-        variables = {**setting.variables, "PWD": str(folder), "MOUSE_WORKER": str(job.worker)}
+        context, folder = self._context, self._runner.folder
+        variables = {**context.variables, "PWD": str(folder), "MOUSE_WORKER": str(job.worker)}
         return CommandRun(
             self._plan,
             job,
             folder=folder,
-            variables=with_programs(variables, folder) if setting.suite.command else variables,
+            variables=with_programs(variables, folder) if context.suite.command else variables,
             scratch=scratch,
             run_tests=self._run_tests,
             wrote=self._wrote,
@@ -99,7 +99,7 @@ class Execution:
         return result
 
     def _result(self, run: CommandRun, own: RunResult) -> RunResult:
-        plan, mask = self._plan, self._setting.mask
+        plan, mask = self._plan, self._context.mask
         for task in run.tasks:
             if not task.cancelled():
                 task.result()  # a runner that could not be started says why
@@ -124,12 +124,12 @@ class Execution:
         if result.observations.patterns:  # the runner saw only the files that a glob matched
             globs = (posixpath.normpath(glob) for each in plan.invocations for glob in each.globs)
             tool = replace(self._runner.tool, patterns=tuple(globs))
-            result.observations.patterns += tool.patterns_in(self._setting.suite.directory)
+            result.observations.patterns += tool.patterns_in(self._context.suite.directory)
         reads = Usage(reads=self._runner.variable_files)
         result.observations.add(Observations(usage={SESSION: reads}))
         return result
 
     def _wrote(self, path: str) -> None:
-        inside = os.path.relpath(os.path.realpath(path), os.path.realpath(self._setting.root))
+        inside = os.path.relpath(os.path.realpath(path), os.path.realpath(self._context.root))
         if inside != "." and not inside.startswith("../"):
             self._listener.wrote(inside)

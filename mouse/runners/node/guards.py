@@ -13,7 +13,7 @@ from mouse.runners.node.plan import Plan
 from mouse.runners.node.scripts import reads_reports
 from mouse.runners.node.step import Line, Step
 from mouse.runners.node.wrappers import redirected
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 
 _SCRIPT_SHELL = "npm_config_script_shell"  # npm, pnpm and Yarn 1 all read it
 _CONFIGURED_SHELL = re.compile(r"""^\s*(?:script-shell|scriptShell)[\s=:]+["']?([^"'\n]+)""", re.M)
@@ -38,10 +38,10 @@ class Guarded(NamedTuple):
     omissions: list[Omission]
 
 
-def guarded_command(setting: Setting, command: str, job: Job) -> Guarded:
+def guarded_command(context: RunnerContext, command: str, job: Job) -> Guarded:
     """For a command that runs whole, with no probe in it."""
-    folder, scratch = setting.root / setting.suite.directory, setting.scratch / "script"
-    plan = Plan(command, folder, is_e2e=setting.suite.type == "e2e")
+    folder, scratch = context.root / context.suite.directory, context.scratch / "script"
+    plan = Plan(command, folder, is_e2e=context.suite.type == "e2e")
 
     def options(step: Step) -> str:
         tool, *words = step.wrapper
@@ -51,7 +51,7 @@ def guarded_command(setting: Setting, command: str, job: Job) -> Guarded:
     rewritten = plan.rewritten(
         is_full=job.is_full, options=None if reads_reports(plan.steps) else options
     )
-    return guarded(plan, rewritten, folder, setting.variables, scratch)
+    return guarded(plan, rewritten, folder, context.variables, scratch)
 
 
 def guarded(

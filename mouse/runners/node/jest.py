@@ -9,7 +9,7 @@ from mouse.runners.node.configurable import ConfigurableRunner
 from mouse.runners.node.runner import NODE_PROBES
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 
 _VALUED = """
     -c --config --cacheDirectory --changedSince --collectCoverageFrom --coverageDirectory
@@ -47,8 +47,8 @@ class JestRunner(ConfigurableRunner):
         manifest_key="jest",
     )
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
         self.warm = WarmProcess(self, lambda _: self._probe("jest-warm.cjs"))
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
@@ -71,7 +71,7 @@ class JestRunner(ConfigurableRunner):
 
     def _is_orphan(self, path: str) -> bool:
         """A snapshot file with no test file, or the reverse: it fails the run, but no test."""
-        root = self.setting.root
+        root = self.context.root
         if snapshot := _SNAPSHOT.fullmatch(path):
             return not (root / snapshot.expand(r"\1\2")).exists()
         file = root / path

@@ -40,7 +40,7 @@ class Manifest:
     def check(self, name: str) -> None:
         if self._problem:
             raise MouseError(
-                f"{name} cannot be read ({self._problem})", hint="mend it, and save it as UTF-8"
+                f"{name} cannot be read ({self._problem})", hint="fix it, and save it as UTF-8"
             )
 
     def table(self, name: str) -> dict[str, str]:
@@ -139,7 +139,7 @@ def executor(folder: Path) -> list[str]:
     return _EXECUTORS[_usable_manager(folder)].split()
 
 
-def witnesses(root: Path, folder: Path) -> list[str]:
+def fingerprint_paths(root: Path, folder: Path) -> list[str]:
     """Not node_modules itself, where tools keep their caches."""
     homes = [h for h in upwards(folder) if h.is_relative_to(root) or (h / "node_modules").is_dir()]
     packages = (f"{name}/package.json" for name in Manifest(folder).dependencies)

@@ -39,7 +39,7 @@ class MochaRunner(MeasuredFromOutside):
         package = self.package()
         command = {
             "main": str(package.folder / package.fields.get("main", "index.js")),
-            "memo": str(self.setting.scratch / "standalone-files.json"),
+            "memo": str(self.context.scratch / "standalone-files.json"),
             "arguments": self.own_arguments(),
         }
         (scratch / "command.json").write_text(json.dumps(command))

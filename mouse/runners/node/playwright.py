@@ -47,7 +47,7 @@ class PlaywrightRunner(NodeRunner):
             return await super().run(job, listener)
         finally:  # a cancelled run leaves its files too
             if job.artifacts:
-                mask_artifacts(job.artifacts, self.setting.mask)
+                mask_artifacts(job.artifacts, self.context.mask)
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         self.check()
@@ -78,7 +78,7 @@ class PlaywrightRunner(NodeRunner):
 
     def _filters(self, job: Job, own: list[str]) -> list[str]:
         """A file that matches any one filter runs, so each of ours includes the project's."""
-        root = os.path.realpath(self.setting.root)
+        root = os.path.realpath(self.context.root)
         # One file that does not load stops them all, and its outcome is named after it.
         left_out = job.skip_files | {f for f in job.skip_tests if os.path.isfile(f"{root}/{f}")}
         if job.files is None and not left_out:

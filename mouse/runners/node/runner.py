@@ -33,7 +33,7 @@ from mouse.runners.node.warm import WarmProcess
 from mouse.runners.process.child import Child, Message
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import supervise
-from mouse.runners.protocol import Environment, Listener, Reference, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 
 NODE_PROBES = PROBES / "node"
 _VERSION_TIMEOUT_S = 30
@@ -49,10 +49,10 @@ class NodeRunner(NodeLayout, ABC):
         if "tool" in vars(cls):
             cls._by_name[cls.tool.name] = cls
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(self.tool, setting.suite.directory)
-        self.setting = setting
-        self.folder = setting.root / setting.suite.directory
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(self.tool, context.suite.directory)
+        self.context = context
+        self.folder = context.root / context.suite.directory
         self.warm: WarmProcess | None = None
         self.repeats = Repeats()
         self.variable_files: set[str] = set()  # from the root, as of the last run
@@ -77,10 +77,10 @@ class NodeRunner(NodeLayout, ABC):
         return None
 
     def plan(self) -> Plan | None:
-        return plan_for(self.tool, self.setting.suite, self.folder)
+        return plan_for(self.tool, self.context.suite, self.folder)
 
     def invocations(self) -> list[Invocation]:
-        return invocations_of(self.tool, self.setting.suite, self.plan())
+        return invocations_of(self.tool, self.context.suite, self.plan())
 
     def invocation(self) -> Invocation:
         return self._invocation or self.invocations()[0]
@@ -88,7 +88,7 @@ class NodeRunner(NodeLayout, ABC):
     def started_as(self, start: Start) -> "NodeRunner":
         """A runner whose arguments and variables are those that the command really gave."""
         is_own = start.runner == self.tool.name
-        runner = copy.copy(self) if is_own else self._by_name[start.runner](self.setting)
+        runner = copy.copy(self) if is_own else self._by_name[start.runner](self.context)
         runner.start, runner.folder = start, start.folder
         bare = Invocation(runner=start.runner, program=runner.tool.program)
         runner._invocation = self.invocation() if is_own else bare
@@ -103,7 +103,7 @@ class NodeRunner(NodeLayout, ABC):
         return self._loader.variables(invocation, self.folder, inherited)
 
     def _assigned_variables(self, invocation: Invocation) -> dict[str, str]:
-        inherited = with_programs(self.setting.variables, self.folder) | {"PWD": str(self.folder)}
+        inherited = with_programs(self.context.variables, self.folder) | {"PWD": str(self.folder)}
         return invocation.variables(inherited | script_variables(self.folder, invocation.script))
 
     def own_arguments(self) -> list[str]:
@@ -138,7 +138,7 @@ class NodeRunner(NodeLayout, ABC):
             reason = plan.runs_whole or next(filter(None, map(self.needs_whole_run, given)), None)
             return Reference(
                 plan.command,
-                reason and self.setting.mask(reason),
+                reason and self.context.mask(reason),
                 has_likely_runs=plan.stands_alone,
             )
         return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
@@ -150,7 +150,7 @@ class NodeRunner(NodeLayout, ABC):
         packages = {name: manifest.installed(self.folder, name) for name in sorted(names)}
         return Environment(
             command=" ".join([self._typed(invocation, []), *invocation.words]),
-            witnesses=[node, *manifest.witnesses(self.setting.root, self.folder)],
+            fingerprint_paths=[node, *manifest.fingerprint_paths(self.context.root, self.folder)],
             facts={"Node": self._version_of(node)}
             | {name: package.version for name, package in packages.items() if package},
         )
@@ -185,7 +185,7 @@ class NodeRunner(NodeLayout, ABC):
                 return self.spawn(self.arguments(job, own), job, own), {}
 
             command = command or self.reference().command
-            return await supervise(launch, job, listener, self.setting, command=command)
+            return await supervise(launch, job, listener, self.context, command=command)
 
     def _as(self, invocation: Invocation) -> "NodeRunner":
         runner = copy.copy(self)
@@ -194,11 +194,11 @@ class NodeRunner(NodeLayout, ABC):
 
     def _note_variable_files(self, invocations: list[Invocation]) -> None:
         names = (name for each in invocations for name in wrappers.variable_files(each))
-        paths = (os.path.relpath(self.folder / name, self.setting.root) for name in names)
+        paths = (os.path.relpath(self.folder / name, self.context.root) for name in names)
         self.variable_files = {path for path in paths if not path.startswith("../")}
 
     def new_scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(dir=self.setting.scratch, ignore_cleanup_errors=True)
+        return tempfile.TemporaryDirectory(dir=self.context.scratch, ignore_cleanup_errors=True)
 
     def spawn(
         self, arguments: list[str], job: Job, scratch: Path, extra: Mapping[str, str] = {}
@@ -223,7 +223,7 @@ class NodeRunner(NodeLayout, ABC):
     def post(self, job: Job, scratch: Path) -> None:
         """In a file, so that the runner's workers can read it too."""
         described = {
-            "root": os.path.realpath(self.setting.root),
+            "root": os.path.realpath(self.context.root),
             "files": job.files,
             "tests": job.tests and [test.key for test in job.tests],
             "skipTests": list(job.skip_tests),
@@ -242,13 +242,13 @@ class NodeRunner(NodeLayout, ABC):
         plan = self.plan()
         needs_all = plan and (not plan.is_self_contained or len(plan.invocations) > 1)
         if needs_all or any(test.key == WHOLE_COMMAND for test in tests):
-            return self.setting.mask(self.setting.from_the_root(self.reference().command))
-        directory = self.setting.suite.directory
+            return self.context.mask(self.context.from_the_root(self.reference().command))
+        directory = self.context.suite.directory
         files = (os.path.relpath(test.file, directory) for test in tests)
         paths = [f"./{file}" if file.startswith("-") else file for file in dict.fromkeys(files)]
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
         arguments = self.rerun_arguments(paths, names if all(names) else [])
-        return self.setting.from_the_root(self._typed(self.invocation(), arguments))
+        return self.context.from_the_root(self._typed(self.invocation(), arguments))
 
     def _typed(self, invocation: Invocation, arguments: list[str]) -> str:
         return typed(invocation, self.folder, [*self.subcommand, *arguments])
@@ -267,7 +267,7 @@ class NodeRunner(NodeLayout, ABC):
             answer = subprocess.check_output(
                 [node, "--version"],
                 cwd=self.folder,
-                env=self.setting.variables,
+                env=self.context.variables,
                 text=True,
                 timeout=_VERSION_TIMEOUT_S,
             )

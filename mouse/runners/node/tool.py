@@ -12,7 +12,7 @@ from mouse.project.paths import folder_of, is_under
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest, text_of
 from mouse.runners.node.scripts import invocations, steps_of
-from mouse.runners.protocol import Runner, RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 _NO_SUITE = re.compile(
     r"(^|/)_*(node_modules|(test-?)?fixtures?|examples?|templates?|testdata|vendor)_*/", re.I
@@ -32,7 +32,7 @@ class Tool:
     manifest_key: str | None = None  # of its settings in package.json
     searches_subfolders: bool = True  # so that it finds the tests of packages below it
 
-    def kind(self, make: Callable[[Setting], Runner]) -> RunnerKind:
+    def kind(self, make: Callable[[RunnerContext], Runner]) -> RunnerKind:
         return RunnerKind(
             name=self.name,
             language="javascript",

@@ -10,7 +10,7 @@ from mouse.runners.node.configurable import ConfigurableRunner
 from mouse.runners.node.runner import NODE_PROBES
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 
 _OLDEST = (1, 6)
 _VALUED = """
@@ -42,8 +42,8 @@ class VitestRunner(ConfigurableRunner):
         patterns=("**/*.@(spec|test).?([mc])[jt]s?(x)",),
     )
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
         self.warm = WarmProcess(self, lambda _: self._probe("vitest-warm.cjs"))
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:

@@ -38,7 +38,7 @@ class WarmProcess:
     @property
     def note(self) -> str | None:
         process = f"{self._runner.tool.name} cannot be kept running"
-        return self._hazard and f"likely waves run cold, because {process}: {self._hazard}"
+        return self._hazard and f"likely runs run cold, because {process}: {self._hazard}"
 
     def forget(self, paths: Iterable[str]) -> None:
         """An edit that is undone leaves no difference, yet a run may have read it meanwhile."""
@@ -79,7 +79,7 @@ class WarmProcess:
         await self._hear_out(sources)
         if not self._hazard:
             try:
-                return await supervise(launch, job, listener, self._runner.setting, command=None)
+                return await supervise(launch, job, listener, self._runner.context, command=None)
             except RefusedError:
                 self._retire()
             finally:
@@ -102,7 +102,7 @@ class WarmProcess:
         except MouseError:
             scratch.cleanup()
             raise
-        self._resident = Resident(process, scratch, self._runner.setting.root)
+        self._resident = Resident(process, scratch, self._runner.context.root)
         self._digests, self._touched = dict(sources.digests), set()
         return self._resident
 
@@ -111,7 +111,7 @@ class WarmProcess:
 
     def _news(self, sources: Sources) -> list[Message]:
         """What has changed since this was last asked."""
-        root = os.path.realpath(self._runner.setting.root)
+        root = os.path.realpath(self._runner.context.root)
         news = [
             {"path": f"{root}/{path}", "kind": _kind(path, self._digests, sources.digests)}
             for path in self._changed(sources)
@@ -149,7 +149,7 @@ class WarmProcess:
 
     def _give_up(self, hazard: str, sources: Sources) -> None:
         self._retire()
-        self._hazard, self._digests = self._runner.setting.mask(hazard), dict(sources.digests)
+        self._hazard, self._digests = self._runner.context.mask(hazard), dict(sources.digests)
 
     def _retire(self) -> None:
         if self._resident:

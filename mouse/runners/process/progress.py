@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Fault, Observations, Omission, Outcome, Target, Usage
+from mouse.model.outcomes import ErrorInfo, Observations, Omission, Outcome, Target, Usage
 from mouse.model.report import ErrorType, RunError
 from mouse.runners.process.group import Message
 from mouse.runners.process.output import within_limit
@@ -35,7 +35,7 @@ class Progress:
         self.saw_everything = True
         self.seed: int | None = None
         self.is_interrupted = False  # by SIGINT, because a test hung or time ran out
-        self.interruption: Fault | None = None  # where the running test was then
+        self.interruption: ErrorInfo | None = None  # where the running test was then
         self.is_cleaning_up = False  # it has survived that, and needs time
         self.exit_code: int | None = None
         self.done = False
@@ -51,7 +51,7 @@ class Progress:
             case "wrote":
                 self._listener.wrote(message["path"])
             case "interrupted":
-                self.interruption = self._masked(Fault(**message["fault"]))
+                self.interruption = self._masked(ErrorInfo(**message["error_info"]))
             case "cleaning_up":
                 self.is_cleaning_up = True
             case "omitted":
@@ -145,15 +145,15 @@ class Progress:
     def _outcome(self, message: Message) -> Outcome:
         outcome = Outcome(**message)
         outcome.name = self._mask(outcome.name)
-        for fault in filter(None, (outcome.fault, outcome.hidden_fault)):
-            self._masked(fault)
+        for error_info in filter(None, (outcome.error_info, outcome.hidden_error_info)):
+            self._masked(error_info)
         return outcome
 
-    def _masked(self, fault: Fault) -> Fault:
-        fault.message = self._mask(fault.message)
-        fault.stack_trace = self._mask(fault.stack_trace)
-        fault.output = within_limit(self._mask(fault.output))
-        for cause in fault.causes:
+    def _masked(self, error_info: ErrorInfo) -> ErrorInfo:
+        error_info.message = self._mask(error_info.message)
+        error_info.stack_trace = self._mask(error_info.stack_trace)
+        error_info.output = within_limit(self._mask(error_info.output))
+        for cause in error_info.causes:
             cause.message = self._mask(cause.message)
             cause.subject = cause.subject and self._mask(cause.subject)
-        return fault
+        return error_info

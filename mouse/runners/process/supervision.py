@@ -9,12 +9,20 @@ from dataclasses import replace
 from typing import Literal
 
 from mouse.model.jobs import Job
-from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Fault, Outcome, RunResult, Target, Usage
+from mouse.model.outcomes import (
+    SESSION,
+    WHOLE_COMMAND,
+    ErrorInfo,
+    Outcome,
+    RunResult,
+    Target,
+    Usage,
+)
 from mouse.model.report import RunError
 from mouse.runners.process.attempt import Attempt
 from mouse.runners.process.group import Group, Message
 from mouse.runners.process.transcript import without_colour
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.secret_keys import askable_job
 
 Launch = Callable[[Job], tuple[Group, Message]]
@@ -31,7 +39,7 @@ async def supervise(
     launch: Launch,
     job: Job,
     listener: Listener,
-    setting: Setting,
+    context: RunnerContext,
     *,
     command: str | None,
     orderly_exits: tuple[int, ...] = (0,),
@@ -40,10 +48,10 @@ async def supervise(
 
     Any other exit that no test explains is a failure of `command`, or an error without one.
     """
-    stop_file = setting.scratch / f"stop-{secrets.token_hex(6)}"
-    job, named = replace(job, stop_file=stop_file), command and setting.mask(command)
+    stop_file = context.scratch / f"stop-{secrets.token_hex(6)}"
+    job, named = replace(job, stop_file=stop_file), command and context.mask(command)
     try:
-        return await _supervise(launch, job, listener, setting.mask, named, orderly_exits)
+        return await _supervise(launch, job, listener, context.mask, named, orderly_exits)
     finally:
         with suppress(OSError):
             stop_file.unlink()
@@ -139,7 +147,11 @@ def remainder(job: Job, finished: list[Outcome]) -> Job:
     """The job without what has an outcome."""
     tests = {name for outcome in finished for name in outcome.target}
     # A file that ended its process while loading must not be loaded again.
-    files = {o.file for o in finished if o.key == o.file and o.fault and o.fault.ending != "raised"}
+    files = {
+        o.file
+        for o in finished
+        if o.key == o.file and o.error_info and o.error_info.ending != "raised"
+    }
     return replace(job, skip_tests=job.skip_tests | tests, skip_files=job.skip_files | files)
 
 
@@ -150,8 +162,10 @@ def _any_failed(outcomes: dict[str, Outcome]) -> bool:
 def _command_failure(command: str, message: str, attempt: Attempt) -> Outcome:
     lines = list(map(without_colour, attempt.output().splitlines()))
     last_lines = list(filter(str.strip, lines))[-_LAST_LINES:]
-    fault = Fault(message="\n".join([message, *last_lines]), output="\n".join(lines))
-    return Outcome(test_id=command, key=WHOLE_COMMAND, file="", name=command, failed=1, fault=fault)
+    error_info = ErrorInfo(message="\n".join([message, *last_lines]), output="\n".join(lines))
+    return Outcome(
+        test_id=command, key=WHOLE_COMMAND, file="", name=command, failed=1, error_info=error_info
+    )
 
 
 def _casualties(attempt: Attempt) -> list[Outcome]:
@@ -159,7 +173,7 @@ def _casualties(attempt: Attempt) -> list[Outcome]:
     busy: list[Target] = list((attempt.running or attempt.loading).values())
     if not busy:
         return []
-    where = attempt.interruption or Fault(message="")
+    where = attempt.interruption or ErrorInfo(message="")
     culprit = "the test" if attempt.running else "loading the file"
     ending: Literal["timed_out", "crashed"] = "crashed"
     if attempt.timed_out_after_s is not None:
@@ -168,7 +182,7 @@ def _casualties(attempt: Attempt) -> list[Outcome]:
         message = f"{culprit} ended the run: {where.message}"
     else:
         message = f"{culprit} ended its process: {_ending(attempt)}"
-    fault = Fault(
+    error_info = ErrorInfo(
         message=message,
         stack_trace=where.stack_trace,
         line=where.line,
@@ -185,7 +199,7 @@ def _casualties(attempt: Attempt) -> list[Outcome]:
             file=test.file,
             name=test.test_id.rpartition("::")[2],
             failed=1,
-            fault=fault,
+            error_info=error_info,
         )
         for test in busy
     ]
@@ -219,7 +233,7 @@ def _fail(
     lines = [line.strip() for line in result.raw_output.splitlines() if line.strip()]
     telling = [line for line in lines if "error" in line.lower()] or lines
     if kind == "timeout":
-        message = f"the suite was {message}; mend what hangs, or raise its `timeout`"
+        message = f"the suite was {message}; fix what hangs, or raise its `timeout`"
     elif telling:
         message = f"{message}: {telling[-1][:300]}"
     context = ", ".join(attempt.running) if kind == "timeout" else "\n".join(lines[-20:])

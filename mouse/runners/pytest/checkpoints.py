@@ -1,4 +1,4 @@
-"""pytest's warm path: paused processes, forked for each likely wave."""
+"""pytest's warm path: paused processes, forked for each likely run."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -27,24 +27,24 @@ class Checkpoint:
     digests: Snapshot
     modules: set[str]  # the project's, loaded
     reads: set[str]  # files opened and folders listed
-    spare: Child | None = None  # forked ahead, so that a save does not wait for it
+    next_fork: Child | None = None  # forked ahead, so that a save does not wait for it
 
     def take_fork(self) -> Child:
-        spare, self.spare = self.spare, None
-        return spare if spare and spare.is_alive() else self.process.fork()
+        next_fork, self.next_fork = self.next_fork, None
+        return next_fork if next_fork and next_fork.is_alive() else self.process.fork()
 
     def refill(self) -> None:
-        self.spare = self.spare or self.process.fork()
+        self.next_fork = self.next_fork or self.process.fork()
 
     def close(self) -> None:
-        for child in filter(None, (self.spare, self.process)):
+        for child in filter(None, (self.next_fork, self.process)):
             child.kill()
 
 
 class Checkpoints:
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._layout = PytestLayout(launcher.setting.suite.directory)
+        self._layout = PytestLayout(launcher.context.suite.directory)
         self._early: Checkpoint | None = None
         self._late: Checkpoint | None = None
         self._early_hazard: str | None = None
@@ -58,8 +58,8 @@ class Checkpoints:
     @property
     def note(self) -> str | None:
         if self._early_hazard:
-            return f"likely waves run cold, because {self._early_hazard}"
-        return self._late_hazard and f"likely waves collect afresh, because {self._late_hazard}"
+            return f"likely runs run cold, because {self._early_hazard}"
+        return self._late_hazard and f"likely runs collect afresh, because {self._late_hazard}"
 
     def is_ready(self, sources: Sources, *, exactly: bool) -> bool:
         self._bury_the_dead()
@@ -178,7 +178,7 @@ class Checkpoints:
         self, job: Job, digests: Snapshot, **extra: object
     ) -> tuple[Checkpoint | None, Message]:
         launcher = self._launcher
-        stop_file = launcher.setting.scratch / f"stop-{secrets.token_hex(6)}"
+        stop_file = launcher.context.scratch / f"stop-{secrets.token_hex(6)}"
         job = replace(job, is_likely=True, hash_seed=launcher.hash_seed(), stop_file=stop_file)
         child, request = launcher.cold(job)
         loading = Loading(child, stop_file, runs_project_code=extra["pause"] == "late")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult, Target
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.pytest.arguments import names_settings, split_paths
 from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
@@ -24,9 +24,9 @@ _WORKERS = re.compile(r"""[\s"'=](-n|--numprocesses)[\s"',=]*(\d|auto|logical)""
 
 
 class PytestRunner(PytestLayout, PythonRunner):
-    def __init__(self, setting: Setting) -> None:
-        PytestLayout.__init__(self, setting.suite.directory)
-        PythonRunner.__init__(self, setting, TOOL, self._cache_option)
+    def __init__(self, context: RunnerContext) -> None:
+        PytestLayout.__init__(self, context.suite.directory)
+        PythonRunner.__init__(self, context, TOOL, self._cache_option)
         self.warm = Checkpoints(self._launcher)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
@@ -48,7 +48,7 @@ class PytestRunner(PytestLayout, PythonRunner):
         return self._rerun(tests)
 
     def _cache_option(self, job: Job) -> list[str]:
-        return ["-o", f"cache_dir={self._setting.scratch / 'pytest-cache' / str(job.worker)}"]
+        return ["-o", f"cache_dir={self._context.scratch / 'pytest-cache' / str(job.worker)}"]
 
     def _unused_settings(self) -> list[Path]:
         """pytest looks for its settings at and above the paths that it is given, never below."""
@@ -70,7 +70,7 @@ class PytestRunner(PytestLayout, PythonRunner):
     def _uses_workers(self, options: Sequence[str]) -> bool:
         settings = settings_in(self._launcher.command.folder)
         text = content_of(settings).decode(errors="replace") if settings else ""
-        added = self._setting.variables.get("PYTEST_ADDOPTS", "")
+        added = self._context.variables.get("PYTEST_ADDOPTS", "")
         return bool(_WORKERS.search(" ".join(["", *options, added, *_ADDOPTS.findall(text)])))
 
     def _rerun(self, tests: Sequence[Target], *seeding: str) -> str:

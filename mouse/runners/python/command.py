@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.project.interpreter import activated, find_interpreter
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.python import managers
 from mouse.runners.python.parsing import Parts, Tool
 
@@ -22,14 +22,14 @@ _DESCRIBE_TIMEOUT_S = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Command:
-    setting: Setting
+    context: RunnerContext
     tool: Tool
     parts: Parts
     interpreter: Path
 
     @classmethod
-    def of(cls, setting: Setting, tool: Tool) -> "Command":
-        suite = setting.suite
+    def of(cls, context: RunnerContext, tool: Tool) -> "Command":
+        suite = context.suite
         parts = tool.parse(suite.command or f"python -m {tool.name}")
         if parts is None:
             program = tool.programs[0] if tool.programs else f"python -m {tool.name}"
@@ -37,11 +37,11 @@ class Command:
                 f"{suite.command!r} is not a plain {tool.name} command",
                 hint=f"write it as `{program} ARGUMENTS`, or leave `runner` out to run it whole",
             )
-        return cls(setting=setting, tool=tool, parts=parts, interpreter=_python_of(setting, parts))
+        return cls(context=context, tool=tool, parts=parts, interpreter=_python_of(context, parts))
 
     @property
     def folder(self) -> Path:
-        return self.setting.root / self.setting.suite.directory
+        return self.context.root / self.context.suite.directory
 
     @property
     def arguments(self) -> list[str]:
@@ -56,11 +56,11 @@ class Command:
 
     def variables(self) -> dict[str, str]:
         """As the command has them in the activated environment."""
-        own = {**self.setting.variables, **self.parts.variables}
+        own = {**self.context.variables, **self.parts.variables}
         return activated(self.interpreter, managers.managed_variables(self.parts, self.folder, own))
 
     def env_files(self) -> list[Path]:
-        own = {**self.setting.variables, **self.parts.variables}
+        own = {**self.context.variables, **self.parts.variables}
         return [file.path for file in managers.env_files(self.parts, self.folder, own)]
 
     def typed(self, *arguments: str) -> str:
@@ -77,20 +77,20 @@ class Command:
     def for_rerun(self, *arguments: str, import_path: str = "") -> str:
         """With its variables and its manager, for a shell at the project's root."""
         parts = self.parts
-        words = _assignments({**self.setting.suite.env, **parts.variables})
+        words = _assignments({**self.context.suite.env, **parts.variables})
         if import_path:
             words.append(f'PYTHONPATH={shlex.quote(import_path)}"${{PYTHONPATH:+:$PYTHONPATH}}"')
         if parts.manager:
             words.append(shlex.join(parts.manager))
-        return self.setting.from_the_root(" ".join([*words, self.typed(*arguments)]))
+        return self.context.from_the_root(" ".join([*words, self.typed(*arguments)]))
 
-    def installation(self, setting: Setting) -> tuple[str, list[str]]:
+    def installation(self, context: RunnerContext) -> tuple[str, list[str]]:
         """The interpreter's version, and the folders where its packages are."""
         try:
             answer = subprocess.run(
                 [self.interpreter, "-B", "-c", _DESCRIBE],
-                cwd=setting.scratch,
-                env=setting.variables,
+                cwd=context.scratch,
+                env=context.variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_DESCRIBE_TIMEOUT_S,
@@ -111,16 +111,16 @@ def _assignments(variables: Mapping[str, str]) -> list[str]:
     return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
 
 
-def _python_of(setting: Setting, parts: Parts) -> Path:
-    root, directory, variables = setting.root, setting.suite.directory, setting.variables
+def _python_of(context: RunnerContext, parts: Parts) -> Path:
+    root, directory, variables = context.root, context.suite.directory, context.variables
     folder, name = os.path.split(parts.program)
     name = "python" if parts.python_flags is None else name
     if folder:
         return find_interpreter(root, directory, os.path.join(directory, folder, name), variables)
     if name in ("python", "python3"):
-        return find_interpreter(root, directory, setting.python, variables)
+        return find_interpreter(root, directory, context.python, variables)
     with suppress(MouseError):  # `python3.12` is the project's own, once that is activated
         variables = activated(
-            find_interpreter(root, directory, setting.python, variables), variables
+            find_interpreter(root, directory, context.python, variables), variables
         )
     return find_interpreter(root, directory, name, variables)

@@ -12,24 +12,24 @@ from mouse.project.interpreter import find_interpreter
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.capture import captured
 from mouse.runners.process.reaper import PROBES
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 
 _NOT_INSTALLED = 3
 _TIMEOUT_S = 600
 
 
-def coverage_left(setting: Setting, folder: Path, python: Path | None = None) -> Measurement:
-    directory, problem = setting.suite.directory, folder / "problem"
-    python = python or find_interpreter(setting.root, directory, setting.python, setting.variables)
+def coverage_left(context: RunnerContext, folder: Path, python: Path | None = None) -> Measurement:
+    directory, problem = context.suite.directory, folder / "problem"
+    python = python or find_interpreter(context.root, directory, context.python, context.variables)
     try:
         answer = captured(
             [python, PROBES / "_mouse_coverage.py", folder],
-            cwd=setting.root / directory,
-            variables={**setting.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(setting))},
+            cwd=context.root / directory,
+            variables={**context.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(context))},
             timeout_s=_TIMEOUT_S,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise _failure(setting, str(error)) from None
+        raise _failure(context, str(error)) from None
     if answer.returncode == _NOT_INSTALLED:
         typed = shlex.quote(str(python))
         raise MouseError(
@@ -38,16 +38,16 @@ def coverage_left(setting: Setting, folder: Path, python: Path | None = None) ->
             code="command_not_found",
         )
     if problem.exists():
-        raise _failure(setting, problem.read_text("utf-8"))
+        raise _failure(context, problem.read_text("utf-8"))
     if answer.returncode:
-        raise _failure(setting, answer.stderr.strip().rpartition("\n")[2])
+        raise _failure(context, answer.stderr.strip().rpartition("\n")[2])
     files = json.loads((folder / "figures.json").read_bytes())
     return {name: _file(figures) for name, figures in files.items()}
 
 
-def _failure(setting: Setting, words: str) -> MouseError:
+def _failure(context: RunnerContext, words: str) -> MouseError:
     return MouseError(
-        f"coverage.py failed: {setting.mask(words)[:300]}",
+        f"coverage.py failed: {context.mask(words)[:300]}",
         hint="check its settings, and that it runs by hand",
         code="parse",
     )

@@ -13,7 +13,7 @@ from mouse.runners.process.child import Child, Message
 from mouse.runners.process.group import Group
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import Launch, supervise
-from mouse.runners.protocol import Listener, Setting
+from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.python.command import Command
 from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.python.parsing import Tool
@@ -33,16 +33,19 @@ _HASH_SEEDS = 2**32 - 1
 
 class Launcher:
     def __init__(
-        self, setting: Setting, tool: Tool, options: Callable[[Job], Sequence[str]] = lambda job: ()
+        self,
+        context: RunnerContext,
+        tool: Tool,
+        options: Callable[[Job], Sequence[str]] = lambda job: (),
     ) -> None:
         """`options` go before the command's own, where tests do not see them."""
-        self.setting = setting
+        self.context = context
         self._tool = tool
         self._options = options
 
     @cached_property
     def command(self) -> Command:
-        return Command.of(self.setting, self._tool)
+        return Command.of(self.context, self._tool)
 
     def hash_seed(self, wanted: int | None = None) -> int | None:
         """One that a rerun can repeat. None if the project has chosen its own."""
@@ -51,7 +54,7 @@ class Launcher:
         return secrets.randbelow(_HASH_SEEDS) + 1 if wanted is None else wanted
 
     def cold(self, job: Job) -> tuple[Child, Message]:
-        command, scratch = self.command, self.setting.scratch
+        command, scratch = self.command, self.context.scratch
         coverage_file = scratch / f"coverage-{job.worker}" / "data"
         if job.is_full and not job.is_likely:  # pytest-cov would add in what a killed run has left
             shutil.rmtree(coverage_file.parent, ignore_errors=True)
@@ -77,7 +80,7 @@ class Launcher:
             low_priority=job.low_priority,
         )
         return child, request_for(job) | {
-            "root": str(self.setting.root),
+            "root": str(self.context.root),
             "options": list(self._options(job)),
             "arguments": command.arguments,
             "script": command.script and str(command.script),
@@ -85,11 +88,11 @@ class Launcher:
             "inputs": self._inputs(),
             "coverage": job.coverage and str(job.coverage),
             "coverage_file": str(coverage_file),
-            "has_command": bool(self.setting.suite.command),
+            "has_command": bool(self.context.suite.command),
         }
 
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
-        command = self.setting.suite.command or f"python -m {self._tool.name}"
+        command = self.context.suite.command or f"python -m {self._tool.name}"
         children: list[Group] = []
 
         def noted(job: Job) -> tuple[Group, Message]:
@@ -102,13 +105,13 @@ class Launcher:
                 noted,
                 job,
                 listener,
-                self.setting,
+                self.context,
                 command=command,
                 orderly_exits=(_PASSED, _NO_TESTS),
             )
         finally:
             pids = [child.former_pid for child in children if child.former_pid]
-            clear_up_after(pids, self.setting.variables)
+            clear_up_after(pids, self.context.variables)
         result.hash_seed = job.hash_seed
         return result
 
@@ -117,7 +120,7 @@ class Launcher:
         by_hand: dict[str, str | None] = {}
         if variables.get(_NO_BYTECODE):  # the tests' own subprocesses then need no guard
             by_hand = {name: variables.pop(name, None) for name in (_NO_BYTECODE, _BYTECODE)}
-        variables[_BYTECODE] = str(bytecode_folder(self.setting))
+        variables[_BYTECODE] = str(bytecode_folder(self.context))
         if job.hash_seed is not None:
             by_hand[_HASH_SEED] = variables.get(_HASH_SEED)
             variables[_HASH_SEED] = str(job.hash_seed)
@@ -126,7 +129,7 @@ class Launcher:
     def _inputs(self) -> list[str]:
         command = self.command
         files = [command.folder / name for name in self._tool.settings_files] + command.env_files()
-        paths = (os.path.relpath(file, self.setting.root) for file in files)
+        paths = (os.path.relpath(file, self.context.root) for file in files)
         return [path for path in paths if not path.startswith("../")]
 
 

@@ -11,7 +11,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.process.supervision import RefusedError
-from mouse.runners.protocol import Environment, Listener, Reference, Setting
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.python import managers
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
@@ -28,32 +28,35 @@ _FINDS = (
 
 class PythonRunner:
     def __init__(
-        self, setting: Setting, tool: Tool, options: Callable[[Job], Sequence[str]] = lambda job: ()
+        self,
+        context: RunnerContext,
+        tool: Tool,
+        options: Callable[[Job], Sequence[str]] = lambda job: (),
     ) -> None:
-        self._setting = setting
+        self._context = context
         self._tool = tool
-        self._launcher = Launcher(setting, tool, options)
+        self._launcher = Launcher(context, tool, options)
 
     def reference(self) -> Reference:
-        return Reference(self._setting.suite.command or f"python -m {self._tool.name}")
+        return Reference(self._context.suite.command or f"python -m {self._tool.name}")
 
     def environment(self) -> Environment:
-        command = self._launcher.command = Command.of(self._setting, self._tool)
-        homes = {self._setting.root, self._setting.root / self._setting.suite.directory}
+        command = self._launcher.command = Command.of(self._context, self._tool)
+        homes = {self._context.root, self._context.root / self._context.suite.directory}
         # An environment that is made later would be preferred to this interpreter.
         rivals = [
             f"{home}/{name}/bin/python" for home in sorted(homes) for name in (".venv", "venv")
         ]
-        version, folders = command.installation(self._setting)
+        version, folders = command.installation(self._context)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=str(command),
-            witnesses=[str(command.interpreter), *folders, *rivals],
+            fingerprint_paths=[str(command.interpreter), *folders, *rivals],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )
 
     def forget(self, paths: Iterable[str]) -> None:
-        forget_bytecode(self._setting, paths)
+        forget_bytecode(self._context, paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         job = replace(job, hash_seed=self._launcher.hash_seed(job.hash_seed))
@@ -66,11 +69,11 @@ class PythonRunner:
 
     def check(self) -> None:
         python = str(self._launcher.command.interpreter)
-        if Toolbox(self._setting).ask(python, "-B", "-c", _FINDS, self._tool.name).returncode:
+        if Toolbox(self._context).ask(python, "-B", "-c", _FINDS, self._tool.name).returncode:
             raise self._not_installed()
 
     def coverage(self, folder: Path) -> Measurement:
-        return coverage_left(self._setting, folder, self._launcher.command.interpreter)
+        return coverage_left(self._context, folder, self._launcher.command.interpreter)
 
     def _not_installed(self) -> MouseError:
         name, python = self._tool.name, shlex.quote(str(self._launcher.command.interpreter))

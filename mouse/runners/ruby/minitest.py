@@ -8,7 +8,7 @@ from pathlib import Path
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
-from mouse.runners.protocol import Runner, RunnerKind, Setting
+from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 from mouse.runners.ruby.project import Command, tests_by_project, text_of
 from mouse.runners.ruby.rakefile import has_only_rspec_tasks, minitest_task
 from mouse.runners.ruby.runner import RubyRunner
@@ -39,7 +39,7 @@ class MinitestRunner(RubyRunner):
         return ["ruby", *(f"-I{folder}" for folder in ("lib", *folders)), "-e", script, "--"]
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
-        directory = self.setting.suite.directory
+        directory = self.context.suite.directory
         if not (is_under(path, directory) and _TEST_FILE.search(path)):
             return False
         top = os.path.relpath(path, directory).partition("/")[0]
@@ -65,7 +65,7 @@ class MinitestRunner(RubyRunner):
                 command.program == "ruby" and "-e" in arguments and "--" not in arguments
             )
             arguments = [*arguments, *["--"] * needs_a_break, *options]
-        return self.setting.mask(self.setting.from_the_root(command.typed(arguments)))
+        return self.context.mask(self.context.from_the_root(command.typed(arguments)))
 
 
 def _escaped(name: str) -> str:
@@ -103,14 +103,14 @@ def _recognises(line: str) -> bool:
     return command.program in ("rake", "rails") and is_testing
 
 
-def _make(setting: Setting) -> Runner:
+def _make(context: RunnerContext) -> Runner:
     """A configured `rake test` is taken for minitest's before anything has read the Rakefile."""
     from mouse.runners.ruby.rspec import RSpecRunner
 
-    folder = setting.root / setting.suite.directory
-    is_rake = Command.of(setting.suite.command or "").program == "rake"
+    folder = context.root / context.suite.directory
+    is_rake = Command.of(context.suite.command or "").program == "rake"
     is_rspec = is_rake and has_only_rspec_tasks(folder) and not any(folder.glob("test/**/*.rb"))
-    return RSpecRunner(setting) if is_rspec else MinitestRunner(setting)
+    return RSpecRunner(context) if is_rspec else MinitestRunner(context)
 
 
 MINITEST = RunnerKind(

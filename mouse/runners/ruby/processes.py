@@ -49,7 +49,7 @@ class Processes(Child):
                 return None
             case "failed" | "error":
                 self._explains_an_exit = True
-                self._failures.append(message.get("fault") or {})
+                self._failures.append(message.get("error_info") or {})
             case "cleaning_up":
                 self._is_interrupted = True
         return message
@@ -67,7 +67,7 @@ class Processes(Child):
             said.append({"kind": "stopped_early"})
         elif not code and self._failures:
             # The probe goes on past a file that cannot be loaded, where the runner would not.
-            if any(fault.get("phase") == "collect" for fault in self._failures):
+            if any(error_info.get("phase") == "collect" for error_info in self._failures):
                 code = 1
             else:
                 said.append({"kind": "failures_ignored"})

@@ -34,7 +34,7 @@ class RSpecRunner(RubyRunner):
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         if path.endswith("_spec.rb"):
-            return is_under(path, self.setting.suite.directory)
+            return is_under(path, self.context.suite.directory)
         return bool(patterns) and path.endswith(".rb") and matcher(tuple(patterns))(path)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
@@ -57,10 +57,10 @@ class RSpecRunner(RubyRunner):
             names = [test.test_id.removeprefix(test.file).partition("] ")[2] for test in tests]
             examples = [f"--example={name}" for name in names] if all(names) else []
             arguments = self.with_rake_options(command, "SPEC_OPTS", [*order, *examples])
-        return self.setting.mask(self.setting.from_the_root(command.typed(arguments)))
+        return self.context.mask(self.context.from_the_root(command.typed(arguments)))
 
     def _place(self, test: Target) -> str:
-        path = f"./{os.path.relpath(test.file, self.setting.suite.directory)}"
+        path = f"./{os.path.relpath(test.file, self.context.suite.directory)}"
         position = test.key.partition("::")[2]
         return f"{path}[{position}]" if _POSITION.fullmatch(position) else path
 

@@ -56,7 +56,7 @@ class RubyRunner(Toolbox, ABC):
         """The command for a suite that has none set, without Bundler."""
 
     def is_config(self, path: str) -> bool:
-        directory = self.setting.suite.directory
+        directory = self.context.suite.directory
         related = is_under(path, directory) or is_under(directory, folder_of(path))
         return related and bool(_CONFIG.fullmatch(path.rpartition("/")[2]))
 
@@ -67,7 +67,7 @@ class RubyRunner(Toolbox, ABC):
         """Ruby keeps no compiled code."""
 
     def command(self) -> Command:
-        if not (line := self.setting.suite.command):
+        if not (line := self.context.suite.command):
             bundled = ["bundle", "exec"] if self._gemfile({}) else []
             return Command({}, [*bundled, *self.usual_words()])
         command = Command.of(line)
@@ -75,7 +75,7 @@ class RubyRunner(Toolbox, ABC):
 
     def reference(self) -> Reference:
         command = self.command()
-        typed = self.setting.suite.command or command.typed(command.arguments)
+        typed = self.context.suite.command or command.typed(command.arguments)
         if command.words[0] == _SHELL:
             return Reference(typed, runs_whole="its command is a shell script")
         steps = project.text_of(self._other_steps)
@@ -83,31 +83,33 @@ class RubyRunner(Toolbox, ABC):
 
     def has_rake(self) -> bool:
         if not (gemfile := self._gemfile({})):
-            return bool(shutil.which("rake", path=self.setting.variables.get("PATH")))
+            return bool(shutil.which("rake", path=self.context.variables.get("PATH")))
         lists = (gemfile, project.lock_of(gemfile), *gemfile.parent.glob("*.gemspec"))
         return any(_NEEDS_RAKE.search(project.text_of(file)) for file in lists)
 
     def with_rake_options(self, command: Command, name: str, options: list[str]) -> list[str]:
         """Rake's arguments, with these options added to those that the variable has."""
         given = dict(word.split("=", 1) for word in command.arguments if "=" in word)
-        before = {**self.setting.variables, **command.assignments, **given}.get(name, "")
+        before = {**self.context.variables, **command.assignments, **given}.get(name, "")
         value = f"{before} {shlex.join(options)}".strip()
         others = [word for word in command.arguments if not word.startswith(f"{name}=")]
         return [*others, f"{name}={value}"] if value else others
 
     def environment(self) -> Environment:
         """A program that is not installed is still watched for; `run` reports it."""
-        command, variables = self.command(), self.setting.variables
+        command, variables = self.command(), self.context.variables
         folders = os.get_exec_path(variables)
         ruby = shutil.which("ruby", path=os.pathsep.join(folders))
-        witnesses = [f"{home}/{name}" for home in folders for name in ("ruby", command.words[0])]
-        witnesses += project.gem_lists(ruby, self.folder, variables) if ruby else ()
+        fingerprint_paths = [
+            f"{home}/{name}" for home in folders for name in ("ruby", command.words[0])
+        ]
+        fingerprint_paths += project.gem_lists(ruby, self.folder, variables) if ruby else ()
         facts = {"Ruby": "".join(self.ask(ruby, "-v").stdout.split()[1:2])} if ruby else {}
         if gemfile := self._gemfile(command.assignments):  # often ignored, and so not in the tree
-            witnesses += [str(project.lock_of(gemfile)), f"{gemfile.parent}/.bundle/config"]
+            fingerprint_paths += [str(project.lock_of(gemfile)), f"{gemfile.parent}/.bundle/config"]
             facts |= project.locked_gems(gemfile)
         typed = command.typed(command.arguments)
-        return Environment(typed, [*filter(os.path.isabs, witnesses)], facts)
+        return Environment(typed, [*filter(os.path.isabs, fingerprint_paths)], facts)
 
     def check(self) -> None:
         command = self.command()
@@ -118,7 +120,7 @@ class RubyRunner(Toolbox, ABC):
         ):
             raise MouseError(
                 "the bundle is not installed",
-                hint=f"run `{self.setting.from_the_root('bundle install')}`",
+                hint=f"run `{self.context.from_the_root('bundle install')}`",
                 code="command_not_found",
             )
 
@@ -126,7 +128,7 @@ class RubyRunner(Toolbox, ABC):
         command = self.command()
         words = self._words(command)
         started: list[Processes] = []
-        with tempfile.TemporaryDirectory(dir=self.setting.scratch) as scratch:
+        with tempfile.TemporaryDirectory(dir=self.context.scratch) as scratch:
             posted = Path(scratch, "job")
 
             def launch(job: Job) -> tuple[Processes, Message]:
@@ -144,7 +146,7 @@ class RubyRunner(Toolbox, ABC):
                 return child, {}
 
             own = self.reference().command
-            result = await supervise(launch, job, listener, self.setting, command=own)
+            result = await supervise(launch, job, listener, self.context, command=own)
         if job.coverage:
             self._measured_processes = sum(child.began for child in started)
         if started[-1].began or started[-1].other_steps is not None:
@@ -161,7 +163,7 @@ class RubyRunner(Toolbox, ABC):
     @property
     def _other_steps(self) -> Path:
         """As of the last run. An edit to the Rakefile runs everything, and so renews it."""
-        return self.setting.scratch / "rake-steps"
+        return self.context.scratch / "rake-steps"
 
     def _words(self, command: Command) -> list[str]:
         first, *rest = command.words
@@ -174,28 +176,28 @@ class RubyRunner(Toolbox, ABC):
         if missing := _NOT_INSTALLED.search(result.raw_output):
             raise MouseError(
                 f"the bundle is not installed ({missing[0]})",
-                hint=f"run `{self.setting.from_the_root('bundle install')}`",
+                hint=f"run `{self.context.from_the_root('bundle install')}`",
                 code="command_not_found",
             )
         if absent := _NOT_IN_THE_BUNDLE.search(result.raw_output):
             gem = absent[1] or absent[2]
             raise MouseError(
                 f"{gem} is not in the bundle",
-                hint=f"run `{self.setting.from_the_root(f'bundle add {gem}')}`",
+                hint=f"run `{self.context.from_the_root(f'bundle add {gem}')}`",
                 code="command_not_found",
             )
         if result.exit_code == 0 and all(error.type != "timeout" for error in result.errors):
             raise MouseError(
-                f"`{self.setting.mask(command.typed(command.arguments))}` ran no tests of {self.name}",
+                f"`{self.context.mask(command.typed(command.arguments))}` ran no tests of {self.name}",
                 hint='correct `command`, or set `runner = "command"` to run it as it is',
             )
 
     def _gemfile(self, assignments: dict[str, str]) -> Path | None:
-        variables = {**self.setting.variables, **assignments}
-        return project.gemfile_of(self.setting.root, self.folder, variables)
+        variables = {**self.context.variables, **assignments}
+        return project.gemfile_of(self.context.root, self.folder, variables)
 
     def _variables(self, command: Command, job: Job, posted: Path) -> dict[str, str]:
-        variables = {**self.setting.variables, **command.assignments, **_STEADY}
+        variables = {**self.context.variables, **command.assignments, **_STEADY}
         if job.serial:
             variables["MT_CPU"] = "1"  # minitest's threads
         probe = str(_PROBE)
@@ -214,7 +216,7 @@ class RubyRunner(Toolbox, ABC):
         """Names and values by turns: the probe cannot load a JSON library ahead of Bundler."""
         fields: dict[str, Iterable[object]] = {
             "runner": [self.name],
-            "root": [os.path.realpath(self.setting.root)],
+            "root": [os.path.realpath(self.context.root)],
             "link": [link],
             "inode": [os.fstat(link).st_ino],
             "scratch": [scratch],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mouse.model.outcomes import Target
 from mouse.project.paths import folder_of
-from mouse.runners.protocol import Setting
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
@@ -22,10 +22,10 @@ _METHOD = re.compile(r"::(\w+)::(\w+)( #\d+)?")
 class UnittestRunner(PytestLayout, PythonRunner):
     warm = None
 
-    def __init__(self, setting: Setting) -> None:
-        PytestLayout.__init__(self, setting.suite.directory)
-        PythonRunner.__init__(self, setting, TOOL)
-        self._folder = setting.root / setting.suite.directory
+    def __init__(self, context: RunnerContext) -> None:
+        PytestLayout.__init__(self, context.suite.directory)
+        PythonRunner.__init__(self, context, TOOL)
+        self._folder = context.root / context.suite.directory
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return super().is_test_file(path, patterns or _PATTERNS)
@@ -38,7 +38,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
         names = []
         tops: dict[str, None] = {}
         for test in tests:
-            file = self._setting.root / test.file
+            file = self._context.root / test.file
             top = self._top_of(file)
             tops[os.path.relpath(top, self._folder)] = None
             module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
@@ -51,7 +51,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
 
     def _top_of(self, file: Path) -> Path:
         """The folder that the file was imported from."""
-        if self._setting.suite.command:
+        if self._context.suite.command:
             return self._folder / _named_top(self._launcher.command.arguments, self._folder)
         top = file.parent
         while top not in (self._folder, top.parent) and (top / "__init__.py").is_file():

@@ -13,7 +13,7 @@ from ..recorder import Recorder
 def main(descriptor: int) -> None:
     if started := begin(descriptor, "behave"):
         recorder = Recorder(started)
-        recorder.conduct(lambda: _run(recorder, started.job))
+        recorder.perform(lambda: _run(recorder, started.job))
 
 
 def _run(recorder: Recorder, job: dict[str, Any]) -> int:

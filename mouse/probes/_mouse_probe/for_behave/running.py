@@ -6,7 +6,7 @@ from functools import partial, wraps
 from importlib import import_module
 from typing import Any, Callable
 
-from ..faults import clip
+from ..errors import clip
 from ..observer import SESSION
 from ..recorder import Recorder
 from .loading import Loading, runner
@@ -92,12 +92,12 @@ class Running:
         if recorder.current.get("test_id") != test_id:
             recorder.begin(test_id, scenario.line)
         elif recorder.current.pop("failed", 0):
-            recorder.current.setdefault("hidden_fault", recorder.current.pop("fault"))
+            recorder.current.setdefault("hidden_error_info", recorder.current.pop("error_info"))
         self._reported.add(test_id)
         outer, self._raised = self._raised, []
         failed = run()
         if failed or session.aborted or scenario.status.name in _FAILURES:
-            recorder.fail(self._fault_of(scenario))
+            recorder.fail(self._error_info_of(scenario))
         elif scenario.status.name in ("passed", "skipped"):
             recorder.count(scenario.status.name)
         elif session.config.dry_run:
@@ -105,7 +105,7 @@ class Running:
         self._raised = outer
         return failed
 
-    def _fault_of(self, scenario: Any) -> dict[str, Any]:
+    def _error_info_of(self, scenario: Any) -> dict[str, Any]:
         step = next((each for each in scenario.all_steps if each.status.name in _FAILURES), None)
         error, phase = self._raised[0] if self._raised else (None, "call")
         if step and (step.exception or not error or step.status.name == "undefined"):
@@ -113,20 +113,22 @@ class Running:
         message = "the run was aborted during this scenario"
         if step:
             message = f"the step is {step.status.name}: {step.keyword} {step.name}"
-        fault: dict[str, Any] = self._recorder.describe(error) if error else {"message": message}
+        error_info: dict[str, Any] = (
+            self._recorder.describe(error) if error else {"message": message}
+        )
         place = step or scenario
         where = f"{self._loading.file_of(scenario)}:{place.line}"
-        trace = f"{where}: {place.keyword} {place.name}\n{fault.get('stack_trace', message)}"
-        fault.update(
+        trace = f"{where}: {place.keyword} {place.name}\n{error_info.get('stack_trace', message)}"
+        error_info.update(
             line=place.line,
             phase=phase,
-            frames=[where, *fault.get("frames", ())],
+            frames=[where, *error_info.get("frames", ())],
             stack_trace=clip(trace),
             output=clip(scenario.captured.make_report()),
         )
         if isinstance(error, KeyboardInterrupt):
-            self._recorder.send("interrupted", fault=fault)
-        return fault
+            self._recorder.send("interrupted", error_info=error_info)
+        return error_info
 
     def _blame(self, file: str) -> None:
         """For a hook or a cleanup that failed outside any scenario."""

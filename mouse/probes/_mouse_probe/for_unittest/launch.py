@@ -33,7 +33,7 @@ class _Program(unittest.TestProgram):
 def main(descriptor: int) -> None:
     if started := begin(descriptor, "unittest"):
         recorder = Recorder(started)
-        recorder.conduct(lambda: _run(recorder, started.job))
+        recorder.perform(lambda: _run(recorder, started.job))
 
 
 def _run(recorder: Recorder, job: dict[str, Any]) -> int:

@@ -7,7 +7,7 @@ import unittest
 from contextlib import suppress
 from typing import Any
 
-from ..faults import clip
+from ..errors import clip
 from ..recorder import Recorder
 from .planning import Plan
 
@@ -58,24 +58,24 @@ class Result(unittest.TestResult):
         self._fail({"message": message, "stack_trace": message})
 
     def addError(self, test: Any, err: Any) -> None:
-        fault = self._recorder.describe(err[1])
+        error_info = self._recorder.describe(err[1])
         if type(test).__name__ == "_ErrorHolder":
-            fault["phase"] = "setup" if test.id().startswith("setUp") else "teardown"
-            if fault["phase"] == "setup":
+            error_info["phase"] = "setup" if test.id().startswith("setUp") else "teardown"
+            if error_info["phase"] == "setup":
                 self._recorder.send("stopped_early")
         elif type(test).__name__ == "_FailedTest":
-            fault["phase"] = "collect"
-        self._fail(fault)
+            error_info["phase"] = "collect"
+        self._fail(error_info)
 
     addFailure = addError  # noqa: N815
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         if err:
-            fault = self._recorder.describe(err[1])
+            error_info = self._recorder.describe(err[1])
             title = f"subtest {subtest.id().removeprefix(test.id()).strip()}"
-            fault["message"] = clip(f"{fault['message']}\nin {title}")
-            fault["stack_trace"] = clip(f"{title}\n{fault['stack_trace']}")
-            self._fail(fault)
+            error_info["message"] = clip(f"{error_info['message']}\nin {title}")
+            error_info["stack_trace"] = clip(f"{title}\n{error_info['stack_trace']}")
+            self._fail(error_info)
 
     def tear_down(self) -> None:
         """unittest leaves everything standing when it is interrupted."""
@@ -106,10 +106,10 @@ class Result(unittest.TestResult):
         self._is_under_way = isinstance(test, unittest.case._SubTest)  # type: ignore[attr-defined]
         self._recorder.count(tally)
 
-    def _fail(self, fault: dict[str, Any]) -> None:
+    def _fail(self, error_info: dict[str, Any]) -> None:
         self._mirrorOutput = True  # under `--buffer`, so that what it printed comes out
-        self.errors.append((self._test, fault["message"]))
-        self._recorder.fail(fault)
+        self.errors.append((self._test, error_info["message"]))
+        self._recorder.fail(error_info)
 
     def _follow_fixtures(self) -> None:
         """A result hears nothing of them, though they can hang or end the process."""

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "places"
-require_relative "faults"
+require_relative "errors"
 require_relative "observer"
 
 module MouseProbe
@@ -104,8 +104,8 @@ module MouseProbe
 
     # A fault that belongs to no test file.
     def error(error, context)
-      fault = Faults.of([error], nil)
-      Channel.tell("error", message: "#{context} #{fault[:message]}", context: fault[:stack_trace])
+      error_info = Errors.of([error], nil)
+      Channel.tell("error", message: "#{context} #{error_info[:message]}", context: error_info[:stack_trace])
     end
 
     def started(test)
@@ -130,7 +130,7 @@ module MouseProbe
         test, thread = @running.first
         stop = Stopped.new("stopped by Mouse")
         stop.set_backtrace(thread == Thread.current ? caller : thread.backtrace)
-        Channel.tell("interrupted", fault: Faults.of([stop], test.file, line: test.line))
+        Channel.tell("interrupted", error_info: Errors.of([stop], test.file, line: test.line))
         (@running.values - [Thread.current]).each { |each| each.raise(stop) }
         raise stop if @running.value?(Thread.current)
       end
@@ -153,8 +153,8 @@ module MouseProbe
     def report(test, state, errors, phase: "call", duration_ms: 0)
       outcome = test.to_h.merge(state => 1, duration_ms: duration_ms)
       if errors.any? && state != :skipped
-        field = state == :failed ? :fault : :hidden_fault
-        outcome[field] = Faults.of(errors, test.file, phase: phase, line: test.line)
+        field = state == :failed ? :error_info : :hidden_error_info
+        outcome[field] = Errors.of(errors, test.file, phase: phase, line: test.line)
       end
       if state == :failed
         @failures += 1

@@ -2,7 +2,7 @@
 
 module MouseProbe
   # Turns exceptions into Mouse's Fault.
-  module Faults
+  module Errors
     MAX_TEXT = 64 * 1024
     MAX_CAUSES = 8
     MAX_FRAMES = 200

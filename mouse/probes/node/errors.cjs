@@ -86,7 +86,7 @@ function traceOf(error) {
 }
 
 /** `thrown` is a list; `file` is the test's, from the root; `line` is for want of a frame there. */
-function faultOf(thrown, file, { phase = "call", output = "", line = null } = {}) {
+function errorInfoOf(thrown, file, { phase = "call", output = "", line = null } = {}) {
   const errors = thrown.length ? thrown.map(asError) : [{ message: "failed without an error" }];
   const chain = errors.reduce((found, error) => chainOf(error, found), []);
   const own = chain.map((error) => framesOf(error).filter((frame) => frame.file));
@@ -102,4 +102,4 @@ function faultOf(thrown, file, { phase = "call", output = "", line = null } = {}
   };
 }
 
-module.exports = { MAX_TEXT, clean, faultOf };
+module.exports = { MAX_TEXT, clean, errorInfoOf };

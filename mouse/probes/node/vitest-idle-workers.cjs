@@ -6,13 +6,13 @@ const Module = require("node:module");
 const workerThreads = require("node:worker_threads");
 const { major } = require("./vitest-install.cjs");
 
-const ENTRY = require.resolve("./vitest-spare.mjs");
+const ENTRY = require.resolve("./vitest-idle-worker.mjs");
 const WORKER = /\/vitest\/dist\/workers\/\w+\.js$/;
 const PRELOAD = /(^|\s)(-r|--require|--import|--(experimental-)?loader|--env-file)\b/;
 const OF_A_KIND = 2;
 const MAX_KINDS = 2;
 
-class Spares {
+class IdleWorkers {
   constructor() {
     this.kinds = new Map(); // by how Vitest starts them; the last wanted comes last
     const { fork } = childProcess;
@@ -65,4 +65,4 @@ class Spares {
   }
 }
 
-module.exports = { Spares };
+module.exports = { IdleWorkers };
