@@ -1,8 +1,9 @@
 """What a runner is asked to do."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal, Self
 
 from mouse.model.outcomes import Target
 
@@ -11,7 +12,27 @@ STALL_LIMIT_S = 300.0
 
 
 @dataclass(frozen=True, kw_only=True)
+class TimeLimits:
+    """How long each test may run before it is taken to have hung."""
+
+    test_s: float  # for a test that is not listed
+    file_s: float | None = None  # for a file that is loading or in a hook; None is `test_s`
+    by_key_s: Mapping[str, float] = field(default_factory=dict)
+    factor: float = 1
+
+    def of(self, key: str) -> float:
+        unlisted_s = self.test_s if "::" in key or self.file_s is None else self.file_s
+        return self.by_key_s.get(key, unlisted_s) * self.factor
+
+    def times(self, factor: float) -> Self:
+        return replace(self, factor=self.factor * factor)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
+    """Plain data, so that another process can run it."""
+
+    step: Literal["tests", "build", "coverage"] = "tests"  # the last two are the suite's commands
     files: tuple[str, ...] | None = None  # None is the whole suite
     tests: tuple[Target, ...] | None = None  # just these of those files, in this order
     support: tuple[str, ...] = ()  # set-up files that a whole run would load
@@ -22,8 +43,8 @@ class Job:
     hash_seed: int | None = None
     timeout_s: float | None = None  # for the whole job
     stall_s: float | None = None  # for any one step
-    hang_limit_s: Callable[[str], float] | None = None  # for a test, by key, in place of that
-    stop_limit_s: Callable[[str], float] | None = None  # the same, once it is asked to stop
+    hang_limits: TimeLimits | None = None  # for a test, in place of that
+    stop_limits: TimeLimits | None = None  # the same, once it is asked to stop
     stop_file: Path | None = None  # once this exists, the runner starts no more tests and cleans up
     serial: bool = False  # in one process, whatever the project's own settings say
     low_priority: bool = False

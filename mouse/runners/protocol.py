@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from mouse.model.coverage import Measurement
-from mouse.model.edits import Edit
+from mouse.model.edits import ChangeKind, Edit
 from mouse.model.history import Facts
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult, Target
@@ -67,11 +67,21 @@ class Reference(NamedTuple):
     has_likely_runs: bool = True  # False if its tests mean nothing without its other steps
 
 
+class Changes(Protocol):
+    """How the project's files differ from one moment. It costs nothing for unchanged files."""
+
+    def kinds(self) -> Mapping[str, ChangeKind]: ...
+
+    def edits(self) -> list[Edit]:
+        """This parses the files."""
+
+
 class Sources(Protocol):
     @property
     def digests(self) -> Snapshot: ...
 
-    def edits_since(self, snapshot: Snapshot) -> list[Edit]: ...
+    def track(self) -> Changes:
+        """From now on, for as long as the result is kept."""
 
 
 class WarmPath(Protocol):

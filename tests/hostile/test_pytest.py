@@ -95,8 +95,9 @@ def test_hangs_are_named_and_use_up_no_retries(project: Project) -> None:
     prepare(project, cases)
     project.write(arming(cases))
     impatient = (
-        "import runpy; from mouse.engine.execution import cold; "
-        "cold.verdict_limit_s = lambda runtime, key: 1 if 'hangs' in key else 60; "
+        "import runpy; "
+        "from mouse.model.jobs import TimeLimits; "
+        "TimeLimits.of = lambda limits, key: 1 if 'hangs' in key else 60; "
         "runpy.run_module('mouse', run_name='__main__')"
     )
     command = [sys.executable, "-c", impatient, "-C", project.root, "run", "--all", "--json"]

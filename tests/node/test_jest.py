@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from mouse.model.jobs import Job, job_for
+from mouse.model.jobs import Job, TimeLimits, job_for
 from mouse.model.outcomes import SESSION, Outcome, RunResult
 from mouse.model.suite import Suite
 from mouse.runners.node.jest import JestRunner
@@ -223,7 +223,7 @@ def test_a_test_that_crashes_or_hangs_in_a_worker_is_named(project: Project) -> 
     runner = jest_in(project, files)
 
     crashed = run(runner, Job(files=("crash.test.js", "seed.test.js"), seed=7))
-    hung = run(runner, Job(files=("hang.test.js",), hang_limit_s=lambda _: 0.1))
+    hung = run(runner, Job(files=("hang.test.js",), hang_limits=TimeLimits(test_s=0.1)))
 
     endings = {name: o.error_info and o.error_info.ending for name, o in by_name(crashed).items()}
     assert endings == {"dies": "crashed", "on": None, "in a worker": None}

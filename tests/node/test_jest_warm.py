@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mouse.daemon.client import Client
 from mouse.model.edits import Edit
-from mouse.model.jobs import Job, job_for
+from mouse.model.jobs import Job, TimeLimits, job_for
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.runners.protocol import Listener
@@ -165,7 +165,7 @@ def test_it_outlives_a_cancellation_but_not_a_hang_growth_or_a_leak(project: Pro
         assert (project.root.parent / "torn-down").exists()
         assert (await shop.failures(), shop.pid) == ("", pid)
 
-        hang = replace(job_for([Target.named("hang.test.js")]), hang_limit_s=lambda _: 0.1)
+        hang = replace(job_for([Target.named("hang.test.js")]), hang_limits=TimeLimits(test_s=0.1))
         assert "hung" in await shop.failures(job=hang)
         assert not await shop.failures()
         assert shop.pid != pid

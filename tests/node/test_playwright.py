@@ -7,7 +7,7 @@ import socket
 import zipfile
 from pathlib import Path
 
-from mouse.model.jobs import Job, job_for
+from mouse.model.jobs import Job, TimeLimits, job_for
 from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import Listener
 from tests.harness import Project, eventually, need
@@ -157,7 +157,9 @@ def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) ->
     async def cancel_once_started() -> None:
         started = asyncio.Event()
         task = asyncio.create_task(
-            runner.run(Job(stop_limit_s=lambda _: 1), Listener(started=lambda _: started.set()))
+            runner.run(
+                Job(stop_limits=TimeLimits(test_s=1)), Listener(started=lambda _: started.set())
+            )
         )
         task.add_done_callback(lambda _: started.set())
         await started.wait()

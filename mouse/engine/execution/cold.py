@@ -4,18 +4,17 @@ import asyncio
 import os
 import time
 from dataclasses import dataclass, replace
-from functools import partial
 
 from mouse.engine.coverage.collect import CoverageCollector
 from mouse.engine.execution.build import Builds
 from mouse.engine.executor.sharding import run_split
-from mouse.engine.executor.time_limits import early_limit_s, verdict_limit_s
 from mouse.engine.failures import polluters
 from mouse.engine.failures.findings import Findings
 from mouse.engine.failures.regressions import failing_seeds, still_failing
 from mouse.engine.failures.reruns import Rerunner, back_off, with_more_time
 from mouse.engine.failures.triage import Failures
 from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.engine.workspace.time_limits import verdict_limits
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.history import Entry
@@ -203,8 +202,8 @@ class ColdRun:
             hash_seed=self._seeds.hash,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
-            hang_limit_s=None if timeout_s else partial(verdict_limit_s, self.runtime),
-            stop_limit_s=partial(early_limit_s, self.runtime),
+            hang_limits=None if timeout_s else verdict_limits(self.runtime.store.records),
+            stop_limits=self.runtime.early_limits,
             low_priority=plan.low_priority,
         )
 

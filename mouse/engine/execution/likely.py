@@ -1,9 +1,7 @@
 """One suite's part of a likely run, and the traces that aim the next."""
 
 from dataclasses import replace
-from functools import partial
 
-from mouse.engine.executor.time_limits import early_limit_s
 from mouse.engine.failures.findings import Findings
 from mouse.engine.planning.selection import prioritize
 from mouse.engine.results.report import SuiteRun
@@ -65,7 +63,7 @@ async def _run_warm(
     warm = runtime.runner.warm
     job = replace(
         job,
-        hang_limit_s=partial(early_limit_s, runtime),
+        hang_limits=runtime.early_limits,
         stall_s=_STALL_LIMIT_S,
         is_likely=True,
     )

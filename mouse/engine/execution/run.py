@@ -17,7 +17,6 @@ from mouse.engine.execution.likely import LikelyRun
 from mouse.engine.execution.observer import RunObserver, new_run_id
 from mouse.engine.execution.progress import Meter
 from mouse.engine.execution.written_files import Ending, Outputs
-from mouse.engine.executor.time_limits import early_limit_s
 from mouse.engine.failures.findings import Findings
 from mouse.engine.planning.pending import enqueue_changes
 from mouse.engine.results.record import enter
@@ -209,7 +208,7 @@ class RunCoordinator:
             tests_run += 1
             if test.key != WHOLE_COMMAND:
                 self.outputs.test_started(runtime)
-            self.hangs_at = time.monotonic() + early_limit_s(runtime, test.key)
+            self.hangs_at = time.monotonic() + runtime.early_limits.of(test.key)
 
         def failed(outcome: Outcome) -> None:
             if finding := findings.provisional(outcome, with_blame=False):

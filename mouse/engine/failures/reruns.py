@@ -60,9 +60,9 @@ class Rerunner:
         return tuple(experiment.files)
 
     def _is_late(self, result: RunResult) -> bool:
-        limit_s, hang_limit_s = self.job.timeout_s, self.job.hang_limit_s
-        if hang_limit_s:
-            return any(each.duration_ms > hang_limit_s(each.key) * 1000 for each in result.outcomes)
+        limit_s, limits = self.job.timeout_s, self.job.hang_limits
+        if limits:
+            return any(each.duration_ms > limits.of(each.key) * 1000 for each in result.outcomes)
         return limit_s is not None and result.duration_ms > limit_s * 1000
 
 
@@ -72,10 +72,9 @@ async def back_off(backoff_s: Sequence[float], retry: int) -> None:
 
 
 def with_more_time(job: Job, factor: float) -> Job:
-    limit_s = job.hang_limit_s
     return replace(
         job,
-        hang_limit_s=(lambda key: limit_s(key) * factor) if limit_s else None,
+        hang_limits=job.hang_limits and job.hang_limits.times(factor),
         timeout_s=job.timeout_s and job.timeout_s * factor,
         stall_s=job.stall_s and job.stall_s * factor,
     )

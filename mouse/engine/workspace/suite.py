@@ -9,10 +9,11 @@ from contextlib import asynccontextmanager
 from functools import cached_property
 
 from mouse.engine.workspace.files import Files
+from mouse.engine.workspace.time_limits import early_limits
 from mouse.impact.languages import language_of
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
-from mouse.model.jobs import Selection
+from mouse.model.jobs import Selection, TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
 from mouse.model.suite_index import SuiteIndex
@@ -69,7 +70,12 @@ class SuiteRuntime:
 
     def invalidate_index(self) -> None:
         self._index = None
+        vars(self).pop("early_limits", None)
         vars(self).pop("environment_digest", None)
+
+    @cached_property
+    def early_limits(self) -> TimeLimits:
+        return early_limits(self.store.records, interrupts_safely=self.kind.interrupts_safely)
 
     def keep_traces(self, traces: dict[str, list[str]]) -> None:
         for key, names in traces.items():

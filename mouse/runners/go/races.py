@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from mouse.model.jobs import STALL_LIMIT_S, Job
+from mouse.model.jobs import STALL_LIMIT_S, Job, TimeLimits
 from mouse.model.outcomes import Outcome, RunResult
 from mouse.runners.go.errors import is_data_race
 from mouse.runners.process.supervision import remainder
@@ -33,16 +33,17 @@ def race_job(job: Job, plain: RunResult) -> Job:
     """Without the tests that have failed, and with time enough that a slow one is not killed."""
     took_s = {outcome.key: outcome.duration_ms / 1000 for outcome in plain.outcomes}
 
-    def longer(limit_s: Callable[[str], float] | None) -> Callable[[str], float] | None:
-        return (lambda key: limit_s(key) + _SLOWDOWN * took_s.get(key, 0)) if limit_s else None
+    def longer(limits: TimeLimits) -> TimeLimits:
+        raced = {key: (limits.of(key) + _SLOWDOWN * s) / limits.factor for key, s in took_s.items()}
+        return replace(limits, by_key_s={**limits.by_key_s, **raced})
 
     patience_s = job.stall_s or job.timeout_s or STALL_LIMIT_S
     return replace(
         remainder(job, [outcome for outcome in plain.outcomes if outcome.failed]),
         timeout_s=None,
         stall_s=patience_s + _SLOWDOWN * max(took_s.values(), default=0),
-        hang_limit_s=longer(job.hang_limit_s),
-        stop_limit_s=longer(job.stop_limit_s),
+        hang_limits=job.hang_limits and longer(job.hang_limits),
+        stop_limits=job.stop_limits and longer(job.stop_limits),
         coverage=None,
     )
 

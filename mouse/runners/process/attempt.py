@@ -24,7 +24,7 @@ class Attempt(Progress):
         super().__init__(job, listener, mask)
         self._child = child
         self._quiet_since = self._now()
-        self._hang_limit_s = job.hang_limit_s
+        self._hang_limits = job.hang_limits
         self._interrupted_at = 0.0
         self._is_stopping = False
         self.timed_out_after_s: float | None = None
@@ -47,7 +47,7 @@ class Attempt(Progress):
     async def _stop(self, deadline: float | None) -> None:
         self._is_stopping = True
         self._listener = Listener(wrote=self._listener.wrote)  # its results are of no more use
-        self._hang_limit_s = self._job.stop_limit_s or self._hang_limit_s
+        self._hang_limits = self._job.stop_limits or self._hang_limits
         self._child.ask_to_stop()
         if self._job.stop_file:
             with suppress(OSError):  # it then runs to its end
@@ -97,8 +97,8 @@ class Attempt(Progress):
 
     def _patience_s(self) -> float | None:
         busy = self.running or (self.loading if self._is_stopping else {})
-        if self._hang_limit_s and busy:
-            return max(self._hang_limit_s(test.key) for test in busy.values())
+        if self._hang_limits and busy:
+            return max(self._hang_limits.of(test.key) for test in busy.values())
         return self._job.stall_s
 
     def _next_deadline(self, overall: float | None) -> float | None:

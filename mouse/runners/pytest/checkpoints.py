@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
-from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of
 from mouse.runners.process.child import Child, Message
 from mouse.runners.process.supervision import RefusedError, remainder
-from mouse.runners.protocol import Listener, Sources
+from mouse.runners.protocol import Changes, Listener, Sources
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.pytest.loading import Loading
 from mouse.runners.python.launcher import Launcher, request_for
@@ -24,7 +23,7 @@ _LEADING_FILES = 4
 class Checkpoint:
     process: Child
     hash_seed: int | None
-    digests: Snapshot
+    changes: Changes
     modules: set[str]  # the project's, loaded
     reads: set[str]  # files opened and folders listed
     next_fork: Child | None = None  # forked ahead, so that a save does not wait for it
@@ -49,7 +48,7 @@ class Checkpoints:
         self._late: Checkpoint | None = None
         self._early_hazard: str | None = None
         self._late_hazard: str | None = None
-        self._prepared_for: Snapshot | None = None
+        self._prepared_for: Changes | None = None
         self._refused_swap = False
         self._wanted_imports: list[str] = []
         self._preloaded: set[str] = set()
@@ -65,32 +64,32 @@ class Checkpoints:
         self._bury_the_dead()
         if self._prepared_for is None:
             return False
-        edits = sources.edits_since(self._prepared_for)
+        edits = self._prepared_for.edits()
         if self._late is None:
             # Finding a hazard again has the same side effects, so look only when it may be gone.
             return not exactly or all(edit.depth is Depth.LAYOUT for edit in edits)
-        patches = self._patches(sources)
+        patches = self._patches()
         return patches is not None and not self._refused_swap and not (exactly and patches)
 
     async def prepare(self, sources: Sources) -> None:
-        digests = dict(sources.digests)
-        if not self._early_is_valid(sources):
-            await self._build_early(digests)
-        await self._build_late(digests)
+        changes = sources.track()
+        if not self._early_is_valid():
+            await self._build_early(changes)
+        await self._build_late(changes)
         missing = {name.partition(".")[0] for name in self._wanted_imports}
         if self._early and missing - self._preloaded - self._unfit:
-            await self._build_early(digests)
-        self._prepared_for, self._refused_swap = digests, False
+            await self._build_early(changes)
+        self._prepared_for, self._refused_swap = changes, False
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
         self._bury_the_dead()
-        patches = self._patches(sources)
+        patches = self._patches()
         if self._late and patches is not None:
             try:
                 return await self._run_forks(self._late, [job], listener, patches=patches)
             except RefusedError:
                 self._refused_swap = True
-        if self._early and self._early_is_valid(sources):
+        if self._early and self._early_is_valid():
             return await self._run_forks(
                 self._early, _likeliest_then_the_rest(job), listener, hasty=True
             )
@@ -118,12 +117,12 @@ class Checkpoints:
         finally:
             checkpoint.refill()
 
-    def _patches(self, sources: Sources) -> dict[str, Message] | None:
+    def _patches(self) -> dict[str, Message] | None:
         """What turns the late checkpoint into a cold start's state, if anything does."""
         if self._late is None:
             return None
         patches = {}
-        for edit in sources.edits_since(self._late.digests):
+        for edit in self._late.changes.edits():
             if self._outdates(edit, self._late):
                 return None
             if edit.path in self._late.modules:
@@ -137,11 +136,11 @@ class Checkpoints:
                 return None  # it may hold tests, or be what an optional import looked for
         return patches
 
-    def _early_is_valid(self, sources: Sources) -> bool:
+    def _early_is_valid(self) -> bool:
         early = self._early
         return early is not None and not any(
             self._outdates(edit, early) or edit.path in early.modules
-            for edit in sources.edits_since(early.digests)
+            for edit in early.changes.edits()
         )
 
     def _outdates(self, edit: Edit, checkpoint: Checkpoint) -> bool:
@@ -152,11 +151,11 @@ class Checkpoints:
         if any(c and not c.process.is_alive() for c in (self._early, self._late)):
             self.close()
 
-    async def _build_early(self, digests: Snapshot) -> None:
+    async def _build_early(self, changes: Changes) -> None:
         for attempt in range(_MAX_UNFIT_MODULES, -1, -1):
             wanted = self._wanted_imports if attempt else []
             preload = [name for name in wanted if name.partition(".")[0] not in self._unfit]
-            checkpoint, answer = await self._build(Job(), digests, pause="early", preload=preload)
+            checkpoint, answer = await self._build(Job(), changes, pause="early", preload=preload)
             if answer["kind"] != "unfit":
                 break
             self._unfit.add(answer["module"].partition(".")[0])
@@ -165,17 +164,17 @@ class Checkpoints:
         self._early, self._early_hazard = checkpoint, answer.get("reason")
         self._preloaded = {name.partition(".")[0] for name in self._wanted_imports}
 
-    async def _build_late(self, digests: Snapshot) -> None:
+    async def _build_late(self, changes: Changes) -> None:
         checkpoint, answer = None, Message()
         if self._early:
             # Not a fork of the early one: a conftest.py may set variables before it imports.
-            checkpoint, answer = await self._build(Job(trace=True), digests, pause="late")
+            checkpoint, answer = await self._build(Job(trace=True), changes, pause="late")
         if self._late:
             self._late.close()
         self._late, self._late_hazard = checkpoint, answer.get("reason")
 
     async def _build(
-        self, job: Job, digests: Snapshot, **extra: object
+        self, job: Job, changes: Changes, **extra: object
     ) -> tuple[Checkpoint | None, Message]:
         launcher = self._launcher
         stop_file = launcher.context.scratch / f"stop-{secrets.token_hex(6)}"
@@ -190,7 +189,7 @@ class Checkpoints:
         checkpoint = Checkpoint(
             process=child,
             hash_seed=job.hash_seed,
-            digests=digests,
+            changes=changes,
             modules=set(answer["modules"]),
             reads=set(answer["reads"]),
         )
