@@ -32,7 +32,7 @@ async def build(context: RunnerContext, command: str, job: Job) -> RunResult:
 async def run_in_shell(
     context: RunnerContext, command: str, job: Job, reader: Reader, variables: Mapping[str, str]
 ) -> RunResult:
-    def launch(job: Job) -> tuple[Group, Message]:
+    async def launch(job: Job) -> tuple[Group, Message]:
         return Transcript(
             ["/bin/sh", "-c", command],
             reader,

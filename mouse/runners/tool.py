@@ -79,7 +79,7 @@ class ToolRunner(Toolbox, ABC):
         readers: list[Reader] = []
         mask = self.context.mask
 
-        def launch(job: Job) -> tuple[Group, Message]:
+        async def launch(job: Job) -> tuple[Group, Message]:
             arguments, reader, variables = self.invocation(job)
             readers.append(reader)
             return Transcript(

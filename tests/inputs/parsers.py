@@ -154,8 +154,11 @@ class Replay:
 
 def supervised(launch: Callable[[], Any]) -> RunResult:
     context: Any = SimpleNamespace(scratch=Path(os.devnull), mask=str)
-    run = supervise(lambda _: (launch(), {}), Job(), Listener(), context, command="the command")
-    return asyncio.run(run)
+
+    async def start(_: Job) -> tuple[Any, dict[str, Any]]:
+        return launch(), {}
+
+    return asyncio.run(supervise(start, Job(), Listener(), context, command="the command"))
 
 
 def _heard(reader: Reader, output: bytes, exit_code: int) -> RunResult:

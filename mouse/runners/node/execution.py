@@ -45,7 +45,7 @@ class Execution:
                 self._wrote(f"{self._runner.folder}/{path}")
             with self._runner.new_scratch() as scratch:
 
-                def launch(job: Job) -> tuple[CommandRun, Message]:
+                async def launch(job: Job) -> tuple[CommandRun, Message]:
                     self._starts.clear()
                     self._runs.append(self._launch(job, Path(scratch) / str(len(self._runs))))
                     return self._runs[-1], {}

@@ -180,7 +180,7 @@ class NodeRunner(NodeLayout, ABC):
         """One start of the runner, and more if a test ends its process."""
         with self.new_scratch() as scratch:
 
-            def launch(job: Job) -> tuple[Child, Message]:
+            async def launch(job: Job) -> tuple[Child, Message]:
                 own = Path(tempfile.mkdtemp(dir=scratch))
                 return self.spawn(self.arguments(job, own), job, own), {}
 

@@ -67,7 +67,7 @@ class WarmProcess:
         return await self._hear_out(sources)
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
-        def launch(job: Job) -> tuple[Turn, Message]:
+        async def launch(job: Job) -> tuple[Turn, Message]:
             self._is_testing = False
             self._retire_if_unfit(sources)
             resident = self._resident or self._start(sources)

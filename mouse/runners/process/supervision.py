@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import signal
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -25,7 +25,7 @@ from mouse.runners.process.transcript import without_colour
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.secret_keys import askable_job
 
-Launch = Callable[[Job], tuple[Group, Message]]
+Launch = Callable[[Job], Awaitable[tuple[Group, Message]]]
 
 _LAST_LINES = 10
 _LOST_THE_LINK = 86  # a probe's exit code
@@ -74,7 +74,7 @@ async def _supervise(
     forgives_a_kill = True
     death: tuple[str, Attempt] | None = None  # of an earlier process, which the last cannot know of
     while True:
-        child, request = launch(askable_job(job))
+        child, request = await launch(askable_job(job))
         attempt = Attempt(child, job, listener, mask)
         await attempt.follow(request | retreat, deadline)
         if attempt.refusal is not None:

@@ -104,7 +104,7 @@ class Checkpoints:
     async def _run_forks(
         self, checkpoint: Checkpoint, jobs: list[Job], listener: Listener, **extra: object
     ) -> RunResult:
-        def launch(job: Job) -> tuple[Child, Message]:
+        async def launch(job: Job) -> tuple[Child, Message]:
             return checkpoint.take_fork(), request_for(job) | extra
 
         try:
@@ -179,7 +179,7 @@ class Checkpoints:
         launcher = self._launcher
         stop_file = launcher.context.scratch / f"stop-{secrets.token_hex(6)}"
         job = replace(job, is_likely=True, hash_seed=launcher.hash_seed(), stop_file=stop_file)
-        child, request = launcher.cold(job)
+        child, request = await launcher.cold(job)
         loading = Loading(child, stop_file, runs_project_code=extra["pause"] == "late")
         answer = await loading.follow(request | extra | {"is_full": False})
         if loading.imports is not None:

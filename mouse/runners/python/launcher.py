@@ -53,7 +53,7 @@ class Launcher:
             return None
         return secrets.randbelow(_HASH_SEEDS) + 1 if wanted is None else wanted
 
-    def cold(self, job: Job) -> tuple[Child, Message]:
+    async def cold(self, job: Job) -> tuple[Child, Message]:
         command, scratch = self.command, self.context.scratch
         coverage_file = scratch / f"coverage-{job.worker}" / "data"
         if job.is_full and not job.is_likely:  # pytest-cov would add in what a killed run has left
@@ -95,8 +95,8 @@ class Launcher:
         command = self.context.suite.command or f"python -m {self._tool.name}"
         children: list[Group] = []
 
-        def noted(job: Job) -> tuple[Group, Message]:
-            child, request = launch(job)
+        async def noted(job: Job) -> tuple[Group, Message]:
+            child, request = await launch(job)
             children.append(child)
             return child, request
 

@@ -131,7 +131,7 @@ class RubyRunner(Toolbox, ABC):
         with tempfile.TemporaryDirectory(dir=self.context.scratch) as scratch:
             posted = Path(scratch, "job")
 
-            def launch(job: Job) -> tuple[Processes, Message]:
+            async def launch(job: Job) -> tuple[Processes, Message]:
                 def with_link(link: int) -> list[str]:
                     fields = self._described(job, link, scratch)
                     posted.write_bytes(b"\0".join(map(os.fsencode, fields)))
