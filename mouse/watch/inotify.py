@@ -1,37 +1,29 @@
-"""File events on Linux, from watchdog's inotify layer.
-
-watchdog's observer cannot leave a folder out, holds every event back for half a second after a
-move out of the tree, and passes each through four threads. Its lower layer has none of that.
-"""
+"""File events on Linux."""
 
 import os
 import threading
 from collections.abc import Iterator
 
 import structlog
-from watchdog.observers.inotify_c import InotifyConstants, InotifyEvent, InotifyFD
 
 from mouse.model.errors import MouseError
 from mouse.project.ignore import ENVIRONMENT_MARKERS, IGNORE_FILE
 from mouse.project.tree import Tree
 from mouse.watch.batching import Step
+from mouse.watch.kernel import FOLDER_LEFT, Event, Inotify
 from mouse.watch.source import EVERYTHING, Report, Sighting
 from mouse.watch.watches import GIT_INDEX, Watches
 
 log = structlog.get_logger()
 
-_FOLDER_LEFT = (
-    InotifyConstants.IN_DELETE_SELF | InotifyConstants.IN_MOVE_SELF | InotifyConstants.IN_UNMOUNT
-)
-
 
 class InotifySource:
-    """Watches tracked folders only. Any fault ends it, and the watcher starts another."""
+    """Watches tracked folders only. Any error ends it, and the watcher starts another."""
 
     def __init__(self, tree: Tree, report: Report) -> None:
         self._tree = tree
         self._report = report
-        self._inotify = InotifyFD()
+        self._inotify = Inotify()
         self._watches = Watches(tree, self._inotify)
         self._lock = threading.Lock()
         self._ended = False
@@ -53,42 +45,53 @@ class InotifySource:
         # What was written there just before the watch began would go unseen.
         self._report([(path, Step.FINISHED) for path in added])
 
+    def flush(self) -> bool:
+        # Reported under the lock, so that no event is ever between the kernel and the watcher.
+        with self._lock:
+            if self._ended:
+                return False
+            sightings: list[Sighting] = []
+            is_intact = False
+            try:
+                sightings = self._translate(self._inotify.take())
+                is_intact = EVERYTHING in self._watches
+            except (OSError, MouseError) as error:
+                log.warning("file events stopped", reason=str(error))
+            finally:
+                self._ended = not is_intact
+                if sightings or self._ended:
+                    self._report(sightings)
+            return is_intact
+
     def is_healthy(self) -> bool:
         return not self._ended and self._reader.is_alive()
 
     def stop(self) -> None:
         with self._lock:
             self._ended = True
-            self._inotify.close()
+        self._inotify.interrupt()
         self._reader.join()
+        self._inotify.close()
 
     def _read(self) -> None:
         try:
             while not self._ended:
-                events = self._inotify.read_events()
-                with self._lock:
-                    sightings = [] if self._ended else self._translate(events)
-                    self._ended |= EVERYTHING not in self._watches
-                if sightings:
-                    self._report(sightings)
-        except (OSError, MouseError) as error:
-            log.warning("file events stopped", reason=str(error))
+                self._inotify.wait()
+                self.flush()
         finally:
             self._ended = True
             self._report([])
 
-    def _translate(self, events: list[InotifyEvent]) -> list[Sighting]:
-        named: list[tuple[str, InotifyEvent]] = []
+    def _translate(self, events: list[Event]) -> list[Sighting]:
+        named: list[tuple[str, Event]] = []
         reshaped: set[str] = set()
         for event in events:
             if event.is_queue_overflow:
                 reshaped.add(EVERYTHING)
-            elif event.is_ignored:
-                self._inotify.handle_event(event)  # Lets watchdog forget the watch.
             elif event.name:
                 paths = self._watches.paths(event.wd, os.fsdecode(event.name))
                 named += ((path, event) for path in paths)
-            elif event.mask & _FOLDER_LEFT:
+            elif event.mask & FOLDER_LEFT:
                 reshaped |= self._watches.folders(event.wd)
         tracked = self._tree.tracked({path for path, _ in named})
         sightings: list[Sighting] = []
@@ -120,12 +123,12 @@ class InotifySource:
         before, self._committed = self._committed, self._tree.included.follow_git()
         return before != self._committed
 
-    def _may_change_a_link(self, path: str, event: InotifyEvent, is_tracked: bool) -> bool:
+    def _may_change_a_link(self, path: str, event: Event, is_tracked: bool) -> bool:
         if not (event.is_create or event.is_move or event.is_delete):
             return False
         return path in self._watches or (is_tracked and os.path.islink(self._tree.root / path))
 
-    def _steps(self, path: str, event: InotifyEvent) -> Iterator[Sighting]:
+    def _steps(self, path: str, event: Event) -> Iterator[Sighting]:
         cookie, sources = self._moved_from
         if event.is_moved_from:
             self._moved_from = (
@@ -137,11 +140,11 @@ class InotifySource:
         yield path, _step(event)
 
 
-def _ends_a_save(event: InotifyEvent) -> bool:
+def _ends_a_save(event: Event) -> bool:
     return _step(event) in (Step.FINISHED, Step.REMOVED)
 
 
-def _step(event: InotifyEvent) -> Step:
+def _step(event: Event) -> Step:
     if event.is_close_write or event.is_moved_to:
         return Step.FINISHED
     if event.is_delete or event.is_moved_from:

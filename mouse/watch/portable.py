@@ -45,6 +45,9 @@ class PortableSource(events.FileSystemEventHandler):
             if link == EVERYTHING or os.path.isdir(folder):
                 self._observer.schedule(self, folder, recursive=is_folder, event_filter=[*_STEPS])
 
+    def flush(self) -> bool:
+        return False  # The observer cannot say what is still on its way.
+
     def is_healthy(self) -> bool:
         threads = [self._observer, *self._observer.emitters]
         return all(thread.is_alive() for thread in threads)

@@ -20,6 +20,9 @@ class Source(Protocol):
     def refresh(self) -> None:
         """Make the watches follow what the tree tracks now."""
 
+    def flush(self) -> bool:
+        """Report every event up to now before returning. False if that cannot be promised."""
+
     def is_healthy(self) -> bool: ...
 
     def stop(self) -> None: ...

@@ -23,6 +23,7 @@ log = structlog.get_logger()
 
 HEALTH_INTERVAL_S = 30.0
 POLL_INTERVAL_S = 1.0
+MAX_RECENT_PATHS = 4096
 
 _LIMITS = {
     errno.ENOSPC: "the limit on watches is reached; raise fs.inotify.max_user_watches",
@@ -53,6 +54,7 @@ class Watcher:
         self._opened_at = 0.0
         self._at_limit = False
         self._batcher = Batcher()
+        self._recent: set[str] = set()
         self._news = threading.Condition()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="mouse-watcher", daemon=True)
@@ -82,11 +84,25 @@ class Watcher:
                 self._fall_back(error)
                 self._report([(EVERYTHING, Step.FINISHED)])
 
+    def take_recent(self) -> set[str]:
+        """The paths with an event since the last call, up to this moment. Batches are unaffected.
+
+        As in a batch, a folder stands for all that is under it, and `{"."}` means "unknown".
+        """
+        with self._source_lock:
+            is_complete = self._source is not None and self._source.flush() and not self.fallback
+            with self._news:
+                recent, self._recent = self._recent, set()
+        return recent if is_complete and EVERYTHING not in recent else {EVERYTHING}
+
     def _report(self, sightings: Sequence[Sighting]) -> None:
         with self._news:
             now = time.monotonic()
             for path, step in sightings:
                 self._batcher.saw(path, step, now)
+                self._recent.add(path)
+            if len(self._recent) > MAX_RECENT_PATHS:
+                self._recent = {EVERYTHING}
             self._news.notify()
 
     def _run(self) -> None:
@@ -125,6 +141,8 @@ class Watcher:
                 return False
             self._close()
             self._open()
+            with self._news:
+                self._recent = {EVERYTHING}
             return True
 
     def _open(self) -> None:

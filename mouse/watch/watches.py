@@ -1,73 +1,40 @@
 """One inotify watch for each tracked folder, and for the folder of each link's target."""
 
 import errno
-import itertools
 import os
 from collections import defaultdict
 from typing import NamedTuple
 
-from watchdog.observers.inotify_c import (
-    CallbackId,
-    InotifyConstants,
-    InotifyEvent,
-    InotifyFD,
-    Mask,
-    WatchDescriptor,
-)
-
 from mouse.project.paths import is_under
 from mouse.project.tree import Tree
+from mouse.watch.kernel import Inotify
 
-# No opens or reads: they are no changes, and would overflow the kernel's queue.
-_EVENT_FILTER = Mask(
-    InotifyConstants.IN_CREATE
-    | InotifyConstants.IN_MODIFY
-    | InotifyConstants.IN_CLOSE_WRITE
-    | InotifyConstants.IN_ATTRIB
-    | InotifyConstants.IN_MOVE
-    | InotifyConstants.IN_DELETE
-    | InotifyConstants.IN_DELETE_SELF
-    | InotifyConstants.IN_MOVE_SELF
-    | InotifyConstants.IN_ONLYDIR
-    | InotifyConstants.IN_EXCL_UNLINK
-)
 GIT_INDEX = ".git/index"
 _MOST_LINK_HOPS = 40
 _WHOLE_FOLDER = ""
 
 
 class _Place(NamedTuple):
-    descriptor: WatchDescriptor
+    descriptor: int
     name: str
-
-
-class _Unheard:
-    """watchdog wants a listener for each watch, but its events are read in bulk instead."""
-
-    def on_event(self, event: InotifyEvent) -> None: ...
-    def on_watch_deleted(self, wd: WatchDescriptor) -> None: ...
-    def on_queue_overflow(self) -> None: ...
-    def on_events_lost(self) -> None: ...
 
 
 class Watches:
     """Which project paths each watch speaks for. Through links, one may speak for several."""
 
-    def __init__(self, tree: Tree, inotify: InotifyFD) -> None:
+    def __init__(self, tree: Tree, inotify: Inotify) -> None:
         self._tree = tree
         self._inotify = inotify
         self._places: dict[str, set[_Place]] = {}
-        self._paths: dict[WatchDescriptor, dict[str, set[str]]] = {}
-        self._listeners: dict[WatchDescriptor, CallbackId] = {}
-        self._requests = itertools.count()
+        self._paths: dict[int, dict[str, set[str]]] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self._places
 
-    def folders(self, descriptor: WatchDescriptor) -> set[str]:
+    def folders(self, descriptor: int) -> set[str]:
         return self._paths.get(descriptor, {}).get(_WHOLE_FOLDER, set())
 
-    def paths(self, descriptor: WatchDescriptor, name: str) -> list[str]:
+    def paths(self, descriptor: int, name: str) -> list[str]:
         """The project's names for an entry of a watched folder."""
         inside = [name if f == "." else f"{f}/{name}" for f in self.folders(descriptor)]
         return [*inside, *self._paths.get(descriptor, {}).get(name, ())]
@@ -104,7 +71,7 @@ class Watches:
         return added - {GIT_INDEX}
 
     def _replace(self, paths: set[str], wanted: dict[str, set[_Place]]) -> None:
-        loosened: set[WatchDescriptor] = set()
+        loosened: set[int] = set()
         for path in paths:
             for descriptor, name in self._places.pop(path, ()):
                 self._paths[descriptor][name].discard(path)
@@ -116,23 +83,14 @@ class Watches:
         for descriptor in loosened:
             if not any(self._paths[descriptor].values()):
                 del self._paths[descriptor]
-                self._inotify.remove_callbacks([(descriptor, self._listeners.pop(descriptor))])
+                self._inotify.unwatch(descriptor)
 
-    def _add(self, folder: str) -> WatchDescriptor | None:
-        # Only the kernel knows whether a folder is watched already, perhaps by another name, and
-        # watchdog warns of a listener that asks twice. So each request is a new listener.
-        listener = CallbackId(next(self._requests))
+    def _add(self, folder: str) -> int | None:
         try:
-            descriptor = self._inotify.add_callback(
-                os.fsencode(folder), _EVENT_FILTER, _Unheard(), listener
-            )
+            descriptor = self._inotify.watch(folder)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.ENOMEM):
                 raise
-            return None  # Gone already, as its parent's watch will say.
-        if self._listeners.setdefault(descriptor, listener) != listener:
-            self._inotify.remove_callbacks([(descriptor, listener)])
-        if descriptor < 0:
-            return None  # Unreadable, until its parent's watch reports a change of mode.
+            return None  # Gone or unreadable. Its parent's watch reports when that changes.
         self._paths.setdefault(descriptor, {})
         return descriptor

@@ -16,8 +16,10 @@ from mouse.watch import Watcher, mounts
 from tests.project.support import write
 from tests.watch.support import Mirror, is_watched, until
 
-inotify_c = pytest.importorskip("watchdog.observers.inotify_c") if sys.platform == "linux" else None
-pytestmark = pytest.mark.skipif(inotify_c is None, reason="provokes faults of inotify")
+if sys.platform != "linux":
+    pytest.skip("provokes errors of inotify", allow_module_level=True)
+
+from mouse.watch.kernel import Inotify
 
 NOBODY = 65534
 
@@ -27,13 +29,15 @@ def test_a_real_overflow_leads_to_a_rescan_and_new_watches(root, watch, monkeypa
     if capacity > 100_000:
         pytest.skip("this kernel's queue is too long to fill quickly")
     flooded = threading.Event()
-    read = inotify_c.InotifyFD.read_events
-    monkeypatch.setattr(inotify_c.InotifyFD, "read_events", lambda fd: flooded.wait() and read(fd))
+    wait = Inotify.wait
+    monkeypatch.setattr(Inotify, "wait", lambda inotify: flooded.wait() and wait(inotify))
     mirror = watch()
     for turn in range(capacity + 1):
         os.utime(root / ("a.py", "pkg/b.py")[turn % 2])
     write(root, {"lost/c.py": "c"})
+    recent = mirror.watcher.take_recent()
     flooded.set()
+    assert recent == {"."}
     mirror.sees("lost/c.py", "c")
     assert {"."} in mirror.batches
     mirror.saves("lost/c.py", "edited")
@@ -41,14 +45,14 @@ def test_a_real_overflow_leads_to_a_rescan_and_new_watches(root, watch, monkeypa
 
 @pytest.mark.parametrize("from_the_start", [True, False])
 def test_at_the_watch_limit_it_polls_and_says_why(root, watch, monkeypatch, from_the_start):
-    add = inotify_c.InotifyFD.add_callback
+    add = Inotify.watch
 
-    def add_within_limit(fd, path, *rest):
-        if path.endswith(b"/extra"):
+    def add_within_limit(inotify, path):
+        if path.endswith("/extra"):
             raise OSError(errno.ENOSPC, "inotify watch limit reached")
-        return add(fd, path, *rest)
+        return add(inotify, path)
 
-    monkeypatch.setattr(inotify_c.InotifyFD, "add_callback", add_within_limit)
+    monkeypatch.setattr(Inotify, "watch", add_within_limit)
     if from_the_start:
         (root / "extra").mkdir()
     mirror = watch()
@@ -57,6 +61,7 @@ def test_at_the_watch_limit_it_polls_and_says_why(root, watch, monkeypatch, from
     mirror.saves("a.py", "polled")
     assert "max_user_watches" in mirror.watcher.fallback
     assert not is_watched(root)
+    assert mirror.watcher.take_recent() == mirror.watcher.take_recent() == {"."}
 
 
 def test_a_mount_with_no_events_is_polled(root, watch, monkeypatch):
@@ -70,22 +75,24 @@ def test_a_mount_with_no_events_is_polled(root, watch, monkeypatch):
     table.write_text("host:/ / nfs rw 0 0\n")
     mirror = watch()
     assert "nfs" in mirror.watcher.fallback
+    assert mirror.watcher.take_recent() == {"."}
     until(lambda: mirror.batches.count({"."}) >= 2)
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_dead_reader_is_replaced(root, watch, monkeypatch):
-    read = inotify_c.InotifyFD.read_events
+    read = Inotify.take
 
-    def read_and_die(fd):
-        monkeypatch.setattr(inotify_c.InotifyFD, "read_events", read)
-        read(fd)
+    def read_and_die(inotify):
+        monkeypatch.setattr(Inotify, "take", read)
+        read(inotify)
         raise RuntimeError("the reader dies with events in hand")
 
-    monkeypatch.setattr(inotify_c.InotifyFD, "read_events", read_and_die)
+    monkeypatch.setattr(Inotify, "take", read_and_die)
     mirror = watch()
     mirror.saves("a.py", "lost")
     assert "." in mirror.drain()
+    assert mirror.watcher.take_recent() == {"."}
     mirror.saves("a.py", "seen")
     assert mirror.drain() == {"a.py"}
     assert mirror.watcher.fallback is None
