@@ -33,8 +33,13 @@ class Resolver(Protocol):
 
     def links(self, path: str, scan: Scan) -> Links: ...
 
-    def follow(self, files: Snapshot) -> Collection[str] | None:
-        """Take these as the files. Returns the names whose importers need new links; None is all."""
+    def follow(
+        self, changed: Collection[str], come_or_gone: Collection[str]
+    ) -> Iterable[str] | None:
+        """Its files have changed in place. Returns the names whose importers need new links.
+
+        None stands for all names.
+        """
 
     def checks_types(self, path: str) -> bool:
         """Whether a type error can fail this test file."""

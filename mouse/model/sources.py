@@ -1,6 +1,7 @@
 """What is kept of a source file, and of the tree at one moment."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 # Path to digest. Besides files it has `name/` for a folder that is empty, is a link or was looked
@@ -30,6 +31,9 @@ class Span(NamedTuple):
 
 class SourceStore(Protocol):
     """Past and present source files, by digest."""
+
+    def batch(self) -> AbstractContextManager[object]:
+        """One transaction."""
 
     def content(self, digest: str) -> bytes | None: ...
 

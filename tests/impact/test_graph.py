@@ -1,5 +1,6 @@
 """The graph that is updated file by file equals one built afresh."""
 
+import asyncio
 import tempfile
 from contextlib import closing
 from itertools import islice
@@ -10,7 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mouse.impact.graph import ImportGraph, chain
-from mouse.impact.source_cache import SourceCache
+from mouse.impact.source_cache import MAX_INLINE_BYTES, SourceCache
+from mouse.model.edits import Depth
 from mouse.project.digests import digest_of
 from mouse.store.cache import Cache
 
@@ -46,8 +48,14 @@ class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.digests: dict[str, str] = {}
+        self._touched: list[str] = []
+
+    def touched(self) -> list[str]:
+        paths, self._touched = self._touched, []
+        return paths
 
     def put(self, path: str, text: str | None) -> None:
+        self._touched.append(path)
         file = self.root / path
         if text is None:
             file.unlink(missing_ok=True)
@@ -83,7 +91,7 @@ def test_updates_equal_a_fresh_build(history: list[Step]) -> None:
     with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as state:
         tree = Tree(Path(root))
         with closing(Cache(Path(state))) as cache, closing(Cache(tree.root)) as empty:
-            graph = ImportGraph(SourceCache(tree.root, cache))
+            graph = ImportGraph(SourceCache(tree.root, cache), tree.touched)
             for path, text, progress in history:
                 tree.put(path, text)
                 list(islice(graph.updating(tree.digests), progress))
@@ -119,3 +127,61 @@ def test_each_way_to_import_is_an_edge(tmp_path: Path, text: str) -> None:
         graph = ImportGraph(SourceCache(tmp_path, cache))
         graph.update(tree.digests)
     assert set(graph.dependents(["src/p/a.py"])) == {"src/p/a.py", "src/p/b.py"}
+
+
+PADDING = "#" * MAX_INLINE_BYTES + "\n"
+
+
+def test_a_background_update_follows_saves_and_outlives_a_cancelled_one(tmp_path: Path) -> None:
+    tree = Tree(tmp_path)
+    for path, text in {"a.py": PADDING + "import b", "b.py": "", "c.py": "import a"}.items():
+        tree.put(path, text)
+
+    async def update(graph: ImportGraph) -> None:
+        updates = [asyncio.create_task(graph.update_in_background(tree.digests)) for _ in range(3)]
+        await asyncio.sleep(0)
+        assert "a.py" not in graph.scans
+        updates.pop(0).cancel()
+        tree.put("a.py", PADDING + "import d")
+        tree.put("d.py", "")
+        await asyncio.gather(*updates)
+
+    with closing(Cache(tmp_path)) as cache:
+        graph = ImportGraph(SourceCache(tmp_path, cache), tree.touched)
+        asyncio.run(update(graph))
+    assert list(graph.dependents(["d.py"])) == ["d.py", "a.py", "c.py"]
+    assert list(graph.dependents(["b.py"])) == ["b.py"]
+
+
+def test_a_save_that_is_undone_unseen_is_scanned_again(tmp_path: Path) -> None:
+    tree = Tree(tmp_path)
+    tree.put("a.py", "import b")
+    tree.put("b.py", "")
+    with closing(Cache(tmp_path)) as cache:
+        graph = ImportGraph(SourceCache(tmp_path, cache), tree.touched)
+        for text in ("", "import b"):
+            (tmp_path / "a.py").write_text(text)
+            graph.update(tree.digests)
+    assert "a.py" in graph.dependents(["b.py"])
+
+
+@pytest.mark.parametrize("padding", ["", PADDING], ids=["small", "large"])
+def test_only_a_large_file_is_compared_while_other_tasks_run(tmp_path: Path, padding: str) -> None:
+    tree = Tree(tmp_path)
+    tree.put("a.py", padding + "def f():\n    return 1\n")
+    old = dict(tree.digests)
+
+    async def lets_others_run(sources: SourceCache) -> bool:
+        started: list[bool] = []
+        asyncio.get_running_loop().call_soon(started.append, True)
+        await sources.compare_ahead(old, tree.digests, ["a.py"])
+        return bool(started)
+
+    with closing(Cache(tmp_path)) as cache:
+        sources = SourceCache(tmp_path, cache)
+        sources.keep("a.py")
+        tree.put("a.py", padding + "def f():\n    return 2\n")
+        assert asyncio.run(lets_others_run(sources)) == bool(padding)
+        (tmp_path / "a.py").unlink()  # so that the answer can only be the one worked out ahead
+        [edit] = sources.edits(old, tree.digests, ["a.py"])
+    assert (edit.depth, edit.functions) == (Depth.BODIES, ("f",))

@@ -1,7 +1,7 @@
 """From specifiers to the names of files. Where tools would differ, a specifier means them all."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -19,7 +19,7 @@ from mouse.impact.javascript.manifests import (
 from mouse.impact.javascript.names import joined
 from mouse.impact.javascript.syntax import TYPED_SUFFIXES
 from mouse.impact.language import Links, Tie
-from mouse.model.sources import Scan, Snapshot, differences
+from mouse.model.sources import Scan, Snapshot
 from mouse.project.paths import folder_of
 
 _BUILT_IN = re.compile(
@@ -42,17 +42,14 @@ _TIES = {Way.TYPES: Tie.TYPES, Way.MAY_LOAD: Tie.POSSIBLE, Way.REPLACES: Tie.POS
 class Resolver:
     def __init__(self, root: Path, files: Snapshot) -> None:
         self._root = root
-        self._files = dict(files)
+        self._files = files
         self._manifests = Manifests(root, files)
         self._resolved = cache(self._resolve)
         self._checks_types = cache(lambda folder: self._manifests.checks_types(folder))
 
-    def follow(self, files: Snapshot) -> set[str] | None:
-        changed = differences(self._files, files)
-        come_or_gone = [path for path in changed if (path in files) != (path in self._files)]
-        self._files = dict(files)
+    def follow(self, changed: Collection[str], come_or_gone: Collection[str]) -> set[str] | None:
         if any(map(self._manifests.depend_on, changed)):
-            self._manifests = Manifests(self._root, files)
+            self._manifests = Manifests(self._root, self._files)
             self._resolved.cache_clear()
             self._checks_types.cache_clear()
             return None

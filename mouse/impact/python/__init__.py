@@ -1,6 +1,6 @@
 """Python: its imports, and what an edit changed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from mouse.impact.language import Links
@@ -15,7 +15,7 @@ class _Resolver:
     def links(self, path: str, scan: Scan) -> Links:
         return Links(scan.imports, imports_anything=scan.imports_anything)
 
-    def follow(self, files: Snapshot) -> tuple[()]:
+    def follow(self, changed: Collection[str], come_or_gone: Collection[str]) -> tuple[()]:
         return ()
 
     def checks_types(self, path: str) -> bool:

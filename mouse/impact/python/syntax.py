@@ -1,17 +1,20 @@
 """Parsing that is silent, and that says None where it fails."""
 
 import ast
+import threading
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+# Warning filters are global, and so is the depth counter of `ast.parse` before Python 3.11.8.
+_PARSING = threading.Lock()
 
 
 @lru_cache(maxsize=2)  # a file is scanned and outlined in turn
 def parse(source: bytes | str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -1,6 +1,6 @@
 """Ruby: what its files require, and whether an edit stays within its file's own constants."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from mouse.impact.language import Links
@@ -14,7 +14,7 @@ class _Resolver:
         names = [entry for entry in scan.imports if entry.startswith(requires.REQUIRES)]
         return Links(names, imports_anything=scan.imports_anything)
 
-    def follow(self, files: Snapshot) -> tuple[()]:
+    def follow(self, changed: Collection[str], come_or_gone: Collection[str]) -> tuple[()]:
         return ()
 
     def checks_types(self, path: str) -> bool:
