@@ -4,16 +4,21 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from mouse.model.errors import MouseError
+from mouse.project.subprocesses import capture
 
 Change = Literal["added", "modified", "deleted"]
 
 _COMMITS_SEARCHED = 50
 _SUBMODULE = "160000"  # as a mode in the index
+_TIMEOUT_S = 120
+
+
+class GitTimeoutError(MouseError):
+    """Unlike git's other failures, it does not mean that there is no repository."""
 
 
 def is_repository(root: Path) -> bool:
@@ -61,6 +66,8 @@ def was_committed(root: Path, path: str) -> bool:
     """Whether HEAD has the file. False outside git."""
     try:
         return _blob(root, path, "HEAD") is not None
+    except GitTimeoutError:
+        raise
     except MouseError:
         return False
 
@@ -69,8 +76,12 @@ def tracked_but_ignored(root: Path) -> list[str]:
     """Files in the index that an ignore file matches. Empty outside git."""
     options = "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"
     for recursion in (["--recurse-submodules"], []):  # which not every git can combine with those
-        with suppress(MouseError):
+        try:
             return _output(root, *options, *recursion).split("\0")[:-1]
+        except GitTimeoutError:
+            raise
+        except MouseError:
+            continue
     return []
 
 
@@ -91,7 +102,7 @@ def past_paths(root: Path, name: str) -> list[str]:
         options = "--no-walk", "--format=", "--name-only", "--no-renames", "--relative", "-z"
         touched = _output(root, "log", *options, *commits, "--", *names)
         kept = _output(root, "ls-tree", "-r", "--name-only", "-z", "HEAD")
-    except MouseError:
+    except MouseError:  # a timeout too: these paths only improve a hint
         return []
     return [path for path in f"{touched}\0{kept}".split("\0") if name in path]
 
@@ -188,13 +199,18 @@ def _output(root: Path, *arguments: str) -> str:
 
 def _git(root: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
+        return capture(
             ["git", "-C", root, *arguments],
-            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
-            input=given,
-            capture_output=True,
-            check=False,
+            variables=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
+            timeout_s=_TIMEOUT_S,
+            given=given,
         )
+    except subprocess.TimeoutExpired:
+        raise GitTimeoutError(
+            f"`git {arguments[0]}` did not answer within {_TIMEOUT_S:g} s in {root}",
+            hint="run `git status` there, and fix what it waits for, such as a hook or a mount",
+            code="timeout",
+        ) from None
     except OSError as error:
         raise MouseError(
             f"cannot run git: {error.strerror}",

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
+from mouse.project.subprocesses import capture
 
 _MANAGER_TIMEOUT_S = 20
 
@@ -120,15 +121,8 @@ def _detected(root: Path, suite: Path, environ: Mapping[str, str]) -> Iterator[P
 
 def _from_manager(question: list[str], folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     try:
-        answer = subprocess.run(
-            question,
-            cwd=folder,
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_MANAGER_TIMEOUT_S,
-            check=True,
-        )
+        answer = capture(question, cwd=folder, variables=environ, timeout_s=_MANAGER_TIMEOUT_S)
+        answer.check_returncode()
     except (OSError, subprocess.SubprocessError):
         return  # It is not installed, or has made no environment yet.
     # Plugins may print notices before the answer.

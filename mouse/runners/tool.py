@@ -12,7 +12,7 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.units import Compiler
-from mouse.runners.capture import captured
+from mouse.project.subprocesses import capture_text
 from mouse.runners.process.group import Group, Message
 from mouse.runners.process.supervision import supervise
 from mouse.runners.process.transcript import Reader, Transcript
@@ -44,7 +44,7 @@ class Toolbox:
     def ask(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
         """Put a quick question to a tool."""
         try:
-            return captured(
+            return capture_text(
                 arguments,
                 cwd=self.folder,
                 variables={**self.context.variables, **variables},

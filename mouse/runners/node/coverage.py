@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from mouse.model.coverage import Measurement, merged
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.runners.capture import captured
+from mouse.project.subprocesses import capture_text
 from mouse.runners.formats.coverage import best_of, text_of
 from mouse.runners.node import manifest
 from mouse.runners.node.arguments import without_options
@@ -90,7 +90,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
     def _sum_up(self, arguments: list[str], counts: Path) -> str:
         """Returns its last complaint. Its exit code is no guide, since it has thresholds too."""
         try:
-            answer = captured(
+            answer = capture_text(
                 [self.node(), *arguments],
                 cwd=self.folder,
                 variables=self.variables() | {"MOUSE_COUNTS": str(counts)},

@@ -14,6 +14,7 @@ from typing import ClassVar
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
+from mouse.project.subprocesses import capture_text
 from mouse.runners.node import manifest, wrappers
 from mouse.runners.node.execution import Execution
 from mouse.runners.node.invocation import Invocation, Start
@@ -264,13 +265,12 @@ class NodeRunner(NodeLayout, ABC):
 
     def _version_of(self, node: str) -> str:
         try:
-            answer = subprocess.check_output(
+            answer = capture_text(
                 [node, "--version"],
                 cwd=self.folder,
-                env=self.context.variables,
-                text=True,
-                timeout=_VERSION_TIMEOUT_S,
+                variables=self.context.variables,
+                timeout_s=_VERSION_TIMEOUT_S,
             )
-        except (OSError, subprocess.SubprocessError):
+        except (OSError, subprocess.TimeoutExpired):
             return "unknown"
-        return answer.strip().removeprefix("v")
+        return "unknown" if answer.returncode else answer.stdout.strip().removeprefix("v")

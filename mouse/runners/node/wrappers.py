@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mouse.model.jobs import Job
-from mouse.runners.capture import captured
+from mouse.project.subprocesses import capture_text
 from mouse.runners.node.arguments import without_options
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest, text_of
@@ -91,7 +91,7 @@ class Loader:
         key = shlex.join([command, *contents, json.dumps(dict(inherited))])
         if key not in self._known:
             try:
-                answer = captured(
+                answer = capture_text(
                     ["/bin/sh", "-c", command],
                     cwd=folder,
                     variables=inherited,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.project.interpreter import activated, find_interpreter
+from mouse.project.subprocesses import capture
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.python import managers
 from mouse.runners.python.parsing import Parts, Tool
@@ -87,13 +88,11 @@ class Command:
     def installation(self, context: RunnerContext) -> tuple[str, list[str]]:
         """The interpreter's version, and the folders where its packages are."""
         try:
-            answer = subprocess.run(
+            answer = capture(
                 [self.interpreter, "-B", "-c", _DESCRIBE],
                 cwd=context.scratch,
-                env=context.variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_DESCRIBE_TIMEOUT_S,
+                variables=context.variables,
+                timeout_s=_DESCRIBE_TIMEOUT_S,
             )
             version, folders = json.loads(answer.stdout.splitlines()[-1])
         except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):

@@ -9,8 +9,8 @@ from typing import Any
 from mouse.model.coverage import FileCoverage, Marks, Measurement, tallied
 from mouse.model.errors import MouseError
 from mouse.project.interpreter import find_interpreter
+from mouse.project.subprocesses import capture_text
 from mouse.runners.bytecode import bytecode_folder
-from mouse.runners.capture import captured
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import RunnerContext
 
@@ -22,7 +22,7 @@ def coverage_left(context: RunnerContext, folder: Path, python: Path | None = No
     directory, problem = context.suite.directory, folder / "problem"
     python = python or find_interpreter(context.root, directory, context.python, context.variables)
     try:
-        answer = captured(
+        answer = capture_text(
             [python, PROBES / "_mouse_coverage.py", folder],
             cwd=context.root / directory,
             variables={**context.variables, "PYTHONPYCACHEPREFIX": str(bytecode_folder(context))},

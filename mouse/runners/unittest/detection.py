@@ -9,6 +9,7 @@ from mouse.model.errors import MouseError
 from mouse.model.sources import Snapshot
 from mouse.project.interpreter import find_interpreter
 from mouse.project.paths import is_under
+from mouse.project.subprocesses import capture
 from mouse.runners.pytest import layout
 from mouse.runners.python.sources import content_of
 
@@ -45,13 +46,11 @@ def replaces_pytest(
         interpreter = find_interpreter(root, directory, python, variables)
         if any(interpreter.parent.parent.glob("lib/python*/site-packages/pytest")):
             return False
-        answer = subprocess.run(
+        answer = capture(
             [interpreter, "-B", "-c", _HAS_PYTEST],
-            cwd="/",
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_QUESTION_TIMEOUT_S,
+            cwd=Path("/"),
+            variables=variables,
+            timeout_s=_QUESTION_TIMEOUT_S,
         )
     except (MouseError, OSError, subprocess.SubprocessError):
         return False  # the run will say what is wrong with the interpreter
