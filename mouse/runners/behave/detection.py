@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.python.sources import content_of
+from mouse.runners.reading import content_of
 
 SETTINGS_FILES = ("behave.ini", ".behaverc", "setup.cfg", "tox.ini", "pyproject.toml")
 _STEP_FILE = re.compile(r"(.*/)?steps/.*\.py")

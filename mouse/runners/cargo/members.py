@@ -11,6 +11,7 @@ from typing import Any
 
 from mouse.model.outcomes import Omission
 from mouse.runners.cargo.command import CargoCommand
+from mouse.runners.reading import content_of
 
 _MAIN = re.compile(rb"^(?:pub )?(?:async )?fn main\((?:[^\n]*\}[ \t\r]*$|.*?^\})", re.M | re.S)
 _LOOKS = re.compile(
@@ -46,7 +47,7 @@ class Members:
     def build_script_reads_bootstrap(self) -> bool:
         targets = (target for package in self._packages for target in package["targets"])
         scripts = (Path(each["src_path"]) for each in targets if "custom-build" in each["kind"])
-        return any(b"RUSTC_BOOTSTRAP" in _source_in(script) for script in scripts)
+        return any(b"RUSTC_BOOTSTRAP" in content_of(script) for script in scripts)
 
     def left_out(self, command: CargoCommand) -> list[Omission]:
         why = "the suite's command leaves it out; add `--workspace` to test it"
@@ -78,7 +79,7 @@ def _curious_files(package: dict[str, Any]) -> list[Path]:
     return [
         file
         for file in {*roots, *below}
-        if _LOOKS.search(source := _source_in(file)) and _LOOKS.search(_MAIN.sub(b"", source))
+        if _LOOKS.search(source := content_of(file)) and _LOOKS.search(_MAIN.sub(b"", source))
     ]
 
 
@@ -93,9 +94,3 @@ def _may_be_linked(file: Path, package: dict[str, Any]) -> bool:
 
 def _folder_of(package: dict[str, Any]) -> Path:
     return Path(package["manifest_path"]).parent
-
-
-def _source_in(file: Path) -> bytes:
-    with suppress(OSError):
-        return file.read_bytes()
-    return b""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.runners.jvm.poms import Pom, lineage
+from mouse.runners.reading import text_of
 
 _NAME = "jacoco-maven-plugin"
 _SUGGESTED = "0.8.13"
@@ -16,7 +17,7 @@ def constant_options(folder: Path, variables: Mapping[str, str]) -> str:
     homes = (folder, *folder.parents)
     configs = [home / ".mvn" / name for name in ("maven.config", "jvm.config") for home in homes]
     return "\n".join(
-        [variables.get("MAVEN_ARGS", ""), *map(_text, configs), variables.get("MAVEN_OPTS", "")]
+        [variables.get("MAVEN_ARGS", ""), *map(text_of, configs), variables.get("MAVEN_OPTS", "")]
     )
 
 
@@ -25,7 +26,7 @@ def local_repository(folder: Path, arguments: Sequence[str], variables: Mapping[
     given = "\n".join([*arguments, constant_options(folder, variables)])
     if named := re.search(r"-Dmaven\.repo\.local=(.+?)(?= +-|$)", given, re.MULTILINE):
         return folder / named[1].strip("\"' ")
-    settings = re.sub(r"(?s)<!--.*?-->", "", _text(home / ".m2/settings.xml"))
+    settings = re.sub(r"(?s)<!--.*?-->", "", text_of(home / ".m2/settings.xml"))
     if named := re.search(r"<localRepository>\s*(.+?)\s*<", settings):
         return folder / named[1].replace("${user.home}", str(home))
     return home / ".m2/repository"
@@ -85,7 +86,3 @@ class Plugin:
     def _has(self, version: str) -> bool:
         group = self._repository / "org/jacoco"
         return all(any((group / name / version).glob("*.jar")) for name in _NEEDED)
-
-
-def _text(file: Path) -> str:
-    return file.read_text("utf-8-sig", "replace") if file.is_file() else ""

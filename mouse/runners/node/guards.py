@@ -14,6 +14,7 @@ from mouse.runners.node.scripts import reads_reports
 from mouse.runners.node.step import Line, Step
 from mouse.runners.node.wrappers import redirected
 from mouse.runners.protocol import RunnerContext
+from mouse.runners.reading import text_of
 
 _SCRIPT_SHELL = "npm_config_script_shell"  # npm, pnpm and Yarn 1 all read it
 _CONFIGURED_SHELL = re.compile(r"""^\s*(?:script-shell|scriptShell)[\s=:]+["']?([^"'\n]+)""", re.M)
@@ -105,6 +106,6 @@ def _own_shell(folder: Path, variables: Mapping[str, str]) -> str:
         return named
     for home in [*manifest.upwards(folder), Path(variables.get("HOME", "/"))]:
         for name in (".npmrc", ".yarnrc", "pnpm-workspace.yaml"):
-            if found := _CONFIGURED_SHELL.search(manifest.text_of(home / name)):
+            if found := _CONFIGURED_SHELL.search(text_of(home / name)):
                 return found[1].strip()
     return "/bin/sh"

@@ -11,6 +11,7 @@ from typing import Any
 
 from mouse.model.errors import MouseError
 from mouse.project.text import read_settings_text
+from mouse.runners.reading import text_of as text_of
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -124,14 +125,6 @@ def workspace_members(folder: Path) -> list[str]:
         found = {str(Path(file).parent) for file in files if "node_modules" not in file}
         members = members - found if pattern.startswith("!") else members | found
     return sorted(members - {"."})
-
-
-def text_of(file: Path) -> str:
-    """Empty if it cannot be read."""
-    try:
-        return file.read_text(errors="replace") if file.is_file() else ""
-    except (OSError, ValueError):
-        return ""
 
 
 def executor(folder: Path) -> list[str]:

@@ -14,6 +14,7 @@ from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.plan import Plan
 from mouse.runners.node.tool import Tool
+from mouse.runners.reading import text_of
 
 
 def plan_for(tool: Tool, suite: Suite, folder: Path) -> Plan | None:
@@ -50,7 +51,7 @@ def script_variables(folder: Path, script: str) -> dict[str, str]:
     config = package.fields.get("config")
     for key, value in config.items() if isinstance(config, dict) else ():
         added[f"npm_package_config_{key}"] = value if isinstance(value, str) else json.dumps(value)
-    if options := re.search(r"^node-options\s*=(.*)", manifest.text_of(folder / ".npmrc"), re.M):
+    if options := re.search(r"^node-options\s*=(.*)", text_of(folder / ".npmrc"), re.M):
         added["NODE_OPTIONS"] = options[1].strip().strip("\"'")
     return added | {
         "INIT_CWD": str(folder),

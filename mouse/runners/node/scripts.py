@@ -11,7 +11,7 @@ from pathlib import Path
 from mouse.runners.node.invocation import Invocation, program_at, runner_of
 from mouse.runners.node.kinds import kind_of
 from mouse.runners.node.managers import MANAGERS, call_of
-from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.programs import (
     COVERAGE_TOOLS,
     LOADERS,
@@ -25,6 +25,7 @@ from mouse.runners.node.programs import (
 )
 from mouse.runners.node.shell import Word, commands, value_of
 from mouse.runners.node.step import Line, Place, Step
+from mouse.runners.reading import text_of
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _CONCURRENTLY_VALUED = re.compile(r"-[nscpmlt]|--(names|success|prefix(-\w+)?|max-processes|hide)")

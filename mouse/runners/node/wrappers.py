@@ -11,9 +11,10 @@ from mouse.model.jobs import Job
 from mouse.project.subprocesses import capture_text
 from mouse.runners.node.arguments import without_options
 from mouse.runners.node.invocation import Invocation
-from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.programs import command_start
 from mouse.runners.node.shell import value_of
+from mouse.runners.reading import text_of
 
 _FOLDERS = "-o --reports-dir --report-dir -t --temp-dir --temp-directory --cache-dir"
 _CONFIGS = ".c8rc .c8rc.json .nycrc .nycrc.json .nycrc.yml .nycrc.yaml nyc.config.js nyc.config.cjs"

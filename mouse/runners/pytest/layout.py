@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
-from mouse.runners.python.sources import content_of
+from mouse.runners.reading import content_of
 
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
 _OWN_SETTINGS = {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}

@@ -13,7 +13,7 @@ from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
-from mouse.runners.python.sources import content_of
+from mouse.runners.reading import text_of
 
 TOOL = Tool(
     name="pytest", probe="launch", programs=("pytest", "py.test"), settings_files=SETTINGS_FILES
@@ -69,7 +69,7 @@ class PytestRunner(PytestLayout, PythonRunner):
 
     def _uses_workers(self, options: Sequence[str]) -> bool:
         settings = settings_in(self._launcher.command.folder)
-        text = content_of(settings).decode(errors="replace") if settings else ""
+        text = text_of(settings) if settings else ""
         added = self._context.variables.get("PYTEST_ADDOPTS", "")
         return bool(_WORKERS.search(" ".join(["", *options, added, *_ADDOPTS.findall(text)])))
 

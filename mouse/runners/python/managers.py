@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from mouse.model.outcomes import Omission
 from mouse.project.variables import laid_over
 from mouse.runners.python.parsing import Parts
-from mouse.runners.python.sources import content_of
+from mouse.runners.reading import content_of
 
 _FALSE = ("", "0", "false", "no", "off")
 

@@ -9,7 +9,8 @@ from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
-from mouse.runners.ruby.project import Command, tests_by_project, text_of
+from mouse.runners.reading import text_of
+from mouse.runners.ruby.project import Command, tests_by_project
 from mouse.runners.ruby.rakefile import has_only_rspec_tasks, minitest_task
 from mouse.runners.ruby.runner import RubyRunner
 

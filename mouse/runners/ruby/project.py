@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of
+from mouse.runners.reading import text_of
 
 GEMFILES = ("Gemfile", "gems.rb")
 RAKEFILES = ("Rakefile", "rakefile", "Rakefile.rb", "rakefile.rb")
@@ -69,13 +70,6 @@ def tests_by_project(
         if home := next((home for home in homes if home in projects), None):
             found.setdefault(home, []).append(path)
     return found
-
-
-def text_of(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig", "replace")
-    except OSError:
-        return ""
 
 
 def gemfile_of(root: Path, folder: Path, variables: Mapping[str, str]) -> Path | None:

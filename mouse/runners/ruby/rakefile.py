@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from mouse.runners.ruby.project import RAKEFILES, text_of
+from mouse.runners.reading import text_of
+from mouse.runners.ruby.project import RAKEFILES
 
 _COMMENT = re.compile(r"^\s*#.*\n?", re.M)
 _NAMESPACE = re.compile(r"^([ \t]*)namespace\b.*\bdo\b.*\n(?s:.*?)^\1end\b", re.M)

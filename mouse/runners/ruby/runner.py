@@ -19,6 +19,7 @@ from mouse.runners.process.child import Message
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import supervise
 from mouse.runners.protocol import Environment, Listener, Reference
+from mouse.runners.reading import text_of
 from mouse.runners.ruby import project
 from mouse.runners.ruby.processes import Processes
 from mouse.runners.ruby.project import Command
@@ -78,14 +79,14 @@ class RubyRunner(Toolbox, ABC):
         typed = self.context.suite.command or command.typed(command.arguments)
         if command.words[0] == _SHELL:
             return Reference(typed, runs_whole="its command is a shell script")
-        steps = project.text_of(self._other_steps)
+        steps = text_of(self._other_steps)
         return Reference(typed, runs_whole=f"rake also runs {steps}" if steps else None)
 
     def has_rake(self) -> bool:
         if not (gemfile := self._gemfile({})):
             return bool(shutil.which("rake", path=self.context.variables.get("PATH")))
         lists = (gemfile, project.lock_of(gemfile), *gemfile.parent.glob("*.gemspec"))
-        return any(_NEEDS_RAKE.search(project.text_of(file)) for file in lists)
+        return any(_NEEDS_RAKE.search(text_of(file)) for file in lists)
 
     def with_rake_options(self, command: Command, name: str, options: list[str]) -> list[str]:
         """Rake's arguments, with these options added to those that the variable has."""

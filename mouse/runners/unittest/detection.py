@@ -11,7 +11,7 @@ from mouse.project.interpreter import find_interpreter
 from mouse.project.paths import is_under
 from mouse.project.subprocesses import capture
 from mouse.runners.pytest import layout
-from mouse.runners.python.sources import content_of
+from mouse.runners.reading import content_of
 
 _TEST_FILE = re.compile(r"(^|/)(test\w*|\w*_test)\.py$")
 _UNITTESTS = re.compile(rb"^class \w+\([^)]*TestCase\b|^def load_tests\b", re.MULTILINE)
