@@ -149,6 +149,16 @@ class Seeder(Protocol):
         """`rerun_command`, with the `RunResult.seed` of an earlier run."""
 
 
+@dataclass
+class Found:
+    """A suite that detection has found."""
+
+    runner: str
+    folder: str
+    is_manual: bool = False  # the package's own test script does not run it
+    name: str | None = None
+
+
 class RunnerKind(NamedTuple):
     name: str
     language: str
