@@ -5,12 +5,11 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from mouse.impact.chains import Routes, chain
 from mouse.impact.language import Language, Links, Resolver, Tie
 from mouse.impact.languages import language_of
 from mouse.impact.source_cache import SLICE_S, Scanned, SourceCache
 from mouse.model.sources import Scan, Snapshot
-
-Routes = dict[str, str | None]  # each file reached, and the one through which it was
 
 
 class ImportGraph:
@@ -264,11 +263,3 @@ class ImportGraph:
             for name in links.names:
                 self._importers[name].discard(path)
             self._graph.remove_edges_from(list(self._graph.out_edges(path)))
-
-
-def chain(routes: Routes, path: str) -> list[str]:
-    """From a file that was reached back to where the search began."""
-    files = [path]
-    while (through := routes[files[-1]]) is not None:
-        files.append(through)
-    return files

@@ -8,11 +8,10 @@ runner. It stands in for observations that are missing or out of date.
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from mouse.impact.graph import ImportGraph, Routes
-from mouse.impact.javascript.names import MOCKS_FOLDER, owner_of_snapshot
-from mouse.impact.javascript.syntax import SUFFIXES
+from mouse.impact.chains import Routes
+from mouse.impact.graph import ImportGraph
 from mouse.impact.language import Tie
-from mouse.impact.languages import language_of
+from mouse.impact.languages import LANGUAGES, language_of, owner_of_snapshot
 from mouse.impact.prose import is_prose
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
@@ -44,21 +43,22 @@ def _unforeseen(
     edits: list[Edit], graph: ImportGraph, known: SuiteIndex
 ) -> Iterator[tuple[str, str]]:
     """What neither an import nor an observation shows. Runners skip what they would not collect."""
-    # Jest's `testRegex` is no glob.
+    # A runner may choose its files by a rule that no glob expresses.
     names_tell = known.patterns and all(map(known.is_named_as_test, known.test_files))
     for edit in edits:
         path, scan = edit.path, graph.scans.get(edit.path)
         if edit.depth is Depth.DATA:
             for file in known.test_files.intersection(known.outdated):
                 yield file, f"it may read {path} by now"
-        is_new = edit.kind == "added" and path.endswith(SUFFIXES)
+        language = language_of(path)
+        is_new = edit.kind == "added" and language and language.runs_isolated
         if (is_new and not names_tell) or (scan and scan.tests_itself):
             yield path, f"it was {edit.kind}, and may hold tests"
 
 
 def _settles_everything(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> str | None:
     path = edit.path
-    if edit.kind != "modified" and MOCKS_FOLDER in path.split("/"):
+    if edit.kind != "modified" and any(language.is_mock(path) for language in LANGUAGES):
         return f"{path} was {edit.kind}, and may stand in for a module that any package imports"
     if language_of(path) or known.is_test_file(path):
         return None

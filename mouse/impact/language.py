@@ -1,13 +1,17 @@
-"""What the graph needs from each language."""
+"""What selection needs from each language."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from enum import IntEnum
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
+from mouse.impact.chains import Routes
 from mouse.model.edits import Edit
+from mouse.model.jobs import Selection
 from mouse.model.sources import Scan, Snapshot, Span
+from mouse.model.suite_index import SuiteIndex
 
 
 class Tie(IntEnum):
@@ -28,9 +32,10 @@ class Links(NamedTuple):
     unresolved: str = ""  # the imports that make it so, as they are written
 
 
-class Resolver(Protocol):
+class Resolver(ABC):
     """Reads scans in the light of one project's files and settings."""
 
+    @abstractmethod
     def links(self, path: str, scan: Scan) -> Links: ...
 
     def follow(
@@ -40,28 +45,80 @@ class Resolver(Protocol):
 
         None stands for all names.
         """
+        return ()
 
     def checks_types(self, path: str) -> bool:
         """Whether a type error can fail this test file."""
+        return False
 
 
-class Language(Protocol):
+class Graph(Protocol):
+    """What a language's own selection may ask of the import graph."""
+
+    scans: dict[str, Scan]
+
+    def dependencies(self, paths: Iterable[str]) -> Routes: ...
+
+
+class Language(ABC):
+    """A language overrides only the rules that it has."""
+
     name: str
     suffixes: tuple[str, ...]
+    runs_isolated = False  # it has runners whose test files each load their modules afresh
 
-    def scan(self, path: str, content: bytes) -> Scan: ...
+    @abstractmethod
+    def scan(self, path: str, content: bytes) -> Scan:
+        """Like `outline` and `compare`, it may be called in any thread."""
 
+    @abstractmethod
     def resolver(self, root: Path, files: Snapshot) -> Resolver: ...
 
-    def outline(self, content: bytes) -> str:
-        """Whatever makes `compare` quick when this content is the old side."""
-
+    @abstractmethod
     def spans(self, path: str, content: bytes) -> list[Span]: ...
 
+    @abstractmethod
     def provides(self, path: str, files: Snapshot) -> Iterable[str]:
         """The names by which other files can import this one, which may be data."""
 
+    @abstractmethod
+    def compare(self, path: str, old: bytes, old_outline: str, new: bytes) -> Edit: ...
+
+    def outline(self, content: bytes) -> str:
+        """Whatever makes `compare` quick when this content is the old side."""
+        return ""
+
     def renames_others(self, path: str) -> bool:
         """Whether adding or deleting this file changes what other files provide."""
+        return False
 
-    def compare(self, path: str, old: bytes, old_outline: str, new: bytes) -> Edit: ...
+    def reach(self, edits: list[Edit], graph: Graph, index: SuiteIndex) -> Selection | None:
+        """What edits to sources reach in a suite with tests in this language.
+
+        None if following imports is enough.
+        """
+        return None
+
+    def is_manifest(self, path: str) -> bool:
+        """Whether the file says how modules are found and compiled, in any package."""
+        return False
+
+    def is_mock(self, path: str) -> bool:
+        """Whether the file may replace a module merely by being there."""
+        return False
+
+    def is_hook(self, function: str) -> bool:
+        """Whether this function of a set-up file acts on tests outside the file's folder."""
+        return False
+
+    def test_defined_by(self, path: str, function: str) -> str | None:
+        """The id of the test that this function of a test file is, if it is one."""
+        return None
+
+    def owner_of_snapshot(self, path: str) -> str | None:
+        """The test file whose snapshots this file holds, if it is named like such a file."""
+        return None
+
+    def files_of_module(self, name: str, paths: list[str], files: Snapshot) -> list[str] | None:
+        """Those of `paths` that make up a top-level module. None if paths cannot tell."""
+        return None

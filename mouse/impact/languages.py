@@ -12,3 +12,12 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 
 def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(path[path.rfind(".") :])
+
+
+def language_named(name: str) -> Language | None:
+    return next((language for language in LANGUAGES if language.name == name), None)
+
+
+def owner_of_snapshot(path: str) -> str | None:
+    """By any language's naming, since tools in other languages borrow it."""
+    return next(filter(None, (language.owner_of_snapshot(path) for language in LANGUAGES)), None)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 
-from mouse.impact.graph import ImportGraph, chain
-from mouse.impact.javascript.names import owner_of_snapshot
+from mouse.impact.chains import chain
+from mouse.impact.graph import ImportGraph
+from mouse.impact.languages import language_of, owner_of_snapshot
 from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
 from mouse.model.outcomes import SESSION, Target
@@ -57,9 +58,9 @@ class Prioritizer:
     def _direct(self, edit: Edit) -> Prioritized:
         path = edit.path
         is_test = self._known.is_test_file(path) and edit.kind != "deleted"
-        for function in edit.functions if path.endswith(".py") else ():  # its tests are functions
-            if is_test and function.rpartition(".")[2].startswith("test"):
-                yield Target.named(f"{path}::{function.replace('.', '::')}"), "it was edited"
+        if is_test and (language := language_of(path)):
+            tests = (language.test_defined_by(path, function) for function in edit.functions)
+            yield from ((Target.named(test), "it was edited") for test in tests if test)
         for functions in (edit.functions, edit.users):
             callers = {
                 key: f"it calls {function} in {path}"

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from mouse.impact.graph import ImportGraph, Routes, chain
+from mouse.impact.chains import Routes, chain
+from mouse.impact.graph import ImportGraph
 from mouse.impact.isolated import reach_isolated
-from mouse.impact.javascript.manifests import is_manifest
-from mouse.impact.javascript.syntax import SUFFIXES
-from mouse.impact.language import Tie
-from mouse.impact.languages import language_of
+from mouse.impact.language import Language, Tie
+from mouse.impact.languages import LANGUAGES, language_of
 from mouse.impact.prose import is_prose
-from mouse.impact.ruby.reach import reach_ruby
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION
@@ -32,14 +30,12 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], known: SuiteIndex
                 whole=f"{edit.path} has new classes, which a registry may show to any test"
             )
     selection = Selection()
-    # Even a comment, if it is felt: `inspect` opens a module's source for the first asker only.
-    sources = [edit.path for edit in relevant if language_of(edit.path)]
+    # Even a comment, if it affects the suite: only the first to read a module's source is seen to.
+    sources = [edit for edit in relevant if language_of(edit.path)]
     if relevant and known.layout.isolates_files:
         selection = reach_isolated(relevant, graph(), known)
-    elif sources and any(file.endswith(".rb") for file in known.test_files):
-        selection = reach_ruby([e for e in relevant if e.path in sources], graph(), known)
     elif sources:
-        selection = _through_imports(sources, graph(), known)
+        selection = _through_sources(sources, graph(), known)
     for edit in relevant:
         selection.add(_directly(edit, known))
     for file in known.unobserved:
@@ -75,9 +71,13 @@ def affects(edit: Edit, known: SuiteIndex) -> bool:
 
 def _is_config(path: str, known: SuiteIndex) -> bool:
     """Even another package's manifest says how its modules are found and compiled."""
-    return known.layout.is_config(path) or (
-        is_manifest(path) and any(file.endswith(SUFFIXES) for file in known.test_files)
+    return known.layout.is_config(path) or any(
+        language.is_manifest(path) and _has_tests_in(language, known) for language in LANGUAGES
     )
+
+
+def _has_tests_in(language: Language, known: SuiteIndex) -> bool:
+    return any(file.endswith(language.suffixes) for file in known.test_files)
 
 
 def _settles_everything(edit: Edit, known: SuiteIndex) -> str | None:
@@ -89,7 +89,8 @@ def _settles_everything(edit: Edit, known: SuiteIndex) -> str | None:
     if known.layout.isolates_files:
         return None
     # The graph knows the hooks that a file has now, but not one that was just removed.
-    if known.layout.setup_scope(path) and any(f.startswith("pytest_") for f in edit.functions):
+    language = language_of(path)
+    if language and known.layout.setup_scope(path) and any(map(language.is_hook, edit.functions)):
         return f"a hook in {path} changed, which can affect any test"
     if known.is_named_as_test(path) or (path in known.test_files and edit.kind == "modified"):
         return None
@@ -130,6 +131,14 @@ def _directly(edit: Edit, known: SuiteIndex) -> Selection:
     return Selection(files=files)
 
 
+def _through_sources(edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> Selection:
+    for language in LANGUAGES:
+        own = language.reach(edits, graph, known) if _has_tests_in(language, known) else None
+        if own is not None:
+            return own
+    return _through_imports([edit.path for edit in edits], graph, known)
+
+
 def _through_imports(sources: list[str], graph: ImportGraph, known: SuiteIndex) -> Selection:
     modules = [path for path in sources if not known.is_named_as_test(path)]
     weakest = Tie.TYPES if any(map(graph.checks_types, known.test_files)) else Tie.POSSIBLE
@@ -137,8 +146,9 @@ def _through_imports(sources: list[str], graph: ImportGraph, known: SuiteIndex) 
     if modules:
         routes = graph.dependents(modules, widen=True, weakest=weakest) | routes
     files = dict(_tests_on(routes, graph, known))
+    left_out = cache(lambda: _left_out(graph, known))
     for path in routes:
-        if power := _power_of_setup_file(path, graph, known):
+        if power := _power_of_setup_file(path, graph, known, left_out):
             return Selection(files=files, whole=f"{_describe(routes, path)}, which {power}")
     if loaded := _loaded_dynamically(routes, graph, known):
         return Selection(whole=f"{_describe(routes, loaded)}, which is loaded dynamically")
@@ -151,14 +161,24 @@ def _through_imports(sources: list[str], graph: ImportGraph, known: SuiteIndex) 
     return Selection(files=files)
 
 
-def _power_of_setup_file(path: str, graph: ImportGraph, known: SuiteIndex) -> str | None:
+def _left_out(graph: ImportGraph, known: SuiteIndex) -> list[str]:
+    """Files that are named as tests, and that the runner does not collect."""
+    # Most of a large project's files may be data.
+    tests_are_sources = known.test_files and all(map(language_of, known.test_files))
+    paths = graph.scans if tests_are_sources else known.files
+    return [path for path in paths if path not in known.test_files and known.is_named_as_test(path)]
+
+
+def _power_of_setup_file(
+    path: str, graph: ImportGraph, known: SuiteIndex, left_out: Callable[[], list[str]]
+) -> str | None:
     """What a set-up file can do beyond the known tests of its folder."""
     scope = known.layout.setup_scope(path)
     if not scope or (known.usage and path not in known.loaders):
         return None
     if path in graph.scans and graph.scans[path].has_global_hooks:
         return "can affect any test"
-    if any(is_under(file, scope) for file in known.left_out):
+    if any(is_under(file, scope) for file in left_out()):
         return "can bring in tests that are now left out"
     return None
 

@@ -42,6 +42,6 @@ class Edit:
     is_in_functions: bool = False  # only their decorators, signatures, docstrings and bodies
     changes_subclasses: bool = False  # one was added, removed or renamed
     keeps_types: bool = False  # those that other files can see
-    is_contained: bool = False  # it left alone what Ruby's files share: requires, names and hooks
+    is_contained: bool = False  # it left alone what all files share: imports, names and hooks
     moves_code: bool = False  # a layout edit that can change line numbers or compiler warnings
     patch: Patch | None = None

@@ -18,7 +18,7 @@ class Scan(NamedTuple):
     has_global_hooks: bool = False  # it can change how any test runs
     has_subclasses: bool = False
     test_count: int = 0  # a guess, for estimates before the first run
-    tests_itself: bool = False  # a module with tests inside it, as Vitest allows
+    tests_itself: bool = False  # a module with tests inside it
 
 
 class Span(NamedTuple):

@@ -59,11 +59,6 @@ class SuiteIndex:
         """Unlike a module that is collected for its doctests, and is still anyone's to use."""
         return self.layout.is_test_file(path, self.patterns)
 
-    @cached_property
-    def left_out(self) -> list[str]:
-        """Files that are named as tests, and that the runner does not collect."""
-        return [p for p in self.files if p not in self.test_files and self.is_named_as_test(p)]
-
     def listers_of(self, path: str) -> set[str]:
         """Those who list any folder above it, since the folders between may be new."""
         owners: set[str] = set()

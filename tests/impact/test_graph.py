@@ -10,7 +10,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mouse.impact.graph import ImportGraph, chain
+from mouse.impact.chains import chain
+from mouse.impact.graph import ImportGraph
 from mouse.impact.source_cache import MAX_INLINE_BYTES, SourceCache
 from mouse.model.edits import Depth
 from mouse.project.digests import digest_of

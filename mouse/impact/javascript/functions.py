@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mouse.impact.javascript.syntax import TYPED_SUFFIXES, parse, text
+from mouse.impact.javascript.syntax import TYPED_SUFFIXES, parse
+from mouse.impact.nodes import text
 from mouse.model.edits import Depth, Edit
 from mouse.model.sources import Span
 

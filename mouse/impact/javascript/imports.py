@@ -12,9 +12,8 @@ from mouse.impact.javascript.syntax import (
     Parsed,
     literal,
     parse,
-    parts,
-    text,
 )
+from mouse.impact.nodes import parts, text
 from mouse.model.sources import Scan
 
 if TYPE_CHECKING:

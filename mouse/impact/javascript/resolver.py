@@ -18,7 +18,7 @@ from mouse.impact.javascript.manifests import (
 )
 from mouse.impact.javascript.names import joined
 from mouse.impact.javascript.syntax import TYPED_SUFFIXES
-from mouse.impact.language import Links, Tie
+from mouse.impact.language import Links, Resolver, Tie
 from mouse.model.sources import Scan, Snapshot
 from mouse.project.paths import folder_of
 
@@ -39,7 +39,7 @@ _ENTRY_FIELDS = ("main", "module", "source", "browser", "types")
 _TIES = {Way.TYPES: Tie.TYPES, Way.MAY_LOAD: Tie.POSSIBLE, Way.REPLACES: Tie.POSSIBLE}
 
 
-class Resolver:
+class JavaScriptResolver(Resolver):
     def __init__(self, root: Path, files: Snapshot) -> None:
         self._root = root
         self._files = files

@@ -5,6 +5,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mouse.impact.nodes import parts, text
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
@@ -40,14 +42,6 @@ def parse(path: str, content: bytes) -> Parsed:
     else:
         dialect = "javascript"
     return Parsed(Parser(_grammar(dialect)).parse(content).root_node, dialect)
-
-
-def text(node: "Node | None") -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def parts(node: "Node | None") -> list["Node"]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def literal(node: "Node | None") -> str | None:

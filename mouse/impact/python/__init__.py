@@ -1,30 +1,24 @@
 """Python: its imports, and what an edit changed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from mouse.impact.language import Links
+from mouse.impact.language import Language, Links, Resolver
 from mouse.impact.python import compare, imports, outline
 from mouse.model.edits import Depth, Edit
 from mouse.model.sources import Scan, Snapshot, Span
 
 
-class _Resolver:
+class _Resolver(Resolver):
     """A scan holds names already, whatever else is in the project."""
 
     def links(self, path: str, scan: Scan) -> Links:
         return Links(scan.imports, imports_anything=scan.imports_anything)
 
-    def follow(self, changed: Collection[str], come_or_gone: Collection[str]) -> tuple[()]:
-        return ()
 
-    def checks_types(self, path: str) -> bool:
-        return False
-
-
-class Python:
+class Python(Language):
     name = "python"
-    suffixes: tuple[str, ...] = (".py",)
+    suffixes = (".py",)
 
     def scan(self, path: str, content: bytes) -> Scan:
         return imports.scan(path, content)
@@ -49,3 +43,13 @@ class Python:
             return compare.compare(path, old, outline.loads(old_outline), new)
         except RecursionError:  # a generated expression of a thousand terms
             return Edit(path=path, kind="modified", depth=Depth.CODE)
+
+    def is_hook(self, function: str) -> bool:
+        return function.startswith("pytest_")
+
+    def test_defined_by(self, path: str, function: str) -> str | None:
+        is_test = function.rpartition(".")[2].startswith("test")
+        return f"{path}::{function.replace('.', '::')}" if is_test else None
+
+    def files_of_module(self, name: str, paths: list[str], files: Snapshot) -> list[str]:
+        return imports.files_of_module(name, paths, files)

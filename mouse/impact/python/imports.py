@@ -61,6 +61,13 @@ def names_of(path: str, files: Snapshot) -> Iterator[str]:
             yield ".".join([*parts[start:-1], "*"])
 
 
+def files_of_module(name: str, paths: list[str], files: Snapshot) -> list[str]:
+    """`pkg/redis.py` is not `redis`."""
+    module = re.compile(rf"(.*/)?{re.escape(name)}(\.py|/[^/]+\.py)")
+    found = (match for path in paths if name in path and (match := module.fullmatch(path)))
+    return [match[0] for match in found if f"{match[1] or ''}__init__.py" not in files]
+
+
 def _import_statements(content: bytes) -> Iterator[ast.AST]:
     if tree := parse(content):
         yield from all_statements(tree)

@@ -6,7 +6,7 @@ Only what is known to be harmless is let through: any other call may register so
 import re
 from typing import TYPE_CHECKING, Literal
 
-from mouse.impact.javascript.syntax import parts, text
+from mouse.impact.nodes import parts, text
 from mouse.impact.ruby.syntax import METHODS, NAMESPACES, field, own_name
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ also depends on every loaded file that defines a constant which it mentions.
 from collections import defaultdict, deque
 from collections.abc import Collection
 
-from mouse.impact.graph import ImportGraph, Routes, chain
+from mouse.impact.chains import Routes, chain
+from mouse.impact.language import Graph
 from mouse.impact.ruby import requires
 from mouse.impact.ruby.requires import AUTOLOADS, DEFINES, MENTIONS, REFLECTS, REQUIRES, entries_of
 from mouse.model.edits import Edit
@@ -16,7 +17,7 @@ from mouse.model.outcomes import SESSION
 from mouse.model.suite_index import SuiteIndex
 
 
-def reach_ruby(edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> Selection:
+def reach_ruby(edits: list[Edit], graph: Graph, known: SuiteIndex) -> Selection:
     new_tests = [edit.path for edit in edits if known.is_test_file(edit.path)]
     tests = known.test_files.union(new_tests)
     required = graph.dependencies([*tests, *_loaded_by_the_session(known)])
@@ -48,7 +49,7 @@ def _loaded_by_the_session(known: SuiteIndex) -> Collection[str]:
     return known.usage[SESSION].modules if SESSION in known.usage else ()
 
 
-def _unseen_loading(path: str, graph: ImportGraph, required: Routes) -> str | None:
+def _unseen_loading(path: str, graph: Graph, required: Routes) -> str | None:
     if AUTOLOADS in graph.scans[path].imports:
         return "autoloads code"
     if graph.scans[path].imports_anything:
@@ -56,7 +57,7 @@ def _unseen_loading(path: str, graph: ImportGraph, required: Routes) -> str | No
     return None if path in required else "is loaded where no `require` explains it"
 
 
-def _power(path: str, graph: ImportGraph, known: SuiteIndex) -> str | None:
+def _power(path: str, graph: Graph, known: SuiteIndex) -> str | None:
     if SESSION in known.loaders.get(path, ()):
         return "is loaded before the tests, or reopens a class that is not the project's"
     scan = graph.scans[path]
@@ -65,7 +66,7 @@ def _power(path: str, graph: ImportGraph, known: SuiteIndex) -> str | None:
     return None
 
 
-def _only_adds_tests(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> bool:
+def _only_adds_tests(edit: Edit, graph: Graph, known: SuiteIndex) -> bool:
     """A new test file that requires nothing which the others did not."""
     scan = graph.scans.get(edit.path)
     if edit.kind != "added" or not scan or not requires.defines_only_tests(scan):
@@ -75,7 +76,7 @@ def _only_adds_tests(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> bool:
     return entries_of(scan, REQUIRES) <= set[str]().union(*usual)
 
 
-def _users(paths: list[str], graph: ImportGraph, live: set[str]) -> Routes:
+def _users(paths: list[str], graph: Graph, live: set[str]) -> Routes:
     """These files and all that require them or mention their constants, nearest first."""
     users: defaultdict[str, list[str]] = defaultdict(list)
     for path in sorted(live):

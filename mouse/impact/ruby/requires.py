@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mouse.impact.javascript.syntax import parts, text
+from mouse.impact.nodes import parts, text
 from mouse.impact.ruby.effects import TEST_CLASS, has_effects
 from mouse.impact.ruby.syntax import NAMESPACES, field, own_name, parse, walk
 from mouse.model.sources import Scan

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from mouse.impact.javascript.syntax import text
+from mouse.impact.nodes import text
 from mouse.model.sources import Span
 
 if TYPE_CHECKING:
