@@ -9,6 +9,8 @@ from pathlib import Path
 
 from blackboard.errors import BlackboardError, CorruptStoreError, NewerFormatError
 
+OLDEST_SQLITE = (3, 26)
+
 _BUSY_TIMEOUT_S = 30.0
 _CHECKPOINT_BYTES = 4 * 1024 * 1024
 _WAL_SIZE_LIMIT_BYTES = 8 * 1024 * 1024
@@ -22,6 +24,11 @@ def open_database(
     A script holds no BEGIN or COMMIT. Any thread may use the connection, one at a time.
     `page_bytes` applies to a new file only.
     """
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise BlackboardError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, which is too old",
+            hint="use a Python with SQLite {}.{} or later".format(*OLDEST_SQLITE),
+        )
     with explained_errors(path):
         connection = sqlite3.connect(
             path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False

@@ -46,7 +46,7 @@ class Cache:
 
     def keep(self, digest: str, content: bytes, outline: str | None = None) -> None:
         self._db.execute(
-            "INSERT INTO sources VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            "INSERT INTO sources VALUES (?, ?, ?, ?) ON CONFLICT (digest) DO UPDATE"
             " SET outline = coalesce(excluded.outline, outline), kept_at = excluded.kept_at",
             [digest, zlib.compress(content, 1), outline, time.time()],
         )
