@@ -14,6 +14,7 @@ import click
 
 import blackboard
 from blackboard.completion import folders
+from blackboard.encoding import leave_ascii, locale_problem
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 
@@ -163,6 +164,7 @@ def _say(message: str) -> None:
 
 
 def main() -> int:
+    leave_ascii("blackboard")
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         from click.shell_completion import shell_complete
 
@@ -182,6 +184,11 @@ def main() -> int:
         return _EXIT_ERROR
     except BlackboardError as error:
         _say(str(error))
+        return _EXIT_ERROR
+    except UnicodeEncodeError as error:
+        if (problem := locale_problem(error)) is None:
+            raise
+        _say("; ".join(problem))
         return _EXIT_ERROR
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED

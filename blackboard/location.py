@@ -65,7 +65,9 @@ def resolve_project(directory: str | None) -> Path:
 def state_path(project: Path) -> Path:
     """Where the project's state folder is, or would be."""
     project = project.resolve()
-    name = re.sub(r"[^A-Za-z0-9_.-]", "_", project.name)[:32].lstrip(".-") or "project"
+    # Read as UTF-8, so that programs in different locales agree on the folder.
+    name = os.fsencode(project.name).decode(errors="surrogateescape")
+    name = re.sub(r"[^A-Za-z0-9_.-]", "_", name)[:32].lstrip(".-") or "project"
     digest = hashlib.sha256(os.fsencode(project)).hexdigest()[:12]
     return _state_home() / "mouse" / f"{name}-{digest}"
 

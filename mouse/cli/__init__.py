@@ -4,6 +4,7 @@ import gc
 import sys
 from contextlib import suppress
 
+from blackboard.encoding import leave_ascii
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.cli.memo import ready_status, short_of
@@ -13,6 +14,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 300_000  # imports make nearly that many, and nex
 
 
 def main() -> None:
+    leave_ascii("mouse")
     # Importing the option parser would be a third of the time of a plain `mouse status`.
     match sys.argv[1:]:
         case ["-C", directory, "status", *flags] if flags in _QUICK_FLAGS:

@@ -26,7 +26,7 @@ from mouse.model.errors import MouseError
 from mouse.project.bridges import check_target
 from mouse.project.fields import AnyCase, Command, Number, Text, Word, fold_case
 from mouse.project.llm import KEY_VARIABLE, LlmSettings, llm_variables
-from mouse.project.text import read_settings_text
+from mouse.project.text import check_encodable, read_settings_text
 
 SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
 
@@ -139,10 +139,16 @@ def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
     if isinstance(llm := table.get("llm", {}), dict):
         table["llm"] = llm | for_llm
     try:
-        return Settings.model_validate(table | overrides)
+        settings = Settings.model_validate(table | overrides)
     except ValidationError as invalid:
         given = [*((key,) for key in overrides), *(("llm", key) for key in for_llm)]
         raise _explain(invalid, source, given) from None
+    texts = [settings.python, *settings.bridges]
+    for suite in settings.suite:
+        texts += suite.name, suite.directory, *suite.env, *suite.env.values()
+        texts += suite.command, suite.build_command, suite.coverage_command
+    check_encodable(texts, source)
+    return settings
 
 
 def _read_table(root: Path) -> tuple[str, dict[str, Any]]:

@@ -12,17 +12,23 @@ from mouse.model.errors import MouseError
 from mouse.model.suite import Suite
 from mouse.project.secrets import written_in
 from mouse.project.settings import SuiteSettings
-from mouse.project.text import MAX_BYTES, read_settings_text
+from mouse.project.text import MAX_BYTES, check_encodable, read_settings_text
 
 # A service manager's words to Mouse. A server under test would take them as meant for itself.
 SUPERVISION_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
-_MOUSES_OWN = (*SUPERVISION_VARIABLES, "BLACKBOARD_MQTT_PASSWORD", "MOUSE_LLM_API_KEY")
+_MOUSES_OWN = (
+    *SUPERVISION_VARIABLES,
+    "BLACKBOARD_MQTT_PASSWORD",
+    "MOUSE_LLM_API_KEY",
+    "_MOUSE_STRICT_LOOP",
+)
 
 # These differ between one terminal, or one command, and the next.
 _VOLATILE = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|STY|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM|PS1"
     r"|MANAGERPID(FDID)?|MEMORY_PRESSURE_(WATCH|WRITE)|NOTIFY_SOCKET|WATCHDOG_(USEC|PID)"
-    r"|(MOUSE|SSH|TMUX|TERM|ITERM|KITTY|WEZTERM|VSCODE|XDG_SESSION|DBUS|GNOME|SYSTEMD|PYTEST_CURRENT).*"
+    r"|(_?MOUSE|SSH|TMUX|TERM|ITERM|KITTY|WEZTERM|VSCODE|XDG_SESSION|DBUS|GNOME"
+    r"|SYSTEMD|PYTEST_CURRENT).*"
 )
 
 
@@ -61,6 +67,7 @@ def laid_over(environ: Mapping[str, str], env_file: Path) -> dict[str, str]:
                 hint="write it as NAME=value, and close any quotes",
             )
         if binding.key and binding.value is not None:
+            check_encodable((binding.key, binding.value), env_file.name)
             parts = parse_variables(binding.value)
             values = [part.resolve(variables) for part in parts]
             if (room := room - sum(map(len, values))) < 0:
