@@ -70,8 +70,7 @@ def make_project(
     yield make
     for project in projects:
         Client(project.root).stop()
-        log = state_dir(project.root) / "daemon.log"
-        assert "Traceback" not in (log.read_text() if log.exists() else "")
+        assert "Traceback" not in project.log()
 
 
 @pytest.fixture

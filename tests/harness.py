@@ -13,12 +13,14 @@ from typing import Any, NamedTuple, TypeVar
 import pytest
 
 from blackboard import Blackboard, Event
+from blackboard.location import state_dir
 from mouse.daemon.client import Client
 from tests.forked import run_mouse
 
 Value = TypeVar("Value")
 
 PATIENCE_S = 90
+BUG = "bug in Mouse"
 
 
 class Answer(NamedTuple):
@@ -77,9 +79,23 @@ class Project:
 
     def mouse(self, *arguments: str) -> Answer:
         arguments = ("-C", str(self.root), *arguments)
-        answer = Answer(*run_mouse(arguments, self.environ, self.root, PATIENCE_S * 2))
+        return self._checked(Answer(*run_mouse(arguments, self.environ, self.root, PATIENCE_S * 2)))
+
+    def _checked(self, answer: Answer) -> Answer:
         assert "Traceback (most recent call last)" not in answer.err, answer.err
+        assert BUG not in answer.out + answer.err, answer.err + self.log()
         return answer
+
+    def mouse_unforked(self, *arguments: str) -> Answer:
+        """Like `mouse`, in a new interpreter: for variables that Python reads as it starts."""
+        ended = subprocess.run(
+            self.command(*arguments), env=self.environ, capture_output=True, encoding="utf-8"
+        )
+        return self._checked(Answer(ended.returncode, ended.stdout, ended.stderr))
+
+    def log(self) -> str:
+        path = state_dir(self.root) / "daemon.log"
+        return path.read_text(errors="replace") if path.exists() else ""
 
     def run(self, *arguments: str) -> dict[str, Any]:
         return self.mouse("run", "--json", *arguments).report

@@ -12,6 +12,7 @@ import click
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.cli.recovery import RepairedError, explained_errors
+from mouse.cli.unexpected import unexpected_errors
 from mouse.model.errors import MouseError
 from mouse.present.formats import FORMATS
 from mouse.project.names import checked_root
@@ -79,7 +80,7 @@ def show(report: "Report", format_name: str) -> int:
 def errors_as_report(root: Path, format_name: str, *, is_status: bool = False) -> Iterator[None]:
     """A program that asked for a format gets that format, also when it is an error."""
     try:
-        with explained_errors(lambda: root):
+        with unexpected_errors(lambda: root), explained_errors(lambda: root):
             yield
     except RepairedError:
         raise  # the command is given again

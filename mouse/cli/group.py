@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 
 import click
 
@@ -10,12 +11,14 @@ from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
 from mouse.cli import agents, daemon, explain, history, report, system, tests
 from mouse.cli.recovery import again_if_repaired, explained_errors
+from mouse.cli.unexpected import unexpected_errors
 from mouse.model.errors import MouseError
 
 
 class _Group(click.Group):
     def invoke(self, context: click.Context) -> object:
-        with explained_errors(lambda: resolve_project(context.params["directory"])):
+        find_root = partial(resolve_project, context.params["directory"])
+        with unexpected_errors(find_root), explained_errors(find_root):
             return super().invoke(context)
 
 
