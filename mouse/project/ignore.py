@@ -56,7 +56,8 @@ class Patterns:
     """The lines of one ignore file.
 
     pathspec lets a pattern match everything below a folder, so that `!src` would bring back
-    `src/a.log`. Git judges each entry by itself, and so does this.
+    `src/a.log`. Git judges each entry by itself, and so does this. It is the only code that relies
+    on the form of pathspec's regular expressions.
     """
 
     def __init__(self, lines: Iterable[str]) -> None:

@@ -42,7 +42,7 @@ def properties(packet: int, **values: int) -> Properties:
 class Connection(aiomqtt.Client):
     """aiomqtt acknowledges a message before it is stored, and hides refusals. This one does not.
 
-    It is the only code that leans on aiomqtt's protected members, which hold throughout 2.x.
+    Its public API offers neither, so this class, and no other code, uses its protected members.
     """
 
     def __init__(
