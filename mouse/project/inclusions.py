@@ -69,8 +69,8 @@ class Inclusions:
             stamp = stamp and f"{stamp}:{self._ignore_files.revision}"
             if stamp == self._index_stamp:
                 return self.committed
-            self._index_stamp = stamp
             paths = git.tracked_but_ignored(self._root) if stamp else []
+            self._index_stamp = stamp  # only now, so that git is asked again if it timed out
             committed = frozenset(p for p in paths if not self._ignore_files.excludes_path(p))
             if committed != self.committed:
                 self._above_committed = frozenset(f for p in committed for f in folders_above(p))
