@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.impact.python import Python
+from mouse.impact.python import Python, syntax
 from mouse.model.edits import Depth, Edit
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -165,3 +165,15 @@ def test_it_names_what_changed(
     text = "LIMIT = 1\nclass Cart:\n    def total(self, n=1):\n        return n * LIMIT\ndef e(): 'é'\n"
     edit = compared(SAVED_AS[form](text), SAVED_AS[form](text.replace(old, new)))
     assert (edit.depth, edit.functions, edit.users) == (depth, functions, users)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=["lf", "crlf", "cr"])
+def test_a_large_file_is_parsed_in_pieces_to_the_same_tree(newline: str) -> None:
+    string = 'TEXT = """\n' + f"def {'x' * 500}():\n" * 100 + '"""\n'
+    decorated = f"@mark({'é' * 500!r})\ndef f():\n    return 1\n" * 100
+    text = f"# coding: latin-1\n{string}{decorated}{string}"
+    source = text.replace("\n", newline).encode("latin-1")
+    pieced, whole = syntax.parse(source), ast.parse(source)
+    assert pieced
+    assert ast.dump(pieced, include_attributes=True) == ast.dump(whole, include_attributes=True)
+    assert syntax.parse(source + b"def half(") is None
