@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Set up .venv if need be, then lint, type-check and test. Arguments go on to pytest.
+# With --fast, only the tests that are quick and need nothing but Python are run.
 set -euo pipefail
 
 cd "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
@@ -10,8 +11,11 @@ python=$(find_python)
 environment=$("$python" -IB scripts/install.py development)
 PATH=$environment/bin:$PATH
 
+if [[ " $* " != *" --fast "* ]]; then
+    python -m tests.runners.environments
+fi
+
 set -x
-python -m tests.runners.environments
 ruff check
 ruff format --check
 mypy

@@ -1,4 +1,3 @@
-import itertools
 import os
 import signal
 import sys
@@ -9,30 +8,45 @@ import pytest
 
 from blackboard.location import state_dir
 from mouse.daemon.client import Client
+from tests import toolchains
 from tests.harness import Project
-from tests.thorough import is_thorough
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--thorough", action="store_true", help="also run the slow variants")
+    parser.addoption("--fast", action="store_true", help="only quick tests that need just Python")
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("fast"):
+        os.environ[toolchains.FAST_VARIABLE] = "1"
     # A shell's `&` has SIGINT ignored, and every process that a test interrupts would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """Not in the terminal summary, which a long list of failures would follow."""
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    has_run = terminal and {"passed", "failed", "skipped"} & terminal.stats.keys()
+    if has_run and not (config.getoption("fast") or hasattr(config, "workerinput")):
+        terminal.write_line(toolchains.summary(terminal.stats.get("skipped", [])))
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not config.getoption("thorough"):
-        config.hook.pytest_deselected(items=list(filter(is_thorough, items)))
-        items[:] = itertools.filterfalse(is_thorough, items)
+    left_out = set() if config.getoption("thorough") else {"thorough"}
+    if config.getoption("fast"):
+        left_out |= {"end_to_end", "slow"}
+
+    def is_wanted(item: pytest.Item) -> bool:
+        return left_out.isdisjoint(mark.name for mark in item.iter_markers())
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     if "make_project" in getattr(item, "fixturenames", ()):
         item.add_marker("end_to_end")
-    if "gradle" in item.name:  # so that one Gradle daemon is warmed up, not one for each worker
-        item.add_marker(pytest.mark.xdist_group("gradle"))
 
 
 @pytest.fixture(scope="session")

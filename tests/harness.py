@@ -1,7 +1,6 @@
 """Drives Mouse as a user does: real commands, on a real folder."""
 
 import json
-import os
 import subprocess
 import sys
 import textwrap
@@ -10,12 +9,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import pytest
-
 from blackboard import Blackboard, Event
 from blackboard.location import state_dir
 from mouse.daemon.client import Client
 from tests.forked import run_mouse
+from tests.toolchains import need as need
 
 Value = TypeVar("Value")
 
@@ -40,12 +38,6 @@ def eventually(condition: Callable[[], Value]) -> Value:
         time.sleep(pause_s)
         pause_s = min(pause_s * 1.3, 0.25)  # asking takes time from what is waited for
     return value
-
-
-def need(found: object, what: str) -> None:
-    """A missing toolchain skips a test for users, and fails it in CI."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
 def failed_ids(report: Mapping[str, Any]) -> set[str]:

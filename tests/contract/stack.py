@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import pytest
+
 from tests.harness import Project
 
 # A test's name contains its behaviour. MARKER is a variable with a path outside the project.
@@ -38,4 +40,5 @@ class Stack:
     is_opaque: bool = False  # a crash or a hang is the whole command's
     build_output: tuple[str, ...] = ()  # folders that the build tool itself makes in the project
     startup_s: float = 4  # time for a run of quick tests
+    marks: tuple[pytest.MarkDecorator, ...] = ()  # for each of its tests
     variables: Mapping[str, str] = field(default_factory=dict)

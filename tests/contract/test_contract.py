@@ -21,7 +21,14 @@ STACKS = {
 Make = Callable[..., Project]
 
 
-@pytest.fixture(params=STACKS)
+def each_stack(*, thorough: tuple[str, ...] = ()) -> list:
+    slow = dict.fromkeys(thorough, (pytest.mark.thorough,))
+    return [
+        pytest.param(name, marks=stack.marks + slow.get(name, ())) for name, stack in STACKS.items()
+    ]
+
+
+@pytest.fixture(params=each_stack())
 def stack(request: pytest.FixtureRequest) -> Stack:
     return STACKS[request.param]
 
@@ -180,6 +187,7 @@ def run_to_its_timeout(
     return report
 
 
+@pytest.mark.parametrize("stack", each_stack(thorough=("maven",)), indirect=True)
 def test_a_hang_is_named_and_stopped(stack: Stack, with_tests: Make) -> None:
     project = with_tests(first=["hangs"])
 
@@ -192,6 +200,11 @@ def test_a_hang_is_named_and_stopped(stack: Stack, with_tests: Make) -> None:
     assert [error["type"] for error in report["errors"]] == ["timeout"]
 
 
+@pytest.mark.parametrize(
+    "stack",
+    each_stack(thorough=("cargo", "gradle", "jest", "maven", "mocha", "playwright", "vitest")),
+    indirect=True,
+)
 def test_a_timeout_that_does_not_repeat_is_flaky(stack: Stack, with_tests: Make) -> None:
     project = with_tests(first=["tardy"])
 

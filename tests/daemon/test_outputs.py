@@ -20,7 +20,15 @@ WRITERS = {
 }
 
 
-@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize(
+    "writer",
+    [
+        "itself",
+        "a child",
+        pytest.param("a child, and reads it", marks=pytest.mark.thorough),
+        pytest.param("a child, as ignored code", marks=pytest.mark.thorough),
+    ],
+)
 def test_written_files_cause_no_loop(shop, writer):
     source = f"""
         import os, secrets, time, prices

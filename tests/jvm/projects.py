@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import tempfile
 
+import pytest
+
 from tests.contract.stack import FAILING_LINE, Behaviour
 from tests.harness import Project, need
 from tests.jvm.toolchains import JUNIT_4, JUNIT_5, PLATFORM, QUICK_JVM
@@ -63,6 +65,10 @@ def use_maven(project: Project) -> None:
     project.environ["MAVEN_OPTS"] = QUICK_JVM
     repository = environments.location(environments.MAVEN) / "repository"
     project.write({".mvn/maven.config": f"-o\n-Dmaven.repo.local={repository}\n"})
+
+
+# So that one Gradle daemon is warmed up, not one for each of xdist's workers.
+USES_GRADLE = pytest.mark.xdist_group("gradle")
 
 
 def use_gradle(project: Project) -> None:

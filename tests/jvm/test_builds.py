@@ -96,7 +96,13 @@ def _gradle(project: Project) -> None:
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("prepare", [_maven, _gradle])
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        pytest.param(_maven, marks=pytest.mark.thorough),
+        pytest.param(_gradle, marks=projects.USES_GRADLE),
+    ],
+)
 def test_modules_choose_the_tests_and_every_kind_is_counted_and_can_be_run_again(
     project: Project, prepare: Callable[[Project], None]
 ) -> None:
@@ -159,6 +165,7 @@ def test_old_reports_are_no_results_and_a_junit_4_crash_spares_other_classes(
     assert (counts(report), failed_ids(report)) == ((1, 1, 0), {"src/test/java/DeadlyTest.java"})
 
 
+@projects.USES_GRADLE
 def test_a_test_that_exits_with_code_0_is_no_pass_under_gradle(project: Project) -> None:
     projects.use_gradle(project)
     test = "class ExitTest { @org.junit.jupiter.api.Test void leaves() { System.exit(0); } }"
@@ -167,6 +174,7 @@ def test_a_test_that_exits_with_code_0_is_no_pass_under_gradle(project: Project)
     assert failed_ids(project.run("--all", "--retries=0")) == {"ExitTest#leaves"}
 
 
+@projects.USES_GRADLE
 def test_a_test_does_not_outlive_its_run_in_gradles_daemon(project: Project) -> None:
     projects.use_gradle(project)
     marker = project.root.parent / "pid"
@@ -193,7 +201,9 @@ def test_a_test_does_not_outlive_its_run_in_gradles_daemon(project: Project) -> 
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("tool", ["maven", pytest.param("gradle", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize(
+    "tool", ["maven", pytest.param("gradle", marks=[pytest.mark.thorough, projects.USES_GRADLE])]
+)
 def test_a_stop_skips_the_next_test_and_all_clean_up_runs(project: Project, tool: str) -> None:
     if tool == "maven":
         projects.use_maven(project)
@@ -269,6 +279,7 @@ def test_mavens_retries_and_coverage_check_both_count(project: Project) -> None:
 
 @pytest.mark.thorough
 @pytest.mark.timeout(300)
+@projects.USES_GRADLE
 def test_gradle_ignores_failures_as_it_is_told_but_not_a_finalizers(project: Project) -> None:
     projects.use_gradle(project)
     more = """

@@ -134,7 +134,7 @@ def test_node_test_needs_no_package(project: Project) -> None:
     ("tool", "script", "head"),
     [
         ("c8", "node --test", 'const { test } = require("node:test");'),
-        ("nyc", "mocha", "const test = it;"),
+        pytest.param("nyc", "mocha", "const test = it;", marks=pytest.mark.thorough),
     ],
     ids=["c8", "nyc"],
 )

@@ -169,7 +169,9 @@ def _gradle(project: Project) -> None:
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("prepare", [_maven, _gradle])
+@pytest.mark.parametrize(
+    "prepare", [_maven, pytest.param(_gradle, marks=[pytest.mark.thorough, projects.USES_GRADLE])]
+)
 def test_jacoco(make_project: Callable[..., Project], prepare: Callable[[Project], None]) -> None:
     project = make_project("the shop")
     prepare(project)

@@ -7,6 +7,8 @@ import socket
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from mouse.model.jobs import Job, TimeLimits, job_for
 from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import Listener
@@ -78,6 +80,7 @@ def is_served(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.thorough
 def test_projects_are_counted_past_a_broken_file_and_can_be_narrowed(project: Project) -> None:
     install(project, "playwright test shop -u --project one two", "@playwright/test", type="module")
     project.write(ZOO)
@@ -148,6 +151,7 @@ def test_a_missing_browser_is_an_environment_issue_with_its_command(project: Pro
     assert report["suites"][0]["test_command"] == "npx playwright test"
 
 
+@pytest.mark.thorough
 def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) -> None:
     port = serve(project)
     stuck = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)"

@@ -27,7 +27,9 @@ UNLOADABLE = {
 }
 
 
-@pytest.mark.parametrize("environment", [OLDEST, MIDDLE, NEWEST])
+@pytest.mark.parametrize(
+    "environment", [OLDEST, pytest.param(MIDDLE, marks=pytest.mark.thorough), NEWEST]
+)
 def test_the_zoo_on_every_path(project: Project, environment: str) -> None:
     use(project, environment)
     project.environ["MOUSE_RETRIES"] = "0"

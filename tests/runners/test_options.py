@@ -46,6 +46,7 @@ def test_every_test_runs_and_nothing_is_written(
     assert project.tree() == before
 
 
+@pytest.mark.thorough
 def test_coverage_and_workers_on_every_path(project: Project) -> None:
     use(project, MIDDLE, "xdist.plugin", "pytest_cov.plugin")
     project.environ["MOUSE_RETRIES"] = "0"

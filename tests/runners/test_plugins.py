@@ -77,7 +77,10 @@ DJANGO = {
 
 
 # Together these two start a thread, which rules the late checkpoint out.
-@pytest.mark.parametrize(("environment", "without"), [(MIDDLE, "xdist"), (NEWEST, "rerunfailures")])
+@pytest.mark.parametrize(
+    ("environment", "without"),
+    [(MIDDLE, "xdist"), pytest.param(NEWEST, "rerunfailures", marks=pytest.mark.thorough)],
+)
 def test_the_plugins_on_every_path(project: Project, environment: str, without: str) -> None:
     use(project, environment)
     del project.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]

@@ -66,7 +66,7 @@ def test_a_shuffled_suite_runs_each_test_once_across_a_crash(project: Project) -
     assert report["failures"][0]["classification"] == "real_failure"
 
 
-@pytest.mark.parametrize("tool", ["uv", "poetry"])
+@pytest.mark.parametrize("tool", ["uv", pytest.param("poetry", marks=pytest.mark.thorough)])
 def test_a_managed_environment_is_found(project: Project, tmp_path: Path, tool: str) -> None:
     """It borrows its pytest, so that the test needs no network."""
     python, poetry = program(MIDDLE), program(POETRY, "poetry")

@@ -102,7 +102,9 @@ def details(report: dict[str, Any]) -> dict[str, str]:
     }
 
 
-@pytest.mark.parametrize("environment", [OLDEST, MIDDLE, NEWEST])
+@pytest.mark.parametrize(
+    "environment", [OLDEST, pytest.param(MIDDLE, marks=pytest.mark.thorough), NEWEST]
+)
 def test_swapped_bodies_fail_as_a_cold_start_does(project: Project, environment: str) -> None:
     use(project, environment)
     project.environ["MOUSE_RETRIES"] = "0"
@@ -152,7 +154,13 @@ HAZARDS = {
 }
 
 
-@pytest.mark.parametrize("hazard", HAZARDS)
+@pytest.mark.parametrize(
+    "hazard",
+    [
+        pytest.param(name, marks=pytest.mark.thorough if name in ("database", "session") else ())
+        for name in HAZARDS
+    ],
+)
 def test_a_hazard_falls_back_and_says_why(project: Project, hazard: str) -> None:
     source, words = HAZARDS[hazard]
     project.write(SHOP | {"conftest.py": CONTEXT + source})

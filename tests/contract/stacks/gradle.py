@@ -10,6 +10,7 @@ def _prepare(project: Project) -> None:
 
 STACK = Stack(
     runner="gradle",
+    marks=(projects.USES_GRADLE,),
     language="java",
     prepare=_prepare,
     test_file=projects.contract_file,
