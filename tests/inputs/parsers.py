@@ -38,6 +38,7 @@ from mouse.runners.jvm.sources import Sources
 from mouse.runners.jvm.surefire import SurefireReader
 from mouse.runners.node import manifest, scripts
 from mouse.runners.process.child import Child
+from mouse.runners.process.decoding import from_a_reader
 from mouse.runners.process.supervision import supervise
 from mouse.runners.process.transcript import Reader
 from mouse.runners.protocol import Listener
@@ -138,8 +139,8 @@ class Replay:
 
     async def send(self, message: dict) -> None: ...
 
-    async def receive(self, deadline: float | None) -> dict | None:
-        return self._messages.popleft() if self._messages else None
+    async def receive(self, deadline: float | None) -> Any:
+        return from_a_reader(self._messages.popleft()) if self._messages else None
 
     async def exit_code(self, grace_s: float) -> int:
         return self._exit_code
@@ -196,12 +197,17 @@ def cargo(root: Path, content: bytes) -> RunResult:
 
 
 def probe(root: Path, content: bytes) -> RunResult:
-    waiting = [content]
+    return probes(content)
+
+
+def probes(*contents: bytes) -> RunResult:
+    """One for each start of the runner."""
+    waiting = list(contents)
 
     def launch() -> Child:
         ours, theirs = socket.socketpair()
         with theirs:
-            theirs.sendall(waiting.pop() if waiting else b"")
+            theirs.sendall(waiting.pop(0) if waiting else b"")
         return Child(ours)
 
     return supervised(launch)

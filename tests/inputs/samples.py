@@ -2,6 +2,8 @@
 
 import json
 
+from mouse.runners.process.messages import VERSION
+
 
 def _lines(*objects: object) -> str:
     return "".join(f"{json.dumps(each)}\n" for each in objects)
@@ -218,14 +220,18 @@ test result: ok. 1 passed
 """
 )
 _ADDS = {"test_id": "test_a.py::test_adds", "key": "test_a.py::test_adds#0"}
-PROBE_MESSAGES = _lines(
+_PROBE_MESSAGES = (
     {"kind": "loading", "file": "test_a.py", "test_id": "test_a.py"},
     {"kind": "loaded"},
     {"kind": "collected", "count": 1},
     {"kind": "started", **_ADDS},
     {"kind": "wrote", "path": "out.txt"},
-    {"kind": "finished", **_ADDS, "file": "test_a.py", "name": "test_adds", "failed": 1}
-    | {"error_info": {"message": "3 != 4", "line": 2}},
+    {
+        "kind": "finished",
+        "outcome": {**_ADDS, "file": "test_a.py", "name": "test_adds", "failed": 1}
+        | {"error_info": {"message": "3 != 4", "line": 2}},
+    },
     {"kind": "done", "exit_code": 1},
 )
+PROBE_MESSAGES = _lines(*({"protocol": VERSION, **each} for each in _PROBE_MESSAGES))
 EVENT = _lines({"id": "1", "agent": "ed", "event_type": "FILE_CHANGED", "data": {"file": "é.py"}})

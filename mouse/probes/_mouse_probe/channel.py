@@ -6,6 +6,7 @@ import json
 import posix
 from typing import Any
 
+_PROTOCOL = 1  # see runners/process/messages.py
 _LOST_THE_LINK = 86  # an exit code, which Mouse puts into words
 
 
@@ -27,7 +28,8 @@ class Channel:
         is_owner = self._pid() == self._owner
         if not is_owner and kind != "wrote":
             return  # a child that a test forked has gone on with the run, and has no say in it
-        line = (self._encode({"kind": kind, **fields}) + "\n").encode(errors="replace")
+        message = {"protocol": _PROTOCOL, "kind": kind, **fields}
+        line = (self._encode(message) + "\n").encode(errors="replace")
         if hold:
             self._held += line
             return

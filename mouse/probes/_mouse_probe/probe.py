@@ -78,16 +78,9 @@ class Probe:
                 **describe(error.__cause__, file, self._observer.places),
                 "phase": "collect",
             }
+            outcome = dict.fromkeys(("test_id", "key", "file", "name"), file)
             for kind in ("failed", "finished"):
-                self.send(
-                    kind,
-                    test_id=file,
-                    key=file,
-                    file=file,
-                    name=file,
-                    failed=1,
-                    error_info=error_info,
-                )
+                self.send(kind, outcome={**outcome, "failed": 1, "error_info": error_info})
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:

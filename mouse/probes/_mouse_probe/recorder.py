@@ -101,7 +101,7 @@ class Recorder:
         self.count("failed")
         first = self.current.setdefault("error_info", error_info)
         if first is error_info:
-            self.send("failed", **self.current)
+            self.send("failed", outcome=self.current)
         else:
             both = f"{first['stack_trace']}\n\nand then:\n\n{error_info['stack_trace']}"
             first["stack_trace"] = clip(both)
@@ -122,7 +122,7 @@ class Recorder:
             if "error_info" in outcome and not outcome["error_info"].get("output"):
                 outcome["error_info"]["output"] = clip("".join(self._printed.copy()))
             duration_ms = max(0, (self._clock[0]() - self._began_at) * 1000)
-            self.send("finished", **outcome, duration_ms=duration_ms)
+            self.send("finished", outcome={**outcome, "duration_ms": duration_ms})
             self.observer.owner = SESSION
 
     def _overhear(self, stream: Any) -> None:

@@ -111,10 +111,11 @@ class Streaming:
         test_id = report.nodeid if report.nodeid.endswith(file.rpartition("/")[2]) else key
         outcome = {"test_id": test_id, "key": key, "file": file, "name": test_id}
         if report.failed:
+            failure = {**outcome, "failed": 1, "error_info": _error_info_of(report)}
             for kind in ("failed", "finished"):
-                self._send(kind, **outcome, failed=1, error_info=_error_info_of(report))
+                self._send(kind, outcome=failure)
         else:
-            self._send("finished", **outcome, skipped=1)
+            self._send("finished", outcome={**outcome, "skipped": 1})
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(
@@ -190,14 +191,14 @@ class Streaming:
             outcome["error_info"]["stack_trace"] = clip(both)
         else:
             outcome["error_info"] = error_info
-            self._send("failed", **outcome)
+            self._send("failed", outcome=outcome)
 
     def _finish(self, nodeid: str, *, hold: bool = False) -> None:
         outcome = self._running.pop(nodeid, None)
         if outcome:
             if self._tracing and self._item:
                 outcome["trace"] = self._tracing.trace_of(self._item)
-            self._send("finished", hold=hold, **outcome)
+            self._send("finished", hold=hold, outcome=outcome)
 
     def _file_of(self, report: Any) -> str:
         file: str | None = getattr(report, "mouse", {}).get("file")

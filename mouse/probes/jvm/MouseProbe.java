@@ -18,6 +18,7 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Tells Mouse of each test as it starts and ends, which Surefire does not. Java 8 syntax. */
 public class MouseProbe implements TestExecutionListener {
+    private static final int PROTOCOL = 1; // see runners/process/messages.py
     // Read once, since tests clear system properties.
     private static final String EVENTS = System.getProperty("mouse.events");
     private static final String MODULE = System.getProperty("basedir", System.getProperty("user.dir"));
@@ -115,7 +116,8 @@ public class MouseProbe implements TestExecutionListener {
     }
 
     private static synchronized void send(String... fields) {
-        StringBuilder line = new StringBuilder("{\"module\":").append(quoted(MODULE));
+        StringBuilder line = new StringBuilder("{\"protocol\":" + PROTOCOL);
+        line.append(",\"module\":").append(quoted(MODULE));
         for (int at = 0; at < fields.length; at += 2) {
             line.append(',').append(quoted(fields[at])).append(':').append(quoted(fields[at + 1]));
         }

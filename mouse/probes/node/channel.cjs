@@ -8,6 +8,7 @@ const { isMainThread } = require("node:worker_threads");
 // Taken now, because tests replace these.
 const { parse, stringify } = JSON;
 const { kill, pid } = process;
+const PROTOCOL = 1; // see runners/process/messages.py
 const POLL_MS = 50;
 const jobFile = process.env.MOUSE_JOB;
 const scratch = path.dirname(jobFile);
@@ -60,8 +61,9 @@ function send(kind, fields = {}) {
   drain();
   // A lone surrogate would make the line unreadable as text.
   const whole = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
-  let line = stringify({ kind, ...fields });
-  if (line.includes("\\ud")) line = stringify({ kind, ...fields }, whole);
+  const message = { protocol: PROTOCOL, kind, ...fields };
+  let line = stringify(message);
+  if (line.includes("\\ud")) line = stringify(message, whole);
   writeAll(Buffer.from(`${line}\n`));
 }
 

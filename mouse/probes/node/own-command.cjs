@@ -38,7 +38,7 @@ function warnOfNewSnapshots(count, command) {
 function reportNoTests(tool, passes) {
   if (passes) return send("passes_without_tests");
   const message = `${tool} found no tests; add one, or check what it collects`;
-  send("error", { message, context: "", is_empty: "yes" });
+  send("error", { message, context: "", is_empty: true });
 }
 
 const failCommand = (message) => send("command_failed", { message });

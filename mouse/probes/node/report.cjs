@@ -109,9 +109,9 @@ class TestFile {
     const outcome = { test_id, key, file: this.file, name, line, duration_ms: durationMs, [state]: 1 };
     Object.assign(outcome, extra); // other fields of an Outcome
     const errorInfo = () => errorInfoOf(errors, this.file, { phase, output, line });
-    if (state === "failed") send("failed", Object.assign(outcome, { error_info: errorInfo() }));
+    if (state === "failed") send("failed", { outcome: Object.assign(outcome, { error_info: errorInfo() }) });
     if (state === "passed" && errors.length) outcome.hidden_error_info = errorInfo();
-    send("finished", outcome);
+    send("finished", { outcome });
   }
 
   /** The file itself: it did not load, or something failed outside its tests. */

@@ -6,9 +6,12 @@ import signal
 from collections.abc import Container
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
+from mouse.runners.process import garbled
 from mouse.runners.process.child import Child
 from mouse.runners.process.group import Group, Message
+from mouse.runners.process.messages import Done, ProbeMessage, ResidentRequest
 
 _MEMORY_GROWTH_BYTES = 512 << 20
 _Stamp = tuple[int, int] | None
@@ -27,11 +30,14 @@ class Resident:
         self.refusal: str | None = None
         self._first_memory = 0
 
-    async def ask(self, kind: str, changed: list[Message]) -> None:
+    async def ask(self, kind: Literal["prepare", "run"], changed: list[Message]) -> None:
         self.requests += 1
-        await self.process.send({"kind": kind, "number": self.requests, "changed": changed})
+        await self.process.send(ResidentRequest(kind=kind, number=self.requests, changed=changed))
 
-    async def receive(self, deadline: float | None) -> Message | None:
+    async def interrupt(self) -> None:
+        await self.process.send(ResidentRequest(kind="stop", number=self.requests))
+
+    async def receive(self, deadline: float | None) -> ProbeMessage | None:
         message = await self.process.receive(deadline)
         if message and message["kind"] == "refused":
             self.refusal = message["reason"]
@@ -42,9 +48,9 @@ class Resident:
             self.has_grown = message["memory"] > self._first_memory + _MEMORY_GROWTH_BYTES
         return message
 
-    def is_answer(self, message: Message, kind: str) -> bool:
+    def is_answer(self, message: ProbeMessage, kind: Literal["began", "resting"]) -> bool:
         """To the latest request: an earlier one may have been left unheard."""
-        return bool(message["kind"] == kind and message["number"] == self.requests)
+        return message["kind"] == kind and message.get("number") == self.requests
 
     def holds_outdated(self, watched: Container[str]) -> bool:
         """Among files that Mouse does not watch, such as an ignored `.env.local`."""
@@ -70,7 +76,7 @@ class Turn(Group):
         super().__init__()
         self._resident = resident
         self._changed = changed
-        self._done: Message | None = None
+        self._done: Done | None = None
         self._has_begun = self._is_over = self._is_reusable = self._must_stop = False
         self.pid = resident.process.pid
 
@@ -78,16 +84,16 @@ class Turn(Group):
         self._resident.has_run = True
         await self._resident.ask("run", self._changed)
 
-    async def receive(self, deadline: float | None = None) -> Message | None:
+    async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         resident = self._resident
         if self._must_stop:
             self._must_stop = False
-            await resident.process.send({"kind": "stop", "number": resident.requests})
+            await resident.interrupt()
         while not self._is_over:
             message = await resident.receive(deadline)
-            if message is None:
+            if message is None or (message["kind"] == "unreadable" and not self._has_begun):
                 self._is_over = True
-                return self._done if self._has_begun else {"kind": "refused"}
+                return self._done if self._has_begun else {"kind": "refused", "reason": ""}
             if not self._has_begun:
                 self._has_begun = resident.is_answer(message, "began")
             elif message["kind"] == "done":
@@ -121,6 +127,8 @@ async def until_prepared(resident: Resident, patience_s: float) -> str | None:
         while message := await resident.receive(deadline):
             if resident.is_answer(message, "resting"):
                 return None
+            if message["kind"] == "unreadable":
+                return garbled.unreadable(message["error"]).message
     except TimeoutError:
         return f"it was not ready after {patience_s:g} s"
     return resident.refusal or "it ended while it was starting"

@@ -10,10 +10,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic_core import from_json
-
+from mouse.runners.process.decoding import from_a_probe
 from mouse.runners.process.group import Group
 from mouse.runners.process.group import Message as Message
+from mouse.runners.process.messages import ProbeMessage
 from mouse.runners.process.output import Output
 
 
@@ -61,27 +61,28 @@ class Child(Group):
             socket.send_fds(self._link, [b"f"], [theirs.fileno()])
         return Child(ours)
 
-    async def send(self, message: Message) -> None:
+    async def send(self, message: Mapping[str, object]) -> None:
         line = json.dumps(message).encode() + b"\n"
         with suppress(OSError):  # `receive` will show that it has gone
             await asyncio.get_running_loop().sock_sendall(self._link, line)
 
-    async def receive(self, deadline: float | None = None) -> Message | None:
+    async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         while True:
             while not self._lines:
                 async with asyncio.timeout_at(deadline):
                     if not await self._fill():
                         return None
-            try:
-                message = from_json(self._lines.popleft())
-            except ValueError:
-                continue  # a test wrote to our descriptor
-            if not isinstance(message, dict) or "kind" not in message:
+            if (message := from_a_probe(self._lines.popleft())) is None:
                 continue
             if message["kind"] != "forked":
                 return message
             self._adopt(message["pid"])
             self._notice_exit_of(message["pid"])
+
+    def hang_up(self) -> None:
+        """One that waits for a request then leaves. What it says can still be read."""
+        with suppress(OSError):
+            self._link.shutdown(socket.SHUT_WR)
 
     def is_alive(self) -> bool:
         try:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from mouse.model.errors import MouseError
 from mouse.runners.process import reaper
+from mouse.runners.process.messages import ProbeMessage
 from mouse.runners.process.priority import priorities
 
 Message = dict[str, Any]
@@ -32,7 +33,7 @@ class Group(ABC):
     async def send(self, message: Message) -> None: ...
 
     @abstractmethod
-    async def receive(self, deadline: float | None = None) -> Message | None:
+    async def receive(self, deadline: float | None = None) -> ProbeMessage | Any | None:
         """The next message, or None after the last. Raises TimeoutError at the loop's `deadline`."""
 
     @abstractmethod

@@ -9,11 +9,15 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from mouse.model.outcomes import Omission, Outcome, Target, Usage
 from mouse.model.report import RunError
+from mouse.project.threads import in_thread
 from mouse.runners.process import garbled
+from mouse.runners.process.decoding import from_a_reader
 from mouse.runners.process.group import OUTPUT_KEPT_BYTES, Group, Message
+from mouse.runners.process.messages import ProbeMessage
 from mouse.runners.process.output import LARGEST_PIPE_BYTES
 from mouse.runners.process.output import MAX_TEST_OUTPUT as MAX_TEST_OUTPUT
 
@@ -38,14 +42,17 @@ class Reader(ABC):
         self.raw_output = ""  # for the report, if it could not be parsed
         self._started: set[str] = set()
         # Until `conclude`, more tests are expected: a runner that ends is started again for them.
-        self.messages: deque[Message] = deque([{"kind": "collected", "count": sys.maxsize}])
+        self.messages: deque[dict[str, Any]] = deque([{"kind": "collected", "count": sys.maxsize}])
 
     @abstractmethod
     def read(self, line: str) -> None: ...
 
     @abstractmethod
     def end(self, exit_code: int) -> None:
-        """The process has gone. Tests that started and were not reported count as crashed."""
+        """The process has gone. Tests that started and were not reported count as crashed.
+
+        It runs in a thread, so it may read large reports. Nothing else is called meanwhile.
+        """
 
     def feed(self, lines: Iterable[bytes]) -> None:
         for line in lines:
@@ -75,7 +82,7 @@ class Reader(ABC):
         self.start(outcome.target)
         self._started.remove(outcome.test_id)
         kinds = ("failed", "finished") if outcome.failed else ("finished",)
-        self.messages += ({"kind": kind, **outcome.model_dump()} for kind in kinds)
+        self.messages += ({"kind": kind, "outcome": outcome.model_dump()} for kind in kinds)
 
     def observe(
         self,
@@ -131,6 +138,7 @@ class Transcript(Group):
         os.set_blocking(self._pipe.fileno(), False)
         self._reader = reader
         self._partial = self._tail = b""
+        self._ending: asyncio.Task[None] | None = None  # the reader's `end`
         self._is_over = False
         self._bytes_after_exit = 0
         self._has_news = asyncio.Event()
@@ -140,12 +148,17 @@ class Transcript(Group):
     async def send(self, message: Message) -> None:
         """Its command line has said everything."""
 
-    async def receive(self, deadline: float | None = None) -> Message | None:
+    async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         messages = self._reader.messages
-        while not (messages or self._is_over):
+        while not (messages or self._ending):
             async with asyncio.timeout_at(deadline):
                 await self._take_more()
-        return messages.popleft() if messages else None
+        if self._ending and not self._is_over:
+            # With no deadline, since no test is hanging. A cancelled call leaves it for the next.
+            await asyncio.wait([self._ending])
+            self._is_over = True
+            self._ending.result()
+        return from_a_reader(messages.popleft()) if messages else None
 
     def output(self) -> str:
         return self._tail.decode(errors="replace")
@@ -153,6 +166,8 @@ class Transcript(Group):
     def kill(self) -> None:
         super().kill()
         self._pipe.close()
+        if self._ending:
+            self._ending.cancel()
 
     async def _take_more(self) -> None:
         await asyncio.sleep(0)  # a flood of output must not keep every other task waiting
@@ -175,8 +190,7 @@ class Transcript(Group):
         else:
             exit_code = await asyncio.shield(self._exit)
             self._reader.feed(filter(None, [self._partial]))
-            self._reader.end(exit_code)
-            self._is_over = True
+            self._ending = asyncio.create_task(in_thread(self._reader.end, exit_code))
         return None
 
     async def _news(self) -> None:

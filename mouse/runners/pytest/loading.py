@@ -5,6 +5,7 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+from mouse.runners.process import garbled
 from mouse.runners.process.attempt import CLEAN_UP_S
 from mouse.runners.process.child import Child, Message
 from mouse.runners.process.stopping import stopping
@@ -22,7 +23,7 @@ class Loading:
         self._stop_file = stop_file
         self._runs_project_code = runs_project_code
         self._answer: Message = {"kind": "refused", "reason": "pytest cannot load the tests"}
-        self._is_cleaning_up = False
+        self._is_cleaning_up = self._is_unreadable = False
 
     async def follow(self, request: Message) -> Message:
         """Its answer. Unless that is `ready`, the process has ended."""
@@ -34,8 +35,7 @@ class Loading:
             return self._answer
         except asyncio.CancelledError:
             if self._runs_project_code:
-                with suppress(OSError):
-                    self._stop_file.touch()
+                self._ask_to_stop()
                 await stopping.let_finish(
                     lambda: self._to_the_end(_PATIENCE_ONCE_STOPPED_S), lambda: _BUSY_WITH
                 )
@@ -66,11 +66,26 @@ class Loading:
                         self.imports = message["modules"]
                     case "cleaning_up":
                         self._is_cleaning_up = True
+                    case _ if self._is_unreadable:
+                        pass
+                    case "unreadable":
+                        self._give_up(message["error"])
                     case "refused" | "unfit":
-                        self._answer = message  # it still has to tear its session down
+                        self._answer = dict(message)  # it still has to tear its session down
                     case "ready":
-                        self._answer = message
+                        self._answer = dict(message)
                         break
         except TimeoutError:
             return False
         return True
+
+    def _give_up(self, error: Exception) -> None:
+        """It may have said that it is ready, and would then wait for ever."""
+        self._is_unreadable = True
+        self._answer = {"kind": "refused", "reason": garbled.unreadable(error).message}
+        self._ask_to_stop()
+        self._child.hang_up()
+
+    def _ask_to_stop(self) -> None:
+        with suppress(OSError):
+            self._stop_file.touch()

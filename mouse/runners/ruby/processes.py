@@ -3,7 +3,8 @@
 import socket
 from collections import deque
 
-from mouse.runners.process.child import Child, Message
+from mouse.runners.process.child import Child
+from mouse.runners.process.messages import Done, ProbeMessage
 
 _EXIT_PATIENCE_S = 2.0
 
@@ -15,13 +16,13 @@ class Processes(Child):
         self.other_steps: list[str] | None = None  # rake's tasks that start no tests, if it ran
         self.is_a_script = False  # a shell's, which may have more steps after any failure
         self._ended = self._completed = 0
-        self._failures: list[Message] = []
+        self._has_failures = self._failed_to_load = False
         self._explains_an_exit = False  # the latest process of tests has had a failure
         self._is_interrupted = False
         self._failed_step: str | None = None
-        self._closing: deque[Message] | None = None
+        self._closing: deque[ProbeMessage] | None = None
 
-    async def receive(self, deadline: float | None = None) -> Message | None:
+    async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         """Only the command's exit says that no more tests are to come."""
         while self._closing is None:
             if not (message := await super().receive(deadline)):
@@ -30,7 +31,7 @@ class Processes(Child):
                 return passed_on
         return self._closing.popleft() if self._closing else None
 
-    def _take(self, message: Message) -> Message | None:
+    def _take(self, message: ProbeMessage) -> ProbeMessage | None:
         match message["kind"]:
             case "began":
                 self.began += 1
@@ -48,28 +49,29 @@ class Processes(Child):
                     self._failed_step = self._failed_step or message["name"]
                 return None
             case "failed" | "error":
-                self._explains_an_exit = True
-                self._failures.append(message.get("error_info") or {})
+                self._explains_an_exit = self._has_failures = True
+                if message["kind"] != "error" and (error_info := message["outcome"].error_info):
+                    self._failed_to_load |= error_info.phase == "collect"
             case "cleaning_up":
                 self._is_interrupted = True
         return message
 
-    def _conclusion(self, code: int | None) -> list[Message]:
+    def _conclusion(self, code: int | None) -> list[ProbeMessage]:
         if self._is_interrupted and self.began == self._ended:
             return [{"kind": "done", "exit_code": code}]
         if code is None or self.began != self._completed:
             return []
-        said: list[Message] = []
+        said: list[ProbeMessage] = []
         if code and self._failed_step:
             message = f"rake's task `{self._failed_step}` failed, and no test explains that"
             said.append({"kind": "command_failed", "message": message})
         elif code and self.is_a_script:
             said.append({"kind": "stopped_early"})
-        elif not code and self._failures:
+        elif not code and self._has_failures:
             # The probe goes on past a file that cannot be loaded, where the runner would not.
-            if any(error_info.get("phase") == "collect" for error_info in self._failures):
+            if self._failed_to_load:
                 code = 1
             else:
                 said.append({"kind": "failures_ignored"})
-        done = {"kind": "done", "exit_code": code, "complete": True}
+        done: Done = {"kind": "done", "exit_code": code, "complete": True}
         return [*said, done] if self.began else said

@@ -3,6 +3,7 @@
 module MouseProbe
   # The job that Mouse posted, and the JSON lines that go back.
   module Channel
+    PROTOCOL = 1 # see runners/process/messages.py
     LOCK = Mutex.new
     PID = Process.method(:pid) # taken now, because tests replace it
     EXIT = Process.method(:exit!)
@@ -45,7 +46,7 @@ module MouseProbe
         return unless PID.call == @pid
 
         EXIT.call(LOST_THE_LINK) unless intact?
-        line = "#{json(fields.merge(kind: kind))}\n"
+        line = "#{json({ protocol: PROTOCOL, kind: kind }.merge(fields))}\n"
         begin
           LOCK.synchronize { @link.write(line) }
         rescue ThreadError # no lock can be taken in a signal handler

@@ -158,9 +158,9 @@ module MouseProbe
       end
       if state == :failed
         @failures += 1
-        Channel.tell("failed", outcome)
+        Channel.tell("failed", outcome: outcome)
       end
-      Channel.tell("finished", outcome)
+      Channel.tell("finished", outcome: outcome)
     end
   end
 end
