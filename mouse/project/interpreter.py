@@ -15,7 +15,12 @@ _MANAGER_TIMEOUT_S = 20
 
 
 def find_interpreter(
-    root: Path, directory: str, configured: str | None, environ: Mapping[str, str]
+    root: Path,
+    directory: str,
+    configured: str | None,
+    environ: Mapping[str, str],
+    *,
+    asks_managers: bool = True,
 ) -> Path:
     """An absolute path with its links intact: resolving one would leave the virtual environment."""
     root = root.absolute()
@@ -23,7 +28,7 @@ def find_interpreter(
         candidates = _configured(root, configured, environ)
         problem = f"the configured Python {configured!r} is missing or cannot be run"
     else:
-        candidates = _detected(root, root / directory, environ)
+        candidates = _detected(root, root / directory, environ, asks_managers=asks_managers)
         problem = "no Python interpreter was found for the project"
     if found := _first_runnable(candidates):
         return found
@@ -103,16 +108,18 @@ def _nearby(folders: list[Path], environ: Mapping[str, str]) -> Iterator[Path]:
         yield from (folder / managed / "bin/python" for folder in folders)
 
 
-def _detected(root: Path, suite: Path, environ: Mapping[str, str]) -> Iterator[Path]:
+def _detected(
+    root: Path, suite: Path, environ: Mapping[str, str], *, asks_managers: bool
+) -> Iterator[Path]:
     folders = _folders(root, suite)
     yield from _nearby(folders, environ)
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         if active := environ.get(variable):
             yield Path(active, "bin/python")
     for folder in folders:
-        if os.path.isfile(folder / "poetry.lock"):
+        if asks_managers and os.path.isfile(folder / "poetry.lock"):
             yield from _from_manager(["poetry", "env", "info", "--executable"], folder, environ)
-        if os.path.isfile(folder / "Pipfile"):
+        if asks_managers and os.path.isfile(folder / "Pipfile"):
             yield from _from_manager(["pipenv", "--py"], folder, environ)
         with suppress(OSError, ValueError):
             yield folder / (folder / ".pdm-python").read_text("utf-8").strip()

@@ -17,6 +17,7 @@ from mouse.runners.process.group import Group, Message
 from mouse.runners.process.supervision import supervise
 from mouse.runners.process.transcript import Reader, Transcript
 from mouse.runners.protocol import Listener, Reference, RunnerContext
+from mouse.runners.scratch import finish_in_thread
 
 _QUESTION_TIMEOUT_S = 120
 
@@ -64,7 +65,10 @@ class ToolRunner(Toolbox, ABC):
 
     @abstractmethod
     def invocation(self, job: Job) -> Invocation:
-        """Asked again after a crash, for a job that skips what has an outcome."""
+        """Called in a thread, and again after a crash, for a job that skips what has an outcome.
+
+        A cancelled run waits for it, so `run` first does whatever may take long.
+        """
 
     @abstractmethod
     def reference(self) -> Reference: ...
@@ -80,7 +84,7 @@ class ToolRunner(Toolbox, ABC):
         mask = self.context.mask
 
         async def launch(job: Job) -> tuple[Group, Message]:
-            arguments, reader, variables = self.invocation(job)
+            arguments, reader, variables = await finish_in_thread(self.invocation, job)
             readers.append(reader)
             return Transcript(
                 arguments,

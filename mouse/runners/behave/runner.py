@@ -47,7 +47,8 @@ class BehaveRunner(PytestLayout, PythonRunner):
             options.append(f"--include=(^|/)({'|'.join(map(re.escape, files))})$")
         names = [test.test_id.partition("::")[2] for test in tests]
         options += [f"--name={_pattern(name)}" for name in names if all(names)]
-        return self._launcher.command.for_rerun(*self._launcher.command.arguments, *options)
+        command = self._launcher.command_to_show()
+        return command.for_rerun(*command.arguments, *options)
 
 
 def _pattern(name: str) -> str:

@@ -85,7 +85,12 @@ def watched_by_script(out_dir: str, folder: str) -> Iterator[str]:
                     yield str(file)
 
 
-def outdated_products(crates: Mapping[str, Crate]) -> Iterator[str]:
+def remove_outdated_products(crates: Mapping[str, Crate]) -> None:
+    for product in _outdated_products(crates):
+        Path(product).unlink(missing_ok=True)
+
+
+def _outdated_products(crates: Mapping[str, Crate]) -> Iterator[str]:
     """Cargo goes by modification times, and so misses a file that is put back with an old one."""
     for crate in crates.values():
         times = []

@@ -1,12 +1,11 @@
 """Runs `cargo test`, offline, and with the project's Cargo.lock left as it is."""
 
-import asyncio
 import json
 import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +16,10 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Observations, RunResult, Target, Usage
 from mouse.model.units import Unit
 from mouse.project.paths import is_under
+from mouse.project.threads import in_thread
 from mouse.runners.cargo.command import CargoCommand, without
 from mouse.runners.cargo.coverage import LlvmCov
-from mouse.runners.cargo.crates import CRATES, Crate, inside, outdated_products, units_of
+from mouse.runners.cargo.crates import CRATES, Crate, inside, remove_outdated_products, units_of
 from mouse.runners.cargo.manifests import dependencies_in
 from mouse.runners.cargo.members import Members
 from mouse.runners.cargo.plan import Memory, Plan, doctest_filter, is_doctest, key_of, name_of
@@ -28,6 +28,7 @@ from mouse.runners.cargo.scripts import Scripts
 from mouse.runners.cargo.toolchain import Toolchain, not_plain
 from mouse.runners.gate import Gate, believe_exit
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
+from mouse.runners.scratch import finish_in_thread
 from mouse.runners.tool import Invocation, ToolRunner
 
 _DEFAULT = "cargo test"
@@ -51,7 +52,7 @@ class CargoRunner(ToolRunner):
         self._toolchain = Toolchain(self.context, command)
         self._root = os.path.realpath(context.root)
         self._kept = context.scratch / "crates.json"
-        self._protect_lock = context.scratch / "cargo/Cargo.lock"
+        self._lock_copy = context.scratch / "cargo/Cargo.lock"
         self._memory = Memory({})
         self._is_locked = True
         self._llvm_cov = LlvmCov(self, [], [])
@@ -73,7 +74,7 @@ class CargoRunner(ToolRunner):
         command, variables = self._toolchain.command, self.context.variables
         home = variables.get("HOME", "")
         rustup = Path(variables.get("RUSTUP_HOME") or f"{home}/.rustup")
-        self._toolchain.forget_version()
+        self._toolchain.description.clear()
         # Under rustup, the program on PATH stays the same when a toolchain changes.
         fingerprint_paths = [self._toolchain.cargo[0], rustup / "settings.toml"]
         fingerprint_paths += sorted(rustup.glob("toolchains/*/bin/rustc"))
@@ -83,24 +84,29 @@ class CargoRunner(ToolRunner):
         typed = self.context.mask(command.typed(command.options, command.for_tests))
         return Environment(typed, [*filter(os.path.isabs, map(str, fingerprint_paths))], {})
 
+    def forget(self, paths: Iterable[str]) -> None:
+        if any(map(self.is_config, paths)):
+            self._toolchain.description.clear()
+
     def units(self) -> Sequence[Unit]:
-        """As of the last build: what could have changed them since is itself owed a run."""
+        """As of the last build: what could have changed them since itself has a run pending."""
         lock = (
-            self._protect_lock
-            if self._protect_lock.exists()
+            self._lock_copy
+            if self._lock_copy.exists()
             else self._toolchain.workspace / "Cargo.lock"
         )
         uses = dependencies_in(lock)
         return units_of([*self._crates().values()], uses, self._root) if uses else []
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        await asyncio.to_thread(self._look_around, job)
-        self._memory, self._readers = Memory(self._crates()), []
-        for product in outdated_products(self._memory.crates):
-            Path(product).unlink(missing_ok=True)
+        self._launchers = await in_thread(self._toolchain.launchers)
+        if not (job.is_likely and self._members):
+            self._members = await in_thread(self._toolchain.members)
+        self._memory, self._readers = Memory(await in_thread(self._crates)), []
+        await finish_in_thread(remove_outdated_products, self._memory.crates)
         if job.coverage:
             self._llvm_cov = LlvmCov(self, self._toolchain.cargo, self._toolchain.command.options)
-            await asyncio.to_thread(self._llvm_cov.prepare)
+            await finish_in_thread(self._llvm_cov.prepare)
         insists = not {"--locked", "--frozen"}.isdisjoint(self._toolchain.command.options)
         self._is_locked = insists or (self._toolchain.workspace / "Cargo.lock").exists()
         result = await super().run(job, listener)
@@ -113,16 +119,10 @@ class CargoRunner(ToolRunner):
         looked_for = Usage(reads=inside(self._root, self._convention_files()))
         result.observations.add(Observations(usage={SESSION: looked_for}))
         if self._is_locked:
-            self._protect_lock.unlink(missing_ok=True)
+            self._lock_copy.unlink(missing_ok=True)
         # A module that is gone must stay known until a cold run has dropped its results.
         if self._memory.crates and not job.is_likely:
-            if job.coverage:  # the plain build's products are still there, and can be outdated
-                for root, plain in self._crates().items():
-                    if crate := self._memory.crates.get(root):
-                        crate.products = plain.products
-            draft = self._kept.with_suffix(".new")
-            draft.write_bytes(CRATES.dump_json(self._memory.crates))
-            draft.replace(self._kept)
+            await finish_in_thread(self._keep_crates, job)
         return result
 
     def invocation(self, job: Job) -> Invocation:
@@ -130,7 +130,7 @@ class CargoRunner(ToolRunner):
             raise MouseError("no Rust test has a `-` first in its name", hint="correct --filter")
         toolchain, memory = self._toolchain, self._memory
         command, workspace = toolchain.command, toolchain.workspace
-        folder, plan = self._protect_lock.parent, Plan(job, memory, self._root)
+        folder, plan = self._lock_copy.parent, Plan(job, memory, self._root)
         folder.mkdir(exist_ok=True)
         gate = Gate(folder, job.stop_file)
         reader = CargoReader(job, plan, memory, self._root, workspace, gate)
@@ -180,16 +180,20 @@ class CargoRunner(ToolRunner):
             commands.append(command.typed(options, for_tests))
         return self.context.mask(self.context.from_the_root(" && ".join(commands)))
 
-    def _look_around(self, job: Job) -> None:
-        self._launchers = self._toolchain.launchers()
-        if not (job.is_likely and self._members):
-            self._members = self._toolchain.members()
+    def _keep_crates(self, job: Job) -> None:
+        if job.coverage:  # the plain build's products are still there, and can be outdated
+            for root, plain in self._crates().items():
+                if crate := self._memory.crates.get(root):
+                    crate.products = plain.products
+        draft = self._kept.with_suffix(".new")
+        draft.write_bytes(CRATES.dump_json(self._memory.crates))
+        draft.replace(self._kept)
 
     def _lock_options(self, reader: CargoReader) -> tuple[list[str], dict[str, str]]:
         """The options and variables that keep cargo from writing Cargo.lock."""
         if self._is_locked:
             return [] if "--locked" in self._toolchain.command.options else ["--locked"], {}
-        if self._toolchain.version < _MOVES_ITS_LOCK:
+        if self._toolchain.version() < _MOVES_ITS_LOCK:
             reader.warnings.append("Cargo wrote Cargo.lock: before 1.95 it cannot be told not to.")
             return [], {}
         if self._members and self._members.build_script_reads_bootstrap:
@@ -198,10 +202,10 @@ class CargoRunner(ToolRunner):
             )
             return [], {}
         with suppress(FileNotFoundError):
-            shutil.copyfile(self._toolchain.workspace / "Cargo.lock", self._protect_lock)
+            shutil.copyfile(self._toolchain.workspace / "Cargo.lock", self._lock_copy)
         # Cargo takes the flag only with this variable, which must not reach the compiler.
         settings = {
-            "resolver.lockfile-path": str(self._protect_lock),
+            "resolver.lockfile-path": str(self._lock_copy),
             "env.RUSTC_BOOTSTRAP.value": self._given.get("RUSTC_BOOTSTRAP", "0"),
             "env.RUSTC_BOOTSTRAP.force": True,
         }

@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from mouse.model.errors import MouseError
@@ -10,6 +10,7 @@ from mouse.runners.cargo.command import CargoCommand
 from mouse.runners.cargo.config import Config
 from mouse.runners.cargo.manifests import workspace_of
 from mouse.runners.cargo.members import Members
+from mouse.runners.memo import Memo
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.tool import Toolbox
 
@@ -18,6 +19,7 @@ class Toolchain(Toolbox):
     def __init__(self, context: RunnerContext, command: CargoCommand) -> None:
         super().__init__(context)
         self._written = command
+        self.description = Memo(lambda: self.ask(*self.cargo, "-vV").stdout)
 
     @property
     def cargo(self) -> list[str]:
@@ -39,12 +41,8 @@ class Toolchain(Toolbox):
     def workspace(self) -> Path:
         return workspace_of(self.folder.resolve())
 
-    @property
     def version(self) -> tuple[int, ...]:
-        return tuple(map(int, re.findall(r"\d+", self._description)[:2]))
-
-    def forget_version(self) -> None:
-        vars(self).pop("_description", None)
+        return tuple(map(int, re.findall(r"\d+", self.description.get())[:2]))
 
     def config(self) -> Config:
         return Config(self.folder.resolve(), self.context.variables)
@@ -56,7 +54,9 @@ class Toolchain(Toolbox):
     def launchers(self) -> dict[str, list[str]]:
         """The project's own runner for each target that is built, or no words."""
         config = self.config()
-        host = found[1] if (found := re.search(r"^host: (.+)", self._description, re.M)) else ""
+        host = (
+            found[1] if (found := re.search(r"^host: (.+)", self.description.get(), re.M)) else ""
+        )
         launchers = {}
         for given in (
             self.command.values_of("--target") or config.words("build", "target") or [host]
@@ -65,10 +65,6 @@ class Toolchain(Toolbox):
             name = os.path.basename(target).removesuffix(".json")
             launchers[name] = config.runner(name, cache(lambda t=target: self._cfg(t, config)))
         return launchers
-
-    @cached_property
-    def _description(self) -> str:
-        return self.ask(*self.cargo, "-vV").stdout
 
     def _cfg(self, target: str, config: Config) -> list[str]:
         variables = self.context.variables

@@ -2,24 +2,28 @@
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Target
-from mouse.runners.bytecode import bytecode_folder, forget_bytecode
+from mouse.model.outcomes import RunResult, Target
+from mouse.project.threads import in_thread
+from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.command.reader import CommandReader
-from mouse.runners.node.guards import guarded_command
-from mouse.runners.protocol import Environment, Reference
+from mouse.runners.go import guards as go_guards
+from mouse.runners.node.guards import NO_CACHED_TASKS, guarded_command
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
+from mouse.runners.pytest import guards as pytest_guards
+from mouse.runners.python import guards as python_guards
 from mouse.runners.tool import Invocation, ToolRunner
-
-_GUARDS = {"UV_NO_SYNC": "1", "TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 
 
 class CommandRunner(ToolRunner):
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
+        self._guards: dict[str, str] = {}
+
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return False
 
@@ -47,6 +51,10 @@ class CommandRunner(ToolRunner):
             if "/" in program or self.ask(*lookup, **self.context.activated_variables()).returncode:
                 self.program(program, hint="install it, make it executable, or correct `command`")
 
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        self._guards = await in_thread(self._guard_variables)
+        return await super().run(job, listener)
+
     def invocation(self, job: Job) -> Invocation:
         if job.filter:
             raise MouseError(
@@ -58,9 +66,7 @@ class CommandRunner(ToolRunner):
         command, variables, omissions = guarded_command(context, self._command, job)
         for omission in omissions:
             reader.omit(omission)
-        return Invocation(
-            ["/bin/sh", "-c", command], reader, activated | self._guards() | variables
-        )
+        return Invocation(["/bin/sh", "-c", command], reader, activated | self._guards | variables)
 
     def forget(self, paths: Iterable[str]) -> None:
         forget_bytecode(self.context, paths)
@@ -68,19 +74,14 @@ class CommandRunner(ToolRunner):
     def rerun_command(self, tests: Sequence[Target]) -> str:
         return self.context.mask(self.context.from_the_root(self._command))
 
-    def _guards(self) -> dict[str, str]:
+    def _guard_variables(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""
-        guards = _GUARDS | {"PYTHONPYCACHEPREFIX": str(bytecode_folder(self.context))}
-        if (self.folder / "go.mod").is_file():
-            with suppress(MouseError):  # the variable would hide what `go env -w` has set
-                guards["GOFLAGS"] = f"-count=1 {self.ask('go', 'env', 'GOFLAGS').stdout}".strip()
-        command, scratch, own = self._command, self.context.scratch, self.context.variables
-        if re.search(r"\bpytest\b", command) and "no:cacheprovider" not in command:
-            cache = shlex.quote(f"cache_dir={scratch / 'pytest-cache'}")
-            guards["PYTEST_ADDOPTS"] = f"-o {cache} {own.get('PYTEST_ADDOPTS', '')}".strip()
-        if re.search(r"\bcoverage run\b|--cov\b", command) and ".coverage" not in command:
-            guards["COVERAGE_FILE"] = own.get("COVERAGE_FILE", str(scratch / "coverage"))
-        return guards
+        return {
+            **NO_CACHED_TASKS,
+            **go_guards.guard_variables(self),
+            **python_guards.guard_variables(self.context, self._command),
+            **pytest_guards.guard_variables(self.context, self._command),
+        }
 
     @property
     def _command(self) -> str:

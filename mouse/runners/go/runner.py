@@ -1,16 +1,15 @@
 """Runs `go test`, and asks `go list` what depends on what."""
 
-import asyncio
 import os
 import random
 import re
 import shlex
 import shutil
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
@@ -18,6 +17,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Observations, RunResult, Target, Usage
 from mouse.model.units import Unit
 from mouse.project.paths import folder_of, is_under
+from mouse.project.threads import in_thread
 from mouse.runners.formats.places import Places
 from mouse.runners.gate import SHELL, Gate, believe_exit, restoring
 from mouse.runners.go import modules, races
@@ -41,6 +41,16 @@ _WRAPPER = "MOUSE_GO_EXEC"
 _FOR_RACES = {"race": "", "vet": "off", "timeout": "0"}
 
 
+class _Listing(NamedTuple):
+    """What a run asks go before it starts."""
+
+    packages: Sequence[Package] = ()
+    complaint: str = ""
+    rebuilding_flags: Sequence[str] = ()
+    shuffles: bool = False
+    adds_race: bool = False
+
+
 class GoRunner(ToolRunner):
     def __init__(self, context: RunnerContext) -> None:
         command = GoCommand.of(context.suite.command or _DEFAULT)
@@ -52,9 +62,8 @@ class GoRunner(ToolRunner):
         self._command = command
         self._toolchain = Toolchain(context, command)
         super().__init__(self._toolchain.context)
-        self._packages: list[Package] = []
+        self._listing = _Listing()
         self._race_packages: list[Package] | None = None  # while the race detector runs
-        self._rebuilding: list[str] = []
         self._readers: list[GoReader] = []
         self._aborted: set[str] = set()  # top-level tests that may have subtests left to start
         self._raced: set[str] = set()  # tests that only `-race` has made fail
@@ -76,21 +85,25 @@ class GoRunner(ToolRunner):
         return Reference(self.context.suite.command or _DEFAULT)
 
     def environment(self) -> Environment:
-        vars(self._toolchain).pop("facts", None)
-        facts, root = self._toolchain.facts, os.path.realpath(self.context.root)
+        facts, root = self._toolchain.facts.refresh(), os.path.realpath(self.context.root)
         fingerprint_paths = [self._toolchain.go, f"{facts['GOROOT']}/VERSION", facts["GOENV"]]
         fingerprint_paths += modules.outside_sources((facts["GOMOD"], facts["GOWORK"]), root)
-        options = self._command.options(**{"race": ""} if self._adds_race else {})
+        options = self._command.options(**{"race": ""} if self._adds_race(facts) else {})
         typed = self._typed(options, self._command.packages)
         return Environment(
             typed, [*filter(os.path.isabs, fingerprint_paths)], {"go": facts["GOVERSION"]}
         )
 
+    def forget(self, paths: Iterable[str]) -> None:
+        if any(map(self.is_config, paths)):
+            self._toolchain.facts.clear()
+
     def units(self) -> Sequence[Unit]:
         return units_of(self._toolchain.packages(*_GRAPH)[0])
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        if complaint := await asyncio.to_thread(self._list):
+        self._listing = await in_thread(self._list)
+        if complaint := self._listing.complaint:
             errors = errors_in(self.context.mask(complaint), Places(self.context.root, self.folder))
             is_broken = errors[0].type == "build_failure"
             result = RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
@@ -100,14 +113,14 @@ class GoRunner(ToolRunner):
         result.observations.add(Observations(usage={SESSION: looked_for}))
         # Where suites are detected, each nested module is one.
         if self.context.suite.command and not job.is_likely:
-            result.omissions += await asyncio.to_thread(
-                modules.modules_left_out, self.folder, self.context.root, self._packages
+            result.omissions += await in_thread(
+                modules.modules_left_out, self.folder, self.context.root, self._listing.packages
             )
         return result
 
     def invocation(self, job: Job) -> Invocation:
-        command, toolchain, flags = self._command, self._toolchain, self._toolchain.flags
-        listed = self._packages if self._race_packages is None else self._race_packages
+        command, toolchain, flags = self._command, self._toolchain, self._toolchain.flags()
+        listed = self._listing.packages if self._race_packages is None else self._race_packages
         shares = shares_of(job, listed, run=flags.get("run", ""), skip=flags.get("skip", ""))
         logs = self.context.scratch / "go"
         shutil.rmtree(logs, ignore_errors=True)
@@ -118,9 +131,9 @@ class GoRunner(ToolRunner):
         if not shares:
             return Invocation(["/bin/sh", "-c", ":"], reader)
         restored = restoring({name: toolchain.given.get(name) for name in (*OFFLINE, _WRAPPER)})
-        script = wrapper(shares, logs, f"{gate.entry}\n{restored}", toolchain.launcher)
+        script = wrapper(shares, logs, f"{gate.entry}\n{restored}", toolchain.launcher())
         (logs / "exec").write_bytes(os.fsencode(script))
-        changes = flag_changes(flags, job, logs) | toolchain.copy_module_file()
+        changes = flag_changes(flags, job, logs) | toolchain.copy_module_file(logs)
         changes |= {"coverprofile": str(job.coverage / PROFILE)} if job.coverage else {}
         changes |= {} if self._race_packages is None else _FOR_RACES
         if flags.keys().isdisjoint(("v", "json", "overlay")):
@@ -130,7 +143,7 @@ class GoRunner(ToolRunner):
         changes["exec"] = shlex.join([*SHELL, "-c", f'. "${_WRAPPER}"', "sh"])
         is_whole = len(shares) == len(listed)
         packages = command.packages if is_whole else [share.package.name for share in shares]
-        options = _around([*self._rebuilding, *command.options(**changes)], packages)
+        options = _around([*self._listing.rebuilding_flags, *command.options(**changes)], packages)
         arguments = gate.around([toolchain.go, "test", *options, *command.passed_on])
         return Invocation(arguments, reader, {_WRAPPER: str(logs / "exec")})
 
@@ -138,8 +151,8 @@ class GoRunner(ToolRunner):
         if not (folder / PROFILE).exists():
             hint = "check that `go test -cover` works by hand"
             raise MouseError("go left no coverage profile", hint=hint, code="parse")
-        packages = self._packages
-        if "coverpkg" in self._toolchain.flags:
+        packages = self._listing.packages
+        if "coverpkg" in self._toolchain.flags():
             packages = [*packages, *self._toolchain.packages(*_GRAPH)[0]]
         return measurement_in(os.fsdecode((folder / PROFILE).read_bytes()), packages)
 
@@ -155,32 +168,31 @@ class GoRunner(ToolRunner):
             folder = os.path.relpath(folder_of(test.file), self.context.suite.directory)
             names[folder if folder == "." else f"./{folder}"].append(name_of(test))
             changes |= {"race": ""} if test.key in self._raced else {}
-        flags = self._command.flags
-        with suppress(MouseError):  # with no go, there is still a command to show
-            flags = self._toolchain.flags
-        changes["count"] = flags.get("count", "1")
+        changes["count"] = self._toolchain.flags_to_show().get("count", "1")
         commands = []
         for folder, each in names.items():
             run = {"run": pattern_for(each)} if all(each) else {}
             commands.append(self._typed(self._command.options(**changes | run), [folder]))
         return self.context.from_the_root(" && ".join(commands))
 
-    @property
-    def _adds_race(self) -> bool:
+    def _adds_race(self, facts: dict[str, str]) -> bool:
         """A command that the user wrote says for itself whether it wants `-race`."""
         path = self._toolchain.given.get("PATH")
-        return not self.context.suite.command and races.can_detect_races(
-            self._toolchain.facts, path
+        return not self.context.suite.command and races.can_detect_races(facts, path)
+
+    def _list(self) -> _Listing:
+        packages, complaint = self._toolchain.packages(*_FILES)
+        flags = self._toolchain.flags()
+        return _Listing(
+            packages,
+            complaint,
+            rebuilding_flags=() if "gcflags" in flags else rebuilding_flags(packages, self.folder),
+            shuffles=flags.get("shuffle") == "on",
+            adds_race=self._adds_race(self._toolchain.facts.get()),
         )
 
-    def _list(self) -> str:
-        self._packages, complaint = self._toolchain.packages(*_FILES)
-        has_own = "gcflags" in self._toolchain.flags
-        self._rebuilding = [] if has_own else rebuilding_flags(self._packages, self.folder)
-        return complaint
-
     async def _test(self, job: Job, listener: Listener) -> RunResult:
-        if self._toolchain.flags.get("shuffle") == "on":
+        if self._listing.shuffles:
             job = replace(job, seed=job.seed or random.randrange(1, 1 << 31))
         else:
             job = replace(job, seed=None)
@@ -192,7 +204,7 @@ class GoRunner(ToolRunner):
         aborted = {key for reader in self._readers for key in reader.aborted}
         self._aborted = aborted if job.is_full and not repeated else self._aborted | aborted
         result.stopped_early |= bool(aborted) and not result.failures_ignored
-        if self._adds_race and result.complete and not (job.is_likely or result.errors):
+        if self._listing.adds_race and result.complete and not (job.is_likely or result.errors):
             await self._look_for_races(job, result, listener)
         result.outcomes = [o for o in result.outcomes if o.failed or o.key not in repeated]
         self._raced -= {outcome.key for outcome in result.outcomes if outcome.failed}
@@ -201,9 +213,7 @@ class GoRunner(ToolRunner):
 
     async def _look_for_races(self, job: Job, result: RunResult, listener: Listener) -> None:
         try:
-            self._race_packages, _ = await asyncio.to_thread(
-                self._toolchain.packages, "-race", *_FILES
-            )
+            self._race_packages, _ = await in_thread(self._toolchain.packages, "-race", *_FILES)
             raced = await super().run(races.race_job(job, result), races.race_listener(listener))
         finally:
             self._race_packages = None

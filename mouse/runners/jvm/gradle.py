@@ -63,33 +63,24 @@ class GradleRunner(BuildRunner):
 
     def units(self) -> Sequence[Unit]:
         """As of the last build. Whatever could change them is config, and runs everything."""
-        try:
-            modules = json.loads(self._modules.read_text())
-        except (OSError, ValueError):
-            return []
-        root, tests, units = os.path.realpath(self.context.root), self.sources().tests, []
-        for module in modules:
-            home = os.path.realpath(f"{module['folder']}/src")
-            if not all(is_under(os.path.realpath(each), home) for each in module["sources"]):
-                return []
-            home = os.path.relpath(home, root)
-            own = [path for path in tests if is_under(path, home)]
-            units.append(
-                Unit(name=module["name"], folder=home, test_files=own, uses=module["uses"])
-            )
-        return units
+        units = self._bare_units()
+        tests = self.sources().tests if units else []
+        return [
+            replace(unit, test_files=[path for path in tests if is_under(path, unit.folder)])
+            for unit in units
+        ]
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         # A daemon would keep a low priority for good, and for the user's own builds too.
         return await super().run(replace(job, low_priority=False), listener)
 
     def invocation(self, job: Job) -> Invocation:
-        launcher, sources = self.launcher(), self.sources()
+        launcher, sources = self.launcher(), self._run_sources
         narrowing, exchange = Narrowing.of(job, sources), self.exchange()
         patterns = [_pattern(method) for method in narrowing.only]
         if job.filter and not patterns:
             patterns = [job.filter if "*" in job.filter else f"*{job.filter.replace('#', '.')}*"]
-        probe, seed = self.probe(), self.junit_seed(job, sources)
+        probe, seed = self._probe, self.junit_seed(job, sources)
         properties = {"mouse.stop": job.stop_file, JUNIT_SEED: seed}
         request = {
             "full": job.is_full,
@@ -118,7 +109,7 @@ class GradleRunner(BuildRunner):
         """A filter fails in a module where it matches nothing, so each module has its own."""
         words = self.arguments
         task = next((w for w in words if _TEST_TASK.fullmatch(w)), "test").rpartition(":")[2]
-        names = {unit.folder: unit.name for unit in self.units()}
+        names = {unit.folder: unit.name for unit in self._bare_units()}
         filters: dict[str, list[str]] = {}
         for test in tests:
             module = names.get("".join(test.file.partition("src/")[:2]).rstrip("/"))
@@ -129,7 +120,7 @@ class GradleRunner(BuildRunner):
         return [*self._flags, *(word for path, own in filters.items() for word in (path, *own))]
 
     def coverage(self, folder: Path) -> Measurement:
-        """The project's plug-in counts in every run of the tests, so only its report is owed."""
+        """The project's plug-in counts in every run of the tests, so only its report is left to make."""
         script = str(PROBES / "coverage.gradle")
         command = [*self.launcher(), *_OPTIONS, "-I", script, *self._flags, _REPORT]
         answer = self.ask(*command, MOUSE_GRADLE_COVERAGE=str(folder))
@@ -151,6 +142,21 @@ class GradleRunner(BuildRunner):
             hint = f"have `{_REPORT}` read the counts of the suite's test task"
             raise MouseError("JaCoCo's agent counted nothing", hint=hint)
         return jacoco.measurement_in(reports, self.sources())
+
+    def _bare_units(self) -> list[Unit]:
+        """Without their test files, which it takes a walk to find."""
+        try:
+            modules = json.loads(self._modules.read_text())
+        except (OSError, ValueError):
+            return []
+        root, units = os.path.realpath(self.context.root), []
+        for module in modules:
+            home = os.path.realpath(f"{module['folder']}/src")
+            if not all(is_under(os.path.realpath(each), home) for each in module["sources"]):
+                return []
+            home = os.path.relpath(home, root)
+            units.append(Unit(name=module["name"], folder=home, test_files=(), uses=module["uses"]))
+        return units
 
     @property
     def _flags(self) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
@@ -19,6 +19,8 @@ from mouse.runners.jvm.runner import JUNIT_SEED, BuildRunner, Narrowing, methods
 from mouse.runners.jvm.sources import Method, Sources
 from mouse.runners.jvm.staleness import Compiled, remove_leftovers
 from mouse.runners.jvm.surefire import SurefireReader
+from mouse.runners.memo import Memo
+from mouse.runners.protocol import RunnerContext
 from mouse.runners.tool import Invocation
 
 _MAY_MATCH_NOTHING = ("-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
@@ -39,14 +41,27 @@ class MavenRunner(BuildRunner):
     user_settings = (".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc")
     overridden = ("-q", "--quiet", "-ff", "--fail-fast")
 
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
+        self._build = Memo(
+            lambda: MavenBuild(self._poms(), self.folder, self.arguments, context.variables)
+        )
+        self._seeds_junit = True  # as of the last run
+
     def is_config(self, path: str) -> bool:
         return bool(re.search(r"(^|/)(pom\.xml$|mvnw$|\.mvn/|lombok\.config$)", path))
+
+    def forget(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
+        super().forget(paths)
+        if any(map(self.is_config, paths)):
+            self._build.clear()
 
     def units(self) -> Sequence[Unit]:
         return units_of(self._poms(), self.sources())
 
     def invocation(self, job: Job) -> Invocation:
-        launcher, sources, build = self.launcher(), self.sources(), self._build()
+        launcher, sources, build = self.launcher(), self._run_sources, self._build.refresh()
         narrowing, exchange = Narrowing.of(job, sources), self.exchange()
         guards = dict(build.guards())
         options = ["-B", *_EVERY_TEST_RUNS, *guards]
@@ -63,7 +78,9 @@ class MavenRunner(BuildRunner):
         options += self._for_jacoco(job, build)
         if job.coverage and (plugin := self._jacoco()).is_installed:
             arguments = [plugin.goal("prepare-agent"), *arguments]
-        seed = None if build.mentions(JUNIT_SEED) else self.junit_seed(job, sources)
+        seed = self.junit_seed(job, sources)
+        self._seeds_junit = seed is not None
+        seed = None if build.mentions(JUNIT_SEED) else seed
         options += _seeding(build, job.seed if seed is None else seed, is_junits=seed is not None)
         remove_leftovers(self.context.scratch / "copied.json", sources)
         compiled = Compiled(self.context.scratch / "compiled.json", sources)
@@ -84,13 +101,12 @@ class MavenRunner(BuildRunner):
         return Invocation([*launcher, *arguments, *options], reader)
 
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
-        is_junits = self.junit_seed(Job(), self.sources()) is not None
-        options = _seeding(self._build(), seed, is_junits=is_junits)
+        options = _seeding(self._build.get(), seed, is_junits=self._seeds_junit)
         return f"{self.rerun_command(tests)} {shlex.join(options)}".strip()
 
     def coverage(self, folder: Path) -> Measurement:
         """A build of its own, so that a report that fails takes no results with it."""
-        plugin, options = self._jacoco(), self._build().options
+        plugin, options = self._jacoco(), self._build.get().options
         if not plugin.is_installed:
             raise plugin.missing()
         for _, old in self._built("jacoco.xml"):
@@ -108,7 +124,7 @@ class MavenRunner(BuildRunner):
         return jacoco.measurement_in(reports, self.sources())
 
     def selecting(self, tests: Sequence[Target]) -> list[str]:
-        build, methods = self._build(), methods_of(tests, self.sources())
+        build, methods = self._build.get(), methods_of(tests, self.sources())
         arguments = [w for w in self.arguments if not w.startswith(("-Dtest=", "-Dit.test="))]
         late = [m for m in methods if build.has_failsafe and _INTEGRATION_TEST.fullmatch(m.owner)]
         early = [method for method in methods if method not in late]
@@ -131,20 +147,17 @@ class MavenRunner(BuildRunner):
     def _poms(self) -> list[Pom]:
         return reactor(self.context.root, self.context.suite.directory)
 
-    def _build(self) -> MavenBuild:
-        return MavenBuild(self._poms(), self.folder, self.arguments, self.context.variables)
-
     def _jacoco(self) -> Plugin:
-        build = self._build()
+        build = self._build.get()
         return Plugin(build.poms, build.repository)
 
     def _for_the_probe(
         self, job: Job, narrowing: Narrowing, build: MavenBuild, exchange: Path
     ) -> list[str]:
-        if build.mentions(r"maven\.test\.additionalClasspath") or not (probe := self.probe()):
+        if build.mentions(r"maven\.test\.additionalClasspath") or not self._probe:
             return []
         options = [
-            f"-Dmaven.test.additionalClasspath={probe}",
+            f"-Dmaven.test.additionalClasspath={self._probe}",
             f"-Dmouse.events={exchange / 'events'}",
         ]
         options += [f"-Dmouse.stop={job.stop_file}"] if job.stop_file else []

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import tempfile
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +16,11 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
+from mouse.project.threads import in_thread
 from mouse.runners.jvm.junit_probe import compiled_probe
-from mouse.runners.jvm.sources import Method, Sources, is_named_as_test
+from mouse.runners.jvm.sources import EditedSources, Method, Sources, is_named_as_test
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
+from mouse.runners.scratch import finish_in_thread
 from mouse.runners.tool import ToolRunner
 
 PROBES = Path(__file__).parents[2] / "probes/jvm"
@@ -66,6 +68,9 @@ class BuildRunner(ToolRunner):
         super().__init__(context)
         self._one_build = asyncio.Lock()  # workers would share its output folders
         self._exchanges = context.scratch / "exchanges"
+        self._probe: Path | None = None  # its classes, unless they do not compile
+        self._run_sources = self._cold_sources = self.sources()
+        self._changed: set[str] = set()  # since the last cold run began
 
     @abstractmethod
     def selecting(self, tests: Sequence[Target]) -> list[str]:
@@ -93,19 +98,25 @@ class BuildRunner(ToolRunner):
             f"{home}/bin/java" if home else "java", hint="install a JDK, or correct JAVA_HOME"
         )
 
+    def forget(self, paths: Iterable[str]) -> None:
+        self._changed.update(paths)
+
     async def run(self, job: Job, listener: Listener) -> RunResult:
         async with self._one_build:
+            self._probe = await in_thread(compiled_probe, self.context.scratch, self._javac)
+            if job.is_likely:
+                self._run_sources = EditedSources(self._cold_sources, self._changed)
+            else:
+                self._run_sources = self._cold_sources = self.sources()
+                self._changed = set()
             try:
                 return await super().run(job, listener)
             finally:
-                shutil.rmtree(self._exchanges, ignore_errors=True)
+                await finish_in_thread(shutil.rmtree, self._exchanges, ignore_errors=True)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         arguments = self.selecting(tests)
         return self.context.mask(self.context.from_the_root(shlex.join(self.typed(arguments))))
-
-    def probe(self) -> Path | None:
-        return compiled_probe(self.context.scratch, self._javac)
 
     def junit_seed(self, job: Job, sources: Sources) -> int | None:
         """JUnit does not print the seed of a random order, so Mouse chooses it."""

@@ -3,11 +3,13 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from mouse.project.digests import digest_of
 from mouse.project.ignore import NEVER_TRACKED
 from mouse.project.paths import is_under
 from mouse.runners.jvm import SUFFIXES
@@ -46,6 +48,7 @@ class Sources:
         self._directory = directory
         self._homes: dict[tuple[str, str], str] = {}
         self._texts: dict[str, str] = {}
+        self._digests: dict[str, str] = {}
 
     @cached_property
     def files(self) -> list[str]:
@@ -57,12 +60,7 @@ class Sources:
         found: list[str] = []
         for folder, folders, names in os.walk(self.root / self._directory):
             relative = os.path.relpath(folder, self.root)
-            output = () if "src" in relative.split("/") else _OUTPUT_FOLDERS  # there, a package
-            folders[:] = (
-                name
-                for name in folders
-                if not (name in NEVER_TRACKED or name in output or name.startswith("."))
-            )
+            folders[:] = (name for name in folders if _is_entered(relative, name))
             found += (f"{relative}/{name}".removeprefix("./") for name in names)
         return sorted(found)
 
@@ -78,6 +76,12 @@ class Sources:
     @cached_property
     def tests(self) -> list[str]:
         return list(filter(is_named_as_test, self.files))
+
+    def digest(self, path: str) -> str | None:
+        if path not in self._digests:
+            with suppress(OSError):
+                self._digests[path] = digest_of((self.root / path).read_bytes())
+        return self._digests.get(path)
 
     def class_in(self, path: str) -> str:
         """The one that the file is named after."""
@@ -127,6 +131,38 @@ class Sources:
             with suppress(OSError):
                 self._texts[path] = (self.root / path).read_text("utf-8-sig", "replace")
         return self._texts.get(path, "")
+
+
+class EditedSources(Sources):
+    """Earlier ones, of which only the changed paths are looked at again."""
+
+    def __init__(self, earlier: Sources, changed: Iterable[str]) -> None:
+        super().__init__(earlier.root, earlier._directory)
+        self._earlier, self._changed = earlier, frozenset(changed)
+
+    @cached_property
+    def everything(self) -> list[str]:
+        kept = set(self._earlier.everything) - self._changed
+        return sorted(kept.union(filter(self._is_listed, self._changed)))
+
+    def digest(self, path: str) -> str | None:
+        return super().digest(path) if path in self._changed else self._earlier.digest(path)
+
+    def _text(self, path: str) -> str:
+        return super()._text(path) if path in self._changed else self._earlier._text(path)
+
+    def _is_listed(self, path: str) -> bool:
+        if not (is_under(path, self._directory) and os.path.isfile(self.root / path)):
+            return False
+        folders = (
+            self._directory / f for f in Path(path).relative_to(self._directory).parents[:-1]
+        )
+        return all(_is_entered(str(folder.parent), folder.name) for folder in folders)
+
+
+def _is_entered(parent: str, name: str) -> bool:
+    is_output = name in _OUTPUT_FOLDERS and "src" not in parent.split("/")  # there, a package
+    return not (is_output or name in NEVER_TRACKED or name.startswith("."))
 
 
 def _distance(path: str, module: str) -> tuple[bool, bool]:

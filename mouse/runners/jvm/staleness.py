@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
-from mouse.project.digests import digest_of
 from mouse.runners.jvm.sources import Sources
 
 _USUAL_PLACE = re.compile(r"(?P<module>.*?)src/(?P<set>main|test)/java/(?P<name>.+)\.java")
@@ -26,10 +25,7 @@ class Compiled:
     def __init__(self, record: Path, sources: Sources) -> None:
         self._record = record
         self._root = sources.root
-        self._now: dict[str, str] = {}
-        for path in sources.files:
-            with suppress(OSError):
-                self._now[path] = digest_of((self._root / path).read_bytes())
+        self._now = {path: digest for path in sources.files if (digest := sources.digest(path))}
 
     def options(self) -> list[str]:
         """Those that make Maven compile what it would take to be up to date."""

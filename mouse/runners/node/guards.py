@@ -18,14 +18,14 @@ from mouse.runners.reading import text_of
 
 _SCRIPT_SHELL = "npm_config_script_shell"  # npm, pnpm and Yarn 1 all read it
 _CONFIGURED_SHELL = re.compile(r"""^\s*(?:script-shell|scriptShell)[\s=:]+["']?([^"'\n]+)""", re.M)
+NO_CACHED_TASKS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 _QUIET = {
     "npm_config_update_notifier": "false",
     "npm_config_yes": "false",  # or npx installs what is missing
     "COREPACK_ENABLE_AUTO_PIN": "0",  # or it writes to package.json
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "SKIP_YARN_COREPACK_CHECK": "1",
-    "TURBO_FORCE": "true",
-    "NX_SKIP_NX_CACHE": "true",
+    **NO_CACHED_TASKS,
 }
 _PNPM = {  # or it installs packages, or another version of itself
     "npm_config_verify_deps_before_run": "false",

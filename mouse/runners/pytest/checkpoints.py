@@ -93,7 +93,7 @@ class Checkpoints:
             return await self._run_forks(
                 self._early, _likeliest_then_the_rest(job), listener, hasty=True
             )
-        job = replace(job, hash_seed=self._launcher.hash_seed())
+        job = replace(job, hash_seed=await self._launcher.hash_seed())
         return await self._launcher.run(self._launcher.cold, job, listener)
 
     def close(self) -> None:
@@ -178,7 +178,9 @@ class Checkpoints:
     ) -> tuple[Checkpoint | None, Message]:
         launcher = self._launcher
         stop_file = launcher.context.scratch / f"stop-{secrets.token_hex(6)}"
-        job = replace(job, is_likely=True, hash_seed=launcher.hash_seed(), stop_file=stop_file)
+        job = replace(
+            job, is_likely=True, hash_seed=await launcher.hash_seed(), stop_file=stop_file
+        )
         child, request = await launcher.cold(job)
         loading = Loading(child, stop_file, runs_project_code=extra["pause"] == "late")
         answer = await loading.follow(request | extra | {"is_full": False})

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult, Target
+from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.pytest.arguments import names_settings, split_paths
 from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
+from mouse.runners.python.command import Command
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 from mouse.runners.reading import text_of
@@ -31,13 +33,14 @@ class PytestRunner(PytestLayout, PythonRunner):
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         result = await super().run(job, listener)
-        for file in self._unused_settings():
+        command = await self._launcher.command.get_in_thread()
+        for file in await in_thread(self._unused_settings, command):
             why = f"the command does not use it; to do so, set `command` to `pytest {file.parent}`"
             result.omissions.append(Omission(what=str(self._directory / file), why=why))
         return result
 
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
-        packages = self._launcher.command.interpreter.parent.parent / "lib"
+        packages = self._launcher.command_to_show().interpreter.parent.parent / "lib"
         if any(packages.glob("python*/site-packages/random_order")) and not any(
             packages.glob("python*/site-packages/pytest_randomly")
         ):
@@ -50,9 +53,8 @@ class PytestRunner(PytestLayout, PythonRunner):
     def _cache_option(self, job: Job) -> list[str]:
         return ["-o", f"cache_dir={self._context.scratch / 'pytest-cache' / str(job.worker)}"]
 
-    def _unused_settings(self) -> list[Path]:
+    def _unused_settings(self, command: Command) -> list[Path]:
         """pytest looks for its settings at and above the paths that it is given, never below."""
-        command = self._launcher.command
         options, paths = split_paths(command.arguments, command.folder)
         if names_settings(options):
             return []
@@ -67,21 +69,21 @@ class PytestRunner(PytestLayout, PythonRunner):
             and (not paths or command.folder in named)
         ]
 
-    def _uses_workers(self, options: Sequence[str]) -> bool:
-        settings = settings_in(self._launcher.command.folder)
+    def _uses_workers(self, command: Command, options: Sequence[str]) -> bool:
+        settings = settings_in(command.folder)
         text = text_of(settings) if settings else ""
         added = self._context.variables.get("PYTEST_ADDOPTS", "")
         return bool(_WORKERS.search(" ".join(["", *options, added, *_ADDOPTS.findall(text)])))
 
     def _rerun(self, tests: Sequence[Target], *seeding: str) -> str:
-        command = self._launcher.command
+        command = self._launcher.command_to_show()
         names = [*split_paths(command.arguments, command.folder)[0], *seeding]
         names = [name for name in names if name != "--pyargs"]
         if len(tests) > 1 and not any("randomly" in name for name in names):
             names += ["-p", "no:randomly"]
-        if len(tests) > 1 and self._uses_workers(names):  # they would lose their order
+        if len(tests) > 1 and self._uses_workers(command, names):  # they would lose their order
             names.append("-n0")
-        if self._unused_settings():  # naming a test beside them would bring them in
+        if self._unused_settings(command):  # naming a test beside them would bring them in
             used = settings_in(command.folder)
             names += ["-c", used.name if used else os.devnull, "--rootdir=."]
         for test in tests:

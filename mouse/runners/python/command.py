@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from mouse.model.errors import MouseError
@@ -29,7 +30,7 @@ class Command:
     interpreter: Path
 
     @classmethod
-    def of(cls, context: RunnerContext, tool: Tool) -> "Command":
+    def of(cls, context: RunnerContext, tool: Tool, *, asks_managers: bool = True) -> "Command":
         suite = context.suite
         parts = tool.parse(suite.command or f"python -m {tool.name}")
         if parts is None:
@@ -38,7 +39,8 @@ class Command:
                 f"{suite.command!r} is not a plain {tool.name} command",
                 hint=f"write it as `{program} ARGUMENTS`, or leave `runner` out to run it whole",
             )
-        return cls(context=context, tool=tool, parts=parts, interpreter=_python_of(context, parts))
+        interpreter = _python_of(context, parts, asks_managers=asks_managers)
+        return cls(context=context, tool=tool, parts=parts, interpreter=interpreter)
 
     @property
     def folder(self) -> Path:
@@ -110,16 +112,15 @@ def _assignments(variables: Mapping[str, str]) -> list[str]:
     return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
 
 
-def _python_of(context: RunnerContext, parts: Parts) -> Path:
-    root, directory, variables = context.root, context.suite.directory, context.variables
+def _python_of(context: RunnerContext, parts: Parts, *, asks_managers: bool) -> Path:
+    directory, variables = context.suite.directory, context.variables
+    find = partial(find_interpreter, context.root, directory, asks_managers=asks_managers)
     folder, name = os.path.split(parts.program)
     name = "python" if parts.python_flags is None else name
     if folder:
-        return find_interpreter(root, directory, os.path.join(directory, folder, name), variables)
+        return find(os.path.join(directory, folder, name), variables)
     if name in ("python", "python3"):
-        return find_interpreter(root, directory, context.python, variables)
+        return find(context.python, variables)
     with suppress(MouseError):  # `python3.12` is the project's own, once that is activated
-        variables = activated(
-            find_interpreter(root, directory, context.python, variables), variables
-        )
-    return find_interpreter(root, directory, name, variables)
+        variables = activated(find(context.python, variables), variables)
+    return find(name, variables)

@@ -4,11 +4,11 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import bytecode_folder
+from mouse.runners.memo import Memo
 from mouse.runners.process.child import Child, Message
 from mouse.runners.process.group import Group
 from mouse.runners.process.reaper import PROBES
@@ -17,6 +17,7 @@ from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.python.command import Command
 from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.python.parsing import Tool
+from mouse.runners.scratch import finish_in_thread
 
 _BOOTSTRAP = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + [sys.argv[1]]; "
@@ -42,22 +43,24 @@ class Launcher:
         self.context = context
         self._tool = tool
         self._options = options
+        self.command = Memo(lambda: Command.of(context, tool))
 
-    @cached_property
-    def command(self) -> Command:
-        return Command.of(self.context, self._tool)
+    def command_to_show(self) -> Command:
+        """For the event loop, which cannot wait for Poetry or Pipenv to name the interpreter."""
+        return self.command.latest or Command.of(self.context, self._tool, asks_managers=False)
 
-    def hash_seed(self, wanted: int | None = None) -> int | None:
+    async def hash_seed(self, wanted: int | None = None) -> int | None:
         """One that a rerun can repeat. None if the project has chosen its own."""
-        if self.command.variables().get(_HASH_SEED, "") not in ("", "random"):
+        command = await self.command.get_in_thread()
+        if command.variables().get(_HASH_SEED, "") not in ("", "random"):
             return None
         return secrets.randbelow(_HASH_SEEDS) + 1 if wanted is None else wanted
 
     async def cold(self, job: Job) -> tuple[Child, Message]:
-        command, scratch = self.command, self.context.scratch
+        command, scratch = await self.command.get_in_thread(), self.context.scratch
         coverage_file = scratch / f"coverage-{job.worker}" / "data"
         if job.is_full and not job.is_likely:  # pytest-cov would add in what a killed run has left
-            shutil.rmtree(coverage_file.parent, ignore_errors=True)
+            await finish_in_thread(shutil.rmtree, coverage_file.parent, ignore_errors=True)
         variables = {
             "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "hypothesis"),
             **command.variables(),
@@ -85,7 +88,7 @@ class Launcher:
             "arguments": command.arguments,
             "script": command.script and str(command.script),
             "by_hand": by_hand,
-            "inputs": self._inputs(),
+            "inputs": self._inputs(command),
             "coverage": job.coverage and str(job.coverage),
             "coverage_file": str(coverage_file),
             "has_command": bool(self.context.suite.command),
@@ -126,8 +129,7 @@ class Launcher:
             variables[_HASH_SEED] = str(job.hash_seed)
         return by_hand
 
-    def _inputs(self) -> list[str]:
-        command = self.command
+    def _inputs(self, command: Command) -> list[str]:
         files = [command.folder / name for name in self._tool.settings_files] + command.env_files()
         paths = (os.path.relpath(file, self.context.root) for file in files)
         return [path for path in paths if not path.startswith("../")]

@@ -41,7 +41,7 @@ class PythonRunner:
         return Reference(self._context.suite.command or f"python -m {self._tool.name}")
 
     def environment(self) -> Environment:
-        command = self._launcher.command = Command.of(self._context, self._tool)
+        command = self._launcher.command.refresh()
         homes = {self._context.root, self._context.root / self._context.suite.directory}
         # An environment that is made later would be preferred to this interpreter.
         rivals = [
@@ -59,24 +59,26 @@ class PythonRunner:
         forget_bytecode(self._context, paths)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        job = replace(job, hash_seed=self._launcher.hash_seed(job.hash_seed))
+        command = await self._launcher.command.get_in_thread()
+        job = replace(job, hash_seed=await self._launcher.hash_seed(job.hash_seed))
         try:
             result = await self._launcher.run(self._launcher.cold, job, listener)
         except RefusedError:
-            raise self._not_installed() from None
-        result.omissions += managers.omissions(self._launcher.command.parts)
+            raise self._not_installed(command) from None
+        result.omissions += managers.omissions(command.parts)
         return result
 
     def check(self) -> None:
-        python = str(self._launcher.command.interpreter)
+        command = self._launcher.command.get()
+        python = str(command.interpreter)
         if Toolbox(self._context).ask(python, "-B", "-c", _FINDS, self._tool.name).returncode:
-            raise self._not_installed()
+            raise self._not_installed(command)
 
     def coverage(self, folder: Path) -> Measurement:
-        return coverage_left(self._context, folder, self._launcher.command.interpreter)
+        return coverage_left(self._context, folder, self._launcher.command.get().interpreter)
 
-    def _not_installed(self) -> MouseError:
-        name, python = self._tool.name, shlex.quote(str(self._launcher.command.interpreter))
+    def _not_installed(self, command: Command) -> MouseError:
+        name, python = self._tool.name, shlex.quote(str(command.interpreter))
         return MouseError(
             f"{name} is not installed for {python}",
             hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",

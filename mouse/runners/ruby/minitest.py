@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from mouse.model.outcomes import Target
@@ -28,9 +29,7 @@ class MinitestRunner(RubyRunner):
     def usual_words(self) -> list[str]:
         if task := minitest_task(self.folder):
             return ["rake", task]
-        specs = [
-            str(file) for file in self.folder.glob("spec/**/*.rb") if _TEST_FILE.search(file.name)
-        ]
+        specs = list(islice(_tests_in(self.folder / "spec"), _FILES_READ))
         has_specs = bool(specs) and uses_minitest(self.folder, ".", specs)
         folders = [f for f in _FOLDERS if (self.folder / f).is_dir() and (f != "spec" or has_specs)]
         files = f"{{{','.join(folders or ['test'])}}}/**/{{test_*,spec_*,*_test,*_spec}}.rb"
@@ -67,6 +66,13 @@ class MinitestRunner(RubyRunner):
             )
             arguments = [*arguments, *["--"] * needs_a_break, *options]
         return self.context.mask(self.context.from_the_root(command.typed(arguments)))
+
+
+def _tests_in(top: Path) -> Iterator[str]:
+    """Lazily, since the first few tell which tool they are for."""
+    for folder, folders, names in os.walk(top):
+        folders.sort()
+        yield from (f"{folder}/{name}" for name in sorted(names) if _TEST_FILE.search(name))
 
 
 def _escaped(name: str) -> str:

@@ -15,10 +15,12 @@ from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, RunResult
 from mouse.project.paths import folder_of, is_under
+from mouse.project.threads import in_thread
+from mouse.runners.memo import Memo
 from mouse.runners.process.child import Message
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import supervise
-from mouse.runners.protocol import Environment, Listener, Reference
+from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.reading import text_of
 from mouse.runners.ruby import project
 from mouse.runners.ruby.processes import Processes
@@ -38,6 +40,7 @@ _NOT_IN_THE_BUNDLE = re.compile(
     r"bundler: command not found: (\S+)|(\S+) is not currently included in the bundle"
 )
 _NEEDS_RAKE = re.compile(r"""^([^#\n]*["']rake["']| {4}rake \()""", re.M)
+_MAY_CHOOSE_THE_COMMAND = re.compile(r"\.(rake|gemspec)$|(^|/)(tests?|spec)/")
 _SHELL = "/bin/sh"
 _STEADY = {
     "BUNDLE_AUTO_INSTALL": "false",
@@ -50,7 +53,11 @@ class RubyRunner(Toolbox, ABC):
     name: ClassVar[str]
     warm = None
     isolates_files = False
-    _measured_processes = 0
+
+    def __init__(self, context: RunnerContext) -> None:
+        super().__init__(context)
+        self._command = Memo(self._find_command)
+        self._measured_processes = 0
 
     @abstractmethod
     def usual_words(self) -> list[str]:
@@ -66,13 +73,11 @@ class RubyRunner(Toolbox, ABC):
 
     def forget(self, paths: Iterable[str]) -> None:
         """Ruby keeps no compiled code."""
+        if any(self.is_config(path) or _MAY_CHOOSE_THE_COMMAND.search(path) for path in paths):
+            self._command.clear()
 
     def command(self) -> Command:
-        if not (line := self.context.suite.command):
-            bundled = ["bundle", "exec"] if self._gemfile({}) else []
-            return Command({}, [*bundled, *self.usual_words()])
-        command = Command.of(line)
-        return command if command.words else Command({}, [_SHELL, "-c", line])
+        return self._command.get()
 
     def reference(self) -> Reference:
         command = self.command()
@@ -98,7 +103,7 @@ class RubyRunner(Toolbox, ABC):
 
     def environment(self) -> Environment:
         """A program that is not installed is still watched for; `run` reports it."""
-        command, variables = self.command(), self.context.variables
+        command, variables = self._command.refresh(), self.context.variables
         folders = os.get_exec_path(variables)
         ruby = shutil.which("ruby", path=os.pathsep.join(folders))
         fingerprint_paths = [
@@ -126,7 +131,7 @@ class RubyRunner(Toolbox, ABC):
             )
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
-        command = self.command()
+        command = await in_thread(self._command.refresh)
         words = self._words(command)
         started: list[Processes] = []
         with tempfile.TemporaryDirectory(dir=self.context.scratch) as scratch:
@@ -165,6 +170,13 @@ class RubyRunner(Toolbox, ABC):
     def _other_steps(self) -> Path:
         """As of the last run. An edit to the Rakefile runs everything, and so renews it."""
         return self.context.scratch / "rake-steps"
+
+    def _find_command(self) -> Command:
+        if not (line := self.context.suite.command):
+            bundled = ["bundle", "exec"] if self._gemfile({}) else []
+            return Command({}, [*bundled, *self.usual_words()])
+        command = Command.of(line)
+        return command if command.words else Command({}, [_SHELL, "-c", line])
 
     def _words(self, command: Command) -> list[str]:
         first, *rest = command.words

@@ -44,7 +44,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
             module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
             method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
             names.append(".".join([*module.split("/"), *(method.group(1, 2) if method else ())]))
-        command = self._launcher.command
+        command = self._launcher.command_to_show()
         flags = [word for word in command.arguments if word in ("-b", "--buffer", "--locals")]
         path = ":".join(top for top in tops if top != ".")
         return command.for_rerun(*flags, *dict.fromkeys(names), import_path=path)
@@ -52,7 +52,9 @@ class UnittestRunner(PytestLayout, PythonRunner):
     def _top_of(self, file: Path) -> Path:
         """The folder that the file was imported from."""
         if self._context.suite.command:
-            return self._folder / _named_top(self._launcher.command.arguments, self._folder)
+            return self._folder / _named_top(
+                self._launcher.command_to_show().arguments, self._folder
+            )
         top = file.parent
         while top not in (self._folder, top.parent) and (top / "__init__.py").is_file():
             top = top.parent
