@@ -15,7 +15,7 @@ from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import Listener, Runner
 from tests.harness import Project, eventually
 from tests.node import plain
-from tests.node.test_vitest import Tree
+from tests.node.sources import DiskSources
 
 NOTE = 'const note = (word) => require("fs").appendFileSync("../log", `${word} `);'
 TESTS = f"""{NOTE}
@@ -64,7 +64,7 @@ async def stop_in_the_first_test(
     await asyncio.to_thread(eventually, lambda: list(runner_scratch(project).glob("stop-*")))
     if runner.warm:  # a new config must not end the process yet
         project.write({"tsconfig.json": "{}"})
-        runner.warm.is_ready(Tree(project), exactly=True)
+        runner.warm.is_ready(DiskSources(project), exactly=True)
     hold.unlink()
     await asyncio.wait([task])
     return log.read_text().strip()
@@ -93,7 +93,7 @@ def test_cold(project: Project, script: str, settings: dict[str, Any]) -> None:
 
 @pytest.mark.parametrize("script", ["jest", "vitest run --no-file-parallelism"])
 def test_warm(project: Project, script: str) -> None:
-    runner, tree = runner_in(project, script, {}), Tree(project)
+    runner, tree = runner_in(project, script, {}), DiskSources(project)
     warm = runner.warm
     assert warm
 

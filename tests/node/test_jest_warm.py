@@ -9,13 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mouse.daemon.client import Client
-from mouse.model.edits import Edit
 from mouse.model.jobs import Job, TimeLimits, job_for
 from mouse.model.outcomes import Target
-from mouse.model.sources import Snapshot
 from mouse.runners.protocol import Listener
 from tests.daemon.support import processes_of
 from tests.harness import Project, eventually
+from tests.node.sources import DiskSources
 from tests.node.test_jest import jest_in
 from tests.runners.environments import node_modules
 
@@ -32,21 +31,14 @@ SHOP = {
 }
 
 
-class Warmed:
+class Warmed(DiskSources):
     def __init__(self, project: Project, files: dict[str, str]) -> None:
-        self.project = project
+        super().__init__(project)
         self._pid_file = project.root.parent / "pid"
         project.environ["PID_FILE"] = str(self._pid_file)
         self.runner = jest_in(project, files)
         assert self.runner.warm
         self.warm = self.runner.warm
-
-    @property
-    def digests(self) -> Snapshot:
-        return {path: repr(content) for path, content in self.project.tree().items() if content}
-
-    def edits_since(self, snapshot: Snapshot) -> list[Edit]:
-        raise AssertionError("comparing sources would keep the first failure waiting")
 
     @property
     def pid(self) -> int:

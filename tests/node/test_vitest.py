@@ -7,16 +7,15 @@ import subprocess
 
 import pytest
 
-from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import SESSION, Outcome, RunResult, Target
-from mouse.model.sources import Snapshot
 from mouse.runners.node.vitest import VITEST, VitestRunner
 from mouse.runners.protocol import Listener, Runner
 from tests.daemon.support import processes_of
 from tests.harness import Project
 from tests.node import plain
+from tests.node.sources import DiskSources
 
 COUNTS = "[id] é/counts.test.ts"
 ZOO = {
@@ -225,7 +224,10 @@ def test_a_shuffled_run_can_be_repeated(project: Project) -> None:
 
 def test_the_warm_process_is_replaced_for_an_ignored_env_file(project: Project) -> None:
     files = {"a.test.js": "test('mode', () => expect(import.meta.env.VITE_MODE).toBe(undefined));"}
-    warm, tree = vitest_in(project, "vitest --globals", files).warm, Tree(project, ".env.local")
+    warm, tree = (
+        vitest_in(project, "vitest --globals", files).warm,
+        DiskSources(project, ".env.local"),
+    )
     assert warm
 
     async def failures() -> list[int]:
@@ -247,20 +249,6 @@ def test_a_vitest_that_is_too_old_is_named(project: Project) -> None:
         plain.run(plain.runner_for(VITEST, project), Job())
 
 
-class Tree:
-    def __init__(self, project: Project, ignored: str = "") -> None:
-        self._project = project
-        self._ignored = ignored
-
-    @property
-    def digests(self) -> Snapshot:
-        files = self._project.tree().items()
-        return {path: repr(content) for path, content in files if content and path != self._ignored}
-
-    def edits_since(self, snapshot: Snapshot) -> list[Edit]:
-        raise AssertionError("comparing sources would keep the first failure waiting")
-
-
 def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
     files = {
         "vitest.config.mjs": "export { default } from './settings.mjs';",
@@ -274,7 +262,7 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
             test("price", () => expect(price, `in ${process.ppid}.`).toBe(WANTED));
         """,
     }
-    warm, tree = vitest_in(project, "vitest --pool forks", files).warm, Tree(project)
+    warm, tree = vitest_in(project, "vitest --pool forks", files).warm, DiskSources(project)
     assert warm
 
     async def after(changes: dict[str, str], file: str = "price.test.js") -> tuple[str, str]:

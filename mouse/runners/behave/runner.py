@@ -22,6 +22,7 @@ _NAMESAKES_NUMBER = re.compile(r" #\d+$")
 
 class BehaveRunner(PytestLayout, PythonRunner):
     warm = None
+    tests_import_nothing = True  # a feature's steps do, and they are set-up files
 
     def __init__(self, context: RunnerContext) -> None:
         PytestLayout.__init__(self, context.suite.directory)

@@ -15,9 +15,9 @@ from mouse.runners.node import manifest
 from mouse.runners.node.arguments import without_options
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.manifest import Manifest
+from mouse.runners.node.process import ProcessSpec
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner
 from mouse.runners.node.scripts import invocations
-from mouse.runners.process.child import Child
 
 _TOOLS = ("c8", "nyc")
 _OUTPUTS = "-r --reporter -o --reports-dir --report-dir -t --temp-dir --temp-directory --cache-dir"
@@ -51,9 +51,9 @@ class MeasuredFromOutside(NodeRunner, ABC):
         """The project's own, for when Node sums up."""
         return []
 
-    def spawn(
+    def spec_for(
         self, arguments: list[str], job: Job, scratch: Path, extra: Mapping[str, str] = {}
-    ) -> Child:
+    ) -> ProcessSpec:
         # The command's own tool has been told where to count.
         if job.coverage and not (self.start and self.invocation().wrapper):
             wrapper, counts = self._wrapper(), job.coverage / "counts"
@@ -67,7 +67,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
                 inner = [self.node(), *self.node_options(), *arguments]
                 relay = str(NODE_PROBES / "wrapped.cjs")
                 arguments = [relay, str(nyc.program("nyc")), *options, *inner]
-        return super().spawn(arguments, job, scratch, extra)
+        return super().spec_for(arguments, job, scratch, extra)
 
     def coverage(self, folder: Path) -> Measurement:
         counts = folder / "counts"

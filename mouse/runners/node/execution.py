@@ -7,30 +7,43 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import ClassVar, Protocol
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Observations, Outcome, RunResult, Usage
 from mouse.runners.node.command_run import CommandRun
 from mouse.runners.node.invocation import Start
 from mouse.runners.node.kinds import Kind
-from mouse.runners.node.merging import concluded, keeping_failures
+from mouse.runners.node.merging import Repeats, concluded, keeping_failures
 from mouse.runners.node.plan import Plan, omission
 from mouse.runners.node.reference import with_programs
+from mouse.runners.node.tool import Tool
 from mouse.runners.node.turns import turn_at_steps
 from mouse.runners.node.wrappers import has_threshold
 from mouse.runners.process.group import Message
 from mouse.runners.process.supervision import supervise
-from mouse.runners.protocol import Listener
-
-if TYPE_CHECKING:
-    from mouse.runners.node.runner import NodeRunner
+from mouse.runners.protocol import Listener, RunnerContext
+from mouse.runners.scratch import temporary_folder
 
 _ANY_EXIT = tuple(range(-64, 256))  # a CommandRun says itself if its runners do not explain one
 
 
+class TestRunner(Protocol):
+    """What takes over when the command starts a runner."""
+
+    tool: ClassVar[Tool]
+    context: RunnerContext
+    folder: Path
+    repeats: Repeats
+    variable_files: set[str]
+
+    def started_as(self, start: Start) -> "TestRunner": ...
+
+    async def run_alone(self, job: Job, listener: Listener, command: str) -> RunResult: ...
+
+
 class Execution:
-    def __init__(self, runner: "NodeRunner", plan: Plan, listener: Listener) -> None:
+    def __init__(self, runner: TestRunner, plan: Plan, listener: Listener) -> None:
         self._runner, self._plan, self._context = runner, plan, runner.context
         self._failures: dict[str, Outcome] = {}
         self._listener = keeping_failures(listener, self._failures)
@@ -43,11 +56,11 @@ class Execution:
         async with turn_at_steps(context) if plan.other_steps else nullcontext():
             for path in plan.outputs:
                 self._wrote(f"{self._runner.folder}/{path}")
-            with self._runner.new_scratch() as scratch:
+            async with temporary_folder(context.scratch) as scratch:
 
                 async def launch(job: Job) -> tuple[CommandRun, Message]:
                     self._starts.clear()
-                    self._runs.append(self._launch(job, Path(scratch) / str(len(self._runs))))
+                    self._runs.append(self._launch(job, scratch / str(len(self._runs))))
                     return self._runs[-1], {}
 
                 try:

@@ -49,7 +49,7 @@ class JestRunner(ConfigurableRunner):
 
     def __init__(self, context: RunnerContext) -> None:
         super().__init__(context)
-        self.warm = WarmProcess(self, lambda _: self._probe("jest-warm.cjs"))
+        self.warm = WarmProcess(self, lambda: self._probe("jest-warm.cjs"))
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         return self._probe("jest.cjs")

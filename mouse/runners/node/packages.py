@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from mouse.model.suite import Suite
@@ -15,18 +15,11 @@ from mouse.runners.node.plan import Plan
 from mouse.runners.node.scripts import runner_behind
 from mouse.runners.node.shell import commands
 from mouse.runners.node.tool import scripts_with
+from mouse.runners.protocol import Found as Found
 
 _COMMAND, _E2E = "command", "playwright"
 _PLACEHOLDER = re.compile(r"(echo\b[^;&|]*(&&|;)?\s*)?(exit \d)?")
 _CALLS = ("cd", "npm", "pnpm", "yarn", "bun", "lerna")
-
-
-@dataclass
-class Found:
-    runner: str
-    folder: str
-    is_manual: bool = False  # the package's `test` script does not run it
-    name: str | None = None
 
 
 def has_test_script(folder: Path) -> bool:

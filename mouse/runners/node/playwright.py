@@ -13,6 +13,7 @@ from mouse.runners.node.arguments import Arguments, name_pattern, without_option
 from mouse.runners.node.runner import NODE_PROBES, NodeRunner
 from mouse.runners.node.tool import Tool
 from mouse.runners.protocol import Listener
+from mouse.runners.scratch import finish_in_thread
 
 _OLDEST = (1, 50)  # the first that can be told to write no snapshots
 _OVERRIDDEN = """
@@ -47,7 +48,7 @@ class PlaywrightRunner(NodeRunner):
             return await super().run(job, listener)
         finally:  # a cancelled run leaves its files too
             if job.artifacts:
-                mask_artifacts(job.artifacts, self.context.mask)
+                await finish_in_thread(mask_artifacts, job.artifacts, self.context.mask)
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         self.check()

@@ -26,6 +26,14 @@ def plan_for(tool: Tool, suite: Suite, folder: Path) -> Plan | None:
     return None
 
 
+def shapes_plans(path: str) -> bool:
+    """Whether `plan_for` may read this file."""
+    name = path.rpartition("/")[2]
+    return name in ("package.json", "pnpm-workspace.yaml", *manifest.LOCK_FILES) or name.endswith(
+        ".sh"
+    )
+
+
 def invocations_of(tool: Tool, suite: Suite, plan: Plan | None) -> list[Invocation]:
     if plan is None:
         return [Invocation(runner=tool.name, program=tool.program)]

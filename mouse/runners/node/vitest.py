@@ -44,7 +44,7 @@ class VitestRunner(ConfigurableRunner):
 
     def __init__(self, context: RunnerContext) -> None:
         super().__init__(context)
-        self.warm = WarmProcess(self, lambda _: self._probe("vitest-warm.cjs"))
+        self.warm = WarmProcess(self, lambda: self._probe("vitest-warm.cjs"))
 
     def arguments(self, job: Job, scratch: Path) -> list[str]:
         return self._probe("vitest.cjs")

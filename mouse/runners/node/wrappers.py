@@ -22,6 +22,7 @@ _THRESHOLD = re.compile(r"check-?coverage|--100\b|\"100\"", re.I)
 _USUAL_ENV_FILES = (".env", ".env.local", ".env-cmdrc", ".env-cmdrc.json", ".env-cmdrc.js")
 _PRINT_VARIABLES = "node -p '`\\n${JSON.stringify(process.env)}`'"
 _LOADER_TIMEOUT_S = 30
+_LOADS_KEPT = 4
 
 
 def redirected(tool: str, arguments: list[str], job: Job, scratch: Path) -> list[str]:
@@ -76,32 +77,31 @@ def variable_files(invocation: Invocation) -> list[str]:
     return found
 
 
-class Loader:
-    """Gives a runner that Mouse starts by itself the variables that its wrappers would."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, dict[str, str]] = {}
-
-    def variables(
-        self, invocation: Invocation, folder: Path, inherited: Mapping[str, str]
-    ) -> dict[str, str]:
-        if not invocation.loaders:
-            return dict(inherited)
-        command = f"{' '.join(invocation.loaders)} {_PRINT_VARIABLES}"
-        contents = [text_of(folder / name) for name in variable_files(invocation)]
-        key = shlex.join([command, *contents, json.dumps(dict(inherited))])
-        if key not in self._known:
-            try:
-                answer = capture_text(
-                    ["/bin/sh", "-c", command],
-                    cwd=folder,
-                    variables=inherited,
-                    timeout_s=_LOADER_TIMEOUT_S,
-                )
-                printed = next(
-                    line for line in reversed(answer.stdout.splitlines()) if line[:1] == "{"
-                )
-                self._known = dict(list(self._known.items())[-3:]) | {key: json.loads(printed)}
-            except (OSError, subprocess.TimeoutExpired, StopIteration, ValueError):
-                return dict(inherited)  # the next cold run shows what is wrong
-        return dict(self._known[key])
+def loaded_variables(
+    invocation: Invocation,
+    folder: Path,
+    inherited: Mapping[str, str],
+    known: dict[str, dict[str, str]],
+) -> dict[str, str]:
+    """Those that its wrappers would give a runner which Mouse starts by itself. `known` is a cache."""
+    if not invocation.loaders:
+        return dict(inherited)
+    command = f"{' '.join(invocation.loaders)} {_PRINT_VARIABLES}"
+    contents = [text_of(folder / name) for name in variable_files(invocation)]
+    key = shlex.join([command, *contents, json.dumps(dict(inherited))])
+    if (loaded := known.get(key)) is None:
+        try:
+            answer = capture_text(
+                ["/bin/sh", "-c", command],
+                cwd=folder,
+                variables=inherited,
+                timeout_s=_LOADER_TIMEOUT_S,
+            )
+            printed = next(line for line in reversed(answer.stdout.splitlines()) if line[:1] == "{")
+            loaded = json.loads(printed)
+        except (OSError, subprocess.TimeoutExpired, StopIteration, ValueError):
+            return dict(inherited)  # the next cold run shows what is wrong
+        if len(known) >= _LOADS_KEPT:
+            known.clear()
+        known[key] = loaded
+    return dict(loaded)
