@@ -1,6 +1,5 @@
 """Drives a runner in this process, so that a test pays only for the tool."""
 
-import asyncio
 import subprocess
 
 from mouse.model.jobs import Job
@@ -9,6 +8,7 @@ from mouse.model.suite import Suite
 from mouse.runners.protocol import Listener, Runner, RunnerContext
 from mouse.runners.registry import KINDS
 from tests.harness import Project
+from tests.runners.strict import run_strictly
 
 
 def runner_of(project: Project, name: str, command: str | None = None) -> Runner:
@@ -28,7 +28,7 @@ def runner_of(project: Project, name: str, command: str | None = None) -> Runner
 
 
 def run(runner: Runner, job: Job | None = None) -> RunResult:
-    return asyncio.run(runner.run(job or Job(), Listener()))
+    return run_strictly(runner.run(job or Job(), Listener()))
 
 
 def verdicts(result: RunResult) -> dict[str, str]:

@@ -12,6 +12,7 @@ from mouse.runners.protocol import Listener, Runner
 from tests.compiled.support import runner_of
 from tests.contract.stacks import cargo, go
 from tests.harness import PATIENCE_S, Project, eventually
+from tests.runners.strict import run_strictly
 
 
 def stop_when(runner: Runner, began: Path, then: Callable[[], None]) -> None:
@@ -24,7 +25,7 @@ def stop_when(runner: Runner, began: Path, then: Callable[[], None]) -> None:
         await asyncio.wait([run], timeout=PATIENCE_S)
         assert run.cancelled()
 
-    asyncio.run(scenario())
+    run_strictly(scenario())
     assert stopping.take_warnings() == []
 
 

@@ -11,6 +11,7 @@ from mouse.runners.protocol import Listener, Runner, RunnerContext, RunnerKind
 from tests.contract.stack import FAILING_LINE, Behaviour
 from tests.harness import Project
 from tests.runners.environments import node_modules
+from tests.runners.strict import run_strictly
 
 BROKEN_FILE = ("test/broken.test.js", "const = ;\n")
 _HEAD = """
@@ -77,7 +78,7 @@ def runner_for(kind: RunnerKind, project: Project) -> Runner:
 
 
 def run(runner: Runner, job: Job) -> RunResult:
-    result = asyncio.run(runner.run(job, Listener()))
+    result = run_strictly(runner.run(job, Listener()))
     assert (result.complete, result.errors) == (True, []), result.raw_output
     return result
 
@@ -91,7 +92,7 @@ def stop_once_started(runner: Runner) -> None:
         task.cancel()
         await asyncio.wait([task])
 
-    asyncio.run(stop())
+    run_strictly(stop())
 
 
 def tallies(result: RunResult) -> tuple[int, ...]:

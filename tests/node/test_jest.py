@@ -1,6 +1,5 @@
 """Jest's counts, places and observations, with plain Jest as the judge."""
 
-import asyncio
 import json
 import shlex
 import subprocess
@@ -14,6 +13,7 @@ from mouse.runners.node.jest import JestRunner
 from mouse.runners.protocol import Listener, RunnerContext
 from tests.harness import Project
 from tests.runners.environments import node_modules
+from tests.runners.strict import run_strictly
 
 ZOO = {
     "package.json": json.dumps(
@@ -107,7 +107,7 @@ def jest_in(project: Project, files: dict[str, str]) -> JestRunner:
 
 
 def run(runner: JestRunner, job: Job) -> RunResult:
-    return asyncio.run(runner.run(job, Listener()))
+    return run_strictly(runner.run(job, Listener()))
 
 
 def by_name(result: RunResult) -> dict[str, Outcome]:

@@ -16,6 +16,7 @@ from mouse.runners.protocol import Listener, Runner
 from tests.harness import Project, eventually
 from tests.node import plain
 from tests.node.sources import DiskSources
+from tests.runners.strict import run_strictly
 
 NOTE = 'const note = (word) => require("fs").appendFileSync("../log", `${word} `);'
 TESTS = f"""{NOTE}
@@ -86,7 +87,7 @@ def runner_scratch(project: Project) -> Path:
 def test_cold(project: Project, script: str, settings: dict[str, Any]) -> None:
     runner = runner_in(project, script, settings)
 
-    log = asyncio.run(stop_in_the_first_test(project, runner.run(Job(), Listener()), runner))
+    log = run_strictly(stop_in_the_first_test(project, runner.run(Job(), Listener()), runner))
 
     assert log == f"{CLEANED} global"
 
@@ -103,6 +104,6 @@ def test_warm(project: Project, script: str) -> None:
         return await stop_in_the_first_test(project, run, runner)
 
     try:
-        assert asyncio.run(scenario()) == CLEANED
+        assert run_strictly(scenario()) == CLEANED
     finally:
         warm.close()

@@ -17,6 +17,7 @@ from tests.harness import Project, eventually
 from tests.node.sources import DiskSources
 from tests.node.test_jest import jest_in
 from tests.runners.environments import node_modules
+from tests.runners.strict import run_strictly
 
 SHOP = {
     "package.json": json.dumps({"scripts": {"test": "jest --config settings.json"}}),
@@ -70,7 +71,7 @@ class Warmed(DiskSources):
             finally:
                 self.warm.close()
 
-        asyncio.run(prepared())
+        run_strictly(prepared())
 
 
 def test_every_kind_of_change_reaches_the_same_process(project: Project) -> None:

@@ -1,6 +1,5 @@
 """Mocha's counts, places and observations, with plain Mocha as the judge."""
 
-import asyncio
 import json
 import subprocess
 
@@ -10,6 +9,7 @@ from mouse.runners.node.mocha import MOCHA
 from mouse.runners.protocol import Listener
 from tests.harness import Project
 from tests.node.plain import by_name, errors, install, run, runner_for, tallies
+from tests.runners.strict import run_strictly
 
 ZOO = {
     ".mocharc.cjs": "module.exports = { ...require('./shared.cjs'), spec: 'spec/**/*.{js,mjs}' };",
@@ -171,7 +171,7 @@ def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
         {"test/a.js": "it('leaves', () => void setTimeout(() => { throw 'late'; }, 1500));"}
     )
 
-    result = asyncio.run(runner_for(MOCHA, project).run(Job(), Listener()))
+    result = run_strictly(runner_for(MOCHA, project).run(Job(), Listener()))
 
     [error_info] = [
         outcome.error_info for outcome in result.outcomes if outcome.test_id == "npm test"

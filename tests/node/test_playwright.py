@@ -14,6 +14,7 @@ from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.protocol import Listener
 from tests.harness import Project, eventually, need
 from tests.node.plain import by_name, errors, install, run, runner_for, stop_once_started, tallies
+from tests.runners.strict import run_strictly
 
 _HEAD = 'import { expect, test } from "@playwright/test";'
 ZOO = {
@@ -171,7 +172,7 @@ def test_the_server_stops_even_if_playwright_must_be_killed(project: Project) ->
         task.cancel()
         await asyncio.wait([task])
 
-    asyncio.run(cancel_once_started())
+    run_strictly(cancel_once_started())
 
     eventually(lambda: not is_served(port))
 

@@ -1,6 +1,5 @@
 """Vitest's counts, places and observations, with plain Vitest as the judge; and its warm path."""
 
-import asyncio
 import json
 import shlex
 import subprocess
@@ -16,6 +15,7 @@ from tests.daemon.support import processes_of
 from tests.harness import Project
 from tests.node import plain
 from tests.node.sources import DiskSources
+from tests.runners.strict import run_strictly
 
 COUNTS = "[id] é/counts.test.ts"
 ZOO = {
@@ -237,7 +237,7 @@ def test_the_warm_process_is_replaced_for_an_ignored_env_file(project: Project) 
         return [outcome.failed for outcome in result.outcomes]
 
     try:
-        assert asyncio.run(failures()) == [1]
+        assert run_strictly(failures()) == [1]
     finally:
         warm.close()
 
@@ -295,6 +295,6 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
         assert "globalSetup" in str(warm.note)
 
     try:
-        asyncio.run(edit())
+        run_strictly(edit())
     finally:
         warm.close()

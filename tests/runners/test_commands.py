@@ -1,6 +1,5 @@
 """Which Python commands Mouse understands, what their tests see, and how they are run again."""
 
-import asyncio
 import json
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from mouse.runners.pytest.runner import TOOL, PytestRunner
 from mouse.runners.python.managers import managed_variables
 from tests.harness import Project, counts
 from tests.runners.environments import MIDDLE, NEWEST, OLDEST, program
+from tests.runners.strict import run_strictly
 from tests.runners.support import SHOP, configure, run_cold, use
 
 
@@ -102,7 +102,7 @@ def runner_for(project: Project, command: str | None = None) -> PytestRunner:
 
 
 def run_directly(project: Project, job: Job, command: str | None = None) -> RunResult:
-    return asyncio.run(runner_for(project, command).run(job, Listener()))
+    return run_strictly(runner_for(project, command).run(job, Listener()))
 
 
 def paste(project: Project, command: str) -> str:
