@@ -15,6 +15,7 @@ from uv import find_uv_bin
 
 from tests.harness import need
 from tests.jvm import toolchains
+from tests.platforms import old_sqlite
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mouse/test-environments"
 _PLUGINS = """
@@ -42,6 +43,7 @@ LLVM_COV, NEWEST_NODE = _CONDA_RECIPES = {
     "llvm-cov": "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2",  # LLVM's version must be that of rustc
     "node24": "nodejs=24.16.0",
 }
+_CONDA_RECIPES |= old_sqlite.RECIPES
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
     nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
