@@ -9,24 +9,15 @@ from pathlib import Path
 from mouse.model.errors import MouseError
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
-from mouse.project.paths import folder_of, is_under
+from mouse.project.paths import folder_of
 from mouse.project.settings import Settings, SuiteSettings
-from mouse.runners.behave.detection import step_files
 from mouse.runners.command import COMMAND
-from mouse.runners.node import runner_behind
-from mouse.runners.node.manifest import Manifest, script_command
-from mouse.runners.node.packages import (
-    Found,
-    decided_by_scripts,
-    has_test_script,
-    with_every_runner,
-)
-from mouse.runners.node.scripts import steps_of
-from mouse.runners.protocol import RunnerKind
-from mouse.runners.registry import KINDS
-from mouse.runners.unittest.detection import replaces_pytest
+from mouse.runners.conventions import MAKEFILES, MANIFESTS, SCRIPTS, family
+from mouse.runners.protocol import Found, RunnerKind
+from mouse.runners.registry import ECOSYSTEMS, KINDS
 
-_DIALECTS = {"js": "javascript", "ts": "javascript", "typescript": "javascript"}
+__all__ = ["family", "find_suites", "suite_of"]
+
 _MAKE_TARGET = re.compile(rb"^(test|check)[ \t]*:(?!=)", re.MULTILINE)
 _NOT_THE_PROJECTS_OWN = re.compile(
     r"(^|/)(_*(examples?|samples?|templates?|fixtures?|testdata|vendor|third_party)_*)(/|$)"
@@ -39,23 +30,24 @@ def find_suites(
     suites: dict[str, Suite] = {}
     for table in settings.suite or _detected(root, files, settings.workers):
         suite = suite_of(table, root, files, taken=set(suites))
-        is_a_guess = suite.runner == "pytest" and not (
-            (settings.suite and table.runner) or table.command
-        )
-        if is_a_guess and replaces_pytest(
-            root, files, suite.directory, settings.python, {**variables, **suite.env}
-        ):
-            table = table.model_copy(update={"runner": "unittest"})
+        is_a_guess = not ((settings.suite and table.runner) or table.command)
+        if is_a_guess and (other := _fallback(suite, root, files, settings, variables)):
+            table = table.model_copy(update={"runner": other})
             suite = suite_of(table, root, files, taken=set(suites))
         suites[suite.name] = suite
     if not suites:
         sought = "; ".join(kind.looks_for for kind in KINDS.values())
-        unscripted = ", and package.json has no `test` script" if "package.json" in files else ""
+        unscripted = "".join(
+            f", and {name} has no `test` script" for name in MANIFESTS if name in files
+        )
         raise MouseError(
             f"no tests were found in {root}{unscripted} (looked for {sought})",
             hint="add a test, or set `command` in a [[suite]] table in mouse.toml",
         )
-    return [with_every_runner(root, suite, suites.values()) for suite in suites.values()]
+    found = list(suites.values())
+    for scripts in SCRIPTS.values():
+        found = [scripts.complete(root, suite, found) for suite in found]
+    return found
 
 
 def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[str]) -> Suite:
@@ -67,10 +59,9 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
     language = table.language or _language_of(kind, table.directory, files)
     is_typed = "type" in table.model_fields_set
     is_manual = not is_typed and kind.suite_type == "e2e" and "when" not in table.model_fields_set
-    has_script = family(language) == "javascript" and "build" in Manifest(folder).table("scripts")
-    if has_script and kind.suite_type != "e2e":
-        steps = steps_of(table.command or "npm test", folder)
-        has_script = not any("build" in step.scripts for step in steps)  # or it is run twice
+    scripts = SCRIPTS.get(family(language))
+    is_e2e = kind.suite_type == "e2e"
+    own_build = scripts.build_command(folder, table.command, is_e2e=is_e2e) if scripts else None
     return Suite(
         name=name,
         runner=kind.name,
@@ -83,8 +74,7 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
             if kind is COMMAND
             else kind.usual_command(root, files, table.directory)
         ),
-        build_command=table.build_command
-        or (script_command(folder, "build") if has_script else None),
+        build_command=table.build_command or own_build,
         always_builds=bool(table.build_command),
         coverage_command=table.coverage_command,
         env=table.env,
@@ -95,31 +85,41 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
     )
 
 
-def family(language: str) -> str:
-    """The name that runners know a language by."""
-    return _DIALECTS.get(language, language)
+def _fallback(
+    suite: Suite, root: Path, files: Snapshot, settings: Settings, variables: Mapping[str, str]
+) -> str | None:
+    """The runner that suits it better than the one that was guessed, if any does."""
+    for kind in KINDS.values():
+        if kind.fallback and kind.fallback.replaces == suite.runner:
+            own_variables = {**variables, **suite.env}
+            if kind.fallback.applies(root, files, suite.directory, settings.python, own_variables):
+                return kind.name
+    return None
+
+
+def _found_by_runners(root: Path, files: Snapshot) -> Iterator[Found]:
+    claims = {kind.name: kind.claims(root, files) for kind in KINDS.values()}
+    claimed = set[str]().union(*claims.values())
+    others = {path: files[path] for path in files if path not in claimed} if claimed else files
+    for kind in KINDS.values():
+        for folder in kind.detect(root, files if claims[kind.name] else others):
+            yield Found(kind.name, folder)
 
 
 def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettings]:
-    steps = step_files(root, files)
-    others = {path: files[path] for path in files if path not in steps} if steps else files
-    found = [
-        (kind, folder)
-        for kind in KINDS.values()
-        for folder in kind.detect(root, files if kind.name == "behave" else others)
-    ]
-    suites = [Found(kind.name, folder) for kind, folder in found]
-    scripted = [each for each in suites if KINDS[each.runner].language == "javascript"]
-    manifests = (path for path in files if path.rpartition("/")[2] == "package.json")
-    packages = {f for f in map(folder_of, manifests) if not _NOT_THE_PROJECTS_OWN.search(f)}
-    suites += decided_by_scripts(root, packages, scripted)[len(scripted) :]
+    suites = list(_found_by_runners(root, files))
+    for language, scripts in SCRIPTS.items():
+        scripted = [each for each in suites if KINDS[each.runner].language == language]
+        manifests = (path for path in files if path.rpartition("/")[2] == scripts.manifest)
+        packages = {f for f in map(folder_of, manifests) if not _NOT_THE_PROJECTS_OWN.search(f)}
+        suites += scripts.add_suites(root, packages, scripted)
     if not suites and _own_command(root):
         suites.append(Found(COMMAND.name, "."))
-    # Python's suites are exempt: its own detection weighs such folders.
+    judged = {each.language for each in ECOSYSTEMS if each.judges_samples}
     own = [
         each
         for each in suites
-        if KINDS[each.runner].language == "python" or not _NOT_THE_PROJECTS_OWN.search(each.folder)
+        if KINDS[each.runner].language in judged or not _NOT_THE_PROJECTS_OWN.search(each.folder)
     ]
     for each in own or suites:
         table = SuiteSettings(runner=each.runner, directory=each.folder, workers=workers)
@@ -128,9 +128,10 @@ def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettin
 
 
 def _own_command(folder: Path) -> str | None:
-    if has_test_script(folder):
-        return script_command(folder, "test")
-    for name in ("GNUmakefile", "makefile", "Makefile"):
+    for scripts in SCRIPTS.values():
+        if command := scripts.test_command(folder):
+            return command
+    for name in MAKEFILES:
         with suppress(OSError):
             targets = _MAKE_TARGET.findall((folder / name).read_bytes())
             return f"make {max(targets).decode()}" if targets else None
@@ -138,12 +139,11 @@ def _own_command(folder: Path) -> str | None:
 
 
 def _language_of(kind: RunnerKind, directory: str, files: Snapshot) -> str:
-    is_scripted = kind is COMMAND and f"{directory}/package.json".removeprefix("./") in files
-    if kind.language != "javascript" and not is_scripted:
-        return kind.language
-    own = (path for path in files if is_under(path, directory) and not path.endswith(".d.ts"))
-    is_typed = any(path.endswith((".ts", ".tsx", ".mts", ".cts")) for path in own)
-    return "typescript" if is_typed else "javascript"
+    for language, scripts in SCRIPTS.items():
+        is_a_package = f"{directory}/{scripts.manifest}".removeprefix("./") in files
+        if kind.language == language or (kind is COMMAND and is_a_package):
+            return scripts.dialect(directory, files)
+    return kind.language
 
 
 def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
@@ -160,12 +160,13 @@ def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
             )
         return KINDS[table.runner]
     if table.command:
-        behind = KINDS.get(runner_behind(folder, table.command) or "")
+        names = (scripts.runner_behind(folder, table.command) for scripts in SCRIPTS.values())
+        behind = next((KINDS[name] for name in names if name and name in KINDS), None)
         return behind or next(kind for kind in KINDS.values() if kind.recognises(table.command))
     wanted = table.language and family(table.language)
     fitting = [kind for kind in KINDS.values() if wanted in (None, kind.language)]
     found = [kind for kind in fitting if table.directory in kind.detect(root, files)]
-    if not found and wanted in (None, "javascript") and _own_command(folder):
+    if not found and wanted in (None, *SCRIPTS) and _own_command(folder):
         return COMMAND
     if not fitting:
         raise MouseError(
@@ -174,7 +175,7 @@ def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
         )
     if table.type == "e2e":
         return min(found or fitting, key=lambda kind: kind.suite_type != "e2e")
-    if found and found[0].language == "javascript" and has_test_script(folder):
-        scripted = KINDS[runner_behind(folder, "npm test") or COMMAND.name]
+    if found and (scripts := SCRIPTS.get(found[0].language)) and scripts.test_command(folder):
+        scripted = KINDS[scripts.runner_behind(folder, None) or COMMAND.name]
         return found[0] if scripted.suite_type == "e2e" else scripted
     return (found or fitting)[0]

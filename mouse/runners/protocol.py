@@ -1,7 +1,7 @@
 """What the engine needs from a runner."""
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
@@ -103,6 +103,10 @@ class WarmPath(Protocol):
 
 
 class Runner(Layout, Protocol):
+    """Its methods are called on the event loop, but for `environment`, `check`, `units` and
+    `coverage`. Those run in threads, and may be abandoned.
+    """
+
     @property
     def warm(self) -> WarmPath | None: ...
 
@@ -110,7 +114,7 @@ class Runner(Layout, Protocol):
         """Raises MouseError if the runner cannot run."""
 
     def reference(self) -> Reference:
-        """Quick, and as the project's files have it now. Raises nothing."""
+        """Quick, and as of the last `forget`, `environment` or run. Raises nothing."""
 
     def forget(self, paths: Iterable[str]) -> None:
         """Drop what the runner has cached of these files."""
@@ -159,6 +163,14 @@ class Found:
     name: str | None = None
 
 
+class Fallback(NamedTuple):
+    """When a runner takes over a suite for which another was only guessed."""
+
+    replaces: str  # that runner's name
+    # From the root, the files, the suite's folder, the `python` setting and the suite's variables.
+    applies: Callable[[Path, Snapshot, str, str | None, Mapping[str, str]], bool]
+
+
 class RunnerKind(NamedTuple):
     name: str
     language: str
@@ -175,3 +187,6 @@ class RunnerKind(NamedTuple):
     traces: bool = False  # its warm path can say which functions a test calls
     # For a folder whose suite has no command, where the runner's bare one would not do.
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None
+    # Its files that other runners' `detect` must not take for their tests.
+    claims: Callable[[Path, Snapshot], Collection[str]] = lambda root, files: ()
+    fallback: Fallback | None = None

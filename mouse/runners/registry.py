@@ -1,10 +1,12 @@
-"""The runners that Mouse knows."""
+"""The runners that Mouse knows, and their languages' ecosystems."""
 
 from mouse.runners.behave import BEHAVE
-from mouse.runners.cargo import CARGO
+from mouse.runners.cargo import CARGO, RUST
 from mouse.runners.command import COMMAND
-from mouse.runners.go import GO
-from mouse.runners.jvm import GRADLE, MAVEN
+from mouse.runners.ecosystem import Ecosystem
+from mouse.runners.go import GO, GOLANG
+from mouse.runners.jvm import GRADLE, JAVA, MAVEN
+from mouse.runners.node.ecosystem import JAVASCRIPT
 from mouse.runners.node.jest import JEST
 from mouse.runners.node.mocha import MOCHA
 from mouse.runners.node.node_test import NODE_TEST
@@ -12,6 +14,7 @@ from mouse.runners.node.playwright import PLAYWRIGHT
 from mouse.runners.node.vitest import VITEST
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.pytest import PYTEST
+from mouse.runners.python import PYTHON
 from mouse.runners.ruby.minitest import MINITEST
 from mouse.runners.ruby.rspec import RSPEC
 from mouse.runners.unittest import UNITTEST
@@ -36,3 +39,5 @@ KINDS: dict[str, RunnerKind] = {
         COMMAND,  # last, since it recognises every command
     )
 }
+
+ECOSYSTEMS: tuple[Ecosystem, ...] = (PYTHON, JAVASCRIPT, JAVA, GOLANG, RUST)

@@ -1,6 +1,6 @@
 """behave, in the project's own interpreter."""
 
-from mouse.runners.behave.detection import detect, usual_command
+from mouse.runners.behave.detection import detect, step_files, usual_command
 from mouse.runners.behave.runner import TOOL, BehaveRunner
 from mouse.runners.protocol import RunnerKind
 
@@ -15,4 +15,5 @@ BEHAVE = RunnerKind(
     make=BehaveRunner,
     suffixes=(".feature",),
     usual_command=usual_command,
+    claims=step_files,
 )

@@ -2,6 +2,7 @@
 
 from mouse.runners.cargo.command import CargoCommand
 from mouse.runners.cargo.manifests import detect
+from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 
@@ -21,3 +22,4 @@ CARGO = RunnerKind(
     suffixes=(".rs",),
     shards=False,
 )
+RUST = Ecosystem(language="rust", code_suffixes=(".rs",))

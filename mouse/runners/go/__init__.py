@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.go.command import GoCommand
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
@@ -41,3 +42,4 @@ GO = RunnerKind(
     suffixes=(".go",),
     shards=False,
 )
+GOLANG = Ecosystem(language="go", code_suffixes=(".go",))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
 SUFFIXES = (".java", ".kt", ".groovy", ".scala")
@@ -90,3 +91,4 @@ GRADLE = RunnerKind(
     make=_gradle,
     suffixes=SUFFIXES,
 )
+JAVA = Ecosystem(language="java", code_suffixes=(".java", ".kt"))

@@ -10,9 +10,10 @@ from pathlib import Path
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.node.invocation import Invocation
-from mouse.runners.node.manifest import Manifest, text_of
+from mouse.runners.node.manifest import Manifest
 from mouse.runners.node.scripts import invocations, steps_of
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
+from mouse.runners.reading import text_of
 
 _NO_SUITE = re.compile(
     r"(^|/)_*(node_modules|(test-?)?fixtures?|examples?|templates?|testdata|vendor)_*/", re.I

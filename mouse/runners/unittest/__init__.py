@@ -1,7 +1,7 @@
 """unittest, for a project that does not use pytest."""
 
-from mouse.runners.protocol import RunnerKind
-from mouse.runners.unittest.detection import detect
+from mouse.runners.protocol import Fallback, RunnerKind
+from mouse.runners.unittest.detection import detect, replaces_pytest
 from mouse.runners.unittest.runner import TOOL, UnittestRunner
 
 UNITTEST = RunnerKind(
@@ -13,4 +13,5 @@ UNITTEST = RunnerKind(
     recognises=TOOL.recognises,
     looks_for="unittest's tests in test*.py",
     make=UnittestRunner,
+    fallback=Fallback(replaces="pytest", applies=replaces_pytest),
 )
