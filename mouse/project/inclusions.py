@@ -13,6 +13,7 @@ from mouse.project.ignore import NEVER_TRACKED, IgnoreFiles
 from mouse.project.settings import SETTINGS_FILES
 
 # Runners and their launchers load these by name, often before a probe could see it.
+# The files are listed before any suite is known, so the runners cannot be asked.
 _LOADED_BY_CONVENTION = re.compile(
     r"""
     \.env(\..+)? | \.(flask|test)env
