@@ -11,10 +11,9 @@ from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.project.paths import folder_of
 from mouse.project.settings import Settings, SuiteSettings
-from mouse.runners.command import COMMAND
 from mouse.runners.conventions import MAKEFILES, MANIFESTS, SCRIPTS, family
 from mouse.runners.protocol import Found, RunnerKind
-from mouse.runners.registry import ECOSYSTEMS, KINDS
+from mouse.runners.registry import COMMAND, ECOSYSTEMS, KINDS
 
 __all__ = ["family", "find_suites", "suite_of"]
 

@@ -19,6 +19,8 @@ from mouse.runners.ruby.minitest import MINITEST
 from mouse.runners.ruby.rspec import RSPEC
 from mouse.runners.unittest import UNITTEST
 
+__all__ = ["COMMAND", "ECOSYSTEMS", "KINDS"]
+
 KINDS: dict[str, RunnerKind] = {
     kind.name: kind
     for kind in (
