@@ -46,7 +46,7 @@ class _Completion(BaseModel):
 
 
 def ask(endpoint: Endpoint, requests: Sequence[Request], timeout_s: float) -> list[Reply]:
-    """A reply for each request. A fault of the endpoint stands for all that were still to go."""
+    """A reply for each request. An error of the endpoint is the reply to all that are left."""
     replies: list[Reply] = []
     try:
         asyncio.run(_ask_in_turn(endpoint, requests, timeout_s, replies))

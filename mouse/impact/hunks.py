@@ -10,9 +10,9 @@ _MOST_MATCHED = 300
 
 def hunks(old: list[bytes], new: list[bytes]) -> Iterator[tuple[range, range]]:
     """Each stretch of `old`, with the one of `new` that replaces it."""
-    landmarks = _landmarks(old, new) if max(len(old), len(new)) > _MOST_MATCHED else []
+    anchors = _anchors(old, new) if max(len(old), len(new)) > _MOST_MATCHED else []
     old_at = new_at = 0
-    for old_end, new_end in [*landmarks, (len(old), len(new))]:
+    for old_end, new_end in [*anchors, (len(old), len(new))]:
         yield from _between(old, new, range(old_at, old_end), range(new_at, new_end))
         old_at, new_at = old_end + 1, new_end + 1
 
@@ -33,7 +33,7 @@ def _between(
         yield was, now
 
 
-def _landmarks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+def _anchors(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
     """The places of as many lines as come once in each, and in the same order."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: n for n, line in enumerate(old) if in_old[line] == in_new[line] == 1}

@@ -20,35 +20,35 @@ from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import folder_of, is_under
 
 
-def reach_isolated(edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> Selection:
+def reach_isolated(edits: list[Edit], graph: ImportGraph, index: SuiteIndex) -> Selection:
     selection = Selection()
     others = []
     for edit in edits:
-        if (owner := owner_of_snapshot(edit.path)) and owner in known.test_files:
+        if (owner := owner_of_snapshot(edit.path)) and owner in index.test_files:
             selection.files[owner] = f"{edit.path} holds its snapshots"
-        elif reason := _settles_everything(edit, graph, known):
+        elif reason := _reason_to_run_all(edit, graph, index):
             return Selection(whole=reason)
         else:
             others.append(edit)
-    for owner, reason in _Search(others, graph, known).reached():
+    for owner, reason in _Search(others, graph, index).reached():
         if owner == SESSION:
             return Selection(whole=f"the runner's settings or set-up files use it: {reason}")
         selection.files.setdefault(owner, reason)
-    for file, reason in _unforeseen(others, graph, known):
+    for file, reason in _unobservable(others, graph, index):
         selection.files.setdefault(file, reason)
     return selection
 
 
-def _unforeseen(
-    edits: list[Edit], graph: ImportGraph, known: SuiteIndex
+def _unobservable(
+    edits: list[Edit], graph: ImportGraph, index: SuiteIndex
 ) -> Iterator[tuple[str, str]]:
     """What neither an import nor an observation shows. Runners skip what they would not collect."""
     # A runner may choose its files by a rule that no glob expresses.
-    names_tell = known.patterns and all(map(known.is_named_as_test, known.test_files))
+    names_tell = index.patterns and all(map(index.is_named_as_test, index.test_files))
     for edit in edits:
         path, scan = edit.path, graph.scans.get(edit.path)
         if edit.depth is Depth.DATA:
-            for file in known.test_files.intersection(known.outdated):
+            for file in index.test_files.intersection(index.outdated):
                 yield file, f"it may read {path} by now"
         language = language_of(path)
         is_new = edit.kind == "added" and language and language.runs_isolated
@@ -56,28 +56,28 @@ def _unforeseen(
             yield path, f"it was {edit.kind}, and may hold tests"
 
 
-def _settles_everything(edit: Edit, graph: ImportGraph, known: SuiteIndex) -> str | None:
+def _reason_to_run_all(edit: Edit, graph: ImportGraph, index: SuiteIndex) -> str | None:
     path = edit.path
     if edit.kind != "modified" and any(language.is_mock(path) for language in LANGUAGES):
         return f"{path} was {edit.kind}, and may stand in for a module that any package imports"
-    if language_of(path) or known.is_test_file(path):
+    if language_of(path) or index.is_test_file(path):
         return None
     if edit.kind != "modified":
         if edit.kind == "added" and is_prose(path):
             return None
         return f"{path} was {edit.kind}, which can change what any import or listing finds"
-    is_used = path in known.loaders or path in known.readers or len(graph.dependents([path])) > 1
+    is_used = path in index.loaders or path in index.readers or len(graph.dependents([path])) > 1
     if not is_used or path.rpartition("/")[2].startswith("."):
         return f"{path} is data that the runner or a compiler may read"
     return None
 
 
 class _Search:
-    def __init__(self, edits: list[Edit], graph: ImportGraph, known: SuiteIndex) -> None:
+    def __init__(self, edits: list[Edit], graph: ImportGraph, index: SuiteIndex) -> None:
         self._graph = graph
-        self._known = known
+        self._index = index
         self._paths = [edit.path for edit in edits]
-        self._modules = [path for path in self._paths if not known.is_named_as_test(path)]
+        self._modules = [path for path in self._paths if not index.is_named_as_test(path)]
         self._come_or_gone = [edit.path for edit in edits if edit.kind != "modified"]
         self._retyped = [edit.path for edit in edits if not edit.keeps_types]
         self._routes = graph.dependents(self._paths)
@@ -85,13 +85,13 @@ class _Search:
         self._certain = cache(graph.certain_imports)
 
     def reached(self) -> Iterator[tuple[str, str]]:
-        for owner in (SESSION, *sorted(self._known.test_files)):
+        for owner in (SESSION, *sorted(self._index.test_files)):
             if reason := self._reason(owner):
                 yield owner, reason
 
     def _reason(self, owner: str) -> str | None:
-        graph, known = self._graph, self._known
-        seen = known.usage[owner].modules if owner in known.usage else set()
+        graph, index = self._graph, self._index
+        seen = index.usage[owner].modules if owner in index.usage else set()
         if owner == SESSION:
             loaded = seen | set(filter(self._configures_tests, self._widened))
         else:
@@ -102,7 +102,7 @@ class _Search:
             return self._explain(owner, loaded, self._by_presence)
         # Set-up files are loaded by every test file, and so are seen in any run.
         routes = self._routes if owner == SESSION else self._widened
-        is_current = owner == SESSION or (owner in known.usage and owner not in known.outdated)
+        is_current = owner == SESSION or (owner in index.usage and owner not in index.outdated)
         is_linked = not loaded.isdisjoint(routes)
         if is_linked and (not is_current or self._leads_unseen(loaded, routes)):
             return self._explain(owner, loaded, routes)
@@ -113,10 +113,10 @@ class _Search:
 
     def _configures_tests(self, path: str) -> bool:
         """Not the settings of a demo or a site beside the tests, unless the runner loads them."""
-        known = self._known
-        return known.layout.is_config(path) and (
-            SESSION not in known.usage
-            or any(is_under(file, folder_of(path)) for file in known.test_files)
+        index = self._index
+        return index.layout.is_config(path) and (
+            SESSION not in index.usage
+            or any(is_under(file, folder_of(path)) for file in index.test_files)
         )
 
     def _leads_unseen(self, loaded: set[str], routes: Routes) -> bool:
@@ -125,7 +125,7 @@ class _Search:
             return True
         imported = {file for path in routes.keys() & loaded for file in self._certain(path)}
         unseen = (routes.keys() & imported) - loaded
-        session = self._known.usage[SESSION].modules if SESSION in self._known.usage else set()
+        session = self._index.usage[SESSION].modules if SESSION in self._index.usage else set()
         return bool(unseen and unseen - self._graph.replaced_by(loaded | session))
 
     @cached_property

@@ -29,12 +29,12 @@ class Prioritizer:
         traces: Traces,
         records: Mapping[str, Record],
         graph: Callable[[], ImportGraph],
-        known: SuiteIndex,
+        index: SuiteIndex,
     ) -> None:
         self._traces = traces
         self._records = records
         self._graph = graph
-        self._known = known
+        self._index = index
 
     def at(self, edits: list[Edit]) -> dict[Target, str]:
         """Each test with its reason. Direct hits of every edit go before the guesses of any."""
@@ -51,13 +51,13 @@ class Prioritizer:
 
     def _affects_only_callers(self, edit: Edit) -> bool:
         """A test's or a fixture's decorator may also choose which tests there are, or use it."""
-        known, path = self._known, edit.path
-        is_for_tests = known.is_named_as_test(path) or known.layout.setup_scope(path) is not None
+        index, path = self._index, edit.path
+        is_for_tests = index.is_named_as_test(path) or index.layout.setup_scope(path) is not None
         return edit.depth is Depth.BODIES or (edit.is_in_functions and not is_for_tests)
 
     def _direct(self, edit: Edit) -> Prioritized:
         path = edit.path
-        is_test = self._known.is_test_file(path) and edit.kind != "deleted"
+        is_test = self._index.is_test_file(path) and edit.kind != "deleted"
         if is_test and (language := language_of(path)):
             tests = (language.test_defined_by(path, function) for function in edit.functions)
             yield from ((Target.named(test), "it was edited") for test in tests if test)
@@ -75,14 +75,14 @@ class Prioritizer:
 
     def _guesses(self, edit: Edit) -> Prioritized:
         path = edit.path
-        if self._known.is_test_file(path) and edit.kind != "deleted":
+        if self._index.is_test_file(path) and edit.kind != "deleted":
             yield Target.named(path), f"it was {edit.kind}"
             return
-        if (owner := owner_of_snapshot(path)) and owner in self._known.test_files:
+        if (owner := owner_of_snapshot(path)) and owner in self._index.test_files:
             yield Target.named(owner), f"{path} holds its snapshots"
         users = self._ranked(self._traces.touching_file(path), path)
         yield from ((test, f"it uses {path}") for test in users)
-        for file in sorted(self._known.readers.get(path, set()) - {SESSION}):
+        for file in sorted(self._index.readers.get(path, set()) - {SESSION}):
             yield Target.named(file), f"it reads {path}"
         if not users or edit.depth is Depth.CODE:
             yield from islice(self._nearest(edit), _NEAREST_FILES)
@@ -94,18 +94,18 @@ class Prioritizer:
         reasons: dict[str, tuple[int, str]] = {}
         for file, through in routes.items():
             distance[file] = distance[through] + 1
-            if file in self._known.test_files:
+            if file in self._index.test_files:
                 reasons.setdefault(file, (distance[file], file))
-            elif scope := self._known.layout.setup_scope(file):
-                for test in self._known.test_files:
+            elif scope := self._index.layout.setup_scope(file):
+                for test in self._index.test_files:
                     if is_under(test, scope):
                         reasons.setdefault(test, (distance[file] + 1, file))
             if len(reasons) > 50 * _NEAREST_FILES:
                 break
-        loaders = self._known.loaders.get(path, set()) & self._known.test_files
+        loaders = self._index.loaders.get(path, set()) & self._index.test_files
         for owner in loaders:
             reasons.setdefault(owner, (1, path))
-        if self._known.layout.isolates_files and loaders:  # the others only seem to import it
+        if self._index.layout.isolates_files and loaders:  # the others only seem to import it
             reasons = {owner: reasons[owner] for owner in loaders}
         # Behind an index module all are equally near, and only names tell them apart.
         stems, hints = _stems(path.rpartition("/")[2]), _stems(" ".join(edit.functions))

@@ -13,13 +13,13 @@ from mouse.project.paths import is_under
 
 
 def reach_units(
-    relevant: list[Edit], units: Sequence[Unit], known: SuiteIndex, is_source: Callable[[str], bool]
+    relevant: list[Edit], units: Sequence[Unit], index: SuiteIndex, is_source: Callable[[str], bool]
 ) -> Selection:
     """A unit's tests run together, since they are compiled together."""
     selection = Selection()
     for edit in relevant:
         path = edit.path
-        if known.layout.is_config(path):
+        if index.layout.is_config(path):
             return Selection(whole=f"{path} configures the build")
         if edit.kind == "deleted":
             return Selection(whole=f"{path} was deleted, and with it what used it")
@@ -32,29 +32,29 @@ def reach_units(
             return Selection(whole=f"no test uses {path}, but it must still compile")
         for unit, route in reached:
             selection.add(Selection(files=dict.fromkeys(unit.test_files, route)))
-        listers = known.listers_of(path) if edit.kind == "added" else ()
-        readers = {*known.readers.get(path, ()), *listers}
+        listers = index.listers_of(path) if edit.kind == "added" else ()
+        readers = {*index.readers.get(path, ()), *listers}
         if SESSION in readers and not any(path in unit.inputs for unit in owners):
             return Selection(whole=f"{path} was read, and not by any one test")
         selection.add(
             Selection(files=dict.fromkeys(sorted(readers - {SESSION}), f"it reads {path}"))
         )
-        broken = sorted(test for source, test in known.links if source == path)
+        broken = sorted(test for source, test in index.links if source == path)
         selection.add(Selection(files=dict.fromkeys(broken, f"{path} has broken it before")))
-    selection.add(Selection(files=dict.fromkeys(known.spawners, "it starts a subprocess")))
-    selection.add(Selection(files=dict.fromkeys(known.unobserved, "it has not yet run")))
+    selection.add(Selection(files=dict.fromkeys(index.spawners, "it starts a subprocess")))
+    selection.add(Selection(files=dict.fromkeys(index.unobserved, "it has not yet run")))
     return selection
 
 
-def prioritize_units(relevant: list[Edit], known: SuiteIndex) -> dict[Target, str]:
+def prioritize_units(relevant: list[Edit], index: SuiteIndex) -> dict[Target, str]:
     """By name alone: asking the build tool would keep the first failure waiting."""
     prioritized: dict[Target, str] = {}
     for edit in relevant:
         changed = PurePosixPath(edit.path)
-        if known.is_test_file(edit.path) and edit.kind != "deleted":
+        if index.is_test_file(edit.path) and edit.kind != "deleted":
             prioritized[Target.named(edit.path)] = f"it was {edit.kind}"
             continue
-        tests = [PurePosixPath(file) for file in sorted(known.test_files)]
+        tests = [PurePosixPath(file) for file in sorted(index.test_files)]
         named = [test for test in tests if changed.stem.lower() in test.stem.lower()]
         beside = [test for test in tests if test.parent == changed.parent]
         for test in [test for test in named if test in beside] or beside or named:

@@ -44,7 +44,7 @@ class SuiteIndex:
     outdated: Collection[str] = ()  # test files that may use more by now than they were seen to
 
     def after(self, changed: Collection[str]) -> "SuiteIndex":
-        """With changes that are not booked, and so have left nothing owed."""
+        """With changes that are not enqueued, and so have left nothing pending."""
         owners = set(changed)
         for path in changed:
             owners.update(self.loaders.get(path, ()), self.readers.get(path, ()))

@@ -12,7 +12,7 @@ class Unit:
     name: str
     folder: str  # it owns what lies below, unless a deeper unit does
     test_files: Sequence[str] = ()
-    private: Sequence[str] = ()  # files that only its own tests can feel
+    private: Sequence[str] = ()  # files that affect only its own tests
     inputs: Sequence[str] = ()  # files that it uses wherever they lie, such as embedded ones
     uses: Sequence[str] = ()  # other units, by name
     tests_use: Sequence[str] = ()  # those that only its tests use

@@ -117,7 +117,7 @@ class Case:
     seeds: Seeds = field(default_factory=Seeds)
     past: Past = field(default_factory=Past)
     has_recurred: bool = False  # it has failed more than once
-    rival: str | None = None  # a test that failed in a repeat in which this one passed
+    competitor: str | None = None  # a test that failed in a repeat in which this one passed
     passes_serially: bool = False
 
     @classmethod
@@ -133,7 +133,7 @@ class Case:
     def signature(self) -> str:
         """The same for failures with one cause: one message, numbers aside, from one file."""
         place = self.error_info.frames[-1].rpartition(":")[0] if self.error_info.frames else ""
-        headline = steady_message(self.error_info).partition("\n")[0]
+        headline = stable_message(self.error_info).partition("\n")[0]
         return f"{place} {_NUMBER.sub('0', headline)[:200]}"
 
     @property
@@ -189,16 +189,16 @@ class Case:
     def may_depend_on_hashes(self) -> bool:
         if self.seeds.hash is None or self.error_info.ending != "raised":
             return False
-        said = steady_message(self.error_info)
+        said = stable_message(self.error_info)
         differs = {
             attempt.seeds is not None
             for attempt in self.attempts
-            if attempt.outcome.error_info and steady_message(attempt.outcome.error_info) != said
+            if attempt.outcome.error_info and stable_message(attempt.outcome.error_info) != said
         }
         return self.depends_on_seeds or self.past.edit_uses_hashes or differs == {True}
 
     def passed(self, kind: ExperimentKind) -> bool:
-        if kind == "same_order" and self.rival:
+        if kind == "same_order" and self.competitor:
             return False  # the job failed all the same
         return any(a.kind == kind and not a.outcome.failed for a in self.attempts)
 
@@ -217,10 +217,10 @@ class Case:
             self.error_info,
             *filter(None, (attempt.outcome.error_info for attempt in self.attempts)),
         ]
-        said = (steady_message(f).partition("\n")[0][:100] for f in errors if f.ending == "raised")
+        said = (stable_message(f).partition("\n")[0][:100] for f in errors if f.ending == "raised")
         return list(dict.fromkeys(said))
 
 
-def steady_message(error_info: ErrorInfo) -> str:
+def stable_message(error_info: ErrorInfo) -> str:
     """Without the addresses and temporary paths that differ in every process."""
     return _VOLATILE.sub("_", error_info.message)

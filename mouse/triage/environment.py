@@ -1,4 +1,4 @@
-"""Errors that say the machine is at fault. Only those that the system really raised count."""
+"""Errors that point to the machine. Only those that the system really raised count."""
 
 import errno
 import re
@@ -25,7 +25,7 @@ _BY_WORDS = (
     (re.compile(r"could not translate host|unknown (mysql )?server host", re.I), UNREACHABLE),
     (re.compile(r"disk is full|no space left", re.I), DISK_FULL),
 )
-# One of these that comes on top of a system's error is a fault in the code that handles it.
+# One of these that comes on top of a system's error is a bug in the code that handles it.
 _PROGRAMMING_ERRORS = {
     f"builtins.{name}Error" for name in ("Assertion", "Name", "Type", "Attribute", "Lookup")
 } | {"AssertionError", "ReferenceError", "java.lang.AssertionError", "NameError"}

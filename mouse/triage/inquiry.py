@@ -13,26 +13,26 @@ from mouse.triage.judgement import first_impression, judge, like
 from mouse.triage.repeats import repeat
 
 MAX_EXPERIMENTED = 10
-_PATIENCE_MS = 3000  # for a handful of failures, however quick their run was
+_LEAST_BUDGET_MS = 3000  # for a handful of failures, however quick their run was
 _WORTH_REPEATING_MS = 30_000
 _HASH_SEEDS_TRIED = 6
 
 
-def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
+def investigate(cases: list[Case], circumstances: Circumstances) -> Inquiry[None]:
     """Leaves each case with its verdict."""
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
-        case.seeds = facts.seeds_of(case.outcome)
-        case.verdict = first_impression(case, facts.context)
+        case.seeds = circumstances.seeds_of(case.outcome)
+        case.verdict = first_impression(case, circumstances.context)
         if case.verdict.is_worth_retrying or case.error_info.phase == "collect":
-            case.past = facts.context.past(case.outcome)
+            case.past = circumstances.context.past(case.outcome)
             case.has_recurred = case.past.has_failed_since
         if case.verdict.is_worth_retrying:
             groups[case.verdict.issue or case.signature].append(case)
-    if facts.retries and groups:
-        yield from _experiment(sorted(groups.values(), key=len, reverse=True), facts)
+    if circumstances.retries and groups:
+        yield from _experiment(sorted(groups.values(), key=len, reverse=True), circumstances)
     for case in cases:
-        case.verdict = judge(case, facts.context)
+        case.verdict = judge(case, circumstances.context)
     for group in groups.values():
         model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
         for case in group:
@@ -40,19 +40,27 @@ def investigate(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
                 case.verdict = like(case, model)
 
 
-def _experiment(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
+def _experiment(groups: list[list[Case]], circumstances: Circumstances) -> Inquiry[None]:
     cases = [case for group in groups for case in group]
-    if facts.runs_whole:
-        times = 1 if len(cases) > MAX_EXPERIMENTED else facts.retries
+    if circumstances.runs_whole:
+        times = 1 if len(cases) > MAX_EXPERIMENTED else circumstances.retries
     else:
-        yield from _alone(groups, facts)
+        yield from _alone(groups, circumstances)
         yield from _with_other_hash_seeds(cases)
         # Twice if need be: a test that fails half the time would pass for order-dependent.
-        times = min(2, facts.retries) if facts.duration_ms < _WORTH_REPEATING_MS else 1
+        times = (
+            min(2, circumstances.retries) if circumstances.duration_ms < _WORTH_REPEATING_MS else 1
+        )
     for seeds in dict.fromkeys(case.seeds for case in cases):
-        yield from repeat([case for case in cases if case.seeds == seeds], facts, times=times)
-    unexplained = [c for c in cases if c.has_passed and not (c.rival or c.passed("same_order"))]
-    yield from _in_one_process([case for case in unexplained if not case.failures("alone")], facts)
+        yield from repeat(
+            [case for case in cases if case.seeds == seeds], circumstances, times=times
+        )
+    unexplained = [
+        c for c in cases if c.has_passed and not (c.competitor or c.passed("same_order"))
+    ]
+    yield from _in_one_process(
+        [case for case in unexplained if not case.failures("alone")], circumstances
+    )
     for case in unexplained:
         if case.depends_on_seeds and None not in case.seeds:
             only_hash = case.seeds._replace(hash=None)
@@ -61,22 +69,26 @@ def _experiment(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]
             )
 
 
-def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
+def _alone(groups: list[list[Case]], circumstances: Circumstances) -> Inquiry[None]:
     """In a mass failure one test stands for each group, the largest first."""
     is_mass_failure = sum(map(len, groups)) > MAX_EXPERIMENTED
-    budget_ms = facts.duration_ms if is_mass_failure else max(facts.duration_ms, _PATIENCE_MS)
+    budget_ms = (
+        circumstances.duration_ms
+        if is_mass_failure
+        else max(circumstances.duration_ms, _LEAST_BUDGET_MS)
+    )
     suspects = [case for group in groups for case in group]
     if is_mass_failure:
         suspects = [
             min(g, key=lambda case: case.outcome.duration_ms) for g in groups[:MAX_EXPERIMENTED]
         ]
     last_ms = 0.0
-    for attempt in range(1, facts.retries + 1):
+    for attempt in range(1, circumstances.retries + 1):
         backoff: int | None = attempt
         for place, case in enumerate(suspects):
             if case.passed("alone"):
                 continue
-            # Past the budget, only what nobody would do without goes on.
+            # Past the budget, only the essential experiments go on.
             is_needed = attempt == 1 and not (is_mass_failure and place)
             if not (is_needed or budget_ms > last_ms or (not place and not is_mass_failure)):
                 continue
@@ -91,24 +103,24 @@ def _alone(groups: list[list[Case]], facts: Circumstances) -> Inquiry[None]:
 def _with_other_hash_seeds(cases: list[Case]) -> Inquiry[None]:
     """One other seed fails by chance too often, where there is a sign that the seed matters."""
     suspects = [c for c in cases if c.attempts and not c.has_passed and c.may_depend_on_hashes]
-    budget_ms: float = _PATIENCE_MS
+    budget_ms: float = _LEAST_BUDGET_MS
     for case in suspects[:1]:
         seeds = case.seeds._replace(hash=None)
         for _ in range(_HASH_SEEDS_TRIED):
             if budget_ms > 0 and not case.has_passed:
                 trial = yield Experiment([case.outcome.target], seeds=seeds)
                 budget_ms -= trial.duration_ms
-                # Only a pass is news, and `retries` bounds the failures that a report lists.
+                # Only a pass is worth noting, and `retries` bounds the failures that a report lists.
                 if (outcome := trial.outcomes.get(case.outcome.key)) and not outcome.failed:
                     case.note(trial, "alone", seeds)
 
 
-def _in_one_process(cases: list[Case], facts: Circumstances) -> Inquiry[None]:
-    """Tells a test that suffers from those before it from one that suffers from those beside it."""
+def _in_one_process(cases: list[Case], circumstances: Circumstances) -> Inquiry[None]:
+    """Tells a test that earlier tests break from one that parallel tests break."""
     cases = [case for case in cases if case.error_info.ending != "timed_out"]
     for worker in {case.outcome.worker for case in cases}:
         own = {case.outcome.key: case for case in cases if case.outcome.worker == worker}
-        order = [outcome.target for outcome in facts.outcomes if outcome.worker == worker]
+        order = [outcome.target for outcome in circumstances.outcomes if outcome.worker == worker]
         last = max(place for place, test in enumerate(order) if test.key in own)
         seeds = own[order[last].key].seeds
         trial = yield Experiment(order[: last + 1], "same", seeds, serial=True)

@@ -46,7 +46,7 @@ def judge(case: Case, context: Context) -> Verdict:
         first = _real(
             case, "It failed again when the command was run again.", 0.9, fails_alone=True
         )
-    return _in_the_light_of_history(case, context, first)
+    return _with_history(case, context, first)
 
 
 def like(case: Case, model: Case) -> Verdict:
@@ -83,7 +83,7 @@ def _after_a_pass(case: Case, context: Context) -> Verdict:
             verdict = _real(case, "Since an edit, it passes only when it is given more time.", 0.85)
             advice = "Find what has slowed it, or raise the suite's timeout."
             return replace(verdict, suggestion=advice)
-    if case.rival or case.passed("same_order"):
+    if case.competitor or case.passed("same_order"):
         return _after_a_pass_in_the_same_job(case, context)
     if case.error_info.ending == "timed_out":
         verdict = _real(case, "It passes alone, but the suite runs out of time again.", 0.7)
@@ -95,7 +95,7 @@ def _after_a_pass(case: Case, context: Context) -> Verdict:
         if past.is_new and case.has_recurred:
             return intermittent(case, context, "it has both passed and failed alone")
         return _flaky(case, context, "It has both passed and failed alone, with nothing changed.")
-    return _suffers_from_others(case)
+    return _depends_on_others(case)
 
 
 def _after_a_pass_in_the_same_job(case: Case, context: Context) -> Verdict:
@@ -103,11 +103,11 @@ def _after_a_pass_in_the_same_job(case: Case, context: Context) -> Verdict:
     if past.is_new and case.has_recurred:
         failures = 1 + sum(bool(attempt.outcome.failed) for attempt in case.attempts)
         proof = f"it failed in {failures} of {1 + len(case.attempts)} runs"
-        proof += f", and {case.rival} in another" if case.rival else ""
+        proof += f", and {case.competitor} in another" if case.competitor else ""
         proof += ", and in an earlier one" if past.has_failed_since else ""
         return replace(intermittent(case, context, proof), needs_others=not case.failures("alone"))
-    if case.rival:
-        return _takes_turns(case)
+    if case.competitor:
+        return _fails_alternately(case)
     proof = "It failed, and then passed when the same order was run again."
     if past.is_listed:
         proof = "It failed, and then passed in a rerun; `known_flaky` lists it."
@@ -116,8 +116,8 @@ def _after_a_pass_in_the_same_job(case: Case, context: Context) -> Verdict:
     return _flaky(case, context, proof, tolerated=True)
 
 
-def _takes_turns(case: Case) -> Verdict:
-    reason = f"It passed in a rerun, but every rerun had a failure, such as {case.rival}."
+def _fails_alternately(case: Case) -> Verdict:
+    reason = f"It passed in a rerun, but every rerun had a failure, such as {case.competitor}."
     advice = "Look for a file, port or database that these tests share."
     return replace(_real(case, reason, 0.7), suggestion=advice, needs_others=True)
 
@@ -142,7 +142,7 @@ def _seed_dependent(case: Case) -> Verdict:
     )
 
 
-def _suffers_from_others(case: Case) -> Verdict:
+def _depends_on_others(case: Case) -> Verdict:
     """It passes alone, and fails whenever its job is repeated."""
     confidence = 0.9 if case.failures("same_order") > 1 else 0.8
     if case.passes_serially:
@@ -163,7 +163,7 @@ def _suffers_from_others(case: Case) -> Verdict:
     )
 
 
-def _in_the_light_of_history(case: Case, context: Context, so_far: Verdict) -> Verdict:
+def _with_history(case: Case, context: Context, so_far: Verdict) -> Verdict:
     past = case.past
     if past.passed_on_same_inputs and past.passed_in_other_company and case.attempts:
         return Verdict(

@@ -12,43 +12,43 @@ GLIMPSE_BUDGET_MS = 5000  # for a failure that only a likely run saw
 _FEW = 4
 
 
-def repeat(cases: list[Case], facts: Circumstances, *, times: int) -> Inquiry[None]:
+def repeat(cases: list[Case], circumstances: Circumstances, *, times: int) -> Inquiry[None]:
     """`cases` are those of one run that share their seeds. `times` is for an ordinary failure."""
-    repeats = _Repeats(cases, facts)
+    repeats = _Repeats(cases, circumstances)
     for attempt in range(1, times + 1):
-        suspects = [case for case in cases if facts.runs_whole or case.has_passed]
-        if all(case.passed("same_order") for case in suspects) and not repeats.rivals:
+        suspects = [case for case in cases if circumstances.runs_whole or case.has_passed]
+        if all(case.passed("same_order") for case in suspects) and not repeats.competitors:
             break
-        yield from repeats.run(suspects, backoff=attempt if facts.runs_whole else None)
+        yield from repeats.run(suspects, backoff=attempt if circumstances.runs_whole else None)
     yield from repeats.until_listed_tests_pass()
     yield from repeats.until_new_failures_recur()
-    rivals = repeats.rivals
+    competitors = repeats.competitors
     for case in cases:
         if case.passed("same_order") and not case.past.is_known_flaky:
-            case.rival = next((key for key in rivals if key != case.outcome.key), None)
+            case.competitor = next((key for key in competitors if key != case.outcome.key), None)
 
 
 class _Repeats:
-    def __init__(self, cases: list[Case], facts: Circumstances) -> None:
+    def __init__(self, cases: list[Case], circumstances: Circumstances) -> None:
         self._cases = cases
-        self._facts = facts
-        self._passed_at_first = {o.key for o in facts.outcomes if o.passed and not o.failed}
+        self._facts = circumstances
+        self._passed_at_first = {o.key for o in circumstances.outcomes if o.passed and not o.failed}
         self._failures: list[list[Outcome]] = []  # of each repeat
-        self._last_ms = facts.duration_ms
+        self._last_ms = circumstances.duration_ms
         self._left_ms: float = BUDGET_MS
 
     @property
-    def rivals(self) -> list[str]:
+    def competitors(self) -> list[str]:
         """Tests that failed in turn, if no repeat was free of them all.
 
         Tests that share a file or a port can each pass a rerun while the command never does.
         """
-        unsteady = self._passed_at_first | {
+        unstable = self._passed_at_first | {
             case.outcome.key for case in self._cases if case.passed("same_order")
         }
         past = self._facts.context.past
         turns = [
-            [each.key for each in failed if each.key in unsteady and not past(each).is_known_flaky]
+            [each.key for each in failed if each.key in unstable and not past(each).is_known_flaky]
             for failed in self._failures
         ]
         return [key for turn in turns for key in turn] if all(turns) else []
@@ -78,10 +78,10 @@ class _Repeats:
         One that is seen to pass alone gets a few repeats, however long they take.
         """
         while listed := [c for c in self._cases if c.past.is_listed and not c.passed("same_order")]:
-            has_hope = any(case.has_passed for case in listed) or self._facts.runs_whole
-            if self._affordable(listed) or (has_hope and len(self._failures) < _FEW):
-                yield from self._spend(listed, Seeds())
-            elif has_hope or not (yield from self._alone(listed, Seeds())):
+            may_pass = any(case.has_passed for case in listed) or self._facts.runs_whole
+            if self._within_budget(listed) or (may_pass and len(self._failures) < _FEW):
+                yield from self._run_on_budget(listed, Seeds())
+            elif may_pass or not (yield from self._alone(listed, Seeds())):
                 return
 
     def until_new_failures_recur(self) -> Inquiry[None]:
@@ -91,8 +91,8 @@ class _Repeats:
             if case.past.is_new and case.passed("same_order") and not case.has_recurred
         ]:
             quick = [case for case in suspects if case.passed("alone")]
-            if self._affordable(suspects):
-                trial = yield from self._spend(suspects)
+            if self._within_budget(suspects):
+                trial = yield from self._run_on_budget(suspects)
                 self._note_new_failures(suspects, trial)
             elif not (yield from self._alone(quick, suspects[0].seeds)):
                 return
@@ -108,17 +108,17 @@ class _Repeats:
 
     def _note_new_failures(self, suspects: list[Case], trial: Trial) -> None:
         for other in trial.outcomes.values():
-            is_news = other.failed and other.key in self._passed_at_first
-            if is_news and self._facts.context.past(other).is_new:
+            is_new_failure = other.failed and other.key in self._passed_at_first
+            if is_new_failure and self._facts.context.past(other).is_new:
                 for case in suspects:
-                    case.has_recurred, case.rival = True, other.key
+                    case.has_recurred, case.competitor = True, other.key
 
-    def _spend(self, suspects: list[Case], seeds: Seeds | None = None) -> Inquiry[Trial]:
+    def _run_on_budget(self, suspects: list[Case], seeds: Seeds | None = None) -> Inquiry[Trial]:
         trial = yield from self.run(suspects, seeds=seeds)
         self._left_ms -= trial.duration_ms
         return trial
 
-    def _affordable(self, cases: list[Case]) -> list[Case]:
+    def _within_budget(self, cases: list[Case]) -> list[Case]:
         has_time = self._last_ms <= self._left_ms and len(self._failures) < RERUNS
         return [case for case in cases if has_time and len(case.attempts) < RERUNS]
 

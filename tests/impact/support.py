@@ -50,7 +50,7 @@ class Watched:
         return self.settle()
 
     def trial(self, changes: Changes) -> Verdict:
-        """Save, and then undo: standing failures widen the next run, which would hide a miss."""
+        """Save, and then undo: known failures widen the next run, which would hide a miss."""
         paths = {path: self.project.root / path for path in changes}
         before = {path: file.read_text() if file.exists() else None for path, file in paths.items()}
         verdict = self.save(changes)

@@ -117,7 +117,7 @@ def test_the_verdict_is_that_of_a_cold_run(make_project: Callable[..., Project])
             failed = watched.save(changes).failed
             assert failed == cold_failures(project), (changes, texts)
             outcomes.add(frozenset(failed))
-            if failed:  # standing failures widen the next run, which would hide a miss
+            if failed:  # known failures widen the next run, which would hide a miss
                 assert watched.save({path: texts.get(path) for path in changes}).failed == set()
             else:
                 texts = {path: text for path, text in (texts | changes).items() if text is not None}

@@ -58,7 +58,7 @@ class Layout:
         return None
 
 
-def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> SuiteIndex:
+def index_of(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> SuiteIndex:
     return SuiteIndex(
         layout=Layout(isolates),
         directory=".",
@@ -73,14 +73,14 @@ def knowing(*, outdated: tuple[str, ...] = (), isolates: bool = True) -> SuiteIn
     )
 
 
-def selected(change: str, known: SuiteIndex, project: Contents = PROJECT) -> Selection:
+def selected(change: str, index: SuiteIndex, project: Contents = PROJECT) -> Selection:
     """`+path` is added, `-path` deleted, and a bare path modified."""
     path = change.lstrip("+-")
     with graph_of(project) as (graph, tree):
         before = dict(tree.digests)
         tree.put(path, None if change[0] == "-" else f"{project.get(path, '')}\n")
         graph.update(tree.digests)
-        return reach([unseen_edit(path, before, tree.digests)], lambda: graph, known)
+        return reach([unseen_edit(path, before, tree.digests)], lambda: graph, index)
 
 
 def names(selection: Selection) -> str:
@@ -112,38 +112,38 @@ def names(selection: Selection) -> str:
         ("plugin.ts", WHOLE),
     ],
 )
-def test_a_change_selects_what_can_feel_it(change: str, expected: str) -> None:
-    assert names(selected(change, knowing())) == expected
+def test_a_change_selects_what_it_affects(change: str, expected: str) -> None:
+    assert names(selected(change, index_of())) == expected
 
 
-@pytest.mark.parametrize("known", [knowing(outdated=(*USAGE,)), knowing(isolates=False)])
-def test_without_current_observations_every_possible_import_counts(known: SuiteIndex) -> None:
-    selection = selected("lazy.ts", known)
+@pytest.mark.parametrize("index", [index_of(outdated=(*USAGE,)), index_of(isolates=False)])
+def test_without_current_observations_every_possible_import_counts(index: SuiteIndex) -> None:
+    selection = selected("lazy.ts", index)
     assert names(selection) == "alias cart mocking"
     assert "cannot resolve '$lib/aliased'" in selection.files["alias.test.ts"]
 
 
 def test_data_selects_the_files_whose_reads_are_out_of_date() -> None:
-    assert "mocking" in names(selected("rates.json", knowing(outdated=("mocking.test.ts",))))
+    assert "mocking" in names(selected("rates.json", index_of(outdated=("mocking.test.ts",))))
 
 
 def test_the_config_of_a_demo_counts_only_if_the_runner_loads_it() -> None:
     project = {**PROJECT, "demo/vite.config.ts": "import '../cart'"}
-    assert names(selected("cart.ts", knowing(), project)) == "cart mocking"
-    loading = replace(knowing(), usage=USAGE | {SESSION: Usage(modules={"demo/vite.config.ts"})})
+    assert names(selected("cart.ts", index_of(), project)) == "cart mocking"
+    loading = replace(index_of(), usage=USAGE | {SESSION: Usage(modules={"demo/vite.config.ts"})})
     assert names(selected("cart.ts", loading, project)) == WHOLE
 
 
-def test_a_manifest_in_another_suites_package_settles_everything() -> None:
-    known = replace(knowing(), belongs_elsewhere=lambda path: True)
+def test_a_manifest_in_another_suites_package_reason_to_run_all() -> None:
+    index = replace(index_of(), belongs_elsewhere=lambda path: True)
     project = {**PROJECT, "lib/package.json": "{}", "lib/tsconfig.json": "{}", "lib/a.json": "{}"}
-    found = [names(selected(path, known, project)) for path in project if path.startswith("lib/")]
+    found = [names(selected(path, index, project)) for path in project if path.startswith("lib/")]
     assert found == [WHOLE, WHOLE, ""]
 
 
 def test_a_new_file_may_hold_tests_where_the_runner_has_no_globs() -> None:
-    assert names(selected("+check.ts", knowing())) == "alias"
-    assert names(selected("+check.ts", replace(knowing(), patterns=[]))) == "alias check"
+    assert names(selected("+check.ts", index_of())) == "alias"
+    assert names(selected("+check.ts", replace(index_of(), patterns=[]))) == "alias check"
 
 
 @pytest.mark.parametrize(
@@ -156,33 +156,33 @@ def test_a_body_with_a_written_type_is_hidden_from_type_checks(
     text = "export function f(): number { return 1 }\nexport const g = () => 3"
     project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "types.ts": text}
     project |= {"mocking.test.ts": "", "alias.test.ts": ""}
-    known = replace(knowing(), usage={**USAGE, "mocking.test.ts": Usage()})
+    index = replace(index_of(), usage={**USAGE, "mocking.test.ts": Usage()})
     edit = JavaScript().compare("types.ts", text.encode(), "", text.replace(old, new).encode())
     with graph_of(project) as (graph, _):
-        assert names(reach([edit], lambda: graph, known)) == expected
+        assert names(reach([edit], lambda: graph, index)) == expected
 
 
 def test_a_module_that_gains_tests_of_its_own_is_selected() -> None:
     project = {**PROJECT, "own.ts": "if (import.meta.vitest) {}"}
-    assert names(selected("own.ts", knowing(), project)) == "own"
+    assert names(selected("own.ts", index_of(), project)) == "own"
 
 
-def test_a_module_behind_its_stand_in_is_not_loaded() -> None:
+def test_a_module_behind_its_manual_mock_is_not_loaded() -> None:
     mocking = {"mocking.test.ts": "import './cart'; vi.mock('./tax')", "__mocks__/tax.ts": ""}
-    assert names(selected("tax.ts", knowing(), {**PROJECT, **mocking})) == "cart"
-    assert names(selected("__mocks__/tax.ts", knowing(), {**PROJECT, **mocking})) == "mocking"
+    assert names(selected("tax.ts", index_of(), {**PROJECT, **mocking})) == "cart"
+    assert names(selected("__mocks__/tax.ts", index_of(), {**PROJECT, **mocking})) == "mocking"
 
 
 def test_types_count_where_they_are_checked() -> None:
     project = {**PROJECT, "package.json": {"devDependencies": {"ts-jest": "29"}}, "env.d.ts": ""}
-    assert names(selected("types.ts", knowing(), project)) == "cart mocking"
-    assert names(selected("types.ts", knowing(isolates=False), project)) == "alias cart mocking"
-    assert names(selected("env.d.ts", knowing(), project)) == WHOLE
+    assert names(selected("types.ts", index_of(), project)) == "cart mocking"
+    assert names(selected("types.ts", index_of(isolates=False), project)) == "alias cart mocking"
+    assert names(selected("env.d.ts", index_of(), project)) == WHOLE
 
 
-def test_a_likely_run_aims_at_loaders_with_no_traces() -> None:
+def test_a_likely_run_prioritizes_loaders_with_no_traces() -> None:
     with graph_of(PROJECT) as (graph, tree):
-        prioritize = Prioritizer(Traces(), {}, lambda: graph, knowing())
+        prioritize = Prioritizer(Traces(), {}, lambda: graph, index_of())
         for path, file in {"tax.ts": "cart.test.ts", "aliased.ts": "alias.test.ts"}.items():
             prioritized = prioritize.at([unseen_edit(path, tree.digests, tree.digests)])
             assert [target.file for target in prioritized] == [file]
@@ -193,8 +193,8 @@ def test_names_tell_apart_files_that_are_equally_near() -> None:
     project = {"utils.ts": "", "index.ts": "import './utils'"} | dict.fromkeys(
         tests, "import './index'"
     )
-    known = replace(knowing(), test_files=set(tests), usage={})
+    index = replace(index_of(), test_files=set(tests), usage={})
     with graph_of(project) as (graph, tree):
         edit = replace(unseen_edit("utils.ts", tree.digests, tree.digests), functions=("hasSlash",))
-        prioritized = Prioritizer(Traces(), {}, lambda: graph, known).at([edit])
+        prioritized = Prioritizer(Traces(), {}, lambda: graph, index).at([edit])
     assert [target.file.partition(".")[0] for target in prioritized][:2] == ["utilities", "slashes"]

@@ -33,9 +33,9 @@ def test_a_file_that_may_load_more_by_now_is_selected_by_the_graph(project: Proj
     assert affected("lazy.js") == []
 
     project.replace("switch.js", "false", "true")
-    assert affected("lazy.js") == [CHECK], "the edit is not booked"
+    assert affected("lazy.js") == [CHECK], "the edit is not enqueued"
     assert project.run("unused.js")["summary"]["passed"] == 0
-    assert affected("lazy.js") == [CHECK], "its run is still owed"
+    assert affected("lazy.js") == [CHECK], "its run is still pending"
 
     outage = project.root.parent / "outage"
     outage.touch()

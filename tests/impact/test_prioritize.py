@@ -9,7 +9,7 @@ from mouse.impact.traces import Traces
 from mouse.model.records import Record
 from mouse.runners.pytest.layout import PytestLayout
 from tests.impact.test_compare import compared
-from tests.impact.test_isolated import knowing
+from tests.impact.test_isolated import index_of
 from tests.impact.test_javascript import graph_of
 
 SOURCE = """
@@ -44,10 +44,10 @@ def test_only_callers_run_if_only_they_can_tell(
     calls = {f"test_shop.py::test_{name}": [f"{path}::{name}"] for name in ("tax", "total")}
     counts = {"passed": 1, "failed": 0, "skipped": 0, "duration_ms": 1}
     records = {key: Record(test_id=key, key=key, file="test_shop.py", **counts) for key in calls}
-    known = replace(
-        knowing(isolates=False), layout=PytestLayout("."), patterns=[], test_files={"test_shop.py"}
+    index = replace(
+        index_of(isolates=False), layout=PytestLayout("."), patterns=[], test_files={"test_shop.py"}
     )
     edit = replace(compared(SOURCE.encode(), SOURCE.replace(old, new).encode()), path=path)
     with graph_of({path: SOURCE, "test_shop.py": "import shop"}) as (graph, _):
-        prioritized = Prioritizer(Traces(calls.items()), records, lambda: graph, known).at([edit])
+        prioritized = Prioritizer(Traces(calls.items()), records, lambda: graph, index).at([edit])
     assert {target.key for target in prioritized} == expected

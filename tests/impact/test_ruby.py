@@ -52,7 +52,7 @@ def selected(
 ) -> str:
     project = PROJECT | others
     tests = {file: Usage() for file in project if file.endswith(".spec.rb")}
-    known = SuiteIndex(
+    index = SuiteIndex(
         layout=RubyLayout(),
         directory=".",
         patterns=[],
@@ -64,7 +64,7 @@ def selected(
         belongs_elsewhere=lambda path: False,
     )
     if "cart" in usage:
-        known = replace(known, usage={**known.usage, "cart.spec.rb": usage["cart"]})
+        index = replace(index, usage={**index.usage, "cart.spec.rb": usage["cart"]})
     new = project[path].replace(*change) if isinstance(change, tuple) else change
     with graph_of(project) as (graph, tree):
         before = dict(tree.digests)
@@ -73,7 +73,7 @@ def selected(
         edit = unseen_edit(path, before, tree.digests)
         if new and path in project:
             edit = Ruby().compare(path, project[path].encode(), "", new.encode())
-        return names(reach([edit], lambda: graph, known))
+        return names(reach([edit], lambda: graph, index))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_an_edit_reaches_those_who_require_or_mention_it(path, change, expected)
     assert selected(path, change, {}) == expected
 
 
-def test_taking_an_effect_away_settles_everything() -> None:
+def test_taking_an_effect_away_reason_to_run_all() -> None:
     others = {"lib/tax.rb": "$rate = 1\n" + model("Tax")}
 
     assert selected("lib/tax.rb", ("$rate = 1", ""), others) == WHOLE
@@ -114,7 +114,7 @@ def test_reflection_can_come_by_any_class() -> None:
 @pytest.mark.parametrize(
     "loading", ["Zeitwerk::Loader.new", "Class.new(Rails::Application)", 'require "a/#{name}"']
 )
-def test_autoloading_settles_everything_but_for_an_edit_to_a_test(loading: str) -> None:
+def test_autoloading_reason_to_run_all_but_for_an_edit_to_a_test(loading: str) -> None:
     others = {"lib/user.rb": model("User", loading)}
 
     assert selected("lib/tax.rb", BODY, others) == WHOLE

@@ -60,7 +60,7 @@ def test_a_failure_stays_with_true_lines_and_leaves_for_good(project: Project) -
     assert counts(project.wait()) == (1, 0, 0)
 
 
-def test_an_interrupted_run_is_still_owed(project: Project, tmp_path: Path) -> None:
+def test_an_interrupted_run_is_still_pending(project: Project, tmp_path: Path) -> None:
     gate, arrived = tmp_path / "gate", tmp_path / "arrived"
     slow = f"""
         import app, os, time

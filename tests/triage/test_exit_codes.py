@@ -3,7 +3,7 @@
 from tests.harness import Project, failed_ids
 
 
-def test_a_failure_of_the_command_stands_until_a_full_run_passes(project: Project):
+def test_a_failure_of_the_command_persists_until_a_full_run_passes(project: Project):
     project.write(
         {
             "conftest.py": """

@@ -46,10 +46,10 @@ def perform(inquiry: Inquiry, answer: Callable[[Experiment], list[Outcome]], too
 
 def triage(outcomes: list[Outcome], retries: int, answer, duration_ms: float = 1000):
     cases = [Case(each, each.error_info) for each in outcomes if each.error_info]
-    facts = Circumstances(
+    circumstances = Circumstances(
         outcomes=outcomes, duration_ms=duration_ms, retries=retries, seed=None, context=NoHistory()
     )
-    return cases, perform(investigate(cases, facts), answer)[1]
+    return cases, perform(investigate(cases, circumstances), answer)[1]
 
 
 @seeded

@@ -56,7 +56,7 @@ def is_held(report: dict) -> bool:
     return report["status"] == "fail" and len(reasons) == 1 and SINCE in reasons[0]
 
 
-def test_a_new_intermittent_failure_stands_until_ten_straight_passes(project, fate):
+def test_a_new_intermittent_failure_persists_until_ten_straight_passes(project, fate):
     commit(project)
     regress(project)
     fate.write_text("F..F")
@@ -101,7 +101,7 @@ def test_a_test_that_was_flaky_before_the_edit_is_tolerated(project, fate):
         project.replace("lib.py", "return ", "return 1 and ")
 
 
-def test_a_failure_that_depends_on_the_hash_seed_stands_with_that_seed(project: Project):
+def test_a_failure_that_depends_on_the_hash_seed_persists_with_that_seed(project: Project):
     names = "'ab', 'cd', 'ef', 'gh', 'ij', 'kl', 'mn', 'op', 'qr', 'st', 'uv', 'wx'"
     project.write(
         {

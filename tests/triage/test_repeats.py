@@ -44,7 +44,7 @@ def triage(
         return [o for o in results(failing(experiment)) if not asked or o.target in asked]
 
     cases = [Case(each, each.error_info) for each in results(first) if each.error_info]
-    facts = Circumstances(
+    circumstances = Circumstances(
         outcomes=results(first),
         duration_ms=took_ms,
         retries=2,
@@ -52,7 +52,7 @@ def triage(
         hash_seed=SEEDS.hash,
         context=History(past),
     )
-    experiments = perform(investigate(cases, facts), answer, took_ms)[1]
+    experiments = perform(investigate(cases, circumstances), answer, took_ms)[1]
     return cases[0].verdict, experiments
 
 

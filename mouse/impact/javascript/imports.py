@@ -25,7 +25,7 @@ class Way(StrEnum):
     MAY_LOAD = auto()  # `import()`, or a statement that a compiler may drop
     TYPES = auto()
     LOCATES = auto()  # a URL: one file, by its exact name
-    MOCKS = auto()  # with the module's stand-in in `__mocks__`, or else by its shape
+    MOCKS = auto()  # with the module's manual mock in `__mocks__`, or else by its shape
     REPLACES = auto()  # with a factory
     COMPUTES = auto()  # what follows is the call, and no specifier
 

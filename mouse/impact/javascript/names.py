@@ -35,7 +35,7 @@ def sources_in(folder: str) -> str:
     return f"sources:{folder}"
 
 
-def stand_in(base_or_package: str) -> str:
+def manual_mock(base_or_package: str) -> str:
     return f"mock:{base_or_package}"
 
 
@@ -53,7 +53,7 @@ def names_of(path: str) -> Iterator[str]:
         elif folder == MOCKS_FOLDER:
             beside, package = folders[:depth] + folders[depth + 1 :], folders[depth + 1 :]
             for mocked in (beside, package):
-                yield from map(stand_in, _bases_of("/".join(mocked)))
+                yield from map(manual_mock, _bases_of("/".join(mocked)))
 
 
 def exists(base: str, files: Snapshot) -> bool:

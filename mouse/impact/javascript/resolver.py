@@ -71,10 +71,10 @@ class JavaScriptResolver(Resolver):
             elif way is Way.LOCATES:
                 ties.setdefault(names.exactly(joined(folder, unquote(specifier))), Tie.POSSIBLE)
             else:
-                modules, stand_ins, is_found = self._resolved(folder, _QUERY.sub("", specifier))
+                modules, manual_mocks, is_found = self._resolved(folder, _QUERY.sub("", specifier))
                 tie = _TIES.get(way, Tie.CERTAIN)
                 mocked = tie if way is Way.MOCKS else min(tie, Tie.POSSIBLE)
-                for group, strength in ((modules, tie), (stand_ins, mocked)):
+                for group, strength in ((modules, tie), (manual_mocks, mocked)):
                     ties.update({name: max(strength, ties.get(name, strength)) for name in group})
                 if way in (Way.MOCKS, Way.REPLACES):  # one that is mocked by its shape is seen
                     replaced.update(modules)
@@ -89,7 +89,7 @@ class JavaScriptResolver(Resolver):
         )
 
     def _resolve(self, folder: str, specifier: str) -> tuple[list[str], list[str], bool]:
-        """The names of the module and of its stand-ins, and whether it is known what it is."""
+        """The names of the module and of its manual mocks, and whether it is known what it is."""
         bases: list[str] = []
         sources: list[str] = []
         if specifier.partition("/")[0] in (".", ".."):
@@ -97,8 +97,8 @@ class JavaScriptResolver(Resolver):
             is_found = self._any_exists(bases)
         else:
             is_found = self._look_up(folder, specifier, bases, sources)
-        stand_ins = map(names.stand_in, [*bases, specifier.removeprefix("node:")])
-        return [*map(names.module, bases), *sources], list(stand_ins), is_found
+        manual_mocks = map(names.manual_mock, [*bases, specifier.removeprefix("node:")])
+        return [*map(names.module, bases), *sources], list(manual_mocks), is_found
 
     def _look_up(self, folder: str, specifier: str, bases: list[str], sources: list[str]) -> bool:
         """A bare specifier. Every place that is tried is noted, since a file may appear there."""

@@ -17,25 +17,25 @@ from mouse.model.outcomes import SESSION
 from mouse.model.suite_index import SuiteIndex
 
 
-def reach_ruby(edits: list[Edit], graph: Graph, known: SuiteIndex) -> Selection:
-    new_tests = [edit.path for edit in edits if known.is_test_file(edit.path)]
-    tests = known.test_files.union(new_tests)
-    required = graph.dependencies([*tests, *_loaded_by_the_session(known)])
-    live = {path for path in (*required, *known.loaders, *tests) if path in graph.scans}
+def reach_ruby(edits: list[Edit], graph: Graph, index: SuiteIndex) -> Selection:
+    new_tests = [edit.path for edit in edits if index.is_test_file(edit.path)]
+    tests = index.test_files.union(new_tests)
+    required = graph.dependencies([*tests, *_loaded_by_the_session(index)])
+    live = {path for path in (*required, *index.loaders, *tests) if path in graph.scans}
     if sources := [edit.path for edit in edits if edit.path not in tests]:
         for path in sorted(live):
-            if manner := _unseen_loading(path, graph, required):
-                return Selection(whole=f"{path} {manner}, so any test may use {sources[0]}")
+            if how := _unseen_loading(path, graph, required):
+                return Selection(whole=f"{path} {how}, so any test may use {sources[0]}")
     edits = [edit for edit in edits if edit.path in live or edit.path in tests]
     for edit in edits:
-        if not (edit.is_contained or _only_adds_tests(edit, graph, known)):
+        if not (edit.is_contained or _only_adds_tests(edit, graph, index)):
             return Selection(whole=f"{edit.path} may have changed what all test files share")
     routes = _users([edit.path for edit in edits], graph, live)
     for path in routes:
-        if power := _power(path, graph, known):
+        if effect := _wider_effect(path, graph, index):
             source = chain(routes, path)[-1]
             subject = path if source == path else f"{source} is used by {path}, which"
-            return Selection(whole=f"{subject} {power}")
+            return Selection(whole=f"{subject} {effect}")
     return Selection(
         files={
             path: " -> ".join(chain(routes, path)) if through else "it was modified"
@@ -45,8 +45,8 @@ def reach_ruby(edits: list[Edit], graph: Graph, known: SuiteIndex) -> Selection:
     )
 
 
-def _loaded_by_the_session(known: SuiteIndex) -> Collection[str]:
-    return known.usage[SESSION].modules if SESSION in known.usage else ()
+def _loaded_by_the_session(index: SuiteIndex) -> Collection[str]:
+    return index.usage[SESSION].modules if SESSION in index.usage else ()
 
 
 def _unseen_loading(path: str, graph: Graph, required: Routes) -> str | None:
@@ -57,8 +57,8 @@ def _unseen_loading(path: str, graph: Graph, required: Routes) -> str | None:
     return None if path in required else "is loaded where no `require` explains it"
 
 
-def _power(path: str, graph: Graph, known: SuiteIndex) -> str | None:
-    if SESSION in known.loaders.get(path, ()):
+def _wider_effect(path: str, graph: Graph, index: SuiteIndex) -> str | None:
+    if SESSION in index.loaders.get(path, ()):
         return "is loaded before the tests, or reopens a class that is not the project's"
     scan = graph.scans[path]
     if scan.has_global_hooks or scan.imports_anything:
@@ -66,12 +66,12 @@ def _power(path: str, graph: Graph, known: SuiteIndex) -> str | None:
     return None
 
 
-def _only_adds_tests(edit: Edit, graph: Graph, known: SuiteIndex) -> bool:
+def _only_adds_tests(edit: Edit, graph: Graph, index: SuiteIndex) -> bool:
     """A new test file that requires nothing which the others did not."""
     scan = graph.scans.get(edit.path)
     if edit.kind != "added" or not scan or not requires.defines_only_tests(scan):
         return False
-    observed = known.usage.keys() & known.test_files & graph.scans.keys() - {edit.path}
+    observed = index.usage.keys() & index.test_files & graph.scans.keys() - {edit.path}
     usual = (entries_of(graph.scans[path], REQUIRES) for path in observed)
     return entries_of(scan, REQUIRES) <= set[str]().union(*usual)
 
