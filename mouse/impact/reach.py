@@ -153,10 +153,9 @@ def _through_imports(sources: list[str], graph: ImportGraph, index: SuiteIndex) 
     if loaded := _loaded_dynamically(routes, graph, index):
         return Selection(whole=f"{_describe(routes, loaded)}, which is loaded dynamically")
     if modules:
+        import_nothing = getattr(index.layout, "tests_import_nothing", False)
         for file in index.test_files:
-            # A feature imports nothing: its steps do, and they are set-up files.
-            has_known_imports = language_of(file) or file.endswith(".feature")
-            if not (has_known_imports and index.is_named_as_test(file)):
+            if not ((import_nothing or language_of(file)) and index.is_named_as_test(file)):
                 files.setdefault(file, "Mouse cannot see what its tests import")
     return Selection(files=files)
 

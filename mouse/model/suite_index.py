@@ -12,7 +12,8 @@ from mouse.model.outcomes import SESSION, Usage
 class Layout(Protocol):
     """A runner's conventions.
 
-    One whose tests' reads cannot be observed also has `observes_reads = False`.
+    One whose tests' reads cannot be observed also has `observes_reads = False`. One whose
+    test files reach code only through set-up files has `tests_import_nothing = True`.
     """
 
     @property

@@ -183,7 +183,9 @@ def test_exactly_the_tests_that_link_a_changed_unit_are_reached(
         ("tool/main.go", []),
     ],
 )
-def test_a_likely_run_prioritizes_by_name_and_then_by_folder(path: str, prioritized: list[str]) -> None:
+def test_a_likely_run_prioritizes_by_name_and_then_by_folder(
+    path: str, prioritized: list[str]
+) -> None:
     known = index([], test_files={"cart/line_test.go", "cart/total_test.go", "x/total_test.go"})
 
     assert [test.key for test in prioritize_units([edit(path)], known)] == prioritized
