@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mouse.project.digests import digest_of
 from mouse.project.ignore import NEVER_TRACKED
 from mouse.project.paths import is_under
-from mouse.runners.jvm import SUFFIXES
+from mouse.runners.jvm.suffixes import SUFFIXES
 
 _TEST_FOLDER = re.compile(r"(^|/)src/(test|[a-z]\w*Test)/")
 _TEST_NAME = re.compile(r"Test\w*|\w*(Tests?|TestCase|Spec|IT)")

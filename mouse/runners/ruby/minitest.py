@@ -2,25 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
-from mouse.runners.reading import text_of
+from mouse.runners.ruby.frameworks import TEST_FILE, has_minitest_specs, uses_minitest
 from mouse.runners.ruby.project import Command, tests_by_project
 from mouse.runners.ruby.rakefile import has_only_rspec_tasks, minitest_task
+from mouse.runners.ruby.rspec import RSpecRunner
 from mouse.runners.ruby.runner import RubyRunner
 
-_TEST_FILE = re.compile(r"(^|/)((test|spec)_(?!helpers?\.rb)[^/]*|[^/]*_(test|spec))\.rb$")
 _FOLDERS = ("test", "tests", "spec")
-_MINITEST = re.compile(r"""^[^#\n]*(require\W+(m(ini|axi)test|rails/test_help)|Minitest::)""", re.M)
-_ANOTHER = re.compile(r"""^[^#\n]*(\bRSpec\.|Test::Unit::TestCase)""", re.M)
-_HELPERS = ("test_helper.rb", "helper.rb", "spec_helper.rb", "minitest_helper.rb")
-_FILES_READ = 5
 
 
 class MinitestRunner(RubyRunner):
@@ -29,8 +24,7 @@ class MinitestRunner(RubyRunner):
     def usual_words(self) -> list[str]:
         if task := minitest_task(self.folder):
             return ["rake", task]
-        specs = list(islice(_tests_in(self.folder / "spec"), _FILES_READ))
-        has_specs = bool(specs) and uses_minitest(self.folder, ".", specs)
+        has_specs = has_minitest_specs(self.folder)
         folders = [f for f in _FOLDERS if (self.folder / f).is_dir() and (f != "spec" or has_specs)]
         files = f"{{{','.join(folders or ['test'])}}}/**/{{test_*,spec_*,*_test,*_spec}}.rb"
         script = (
@@ -40,7 +34,7 @@ class MinitestRunner(RubyRunner):
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         directory = self.context.suite.directory
-        if not (is_under(path, directory) and _TEST_FILE.search(path)):
+        if not (is_under(path, directory) and TEST_FILE.search(path)):
             return False
         top = os.path.relpath(path, directory).partition("/")[0]
         return top in _FOLDERS and (top != "spec" or not (self.folder / ".rspec").exists())
@@ -68,23 +62,8 @@ class MinitestRunner(RubyRunner):
         return self.context.mask(self.context.from_the_root(command.typed(arguments)))
 
 
-def _tests_in(top: Path) -> Iterator[str]:
-    """Lazily, since the first few tell which tool they are for."""
-    for folder, folders, names in os.walk(top):
-        folders.sort()
-        yield from (f"{folder}/{name}" for name in sorted(names) if _TEST_FILE.search(name))
-
-
 def _escaped(name: str) -> str:
     return re.sub(r"[^\w:#\x80-\U0010ffff]", lambda char: f"\\x{ord(char[0]):02x}", name)
-
-
-def uses_minitest(root: Path, home: str, tests: list[str]) -> bool:
-    """By a few of these tests and their helpers: RSpec and test-unit name their files alike."""
-    tops = {os.path.relpath(root / path, root / home).partition("/")[0] for path in tests}
-    helpers = (root / home / top / name for top in sorted(tops) for name in _HELPERS)
-    texts = [*map(text_of, [*helpers, *(root / path for path in sorted(tests)[:_FILES_READ])])]
-    return any(map(_MINITEST.search, texts)) and not any(map(_ANOTHER.search, texts))
 
 
 def _detect(root: Path, files: Snapshot) -> list[str]:
@@ -98,13 +77,13 @@ def _detect(root: Path, files: Snapshot) -> list[str]:
 
 
 def _is_test_or_helper(path: str) -> bool:
-    return bool(_TEST_FILE.search(path)) or path.endswith("/test_helper.rb")
+    return bool(TEST_FILE.search(path)) or path.endswith("/test_helper.rb")
 
 
 def _recognises(line: str) -> bool:
     command = Command.of(line)
     if command.program == "ruby":
-        return any("minitest" in word or _TEST_FILE.search(word) for word in command.arguments)
+        return any("minitest" in word or TEST_FILE.search(word) for word in command.arguments)
     tasks = [word for word in command.arguments if not re.match(r"-|\w+=", word)]
     is_testing = bool(tasks) and bool(re.fullmatch(r"test(:\w+)*", tasks[0]))
     return command.program in ("rake", "rails") and is_testing
@@ -112,8 +91,6 @@ def _recognises(line: str) -> bool:
 
 def _make(context: RunnerContext) -> Runner:
     """A configured `rake test` is taken for minitest's before anything has read the Rakefile."""
-    from mouse.runners.ruby.rspec import RSpecRunner
-
     folder = context.root / context.suite.directory
     is_rake = Command.of(context.suite.command or "").program == "rake"
     is_rspec = is_rake and has_only_rspec_tasks(folder) and not any(folder.glob("test/**/*.rb"))

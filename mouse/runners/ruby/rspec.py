@@ -11,7 +11,7 @@ from mouse.project.paths import folder_of, is_under
 from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.tool import matcher
 from mouse.runners.protocol import RunnerKind
-from mouse.runners.ruby.minitest import uses_minitest
+from mouse.runners.ruby.frameworks import uses_minitest
 from mouse.runners.ruby.project import Command, tests_by_project
 from mouse.runners.ruby.rakefile import rspec_task
 from mouse.runners.ruby.runner import RubyRunner
