@@ -26,7 +26,7 @@ class Gate:
 
     @property
     def entry(self) -> str:
-        """It signs in before it looks, so one that Mouse has not seen finds the stop file."""
+        """A binary adds its pid first, so one that Mouse has not seen finds the stop file."""
         if not self._stop_file:
             return ""
         entered, stop_file = (shlex.quote(str(path)) for path in (self._entered, self._stop_file))
@@ -72,7 +72,7 @@ def restoring(variables: Mapping[str, str | None]) -> str:
     )
 
 
-def believe_exit(result: RunResult, first: GatedReader) -> None:
+def accept_exit_code(result: RunResult, first: GatedReader) -> None:
     """The tool's first start is the project's command. It passes if the binaries exit with 0."""
     result.failures_ignored = first.exit_code == 0 and any(o.failed for o in result.outcomes)
     for outcome in result.outcomes if result.failures_ignored else ():

@@ -1,4 +1,4 @@
-"""Drives a runner in this process, so that a test pays only for the tool."""
+"""Drives a runner in this process, so that a test takes only the tool's time."""
 
 import subprocess
 

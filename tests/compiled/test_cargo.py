@@ -81,7 +81,7 @@ def test_each_way_to_fail_is_placed_and_can_be_run_again(project: Project) -> No
     assert "0 passed; 1 failed" in paste(project, runner.rerun_command([port.target]))
 
 
-def test_a_change_runs_the_crates_that_can_feel_it(project: Project) -> None:
+def test_a_change_runs_the_crates_that_it_affects(project: Project) -> None:
     no_doctests = "[lib]\ndoctest = false\n"
     project.write(
         {

@@ -94,7 +94,7 @@ def test_each_way_to_fail_is_placed_and_can_be_run_again(project: Project) -> No
     assert ("want 2" in pasted, "TestPort" in pasted) == (True, False)
 
 
-def test_a_change_runs_the_packages_that_can_feel_it(project: Project) -> None:
+def test_a_change_runs_the_packages_that_it_affects(project: Project) -> None:
     def testing(package: str, imports: str, body: str) -> str:
         header = f'package {package}\nimport ("testing"; {imports})\n'
         return f"{header}func TestIt(t *testing.T) {{ {body} }}\n"

@@ -144,7 +144,7 @@ def test_modules_choose_the_tests_and_every_kind_is_counted_and_can_be_run_again
     assert report["failures"][0]["line"] == 8
 
 
-def test_old_reports_are_no_results_and_a_junit_4_crash_spares_other_classes(
+def test_old_reports_are_no_results_and_a_junit_4_crash_lets_other_classes_run(
     project: Project,
 ) -> None:
     projects.use_maven(project)

@@ -59,7 +59,7 @@ def test_only_a_plain_command_is_recognised() -> None:
         (f"java.net.ConnectException: thrown by the test{_IN_THE_TEST}", None),
     ],
 )
-def test_the_machines_faults_are_told_from_the_codes(
+def test_the_machines_errors_are_told_from_the_codes(
     project: Project, thrown: str, issue: str | None
 ) -> None:
     file = "my tests/src/test/java/ex/ATest.java"

@@ -1,4 +1,4 @@
-"""When coverage is measured, what it fails, and when it stands as the project's."""
+"""When coverage is measured, what it fails, and when it counts as the project's."""
 
 import json
 from typing import Any

@@ -177,7 +177,7 @@ def test_a_process_that_cannot_start_leaves_a_note_until_it_can(project: Project
     shop = Warmed(project, SHOP | {"settings.json": json.dumps({"preset": "absent"})})
 
     async def scenario() -> None:
-        assert "likely runs run cold" in (shop.warm.note or "")
+        assert "likely runs start cold" in (shop.warm.note or "")
         assert "absent" in (shop.warm.note or "")
         assert shop.is_ready
         project.write(SHOP)

@@ -165,7 +165,7 @@ def test_a_file_alone_has_what_others_set_up_and_the_tests_that_its_hooks_make(
     assert errors(run(runner, job_for([by_name(alone)["fails"].target]))) == errors(alone)
 
 
-def test_a_fault_after_the_last_test_is_no_pass(project: Project) -> None:
+def test_an_error_after_the_last_test_is_no_pass(project: Project) -> None:
     install(project, "mocha", "mocha")
     project.write(
         {"test/a.js": "it('leaves', () => void setTimeout(() => { throw 'late'; }, 1500));"}

@@ -87,7 +87,7 @@ def test_the_zoo_is_counted_as_node_counts_it_and_can_be_narrowed(project: Proje
     assert project.tree() == before
 
 
-def test_a_fault_outside_any_test_is_a_failure(project: Project) -> None:
+def test_an_error_outside_any_test_is_a_failure(project: Project) -> None:
     install(project, "node --test checks/*.js")
     bodies = {
         "suite": "describe('suite', () => { after(() => { throw 1; }); test('fine', () => {}); });",

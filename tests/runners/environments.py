@@ -111,7 +111,7 @@ def _build_with_conda(environment: str) -> None:
 
 
 def _fill_go_cache() -> None:
-    """Compiling the standard library for `-race` takes most of a minute, which no test should pay."""
+    """Compiling the standard library for `-race` takes most of a minute, too long for any one test."""
     if shutil.which("go"):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "go.mod").write_text("module seed\n")

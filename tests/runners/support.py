@@ -31,7 +31,7 @@ BODY_EDIT = ("shop.py", "amount * RATE", "amount * RATE * 5")
 CONSTANT_EDIT = ("shop.py", "RATE = 2", "RATE = 3")
 
 # Notes each process that loads the tests, and each that runs one.
-CONTEXT = """
+REPORTS_ITS_PATH = """
     import os
     import pytest
 
@@ -87,6 +87,6 @@ def failures(report: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def paths_taken(report: dict[str, Any]) -> set[str]:
-    """By the failures of a project that has WITNESS as its conftest.py."""
+    """By the failures of a project that has REPORTS_ITS_PATH as its conftest.py."""
     output = "\n".join(failure["output"] for failure in report["failures"])
     return set(re.findall(r"path: (\w+)", output))

@@ -10,7 +10,7 @@ from tests.runners.environments import MIDDLE, NEWEST, OLDEST
 from tests.runners.support import (
     BODY_EDIT,
     CONSTANT_EDIT,
-    CONTEXT,
+    REPORTS_ITS_PATH,
     SHOP,
     configure,
     likely_after,
@@ -50,7 +50,7 @@ def test_every_test_runs_and_nothing_is_written(
 def test_coverage_and_workers_on_every_path(project: Project) -> None:
     use(project, MIDDLE, "xdist.plugin", "pytest_cov.plugin")
     project.environ["MOUSE_RETRIES"] = "0"
-    project.write(SHOP | {"conftest.py": CONTEXT})
+    project.write(SHOP | {"conftest.py": REPORTS_ITS_PATH})
     addopts = "-x -n 2 --cov=. --cov-report=html --cov-fail-under=100 --junitxml=out.xml"
     configure(project, f"addopts = {addopts} --strict-config", "filterwarnings = error")
     before = project.tree().keys()

@@ -7,7 +7,7 @@ from tests.runners.environments import MIDDLE, NEWEST
 from tests.runners.support import (
     BODY_EDIT,
     CONSTANT_EDIT,
-    CONTEXT,
+    REPORTS_ITS_PATH,
     SHOP,
     configure,
     failures,
@@ -85,7 +85,9 @@ def test_the_plugins_on_every_path(project: Project, environment: str, without: 
     use(project, environment)
     del project.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
     project.environ["MOUSE_RETRIES"] = "0"
-    project.write(SHOP | DJANGO | {"test_plugins.py": WITH_PLUGINS, "conftest.py": CONTEXT})
+    project.write(
+        SHOP | DJANGO | {"test_plugins.py": WITH_PLUGINS, "conftest.py": REPORTS_ITS_PATH}
+    )
     configure(project, "DJANGO_SETTINGS_MODULE = settings", f"addopts = -p no:{without}")
     before = project.tree().keys()
     assert counts(project.wait()) == (9, 0, 0)

@@ -9,7 +9,7 @@ from tests.harness import Project, counts
 from tests.runners.environments import MIDDLE, NEWEST, OLDEST
 from tests.runners.support import (
     BODY_EDIT,
-    CONTEXT,
+    REPORTS_ITS_PATH,
     SHOP,
     failures,
     likely_after,
@@ -108,7 +108,7 @@ def details(report: dict[str, Any]) -> dict[str, str]:
 def test_swapped_bodies_fail_as_a_cold_start_does(project: Project, environment: str) -> None:
     use(project, environment)
     project.environ["MOUSE_RETRIES"] = "0"
-    project.write({"shapes.py": SHAPES, "test_shapes.py": TESTS, "conftest.py": CONTEXT})
+    project.write({"shapes.py": SHAPES, "test_shapes.py": TESTS, "conftest.py": REPORTS_ITS_PATH})
     source = (project.root / "shapes.py").read_text()
     longer = source.replace("int(0)", "int(\n5)")
 
@@ -146,7 +146,7 @@ SESSION = """
     def pytest_sessionstart(): os.mkdir("../lock")
     def pytest_sessionfinish(): os.rmdir("../lock")
 """
-HAZARDS = {
+UNFORKABLE = {
     "thread": (POOL, "starts a thread"),
     "socket": ("\n    import socket\n    LINK = socket.socketpair()\n", "opens a connection"),
     "database": (DATABASE, "opens a connection"),
@@ -155,15 +155,17 @@ HAZARDS = {
 
 
 @pytest.mark.parametrize(
-    "hazard",
+    "case",
     [
         pytest.param(name, marks=pytest.mark.thorough if name in ("database", "session") else ())
-        for name in HAZARDS
+        for name in UNFORKABLE
     ],
 )
-def test_a_hazard_falls_back_and_says_why(project: Project, hazard: str) -> None:
-    source, words = HAZARDS[hazard]
-    project.write(SHOP | {"conftest.py": CONTEXT + source})
+def test_a_project_that_cannot_be_forked_falls_back_and_says_why(
+    project: Project, case: str
+) -> None:
+    source, words = UNFORKABLE[case]
+    project.write(SHOP | {"conftest.py": REPORTS_ITS_PATH + source})
     project.warm_up()
     assert words in " ".join(project.status()["daemon"]["notes"])
     report = likely_after(project, BODY_EDIT)
@@ -174,6 +176,6 @@ def test_a_hazard_falls_back_and_says_why(project: Project, hazard: str) -> None
 def test_a_plugin_with_a_thread_makes_likely_runs_cold(project: Project) -> None:
     plugin = "import threading as t\nt.Thread(target=t.Event().wait, daemon=True).start()"
     project.environ["PYTEST_PLUGINS"] = "threaded"
-    project.write(SHOP | {"conftest.py": CONTEXT, "threaded.py": plugin})
+    project.write(SHOP | {"conftest.py": REPORTS_ITS_PATH, "threaded.py": plugin})
     assert paths_taken(likely_after(project, BODY_EDIT)) == {"cold"}
-    assert "run cold" in " ".join(project.status()["daemon"]["notes"])
+    assert "start cold" in " ".join(project.status()["daemon"]["notes"])

@@ -1,10 +1,10 @@
 """A project that misbehaves in every way that plain pytest survives. Every test calls `price`."""
 
-from tests.runners.support import CONTEXT, SHOP
+from tests.runners.support import REPORTS_ITS_PATH, SHOP
 
 ZOO = {
     **SHOP,
-    "conftest.py": CONTEXT,
+    "conftest.py": REPORTS_ITS_PATH,
     "test_counting.py": """
         import os
         import unittest

@@ -17,7 +17,7 @@ TOOL = Tool(
 )
 # `--stage` puts its name before both.
 _SETUP_FILE = re.compile(r"(^|/)(\w+_)?(steps/.*|environment)\.py$")
-_NAMESAKES_NUMBER = re.compile(r" #\d+$")
+_DUPLICATE_NUMBER = re.compile(r" #\d+$")
 
 
 class BehaveRunner(PytestLayout, PythonRunner):
@@ -53,6 +53,6 @@ class BehaveRunner(PytestLayout, PythonRunner):
 
 
 def _pattern(name: str) -> str:
-    plain = _NAMESAKES_NUMBER.sub("", name)
+    plain = _DUPLICATE_NUMBER.sub("", name)
     text = re.escape(plain).replace("\\ ", " ")
     return f"^{text}$" if plain == name else f"^{text}( #[0-9]+)?$"

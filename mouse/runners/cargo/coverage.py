@@ -1,4 +1,4 @@
-"""Coverage by cargo-llvm-cov, which lends its variables to the suite's own `cargo test`."""
+"""Coverage by cargo-llvm-cov, whose variables are given to the suite's own `cargo test`."""
 
 import re
 import shlex
@@ -27,9 +27,9 @@ class LlvmCov:
     def prepare(self) -> None:
         """Cargo cannot tell an instrumented build from a plain one, so each has its own folder."""
         try:
-            apart = f"{self._lent()['CARGO_LLVM_COV_TARGET_DIR']}/mouse-coverage"
+            apart = f"{self._show_env()['CARGO_LLVM_COV_TARGET_DIR']}/mouse-coverage"
             folders = {"CARGO_TARGET_DIR": apart, "CARGO_BUILD_BUILD_DIR": apart}
-            self.variables = folders | self._lent(**folders)
+            self.variables = folders | self._show_env(**folders)
             # Its report takes in every program that it finds, however old.
             cleaned = self._ask("clean", "--workspace", "--frozen", **self.variables)
             if "error" in cleaned[1] or self._placing():
@@ -60,7 +60,7 @@ class LlvmCov:
             if word.partition("=")[0] in _PLACES_THE_BUILD or before in _PLACES_THE_BUILD[2:]
         ]
 
-    def _lent(self, **variables: str) -> dict[str, str]:
+    def _show_env(self, **variables: str) -> dict[str, str]:
         printed, _ = self._ask("show-env", **variables)
         return dict(word.split("=", 1) for word in shlex.split(printed) if "=" in word)
 

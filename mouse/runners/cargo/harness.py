@@ -47,14 +47,14 @@ class Harness:
         self._failed_in_text: dict[str, float] = {}  # how long each took
         self._last_result_at = time.monotonic()
         self._lines = LastLines(_CHARACTERS_KEPT)
-        self._speaks_json = self._has_summary = self._has_failure = self._exited_badly = False
+        self._prints_json = self._has_summary = self._has_failure = self._exited_badly = False
         self._functions = cache(self._functions_in)
         reader.start(self._whole)  # to take the blame, until it names its tests
 
     def take(self, event: dict[str, Any]) -> None:
         name, what = event.get("name", ""), event.get("event")
         if event.get("type") == "suite":
-            self._speaks_json, self._has_summary = True, what != "started"
+            self._prints_json, self._has_summary = True, what != "started"
             self._reader.withdraw(self._whole)
         elif what == "started":
             self._running[name] = self._target(name)
@@ -68,7 +68,7 @@ class Harness:
     def read(self, line: str) -> None:
         self._lines.append(line)
         self._exited_badly |= bool(_FAILED.search(line))
-        if self._speaks_json:
+        if self._prints_json:
             return
         self._has_summary |= line.startswith("test result: ")
         if result := _RESULT.match(line):

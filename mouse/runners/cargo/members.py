@@ -30,14 +30,16 @@ class Members:
         self._packages: list[dict[str, Any]] = said.get("packages", [])
         self._default: list[str] | None = said.get("workspace_default_members")
         # Code that could tell that libtest was given flags and a variable.
-        curious = {package["name"]: _curious_files(package) for package in self._packages}
-        self.curious_files = sorted({str(file) for files in curious.values() for file in files})
+        inspecting = {package["name"]: _inspecting_files(package) for package in self._packages}
+        self.inspecting_files = sorted(
+            {str(file) for files in inspecting.values() for file in files}
+        )
         libraries = {
             package["name"]
             for package in self._packages
-            if any(_may_be_linked(file, package) for file in curious[package["name"]])
+            if any(_may_be_linked(file, package) for file in inspecting[package["name"]])
         }
-        self.curious_folders = [
+        self.inspecting_folders = [
             os.path.realpath(_folder_of(package))
             for package in self._packages
             if libraries & {package["name"], *(each["name"] for each in package["dependencies"])}
@@ -70,7 +72,7 @@ def _is_named(package: dict[str, Any], specs: Sequence[str]) -> bool:
     return package["id"] in specs or any(fnmatchcase(package["name"], name) for name in names)
 
 
-def _curious_files(package: dict[str, Any]) -> list[Path]:
+def _inspecting_files(package: dict[str, Any]) -> list[Path]:
     """No test calls `main`, which is where most programs read their arguments."""
     roots = (Path(target["src_path"]) for target in package["targets"])
     below = (

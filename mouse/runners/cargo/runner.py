@@ -26,7 +26,7 @@ from mouse.runners.cargo.plan import Memory, Plan, doctest_filter, is_doctest, k
 from mouse.runners.cargo.reader import CargoReader
 from mouse.runners.cargo.scripts import Scripts
 from mouse.runners.cargo.toolchain import Toolchain, not_plain
-from mouse.runners.gate import Gate, believe_exit
+from mouse.runners.gate import Gate, accept_exit_code
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.scratch import finish_in_thread
 from mouse.runners.tool import Invocation, ToolRunner
@@ -114,7 +114,7 @@ class CargoRunner(ToolRunner):
         if is_stale and not insists:
             self._is_locked, self._readers = False, []
             result = await super().run(job, listener)
-        believe_exit(result, self._readers[0])
+        accept_exit_code(result, self._readers[0])
         result.omissions += self._members.left_out(self._toolchain.command) if self._members else ()
         looked_for = Usage(reads=inside(self._root, self._convention_files()))
         result.observations.add(Observations(usage={SESSION: looked_for}))

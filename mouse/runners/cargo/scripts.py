@@ -27,7 +27,7 @@ case "$mouse_sources " in
 esac
 # These get no flag and no variable, and are read by the text that they print.
 case "$(pwd -P)" in {untouched}) exec {launcher} "$mouse_binary" "$@";; esac
-case "$mouse_sources " in {curious}) exec {launcher} "$mouse_binary" "$@";; esac
+case "$mouse_sources " in {inspecting}) exec {launcher} "$mouse_binary" "$@";; esac
 # Without libtest in it (harness = false), it would not understand the flags.
 LC_ALL=C grep -qF RUST_TEST_TIME_INTEGRATION "$mouse_binary" || exec "$mouse_binary" "$@"
 # To libtest any value allows JSON, and to a compiler that a test starts this one allows nothing.
@@ -79,9 +79,9 @@ class Scripts:
         """A launcher is the project's own runner, which may not pass flags or variables on."""
         profile = {"LLVM_PROFILE_FILE": str(doctest_profile)} if doctest_profile else {}
         cases = "\n".join(self._plan.program_cases(self._folder, self._workspace))
-        curious = [
+        inspecting = [
             f"*{shlex.quote(f' {name} ')}*"
-            for file in members.curious_files
+            for file in members.inspecting_files
             for name in spellings_of(file, self._workspace)
         ]
         for number, launcher in enumerate(launchers):
@@ -90,10 +90,10 @@ class Scripts:
                 doctest=restoring(profile),
                 launcher=shlex.join(launcher),
                 cases=cases,
-                curious="|".join(["''", *curious]),
+                inspecting="|".join(["''", *inspecting]),
                 untouched="*"
                 if launcher
-                else "|".join(map(shlex.quote, ["", *members.curious_folders])),
+                else "|".join(map(shlex.quote, ["", *members.inspecting_folders])),
             )
             (self._folder / f"runner-{number}").write_bytes(os.fsencode(script))
 

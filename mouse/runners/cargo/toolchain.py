@@ -82,5 +82,5 @@ class Toolchain(Toolbox):
 def not_plain(context: RunnerContext) -> MouseError:
     return MouseError(
         f"`{context.mask(context.suite.command or '')}` is no plain `cargo test`",
-        hint='set `runner = "command"` to run it as it stands',
+        hint='set `runner = "command"` to run it as it is',
     )

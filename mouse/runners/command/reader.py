@@ -42,9 +42,9 @@ class CommandReader(Reader):
 
     def end(self, exit_code: int) -> None:
         cut_short = self._tap.end()
-        if self._tap.was_spoken:
+        if self._tap.is_tap:
             self._report(self._unconfirmed)
-        has_reports = self._tap.was_spoken or self._read_reports()
+        has_reports = self._tap.is_tap or self._read_reports()
         whole = Outcome(
             test_id=self._command,
             key=WHOLE_COMMAND,
@@ -81,7 +81,7 @@ class CommandReader(Reader):
 
     def _take(self, result: Result) -> None:
         self._unconfirmed.append(result)
-        if self._tap.was_spoken:
+        if self._tap.is_tap:
             self._report(self._unconfirmed)
             self._unconfirmed = []
 

@@ -29,7 +29,7 @@ class Result:
 
 
 class Outcomes:
-    """For a command that is always run whole, so that order can tell namesakes apart."""
+    """For a command that is always run whole, so that order can tell duplicates apart."""
 
     def __init__(self, places: Places) -> None:
         self._places = places

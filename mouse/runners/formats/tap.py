@@ -41,7 +41,7 @@ class Tap:
         self._has_plan = self._has_version = False
 
     @property
-    def was_spoken(self) -> bool:
+    def is_tap(self) -> bool:
         """A lone "ok" could be anybody's."""
         return self._has_plan or self._has_version
 
@@ -55,7 +55,7 @@ class Tap:
                 self._yaml += f"{line}\n"
         elif text == "---" and self._pending and line.startswith(" "):
             self._yaml, self._margin = "", line[: line.index("-")]
-        elif (point := _POINT.fullmatch(text)) and (self.was_spoken or point["number"]):
+        elif (point := _POINT.fullmatch(text)) and (self.is_tap or point["number"]):
             self._point(point, depth)
         elif subtest := _SUBTEST.fullmatch(text):
             self._release()
@@ -72,7 +72,7 @@ class Tap:
     def end(self) -> str | None:
         """What is missing, if the stream was cut short."""
         self._release()
-        if self._bail_out or not self.was_spoken:
+        if self._bail_out or not self.is_tap:
             return self._bail_out
         if not self._has_plan:
             return "its TAP output ended with no plan"

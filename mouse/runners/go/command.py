@@ -48,7 +48,7 @@ class GoCommand(NamedTuple):
                 parsed.flags[name] = ""
             else:
                 parsed.flags[name] = words.pop(0) or _EMPTY
-        # These test elsewhere, or something else: such a command is best run as it stands.
+        # These test elsewhere, or something else: such a command is best run as it is.
         is_other = {"C", "c", "exec", "fuzz", "list", "n"} & parsed.flags.keys()
         return None if is_other or any(p.endswith(".go") for p in parsed.packages) else parsed
 

@@ -37,11 +37,11 @@ def race_job(job: Job, plain: RunResult) -> Job:
         raced = {key: (limits.of(key) + _SLOWDOWN * s) / limits.factor for key, s in took_s.items()}
         return replace(limits, by_key_s={**limits.by_key_s, **raced})
 
-    patience_s = job.stall_s or job.timeout_s or STALL_LIMIT_S
+    limit_s = job.stall_s or job.timeout_s or STALL_LIMIT_S
     return replace(
         remainder(job, [outcome for outcome in plain.outcomes if outcome.failed]),
         timeout_s=None,
-        stall_s=patience_s + _SLOWDOWN * max(took_s.values(), default=0),
+        stall_s=limit_s + _SLOWDOWN * max(took_s.values(), default=0),
         hang_limits=job.hang_limits and longer(job.hang_limits),
         stop_limits=job.stop_limits and longer(job.stop_limits),
         coverage=None,

@@ -87,12 +87,12 @@ class GoReader(GatedReader):
 
     def end(self, exit_code: int) -> None:
         self.exit_code, packages = exit_code, self._packages.values()
-        unheard = not any(progress.is_over or progress.starts for progress in packages)
+        nothing_ran = not any(progress.is_over or progress.starts for progress in packages)
         said = "\n".join(self._said)
         was_stopped = exit_code < 0 or "signal: interrupt" in said
         if was_stopped:
             self.aborted.clear()
-        if not was_stopped and (self._build_failed or (exit_code and unheard and said)):
+        if not was_stopped and (self._build_failed or (exit_code and nothing_ran and said)):
             self.errors += errors_in(said, self._places)
         usage: dict[str, Usage] = {}
         for number, progress in enumerate(() if self._job.is_likely else packages):

@@ -19,7 +19,7 @@ from mouse.model.units import Unit
 from mouse.project.paths import folder_of, is_under
 from mouse.project.threads import in_thread
 from mouse.runners.formats.places import Places
-from mouse.runners.gate import SHELL, Gate, believe_exit, restoring
+from mouse.runners.gate import SHELL, Gate, accept_exit_code, restoring
 from mouse.runners.go import modules, races
 from mouse.runners.go.cgo import rebuilding_flags
 from mouse.runners.go.command import GoCommand, flag_changes
@@ -45,7 +45,7 @@ class _Listing(NamedTuple):
     """What a run asks go before it starts."""
 
     packages: Sequence[Package] = ()
-    complaint: str = ""
+    problem: str = ""
     rebuilding_flags: Sequence[str] = ()
     shuffles: bool = False
     adds_race: bool = False
@@ -57,7 +57,7 @@ class GoRunner(ToolRunner):
         if not command:
             raise MouseError(
                 f"`{context.mask(context.suite.command or '')}` is no plain `go test`",
-                hint='set `runner = "command"` to run it as it stands',
+                hint='set `runner = "command"` to run it as it is',
             )
         self._command = command
         self._toolchain = Toolchain(context, command)
@@ -103,8 +103,8 @@ class GoRunner(ToolRunner):
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         self._listing = await in_thread(self._list)
-        if complaint := self._listing.complaint:
-            errors = errors_in(self.context.mask(complaint), Places(self.context.root, self.folder))
+        if problem := self._listing.problem:
+            errors = errors_in(self.context.mask(problem), Places(self.context.root, self.folder))
             is_broken = errors[0].type == "build_failure"
             result = RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
         else:
@@ -181,11 +181,11 @@ class GoRunner(ToolRunner):
         return not self.context.suite.command and races.can_detect_races(facts, path)
 
     def _list(self) -> _Listing:
-        packages, complaint = self._toolchain.packages(*_FILES)
+        packages, problem = self._toolchain.packages(*_FILES)
         flags = self._toolchain.flags()
         return _Listing(
             packages,
-            complaint,
+            problem,
             rebuilding_flags=() if "gcflags" in flags else rebuilding_flags(packages, self.folder),
             shuffles=flags.get("shuffle") == "on",
             adds_race=self._adds_race(self._toolchain.facts.get()),
@@ -200,7 +200,7 @@ class GoRunner(ToolRunner):
         repeated = {key for key in job.skip_tests if top_level_key(key) in self._aborted}
         job, self._readers = replace(job, skip_tests=job.skip_tests - repeated), []
         result = await super().run(job, listener)
-        believe_exit(result, self._readers[0])
+        accept_exit_code(result, self._readers[0])
         aborted = {key for reader in self._readers for key in reader.aborted}
         self._aborted = aborted if job.is_full and not repeated else self._aborted | aborted
         result.stopped_early |= bool(aborted) and not result.failures_ignored

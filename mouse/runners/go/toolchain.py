@@ -66,7 +66,7 @@ class Toolchain(Toolbox):
         return {"modfile": str(copied)}
 
     def packages(self, *options: str) -> tuple[list[Package], str]:
-        """The command's packages, or go's complaint."""
+        """The command's packages, or go's error message."""
         with tempfile.TemporaryDirectory(dir=self.context.scratch) as own:  # calls may overlap
             flags = self._command.flags | self.copy_module_file(Path(own))
             command = self._command._replace(flags=flags)

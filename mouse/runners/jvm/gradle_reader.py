@@ -42,7 +42,7 @@ class GradleReader(BuildReader):
         self._modules = modules
         # When a JVM dies, Gradle calls its test skipped and its class finished. So these events
         # wait, by task and JVM, for a sign that it lives.
-        self._doubtful: dict[tuple[str, str], list[Event]] = {}
+        self._unconfirmed: dict[tuple[str, str], list[Event]] = {}
         self._vanished: set[str] = set()
         self._death = ""
         self._failures: list[str] = []  # of tasks, other than by failing tests
@@ -68,7 +68,7 @@ class GradleReader(BuildReader):
         elif event["kind"] == "task":
             self._task_ended(event["task"], event["failure"])
         else:
-            waiting = self._doubtful.setdefault((event["task"], event["worker"]), [])
+            waiting = self._unconfirmed.setdefault((event["task"], event["worker"]), [])
             waiting.append(event)
             if event["kind"] != "closed" and event.get("verdict") != "skipped":
                 self._accept(waiting)
@@ -81,11 +81,13 @@ class GradleReader(BuildReader):
         problem = output.partition("* What went wrong:\n")[2].partition("\n* Try:")[0].strip()
         reason = " ".join((self._failures[0] if self._failures else problem).split())[:1000]
         if not exit_code or (self.has_failures and not self._failures):
-            self.wind_up(exit_code, other_failure="", has_steps_left=bool(self._tasks_left))
+            self.finish_build(exit_code, other_failure="", has_steps_left=bool(self._tasks_left))
         elif unresolved := _UNRESOLVED.search("\n".join([*self._failures, problem])):
             self.lacks(f"{unresolved[0][:500]}; `{self.install}` fetches what is missing")
         elif self._failures and not self._failed_to_compile:
-            self.wind_up(exit_code, other_failure=reason, has_steps_left=bool(self._tasks_left))
+            self.finish_build(
+                exit_code, other_failure=reason, has_steps_left=bool(self._tasks_left)
+            )
         elif self._diagnostics:
             self.errors += self.places.build_errors("\n".join(self._diagnostics), otherwise=reason)
         elif reason:
@@ -98,7 +100,7 @@ class GradleReader(BuildReader):
     def _task_ended(self, task: str, failure: str) -> None:
         dead = dict(_WORKER_DIED.findall(failure))
         is_unnamed = not dead and bool(_LEFT_EARLY.search(failure))
-        for (its_task, worker), waiting in self._doubtful.items():
+        for (its_task, worker), waiting in self._unconfirmed.items():
             if its_task == task and (worker in {*dead, *self._vanished} or is_unnamed):
                 code = f" with code {dead[worker]}" if worker in dead else ""
                 self._death = f"its JVM exited{code}"

@@ -25,8 +25,8 @@ def measurement_in(reports: Iterable[tuple[str, Path]], sources: Sources) -> Mea
     return merged(found)
 
 
-def no_report(answer: subprocess.CompletedProcess[str], complaint: str) -> MouseError:
-    reason = complaint[:400] or f"exit code {answer.returncode}"
+def no_report(answer: subprocess.CompletedProcess[str], problem: str) -> MouseError:
+    reason = problem[:400] or f"exit code {answer.returncode}"
     return MouseError(
         f"JaCoCo could not make its report ({reason})",
         hint="check that its report works by hand",

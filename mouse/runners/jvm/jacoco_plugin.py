@@ -13,7 +13,7 @@ _SUGGESTED = "0.8.13"
 _NEEDED = (_NAME, "org.jacoco.agent", "org.jacoco.core", "org.jacoco.report")
 
 
-def constant_options(folder: Path, variables: Mapping[str, str]) -> str:
+def default_options(folder: Path, variables: Mapping[str, str]) -> str:
     homes = (folder, *folder.parents)
     configs = [home / ".mvn" / name for name in ("maven.config", "jvm.config") for home in homes]
     return "\n".join(
@@ -23,7 +23,7 @@ def constant_options(folder: Path, variables: Mapping[str, str]) -> str:
 
 def local_repository(folder: Path, arguments: Sequence[str], variables: Mapping[str, str]) -> Path:
     home = Path(variables.get("HOME", ""))
-    given = "\n".join([*arguments, constant_options(folder, variables)])
+    given = "\n".join([*arguments, default_options(folder, variables)])
     if named := re.search(r"-Dmaven\.repo\.local=(.+?)(?= +-|$)", given, re.MULTILINE):
         return folder / named[1].strip("\"' ")
     settings = re.sub(r"(?s)<!--.*?-->", "", text_of(home / ".m2/settings.xml"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from defusedxml import ElementTree
 
 from mouse.model.outcomes import Omission
-from mouse.runners.jvm.jacoco_plugin import constant_options, local_repository
+from mouse.runners.jvm.jacoco_plugin import default_options, local_repository
 from mouse.runners.jvm.poms import Pom, lineage
 
 _VALUED = """-D --define -P --activate-profiles -pl --projects -f --file -s --settings -gs
@@ -34,7 +34,7 @@ class MavenBuild:
         self.poms = poms
         self.repository = local_repository(folder, arguments, variables)
         self._lineage = lineage(poms, self.repository)
-        self._given = "\n".join([*arguments, constant_options(folder, variables)])
+        self._given = "\n".join([*arguments, default_options(folder, variables)])
         self.options, self.goals = split_options(arguments)
 
     def mentions(self, pattern: str) -> bool:

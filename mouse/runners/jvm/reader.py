@@ -43,7 +43,7 @@ class BuildReader(Reader):
         self._wanted = None if job.tests is None else {test.key for test in job.tests}
         self._events, self._offset = events, 0
         self._running: dict[tuple[str, str, str], list[Target]] = {}
-        self._namesakes: Counter[str] = Counter()
+        self._key_counts: Counter[str] = Counter()
         self._files: set[str] = set()
 
     @abstractmethod
@@ -51,7 +51,7 @@ class BuildReader(Reader):
 
     @abstractmethod
     def ended(self, exit_code: int) -> None:
-        """Call `crashed` or `wind_up`, or add to `errors`."""
+        """Call `crashed` or `finish_build`, or add to `errors`."""
 
     def read(self, line: str) -> None:
         self.lines.append(without_colour(line))
@@ -59,8 +59,8 @@ class BuildReader(Reader):
     def poll(self) -> None:
         with self._events.open("rb") as stream:
             stream.seek(self._offset)
-            news = stream.read()
-        whole_lines = news[: news.rfind(b"\n") + 1]
+            added = stream.read()
+        whole_lines = added[: added.rfind(b"\n") + 1]
         self._offset += len(whole_lines)
         for line in whole_lines.splitlines():
             try:
@@ -75,7 +75,7 @@ class BuildReader(Reader):
         else:
             self.ended(exit_code)
 
-    def wind_up(self, exit_code: int, *, other_failure: str, has_steps_left: bool) -> None:
+    def finish_build(self, exit_code: int, *, other_failure: str, has_steps_left: bool) -> None:
         """`other_failure` is that of a step which did not fail for its tests."""
         self.give_up_on_retries()
         if exit_code and other_failure:
@@ -194,8 +194,8 @@ class BuildReader(Reader):
         key = file if file and not name else f"{file}::{label}"
         # Modules may each have a class of this name.
         test_id = label if module == "." else f"{module}:{label}"
-        self._namesakes[key] += 1
-        if (number := self._namesakes[key]) > 1:
+        self._key_counts[key] += 1
+        if (number := self._key_counts[key]) > 1:
             return Target(f"{test_id} ({number})", f"{file}::{label}#{number if name else ''}")
         return Target(test_id, key)
 

@@ -88,7 +88,7 @@ class SurefireReader(BuildReader):
             self.finish(module, event)
 
     def poll(self) -> None:
-        # Listed first: the probe has spoken before any report of its module is written.
+        # Listed first: the probe has written its events before any report of its module is written.
         reports = list(self._reports()) if self._awaits_a_report else []
         super().poll()
         for module, file, stamp in reports:
@@ -108,21 +108,21 @@ class SurefireReader(BuildReader):
             return self.crashed(self._death or f"Maven exited with code {exit_code}")
         self.give_up_on_retries()
         self.progress()
-        complaints = [line for line in self.lines if line.startswith(("[ERROR]", "[FATAL]"))]
-        said = "\n".join(complaints) if exit_code else ""
+        error_lines = [line for line in self.lines if line.startswith(("[ERROR]", "[FATAL]"))]
+        said = "\n".join(error_lines) if exit_code else ""
         goals = [goal for line in said.splitlines() if (goal := _FAILED_GOAL.match(line))]
         if unresolved := next(filter(_UNRESOLVED.search, said.splitlines()), None):
             return self.lacks(f"{unresolved[8:500]}; `{self.install}` fetches what is missing")
         if _COMPILER.search(said) or "problems were encountered while processing the POM" in said:
-            self.errors += self.places.build_errors(said, otherwise=self._reason(complaints))
+            self.errors += self.places.build_errors(said, otherwise=self._reason(error_lines))
         elif (self._death and exit_code) or (said and not (goals or self.has_failures)):
-            message = f"Maven failed: {self._death or self._reason(complaints)}"
+            message = f"Maven failed: {self._death or self._reason(error_lines)}"
             self.errors.append(RunError(type="crash", message=message, context=said[-4000:]))
         else:
-            self._wind_up(exit_code, goals)
+            self._finish_build(exit_code, goals)
         return None
 
-    def _wind_up(self, exit_code: int, failed_goals: list[re.Match[str]]) -> None:
+    def _finish_build(self, exit_code: int, failed_goals: list[re.Match[str]]) -> None:
         others = [
             goal[1].removesuffix(" -> [Help 1]")[:1000]
             for goal in failed_goals
@@ -134,16 +134,16 @@ class SurefireReader(BuildReader):
         left_modules_out = any(map(_LEFT_OUT.fullmatch, self.lines)) or not has_a_summary
         if not (exit_code and (left_modules_out or others)):
             self._on_compiled()
-        self.wind_up(
+        self.finish_build(
             exit_code,
             other_failure="\n".join(others),
             has_steps_left=left_modules_out or bool(others) or not self._ends_with_surefire,
         )
 
     @staticmethod
-    def _reason(complaints: list[str]) -> str:
-        telling = [line for line in complaints if re.search(r"Failed to execute|FATAL| @ ", line)]
-        return (telling or complaints)[0][8:1000].strip()
+    def _reason(error_lines: list[str]) -> str:
+        telling = [line for line in error_lines if re.search(r"Failed to execute|FATAL| @ ", line)]
+        return (telling or error_lines)[0][8:1000].strip()
 
     def _reports(self) -> Iterator[tuple[str, Path, str]]:
         for module in sorted(self._unprobed):

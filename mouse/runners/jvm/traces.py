@@ -1,4 +1,4 @@
-"""A JVM's stack trace as a fault."""
+"""A JVM's stack trace as an `ErrorInfo`."""
 
 import errno
 import re

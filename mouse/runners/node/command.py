@@ -122,7 +122,7 @@ class NodeCommand(NodeLayout):
             return Reference(
                 plan.command,
                 reason and self.context.mask(reason),
-                has_likely_runs=plan.stands_alone,
+                has_likely_runs=plan.can_run_directly,
             )
         return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
 

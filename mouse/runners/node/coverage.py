@@ -88,7 +88,7 @@ class MeasuredFromOutside(NodeRunner, ABC):
         return report_in(folder, self, self._sum_up(arguments, counts))
 
     def _sum_up(self, arguments: list[str], counts: Path) -> str:
-        """Returns its last complaint. Its exit code is no guide, since it has thresholds too."""
+        """Returns its last error message. Its exit code is no guide, since it has thresholds too."""
         try:
             answer = capture_text(
                 [self.node(), *arguments],

@@ -1,4 +1,4 @@
-"""Hears from each Node program that a command starts. Its other half is probes/node/hook.cjs."""
+"""Gets requests from each Node program that a command starts. Its other half is probes/node/hook.cjs."""
 
 import asyncio
 import json

@@ -99,7 +99,7 @@ class Repeats:
 
 
 def keeping_failures(listener: Listener, failures: dict[str, Outcome]) -> Listener:
-    """It does not hear a test pass that has failed in another start of a runner."""
+    """A test that has failed in one start of a runner is never reported as passed."""
 
     def finished(outcome: Outcome) -> None:
         if outcome.failed:

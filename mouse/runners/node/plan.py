@@ -72,7 +72,7 @@ class Plan:
         )
 
     @property
-    def stands_alone(self) -> bool:
+    def can_run_directly(self) -> bool:
         """Whether the runner, started by itself, gives the command's verdict on a test."""
         return self.is_self_contained and not any(step.may_be_ignored for step in self.own_steps)
 

@@ -147,7 +147,7 @@ class NodeRunner(NodeCommand, ABC):
         self.node()  # or a missing one would pass for a failing command
         is_wrapped = any(wrappers.loads_modules(each, self.folder) for each in invocations)
         # A likely run is provisional, and saves the time that a package manager takes to start.
-        is_direct = job.is_likely and plan and plan.stands_alone and not is_wrapped
+        is_direct = job.is_likely and plan and plan.can_run_directly and not is_wrapped
         return None if is_direct else plan, invocations
 
     def _note_variable_files(self, invocations: list[Invocation]) -> None:

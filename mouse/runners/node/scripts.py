@@ -92,7 +92,9 @@ class _Walk:
         """`outer` has what the steps inherit."""
         found = commands(text) if self.depth < _DEEPEST else []
         walk = replace(self, depth=self.depth + 1)
-        last_doubt = max((i for i, c in enumerate(found) if c.then not in ("&&", "")), default=-1)
+        last_ignorable = max(
+            (i for i, c in enumerate(found) if c.then not in ("&&", "")), default=-1
+        )
         for index, (words, outputs, then) in enumerate(found):
             start, end = words[0].start, words[-1].end
             step = replace(
@@ -105,7 +107,7 @@ class _Walk:
                 if then == "|"
                 else outer.piped_to,
                 is_concurrent=outer.is_concurrent or then == "&",
-                may_be_ignored=outer.may_be_ignored or index <= last_doubt,
+                may_be_ignored=outer.may_be_ignored or index <= last_ignorable,
             )
             if words[0].text == "cd":
                 place = value_of(words[-1].text)

@@ -18,7 +18,7 @@ from mouse.runners.process.group import Message
 from mouse.runners.process.supervision import RefusedError, supervise
 from mouse.runners.protocol import Changes, Listener, RunnerContext, Sources
 
-_START_PATIENCE_S = 120.0
+_START_TIMEOUT_S = 120.0
 _MAX_IDLE_DEATHS = 2
 
 
@@ -41,9 +41,9 @@ class WarmProcess:
         self._runner = runner
         self._arguments = arguments
         self._resident: Resident | None = None
-        self._changes: Changes | None = None  # since the resident was last told, or the hazard met
+        self._changes: Changes | None = None  # since the resident was last told, or was given up
         self._touched: set[str] = set()
-        self._hazard: str | None = None
+        self._cold_reason: str | None = None
         self._idle_deaths = 0
         self._is_testing = False  # it must then outlive any change, or clean-up would be cut short
         self._is_closing = False
@@ -51,7 +51,9 @@ class WarmProcess:
     @property
     def note(self) -> str | None:
         process = f"{self._runner.tool.name} cannot be kept running"
-        return self._hazard and f"likely runs run cold, because {process}: {self._hazard}"
+        return (
+            self._cold_reason and f"likely runs start cold, because {process}: {self._cold_reason}"
+        )
 
     def forget(self, paths: Iterable[str]) -> None:
         """An edit that is undone leaves no difference, yet a run may have read it meanwhile."""
@@ -59,24 +61,24 @@ class WarmProcess:
             self._touched.update(paths)
 
     def is_ready(self, sources: Sources, *, exactly: bool) -> bool:
-        self._retire_if_unfit(sources)
-        if self._hazard:
+        self._discard_if_stale(sources)
+        if self._cold_reason:
             return not exactly or not self._edited()
         resident = self._resident
         return resident is not None and resident.has_answered and not resident.has_grown
 
     async def prepare(self, sources: Sources) -> None:
         """If this is cancelled, the process goes on getting ready."""
-        self._retire_if_unfit(sources)
+        self._discard_if_stale(sources)
         if self._resident and self._resident.has_grown:
-            self._retire()
+            self._discard()
         try:
             resident = self._resident or await self._start(sources)
         except MouseError as error:
             return self._give_up(str(error), sources)
         if resident is None:
             return None
-        self._hazard = None
+        self._cold_reason = None
         if not resident.requests:
             await resident.ask("prepare", [])
         return await self._until_ready(sources)
@@ -84,7 +86,7 @@ class WarmProcess:
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
         async def launch(job: Job) -> tuple[Turn, Message]:
             self._is_testing = False
-            self._retire_if_unfit(sources)
+            self._discard_if_stale(sources)
             resident = self._resident or await self._start(sources)
             if resident is None:
                 raise RefusedError
@@ -92,13 +94,13 @@ class WarmProcess:
             write_job(self._runner.context.root, job, resident.folder)
             return Turn(resident, self._take_changes(sources)), {}
 
-        self._retire_if_unfit(sources)
+        self._discard_if_stale(sources)
         await self._until_ready(sources)
-        if not self._hazard:
+        if not self._cold_reason:
             try:
                 return await supervise(launch, job, listener, self._runner.context, command=None)
             except RefusedError:
-                self._retire()
+                self._discard()
             finally:
                 self._is_testing = False
                 if self._is_closing:
@@ -108,9 +110,9 @@ class WarmProcess:
     def close(self) -> None:
         self._is_closing = self._is_testing
         if not self._is_closing:
-            self._retire()
+            self._discard()
             self._changes = None
-        self._hazard, self._idle_deaths = None, 0
+        self._cold_reason, self._idle_deaths = None, 0
 
     async def _start(self, sources: Sources) -> Resident | None:
         """None if it was closed, started by another call or reconfigured in the meantime."""
@@ -145,18 +147,18 @@ class WarmProcess:
         self._track(sources)
         return [{"path": f"{root}/{path}", "kind": changed[path]} for path in sorted(changed)]
 
-    def _retire_if_unfit(self, sources: Sources) -> None:
+    def _discard_if_stale(self, sources: Sources) -> None:
         if (resident := self._resident) is None or self._is_testing:
             return
         if not resident.process.is_alive():
             self._idle_deaths += not resident.has_run
-            self._retire()
+            self._discard()
             if self._idle_deaths >= _MAX_IDLE_DEATHS:
                 self._give_up("it keeps ending by itself", sources)
         elif resident.holds_outdated(sources.digests) or any(
             self._outdates(resident, *change) for change in self._changed(sources).items()
         ):
-            self._retire()
+            self._discard()
 
     def _outdates(self, resident: Resident, path: str, kind: ChangeKind) -> bool:
         is_reshaped = "." in resident.held and kind != "modified"
@@ -167,15 +169,15 @@ class WarmProcess:
         resident = self._resident
         if resident is None or resident.has_answered:
             return
-        if hazard := await until_prepared(resident, _START_PATIENCE_S):
-            self._give_up(hazard, sources)
+        if reason := await until_prepared(resident, _START_TIMEOUT_S):
+            self._give_up(reason, sources)
 
-    def _give_up(self, hazard: str, sources: Sources) -> None:
-        self._retire()
-        self._hazard = self._runner.context.mask(hazard)
+    def _give_up(self, reason: str, sources: Sources) -> None:
+        self._discard()
+        self._cold_reason = self._runner.context.mask(reason)
         self._track(sources)
 
-    def _retire(self) -> None:
+    def _discard(self) -> None:
         if self._resident:
             self._resident.close()
         self._resident = None

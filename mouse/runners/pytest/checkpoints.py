@@ -46,8 +46,8 @@ class Checkpoints:
         self._layout = PytestLayout(launcher.context.suite.directory)
         self._early: Checkpoint | None = None
         self._late: Checkpoint | None = None
-        self._early_hazard: str | None = None
-        self._late_hazard: str | None = None
+        self._early_refusal: str | None = None
+        self._late_refusal: str | None = None
         self._prepared_for: Changes | None = None
         self._refused_swap = False
         self._wanted_imports: list[str] = []
@@ -56,17 +56,17 @@ class Checkpoints:
 
     @property
     def note(self) -> str | None:
-        if self._early_hazard:
-            return f"likely runs run cold, because {self._early_hazard}"
-        return self._late_hazard and f"likely runs collect afresh, because {self._late_hazard}"
+        if self._early_refusal:
+            return f"likely runs start cold, because {self._early_refusal}"
+        return self._late_refusal and f"likely runs collect afresh, because {self._late_refusal}"
 
     def is_ready(self, sources: Sources, *, exactly: bool) -> bool:
-        self._bury_the_dead()
+        self._close_if_any_died()
         if self._prepared_for is None:
             return False
         edits = self._prepared_for.edits()
         if self._late is None:
-            # Finding a hazard again has the same side effects, so look only when it may be gone.
+            # Another try has the same side effects, so make one only when it may succeed.
             return not exactly or all(edit.depth is Depth.LAYOUT for edit in edits)
         patches = self._patches()
         return patches is not None and not self._refused_swap and not (exactly and patches)
@@ -82,7 +82,7 @@ class Checkpoints:
         self._prepared_for, self._refused_swap = changes, False
 
     async def run(self, job: Job, sources: Sources, listener: Listener) -> RunResult:
-        self._bury_the_dead()
+        self._close_if_any_died()
         patches = self._patches()
         if self._late and patches is not None:
             try:
@@ -147,7 +147,7 @@ class Checkpoints:
         listed = edit.kind != "modified" and folder_of(edit.path) in checkpoint.reads
         return listed or edit.path in checkpoint.reads or self._layout.is_config(edit.path)
 
-    def _bury_the_dead(self) -> None:
+    def _close_if_any_died(self) -> None:
         if any(c and not c.process.is_alive() for c in (self._early, self._late)):
             self.close()
 
@@ -161,7 +161,7 @@ class Checkpoints:
             self._unfit.add(answer["module"].partition(".")[0])
         if self._early:
             self._early.close()
-        self._early, self._early_hazard = checkpoint, answer.get("reason")
+        self._early, self._early_refusal = checkpoint, answer.get("reason")
         self._preloaded = {name.partition(".")[0] for name in self._wanted_imports}
 
     async def _build_late(self, changes: Changes) -> None:
@@ -171,7 +171,7 @@ class Checkpoints:
             checkpoint, answer = await self._build(Job(trace=True), changes, pause="late")
         if self._late:
             self._late.close()
-        self._late, self._late_hazard = checkpoint, answer.get("reason")
+        self._late, self._late_refusal = checkpoint, answer.get("reason")
 
     async def _build(
         self, job: Job, changes: Changes, **extra: object

@@ -44,14 +44,14 @@ class PythonRunner:
         command = self._launcher.command.refresh()
         homes = {self._context.root, self._context.root / self._context.suite.directory}
         # An environment that is made later would be preferred to this interpreter.
-        rivals = [
+        future_pythons = [
             f"{home}/{name}/bin/python" for home in sorted(homes) for name in (".venv", "venv")
         ]
         version, folders = command.installation(self._context)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=str(command),
-            fingerprint_paths=[str(command.interpreter), *folders, *rivals],
+            fingerprint_paths=[str(command.interpreter), *folders, *future_pythons],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
         )
 

@@ -42,7 +42,7 @@ _NOT_IN_THE_BUNDLE = re.compile(
 _NEEDS_RAKE = re.compile(r"""^([^#\n]*["']rake["']| {4}rake \()""", re.M)
 _MAY_CHOOSE_THE_COMMAND = re.compile(r"\.(rake|gemspec)$|(^|/)(tests?|spec)/")
 _SHELL = "/bin/sh"
-_STEADY = {
+_OVERRIDES = {
     "BUNDLE_AUTO_INSTALL": "false",
     "DISABLE_SPRING": "1",  # it would run the tests in a server that has old code
     "PARALLEL_WORKERS": "1",  # Rails would run them in forks, which the probe cannot follow
@@ -135,15 +135,15 @@ class RubyRunner(Toolbox, ABC):
         words = self._words(command)
         started: list[Processes] = []
         with tempfile.TemporaryDirectory(dir=self.context.scratch) as scratch:
-            posted = Path(scratch, "job")
+            job_file = Path(scratch, "job")
 
             async def launch(job: Job) -> tuple[Processes, Message]:
                 def with_link(link: int) -> list[str]:
                     fields = self._described(job, link, scratch)
-                    posted.write_bytes(b"\0".join(map(os.fsencode, fields)))
+                    job_file.write_bytes(b"\0".join(map(os.fsencode, fields)))
                     return words
 
-                variables = self._variables(command, job, posted)
+                variables = self._variables(command, job, job_file)
                 child = Processes.spawn(
                     with_link, cwd=self.folder, variables=variables, low_priority=job.low_priority
                 )
@@ -209,8 +209,8 @@ class RubyRunner(Toolbox, ABC):
         variables = {**self.context.variables, **assignments}
         return project.gemfile_of(self.context.root, self.folder, variables)
 
-    def _variables(self, command: Command, job: Job, posted: Path) -> dict[str, str]:
-        variables = {**self.context.variables, **command.assignments, **_STEADY}
+    def _variables(self, command: Command, job: Job, job_file: Path) -> dict[str, str]:
+        variables = {**self.context.variables, **command.assignments, **_OVERRIDES}
         if job.serial:
             variables["MT_CPU"] = "1"  # minitest's threads
         probe = str(_PROBE)
@@ -221,7 +221,7 @@ class RubyRunner(Toolbox, ABC):
             variables["MOUSE_GEMFILE"] = str(gemfile)
         return variables | {
             "RUBYOPT": f"-r{probe} {variables.get('RUBYOPT', '')}".strip(),
-            "MOUSE_RUBY_JOB": str(posted),
+            "MOUSE_RUBY_JOB": str(job_file),
             "MOUSE_WORKER": str(job.worker),
         }
 
