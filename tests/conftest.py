@@ -35,7 +35,7 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     left_out = set() if config.getoption("thorough") else {"thorough"}
     if config.getoption("fast"):
-        left_out |= {"end_to_end", "slow"}
+        left_out.add("end_to_end")
 
     def is_wanted(item: pytest.Item) -> bool:
         return left_out.isdisjoint(mark.name for mark in item.iter_markers())
