@@ -17,7 +17,7 @@ from blackboard.events import (
 from blackboard.location import resolve_project, state_dir
 from blackboard.log import EventLog, Retention
 from blackboard.subscription import Subscription
-from blackboard.wakeup import Ringer, wake_all
+from blackboard.wakeup import Notifier, wake_all
 
 
 class Blackboard:
@@ -27,11 +27,11 @@ class Blackboard:
         self.folder = folder
         # Where a daemon may serve its status, as JSON lines, for bridges to pass on.
         self.status_socket = folder / "status.sock"
-        self._doorbells = folder / "wake"
-        self._ringer = Ringer(self._doorbells)
+        self._wake_folder = folder / "wake"
+        self._notifier = Notifier(self._wake_folder)
         self._bookmarks = folder / "subscribers"
         with explained_errors(folder):
-            for needed in (folder, self._doorbells, self._bookmarks):
+            for needed in (folder, self._wake_folder, self._bookmarks):
                 needed.mkdir(mode=0o700, exist_ok=True)
         self._log = EventLog(folder / "events.db", retention or Retention())
 
@@ -49,7 +49,7 @@ class Blackboard:
     def close(self) -> None:
         """Release the log, and end this object's subscriptions."""
         self._log.close()
-        wake_all(self._doorbells)
+        wake_all(self._wake_folder)
 
     def post(
         self, event_type: str, data: Mapping[str, Any] | None = None, *, agent: str = DEFAULT_AGENT
@@ -57,7 +57,7 @@ class Blackboard:
         """Append an event. Once this returns, it survives the death of any process."""
         payload = encode_payload(event_type, agent, {} if data is None else data)
         event = self._log.append(event_type, payload)
-        self._ringer.posted(event.seq)
+        self._notifier.posted(event.seq)
         return event
 
     def admit(
@@ -67,7 +67,7 @@ class Blackboard:
         payload = encode_payload(event_type, agent, data)
         event_id = check_foreign_id(event_id)
         if is_new := self._log.admit(event_type, payload, event_id=event_id, bridge=bridge):
-            wake_all(self._doorbells)
+            wake_all(self._wake_folder)
         return is_new
 
     def own_seqs(self, first: int, last: int) -> set[int]:
@@ -99,7 +99,7 @@ class Blackboard:
         _check_query(types, after=after)
         bookmark = None if name is None else Bookmark(self._bookmarks, name)
         return Subscription(
-            self._log, types, after=after, bookmark=bookmark, doorbells=self._doorbells
+            self._log, types, after=after, bookmark=bookmark, wake_folder=self._wake_folder
         )
 
 

@@ -112,7 +112,7 @@ def file_lock(path: Path) -> Iterator[None]:
 
 @contextmanager
 def explained_errors(path: Path) -> Iterator[None]:
-    """Turn the faults of a disk or of the store at `path` into a `BlackboardError`."""
+    """Turn the errors of a disk or of the store at `path` into a `BlackboardError`."""
     hint = "check that its folder is writable and that the disk has room"
     try:
         yield

@@ -2,7 +2,7 @@
 
 
 class BlackboardError(Exception):
-    """A fault that the user can fix. `str()` gives the cause, then the hint."""
+    """An error that the user can fix. `str()` gives the cause, then the hint."""
 
     def __init__(self, message: str, *, hint: str | None = None) -> None:
         super().__init__(message)
@@ -14,7 +14,7 @@ class BlackboardError(Exception):
 
 
 class InvalidEventError(BlackboardError):
-    """The event is at fault, not the board: trying it again is no use."""
+    """The event is wrong, not the board: trying it again is no use."""
 
 
 class NewerFormatError(BlackboardError):

@@ -11,7 +11,7 @@ from blackboard.bookmark import Bookmark
 from blackboard.database import explained_errors
 from blackboard.events import Event
 from blackboard.log import EventLog
-from blackboard.wakeup import FLOOD_EVENTS, FLOOD_WINDOW_S, Doorbell
+from blackboard.wakeup import FLOOD_EVENTS, FLOOD_WINDOW_S, WakeSocket
 
 # Matters only when a poster is killed between its commit and its wake-up call.
 RECHECK_INTERVAL_S = 5.0
@@ -28,13 +28,13 @@ class Subscription:
         *,
         after: int | None,
         bookmark: Bookmark | None,
-        doorbells: Path,
+        wake_folder: Path,
     ) -> None:
         self._log = log
         self._types = types
         self._bookmark = bookmark
-        self._doorbells = doorbells
-        self._doorbell: Doorbell | None = None
+        self._wake_folder = wake_folder
+        self._wake_socket: WakeSocket | None = None
         self._closed = False
         self._window_end = 0.0
         self._looks_in_window = 0
@@ -52,12 +52,12 @@ class Subscription:
             await self._pace()
         while not (self._closed or self._log.closed):
             # Listen first: an event posted between the look and the wait would go unnoticed.
-            if self._doorbell is None:
-                with explained_errors(self._doorbells):
-                    self._doorbell = Doorbell(self._doorbells)
+            if self._wake_socket is None:
+                with explained_errors(self._wake_folder):
+                    self._wake_socket = WakeSocket(self._wake_folder)
             if (event := self.next_nowait()) is not None:
                 return event
-            await self._doorbell.wait(RECHECK_INTERVAL_S)
+            await self._wake_socket.wait(RECHECK_INTERVAL_S)
             await self._pace()
         await self.aclose()
         raise StopAsyncIteration
@@ -78,8 +78,8 @@ class Subscription:
     async def aclose(self) -> None:
         """End the iteration. The event last delivered stays unacknowledged."""
         self._closed = True
-        if self._doorbell is not None:
-            self._doorbell.close()
+        if self._wake_socket is not None:
+            self._wake_socket.close()
 
     async def _pace(self) -> None:
         """Come before each look at the log, and let other tasks run even through a backlog.

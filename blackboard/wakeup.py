@@ -1,4 +1,4 @@
-"""Waking readers. Each has a Unix datagram socket in one folder, and a poster rings them all."""
+"""Waking readers. Each has a Unix datagram socket in one folder, and a poster wakes them all."""
 
 import asyncio
 import os
@@ -16,8 +16,8 @@ FLOOD_EVENTS = 8
 FLOOD_WINDOW_S = 0.02
 
 
-class Ringer:
-    """Rings for each post, except in the rest of a flooded window.
+class Notifier:
+    """Wakes readers for each post, except in the rest of a flooded window.
 
     That loses nothing, since a reader that was rung looks once more a window later.
     """
@@ -62,15 +62,15 @@ def _new_socket() -> socket.socket:
     return endpoint
 
 
-class Doorbell:
-    """A reader's socket. A ring is remembered until the next `wait`."""
+class WakeSocket:
+    """A reader's socket. A wake-up is remembered until the next `wait`."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / f"{os.urandom(8).hex()}{_SUFFIX}"
         self._socket = _new_socket()
         self._waiting = False
         self._closing = False
-        self._may_miss_rings = True
+        self._may_miss_wakeups = True
         # Breaking out of `async for` closes nothing, so collection has to.
         self._release = weakref.finalize(self, _release, self._socket, self._path, os.getpid())
         # The file appears just before the socket answers, when a poster would take it for stale.
@@ -85,12 +85,12 @@ class Doorbell:
         loop.add_reader(self._socket.fileno(), rung.set)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(FLOOD_WINDOW_S if self._may_miss_rings else timeout_s):
+                async with asyncio.timeout(FLOOD_WINDOW_S if self._may_miss_wakeups else timeout_s):
                     await rung.wait()
-            self._may_miss_rings = False
+            self._may_miss_wakeups = False
             with suppress(BlockingIOError):
                 while self._socket.recv(1):
-                    self._may_miss_rings = True
+                    self._may_miss_wakeups = True
         finally:
             loop.remove_reader(self._socket.fileno())
             self._waiting = False

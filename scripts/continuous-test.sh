@@ -50,7 +50,7 @@ source "$scripts/common.sh"
 python=$(find_python)
 environment=$("$python" -IB "$scripts/install.py" private)
 
-# Settings that cannot be read count as naming one, which leaves Mouse to explain the fault.
+# Settings that cannot be read count as naming one, which leaves Mouse to explain the error.
 settings_name_an_interpreter() {
     ! "$environment/bin/python" -IB - "$directory" 2>/dev/null <<'PYTHON'
 import pathlib, sys, tomllib

@@ -81,7 +81,7 @@ def main() -> int:
     try:
         install(folder, requirements, inputs, with_uv=is_development)
     except subprocess.CalledProcessError:
-        print(f"Cannot install into {folder}; fix the fault above and try again.", file=sys.stderr)
+        print(f"Cannot install into {folder}; fix the error above and try again.", file=sys.stderr)
         return 2
     except OSError as error:
         print(f"Cannot install into {folder}: {error}", file=sys.stderr)

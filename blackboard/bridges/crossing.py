@@ -75,7 +75,7 @@ class Crossing:
     def take(self, event_type: str, data: object, *, agent: object, event_id: object) -> bool:
         """Put a foreign event on the board, unless its type is unwanted or its id is there already.
 
-        Raises InvalidEventError if the event is at fault.
+        Raises InvalidEventError if the event is invalid.
         """
         return event_type in self.accepted and self.board.admit(
             event_type, data, agent=agent, event_id=event_id, bridge=self.name

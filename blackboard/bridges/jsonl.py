@@ -83,7 +83,7 @@ async def _bring_in(crossing: Crossing, path: Path) -> None:
     with closing(Tail(path, _load(store) or Cursor.at_start())) as tail:
         while True:
             lines = None
-            with outage.endured():
+            with outage.tolerated():
                 lines = tail.read()
             if lines is not None:
                 await _admit_all(crossing, lines)

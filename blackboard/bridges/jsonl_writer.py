@@ -22,7 +22,7 @@ class Outage:
         self._reason: str | None = None
 
     @contextmanager
-    def endured(self) -> Iterator[None]:
+    def tolerated(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -72,7 +72,7 @@ class Writer:
 
     async def _append(self, fields: dict[str, Any]) -> None:
         while True:
-            with self._outage.endured():
+            with self._outage.tolerated():
                 await self._appender.append(fields)
                 break
             await asyncio.sleep(_RETRY_S)

@@ -32,7 +32,7 @@ def brief(report: Report) -> str:
     }
     if report.status != "pass":
         errors = [error.model_dump() for error in report.errors]
-        answer["errors"] = errors + _why_not(report, failing) + _want_of_coverage(report)
+        answer["errors"] = errors + _why_not(report, failing) + _coverage_shortfall(report)
     return json.dumps(answer, indent=2)
 
 
@@ -53,7 +53,7 @@ def _why_not(report: Report, failing: list[Failure]) -> list[dict[str, object]]:
     return [{"type": "test_failure", "message": message, "context": context}]
 
 
-def _want_of_coverage(report: Report) -> list[dict[str, object]]:
+def _coverage_shortfall(report: Report) -> list[dict[str, object]]:
     if not (report.coverage and (missed := shortfall(report))):
         return []
     context = listed([each.file for each in report.coverage.uncovered_files], 10)

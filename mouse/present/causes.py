@@ -90,7 +90,7 @@ def some_lines(lines: list[int], most: int = 12) -> str:
 
 
 def next_steps(report: Report) -> list[str]:
-    steps = ["Mend the errors above, which kept tests from running."] if report.errors else []
+    steps = ["Fix the errors above, which kept tests from running."] if report.errors else []
     real = [cause for cause in causes_of(report) if cause.lead.classification == "real_failure"]
     by_place = Counter[str]()
     for cause in real:

@@ -33,7 +33,7 @@ def _commentary(report: Report) -> str:
     if report.suites and not report.summary.total:
         return "I couldn't count the tests, but nothing failed!"
     if not report.summary.total:
-        return "I sniffed all around, and no test can feel that change!"
+        return "I sniffed all around, and that change affects no test!"
     tests = counted(report.summary.passed, "test")
     if isinstance(report, StatusReport) and report.verified == "likely":
         return "Nothing has failed so far! I'm still checking the rest."

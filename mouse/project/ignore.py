@@ -23,7 +23,7 @@ _CLUTTER_FILE = re.compile(
     r"""
     .*~ | \..*\.sw[a-px] | 4913 | 5036 | 5159           # Vim: backup, swap, trial writes
     | \.\#.* | \#.*\#                                   # Emacs: lock, autosave
-    | sed(?![a-z]{6})[A-Za-z0-9]{6}                     # sed -i, sparing words like "sediments"
+    | sed(?![a-z]{6})[A-Za-z0-9]{6}                     # sed -i, but not words like "sediments"
     | .*\.tmp\.\d[\d.a-f]* | .*___jb_(tmp|old|bak)___   # Saves by rename
     | .*\.(kate-swp|crswap) | \.goutputstream-.* | \.~lock\..*\#
     | \.DS_Store | \.coverage(\..+\.(pid)?\d+\..+)? | \.testmondata.* | \.dmypy\.json
@@ -165,7 +165,7 @@ class IgnoreFiles:
         for parent, folder in self._way_down:
             rules = self.inside(parent, rules)
             if rules.git_ignores(folder, is_folder=True):
-                return self._none  # The repository disowns the project, so it has no say in it.
+                return self._none  # The repository ignores the project, so its rules do not apply.
         return rules
 
     def inside(self, folder: str, outer: Rules) -> Rules:

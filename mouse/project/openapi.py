@@ -128,7 +128,7 @@ def _parsed(file: Path) -> Any:
         return json.loads(file.read_bytes())
     import yaml
 
-    # Every scalar stays a string, so no date or tag in an example can be at fault.
+    # Every scalar stays a string, so no date or tag in an example can cause an error.
     loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
     content, depth = file.read_bytes(), 0
     try:

@@ -10,7 +10,7 @@ from typing import IO, Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from mouse.model.errors import MouseError
-from mouse.project import modest_yaml
+from mouse.project import bounded_yaml
 from mouse.project.fields import AnyCase, Command, Number, Text, Word
 from mouse.project.text import MAX_BYTES
 
@@ -87,7 +87,7 @@ class Request(_Fields):
 
 
 def read_request(stream: IO[bytes]) -> Request:
-    """Raises a MouseError that names the field at fault."""
+    """Raises a MouseError that names the invalid field."""
     fields = _parse(stream.read(MAX_BYTES + 1))
     if not isinstance(fields, dict):
         raise MouseError("the request has no fields", hint="give at least `working_directory`")
@@ -105,7 +105,7 @@ def _parse(content: bytes) -> object:
     with suppress(ValueError, RecursionError):  # JSON may be indented with tabs, and YAML may not
         return json.loads(content)
     try:
-        return modest_yaml.load(content)
+        return bounded_yaml.load(content)
     except Exception as error:  # a value that does not fit its tag can raise anything
         problem = " ".join(str(error).split())[:300]
         raise MouseError(

@@ -53,7 +53,7 @@ def are_suites_overgrown(state: Path) -> bool:
 
 
 def empty_suites(state: Path) -> None:
-    """Whole folders, since half of a tool's cache may be worse than none. Spares a running suite."""
+    """Whole folders, since half of a tool's cache may be worse than none. Skips a running suite."""
     for scratch in (state / "suites").iterdir():
         with suppress(OSError), (scratch / "lock").open("ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""Tells the state folder's faults from other errors, and fixes what can be fixed."""
+"""Tells the state folder's errors from others, and fixes what can be fixed."""
 
 import json
 import sqlite3

@@ -2,22 +2,23 @@
 
 STATE_MIGRATIONS = [
     """
-    -- `tick` counts the batches of changes booked; `answered_seq` is the last FILE_CHANGED answered.
+    -- `tick` is the revision, which counts enqueued batches of changes.
+    -- `answered_seq` is the last FILE_CHANGED answered.
     CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
-    -- The tree as last booked: whatever differs from this has not yet been turned into owed work.
+    -- The tree as last enqueued: whatever differs from this has not yet been turned into pending work.
     CREATE TABLE files (path TEXT PRIMARY KEY, digest TEXT NOT NULL, stamp TEXT NOT NULL) WITHOUT ROWID;
     -- Files that tests use, which are tracked even if they are ignored.
     CREATE TABLE inputs (path TEXT PRIMARY KEY) WITHOUT ROWID;
-    -- Each booked change, with what the file held before; NULL if it did not exist.
+    -- Each enqueued change, with what the file held before; NULL if it did not exist.
     CREATE TABLE journal (tick INTEGER NOT NULL, path TEXT NOT NULL, old_digest TEXT);
     CREATE INDEX journal_by_tick ON journal (tick);
-    -- Test files that must run before a verdict; '*' is the whole suite.
+    -- Pending work: test files that must run before a verdict; '*' is the whole suite.
     CREATE TABLE owed (
         suite TEXT NOT NULL, file TEXT NOT NULL, tick INTEGER NOT NULL, reason TEXT NOT NULL,
         PRIMARY KEY (suite, file)
     ) WITHOUT ROWID;
     CREATE TABLE suites (name TEXT PRIMARY KEY, state TEXT NOT NULL);
-    -- Each test's standing result, from its latest cold run.
+    -- Each test's last known result, from its latest cold run.
     CREATE TABLE records (
         suite TEXT NOT NULL, key TEXT NOT NULL, test_id TEXT NOT NULL, file TEXT NOT NULL,
         passed INTEGER NOT NULL, failed INTEGER NOT NULL, skipped INTEGER NOT NULL,

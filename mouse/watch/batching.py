@@ -9,7 +9,7 @@ SEVERAL_QUIET_S = 0.010
 BURST_QUIET_PER_PATH_S = 0.002
 BURST_QUIET_S = 0.3
 # How long the rest of a save is waited for. A path with events for longer than this is busy.
-PATIENCE_S = 0.1
+SAVE_TIMEOUT_S = 0.1
 BUSY_INTERVAL_S = 1.0
 LONGEST_HOLD_S = 15.0
 
@@ -36,12 +36,12 @@ class Batcher:
     """Gathers paths until their saves look complete."""
 
     def __init__(self) -> None:
-        self._calm: dict[str, _Activity] = {}
+        self._pending: dict[str, _Activity] = {}
         # Written without pause, like a log: these neither restart the quiet nor count as company.
         self._busy: dict[str, _Activity] = {}
         self._was_busy: dict[str, float] = {}
         # Made and removed within the batch, like the temporary file of a save by rename.
-        self._fleeting: set[str] = set()
+        self._transient: set[str] = set()
         self._unfinished: set[str] = set()
         self._first = math.inf
         self._last = -math.inf
@@ -50,31 +50,31 @@ class Batcher:
         if step is Step.RENAMED:
             self._unfinished.discard(path)
             return
-        self._fleeting.discard(path)
+        self._transient.discard(path)
         if step is Step.FINISHED:
             self._unfinished.discard(path)
         elif step is not Step.TOUCHED:
             self._unfinished.add(path)
 
-        activity = self._calm.get(path) or self._busy.get(path)
+        activity = self._pending.get(path) or self._busy.get(path)
         activity = activity or _Activity(now, now, is_new=step is Step.CREATED)
         activity.last = now
-        resumed = now - self._was_busy.pop(path, -math.inf) < PATIENCE_S
-        if resumed or path in self._busy or now - activity.first > PATIENCE_S:
-            self._calm.pop(path, None)
+        resumed = now - self._was_busy.pop(path, -math.inf) < SAVE_TIMEOUT_S
+        if resumed or path in self._busy or now - activity.first > SAVE_TIMEOUT_S:
+            self._pending.pop(path, None)
             self._busy[path] = activity
             return
         self._first, self._last = min(self._first, now), now
         if step is Step.REMOVED and activity.is_new:
-            del self._calm[path]
+            del self._pending[path]
             self._unfinished.discard(path)
-            self._fleeting.add(path)
+            self._transient.add(path)
         else:
-            self._calm[path] = activity
+            self._pending[path] = activity
 
     def deadline(self) -> float:
         """When `due` will next have something, unless more happens. Infinite when idle."""
-        if self._calm or self._fleeting:
+        if self._pending or self._transient:
             return min(self._last + self._quiet(), self._first + LONGEST_HOLD_S)
         return min(map(self._busy_deadline, self._busy), default=math.inf)
 
@@ -89,20 +89,20 @@ class Batcher:
         }
         for path in self._was_busy:
             del self._busy[path]
-        batch = self._fleeting.union(self._calm, self._was_busy)
-        self._calm, self._fleeting, self._first = {}, set(), math.inf
+        batch = self._transient.union(self._pending, self._was_busy)
+        self._pending, self._transient, self._first = {}, set(), math.inf
         self._unfinished -= batch
         return batch
 
     def _quiet(self) -> float:
-        count = len(self._calm)
+        count = len(self._pending)
         stretched = min(max(SEVERAL_QUIET_S, count * BURST_QUIET_PER_PATH_S), BURST_QUIET_S)
         quiet = LONE_QUIET_S if count == 1 else stretched
-        if quiet < PATIENCE_S and not self._unfinished.isdisjoint(self._calm):
-            return PATIENCE_S
+        if quiet < SAVE_TIMEOUT_S and not self._unfinished.isdisjoint(self._pending):
+            return SAVE_TIMEOUT_S
         return quiet
 
     def _busy_deadline(self, path: str) -> float:
         activity = self._busy[path]
-        quiet = PATIENCE_S if path in self._unfinished else SEVERAL_QUIET_S
+        quiet = SAVE_TIMEOUT_S if path in self._unfinished else SEVERAL_QUIET_S
         return min(activity.last + quiet, activity.first + BUSY_INTERVAL_S)

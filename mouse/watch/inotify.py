@@ -11,7 +11,7 @@ from mouse.project.ignore import ENVIRONMENT_MARKERS, IGNORE_FILE
 from mouse.project.tree import Tree
 from mouse.watch.batching import Step
 from mouse.watch.kernel import FOLDER_LEFT, Event, Inotify
-from mouse.watch.source import EVERYTHING, Report, Sighting
+from mouse.watch.source import EVERYTHING, PathEvent, Report
 from mouse.watch.watches import GIT_INDEX, Watches
 
 log = structlog.get_logger()
@@ -50,17 +50,17 @@ class InotifySource:
         with self._lock:
             if self._ended:
                 return False
-            sightings: list[Sighting] = []
+            path_events: list[PathEvent] = []
             is_intact = False
             try:
-                sightings = self._translate(self._inotify.take())
+                path_events = self._translate(self._inotify.take())
                 is_intact = EVERYTHING in self._watches
             except (OSError, MouseError) as error:
                 log.warning("file events stopped", reason=str(error))
             finally:
                 self._ended = not is_intact
-                if sightings or self._ended:
-                    self._report(sightings)
+                if path_events or self._ended:
+                    self._report(path_events)
             return is_intact
 
     def is_healthy(self) -> bool:
@@ -82,7 +82,7 @@ class InotifySource:
             self._ended = True
             self._report([])
 
-    def _translate(self, events: list[Event]) -> list[Sighting]:
+    def _translate(self, events: list[Event]) -> list[PathEvent]:
         named: list[tuple[str, Event]] = []
         reshaped: set[str] = set()
         for event in events:
@@ -94,7 +94,7 @@ class InotifySource:
             elif event.mask & FOLDER_LEFT:
                 reshaped |= self._watches.folders(event.wd)
         tracked = self._tree.tracked({path for path, _ in named})
-        sightings: list[Sighting] = []
+        path_events: list[PathEvent] = []
         for path, event in named:
             if path == GIT_INDEX:
                 if _ends_a_save(event) and self._has_other_committed_files():
@@ -103,7 +103,7 @@ class InotifySource:
             parent, _, name = path.rpartition("/")
             is_named_anew = event.is_create or event.is_move or event.is_delete
             if is_named_anew and path not in tracked and (listing := self._tree.listing_with(path)):
-                sightings.append((listing, Step.TOUCHED))
+                path_events.append((listing, Step.TOUCHED))
             if name in ENVIRONMENT_MARKERS or (name == IGNORE_FILE and _ends_a_save(event)):
                 reshaped.add(parent or EVERYTHING)
             if event.is_directory:
@@ -113,11 +113,11 @@ class InotifySource:
             if self._may_change_a_link(path, event, path in tracked):
                 reshaped.add(path)
             if path in tracked:
-                sightings += self._steps(path, event)
+                path_events += self._steps(path, event)
         for path in sorted(reshaped):
             self._watches.sync(path)
         # TOUCHED, since a link's target may be in the middle of a save.
-        return sightings + [(path, Step.TOUCHED) for path in reshaped]
+        return path_events + [(path, Step.TOUCHED) for path in reshaped]
 
     def _has_other_committed_files(self) -> bool:
         before, self._committed = self._committed, self._tree.included.follow_git()
@@ -128,7 +128,7 @@ class InotifySource:
             return False
         return path in self._watches or (is_tracked and os.path.islink(self._tree.root / path))
 
-    def _steps(self, path: str, event: Event) -> Iterator[Sighting]:
+    def _steps(self, path: str, event: Event) -> Iterator[PathEvent]:
         cookie, sources = self._moved_from
         if event.is_moved_from:
             self._moved_from = (

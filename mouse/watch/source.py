@@ -7,8 +7,8 @@ from mouse.watch.batching import Step
 
 EVERYTHING = "."
 
-Sighting = tuple[str, Step]
-Report = Callable[[Sequence[Sighting]], None]
+PathEvent = tuple[str, Step]
+Report = Callable[[Sequence[PathEvent]], None]
 
 
 class Source(Protocol):

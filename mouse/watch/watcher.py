@@ -12,7 +12,7 @@ from mouse.model.errors import MouseError
 from mouse.project.tree import Tree
 from mouse.watch.batching import Batcher, Step
 from mouse.watch.mounts import silent_file_system
-from mouse.watch.source import EVERYTHING, Report, Sighting, Source
+from mouse.watch.source import EVERYTHING, PathEvent, Report, Source
 
 if sys.platform == "linux":
     from mouse.watch.inotify import InotifySource as NativeSource
@@ -55,7 +55,7 @@ class Watcher:
         self._at_limit = False
         self._batcher = Batcher()
         self._recent: set[str] = set()
-        self._news = threading.Condition()
+        self._condition = threading.Condition()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="mouse-watcher", daemon=True)
 
@@ -66,9 +66,9 @@ class Watcher:
         self._thread.start()
 
     def stop(self) -> None:
-        with self._news:
+        with self._condition:
             self._stopping = True
-            self._news.notify()
+            self._condition.notify()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join()
         with self._source_lock:
@@ -91,24 +91,24 @@ class Watcher:
         """
         with self._source_lock:
             is_complete = self._source is not None and self._source.flush() and not self.fallback
-            with self._news:
+            with self._condition:
                 recent, self._recent = self._recent, set()
         return recent if is_complete and EVERYTHING not in recent else {EVERYTHING}
 
-    def _report(self, sightings: Sequence[Sighting]) -> None:
-        with self._news:
+    def _report(self, path_events: Sequence[PathEvent]) -> None:
+        with self._condition:
             now = time.monotonic()
-            for path, step in sightings:
+            for path, step in path_events:
                 self._batcher.saw(path, step, now)
                 self._recent.add(path)
             if len(self._recent) > MAX_RECENT_PATHS:
                 self._recent = {EVERYTHING}
-            self._news.notify()
+            self._condition.notify()
 
     def _run(self) -> None:
         polled_at = time.monotonic()
         while True:
-            with self._news:
+            with self._condition:
                 if self._stopping:
                     return
                 now = time.monotonic()
@@ -118,10 +118,10 @@ class Watcher:
                     # Not at once, or a source that keeps failing would be restarted in a spin.
                     next_poll = min(next_poll, self._opened_at + POLL_INTERVAL_S)
                 if not batch and now < next_poll:
-                    self._news.wait(min(self._batcher.deadline(), next_poll) - now)
+                    self._condition.wait(min(self._batcher.deadline(), next_poll) - now)
                     continue
             is_time_to_poll = now >= next_poll
-            if is_time_to_poll and (self._revive() or self.fallback):
+            if is_time_to_poll and (self._restart_source() or self.fallback):
                 batch.add(EVERYTHING)
             if batch:
                 self._deliver({EVERYTHING} if EVERYTHING in batch else batch)
@@ -134,14 +134,14 @@ class Watcher:
         except Exception:
             log.exception("a batch of changes could not be handled")
 
-    def _revive(self) -> bool:
+    def _restart_source(self) -> bool:
         """Replace a source that has ended. True if events may have been missed."""
         with self._source_lock:
             if self._at_limit or self._stopping or (self._source and self._source.is_healthy()):
                 return False
             self._close()
             self._open()
-            with self._news:
+            with self._condition:
                 self._recent = {EVERYTHING}
             return True
 

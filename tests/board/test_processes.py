@@ -42,10 +42,10 @@ def test_killed_posters_lose_no_accepted_event(board: Blackboard, project: Path)
 
 
 def test_killed_subscribers_socket_is_removed(board: Blackboard, project: Path) -> None:
-    doorbells = board_folder(project) / "wake"
+    wake_folder = board_folder(project) / "wake"
     board.post("A")
     with python(SUBSCRIBER, project) as subscriber:
         assert subscriber.stdout.readline() == b"1\n"
-    assert any(doorbells.iterdir())
+    assert any(wake_folder.iterdir())
     board.post("A")
-    assert not any(doorbells.iterdir())
+    assert not any(wake_folder.iterdir())

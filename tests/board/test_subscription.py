@@ -72,7 +72,7 @@ def test_the_end_of_a_flood_needs_no_recheck(
 
     async def scenario() -> list[int]:
         subscription, received = board.subscribe(), []
-        for _ in range(12):  # The last few find the reader waiting, and do not ring.
+        for _ in range(12):  # The last few find the reader waiting, and do not wake it.
             asyncio.get_running_loop().call_later(0.002, board.post, "A")
             received.append((await anext(subscription)).seq)
         return received
@@ -82,12 +82,12 @@ def test_the_end_of_a_flood_needs_no_recheck(
 
 @pytest.mark.parametrize("closed", ["board", "subscription"])
 def test_closing_ends_a_wait(board: Blackboard, project: Path, closed: str) -> None:
-    doorbells = board_folder(project) / "wake"
+    wake_folder = board_folder(project) / "wake"
 
     async def scenario() -> Event | None:
         subscription = board.subscribe()
         waiting = asyncio.ensure_future(anext(subscription, None))
-        while not any(doorbells.iterdir()):
+        while not any(wake_folder.iterdir()):
             await asyncio.sleep(0)
         if closed == "board":
             board.close()
@@ -96,7 +96,7 @@ def test_closing_ends_a_wait(board: Blackboard, project: Path, closed: str) -> N
         return await waiting
 
     assert finish(scenario()) is None
-    assert not any(doorbells.iterdir())
+    assert not any(wake_folder.iterdir())
 
 
 def test_pruning_what_was_passed_over_is_no_gap(tmp_path: Path) -> None:
@@ -134,7 +134,7 @@ def test_gap_passes_any_filter_and_is_told_until_acknowledged(tmp_path: Path) ->
 def test_every_event_is_delivered_or_named_in_a_gap(steps: list[str]) -> None:
     covered = 0
 
-    def account_for(event: Event) -> None:
+    def record(event: Event) -> None:
         nonlocal covered
         assert event.data.get("first_seq", event.seq) <= covered + 1
         assert event.seq >= covered
@@ -151,7 +151,7 @@ def test_every_event_is_delivered_or_named_in_a_gap(steps: list[str]) -> None:
             if step == "restart":
                 subscription = board.subscribe(name="reader")
             if step == "take" and (event := subscription.next_nowait()):
-                account_for(event)
+                record(event)
         for event in iter(subscription.next_nowait, None):
-            account_for(event)
+            record(event)
         assert covered == board.last_seq()

@@ -64,7 +64,7 @@ def test_the_reference_command_is_shown_beside_others_that_differ(project: Proje
     assert other["finding"].startswith(".github/workflows/ci.yml:4 runs `pytest -W error`")
 
 
-def test_every_fault_is_found_in_one_go(project: Project, tmp_path: Path) -> None:
+def test_every_problem_is_found_in_one_go(project: Project, tmp_path: Path) -> None:
     venv.create(tmp_path / "bare")
     project.environ["MOUSE_PYTHON"] = str(tmp_path / "bare")
     suites = {

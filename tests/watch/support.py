@@ -47,7 +47,7 @@ class Mirror:
 
 
 def is_watched(folder):
-    """By the kernel's own account."""
+    """According to the kernel."""
     for descriptor in Path("/proc/self/fdinfo").iterdir():
         try:
             if f" ino:{os.stat(folder).st_ino:x} " in descriptor.read_text():

@@ -28,7 +28,7 @@ _MESSAGE_OVERHEAD_BYTES = 1024
 _FIRST_PAUSE_S = 0.1
 _LONGEST_PAUSE_S = 10.0
 
-# Faults are told once, in the bridge's own words.
+# Errors are reported once, in the bridge's own words.
 _SILENT = logging.Logger("mqtt", level=logging.CRITICAL + 1)
 
 

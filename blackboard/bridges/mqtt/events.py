@@ -86,7 +86,7 @@ class Exchange:
     async def _send(self, connection: Connection) -> None:
         async with aclosing(self._crossing.outgoing()) as batches:
             async for batch in batches:
-                # After a break they go singly, so that only a guilty event gets the blame.
+                # After a break they go singly, so that only the event that caused it is blamed.
                 for part in [[event] for event in batch] if self._tries else [batch]:
                     await self._publish(connection, part)
 

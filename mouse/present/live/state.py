@@ -61,7 +61,7 @@ class ViewState:
         is_outdated = self.report.verified == "none" or bool(self.absence)
         last_known = [Entry(failure, is_outdated) for failure in self.report.failures]
         seen = [Entry(failure, False) for failure in self.update.failures]
-        # A standing failure that is up to date knows more: its blame, and its experiments.
+        # A last known failure that is up to date knows more: its blame, and its experiments.
         entries = {e.key: e for e in (last_known + seen if is_outdated else seen + last_known)}
         wanted = self.filter.casefold()
         return sorted(

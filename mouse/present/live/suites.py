@@ -1,4 +1,4 @@
-"""A line for each suite: its bar while it runs, and its standing otherwise."""
+"""A line for each suite: its bar while it runs, and its last known result otherwise."""
 
 import math
 
