@@ -9,9 +9,9 @@ from pathlib import Path
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.ecosystem import Ecosystem
+from mouse.runners.jvm.suffixes import SUFFIXES
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
-SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 _MAVEN_FILES = ("pom.xml",)
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _FOR_A_SHELL = re.compile(r"[;&|<>`$\n]")

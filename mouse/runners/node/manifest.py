@@ -11,7 +11,7 @@ from typing import Any
 
 from mouse.model.errors import MouseError
 from mouse.project.text import read_settings_text
-from mouse.runners.reading import text_of as text_of
+from mouse.runners.reading import text_of
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",

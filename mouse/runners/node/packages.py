@@ -15,7 +15,7 @@ from mouse.runners.node.plan import Plan
 from mouse.runners.node.scripts import runner_behind
 from mouse.runners.node.shell import commands
 from mouse.runners.node.tool import scripts_with
-from mouse.runners.protocol import Found as Found
+from mouse.runners.protocol import Found
 
 _COMMAND, _E2E = "command", "playwright"
 _PLACEHOLDER = re.compile(r"(echo\b[^;&|]*(&&|;)?\s*)?(exit \d)?")
