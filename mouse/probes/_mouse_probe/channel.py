@@ -6,6 +6,8 @@ import json
 import posix
 from typing import Any
 
+from . import ascii_paths
+
 _PROTOCOL = 1  # see runners/process/messages.py
 _LOST_THE_LINK = 86  # an exit code, which Mouse puts into words
 
@@ -28,8 +30,10 @@ class Channel:
         is_owner = self._pid() == self._owner
         if not is_owner and kind != "wrote":
             return  # a child that a test forked has gone on with the run, and has no say in it
-        message = {"protocol": _PROTOCOL, "kind": kind, **fields}
-        line = (self._encode(message) + "\n").encode(errors="replace")
+        text = self._encode({"protocol": _PROTOCOL, "kind": kind, **fields}) + "\n"
+        if ascii_paths.IS_NEEDED:
+            text = ascii_paths.to_mouse(text)
+        line = text.encode(errors="replace")
         if hold:
             self._held += line
             return
@@ -49,7 +53,7 @@ class Channel:
             if not chunks[-1]:
                 posix._exit(0)
         job: dict[str, Any] = self._decode(b"".join(chunks).decode())
-        return job
+        return dict(ascii_paths.from_mouse(job)) if ascii_paths.IS_NEEDED else job
 
     def _is_intact(self) -> bool:
         """A test may have closed it, and its number may now be a file of the project's."""

@@ -16,6 +16,7 @@ from .places import Places
 SESSION = ""
 _WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
 _SPAWN_EVENTS = ("os.spawn", "os.fork", "os.forkpty")
+_PATH_ENCODING = sys.getfilesystemencoding()
 _MOST_WORDS = 50
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
@@ -261,7 +262,7 @@ class Observer:
 
 def _text(path: Any) -> str:
     name: str | bytes = posix.fspath(path)
-    return name.decode(errors="surrogateescape") if isinstance(name, bytes) else name
+    return name.decode(_PATH_ENCODING, "surrogateescape") if isinstance(name, bytes) else name
 
 
 def _words(argument: str) -> list[str]:
