@@ -7,7 +7,6 @@ import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,10 @@ def without_colour(line: str) -> str:
 
 
 class Reader(ABC):
-    """Turns the lines of one process into the messages that a probe would send."""
+    """Turns the lines of one process into the messages that a probe would send.
+
+    `read`, `poll` and `end` run in a thread, one call at a time, so they may read large files.
+    """
 
     poll_s: float | None = None  # how often `poll` is called, if at all
 
@@ -49,10 +51,7 @@ class Reader(ABC):
 
     @abstractmethod
     def end(self, exit_code: int) -> None:
-        """The process has gone. Tests that started and were not reported count as crashed.
-
-        It runs in a thread, so it may read large reports. Nothing else is called meanwhile.
-        """
+        """The process has gone. Tests that started and were not reported count as crashed."""
 
     def feed(self, lines: Iterable[bytes]) -> None:
         for line in lines:
@@ -138,7 +137,7 @@ class Transcript(Group):
         os.set_blocking(self._pipe.fileno(), False)
         self._reader = reader
         self._partial = self._tail = b""
-        self._ending: asyncio.Task[None] | None = None  # the reader's `end`
+        self._reading: asyncio.Task[None] | None = None  # the reader's thread
         self._is_over = False
         self._bytes_after_exit = 0
         self._has_news = asyncio.Event()
@@ -150,14 +149,15 @@ class Transcript(Group):
 
     async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         messages = self._reader.messages
-        while not (messages or self._ending):
-            async with asyncio.timeout_at(deadline):
-                await self._take_more()
-        if self._ending and not self._is_over:
-            # With no deadline, since no test is hanging. A cancelled call leaves it for the next.
-            await asyncio.wait([self._ending])
-            self._is_over = True
-            self._ending.result()
+        while self._reading or not (messages or self._is_over):
+            if reading := self._reading:
+                # With no deadline, since this time is Mouse's own. It outlasts a cancellation.
+                await asyncio.wait([reading])
+                self._reading = None
+                reading.result()
+            else:
+                async with asyncio.timeout_at(deadline):
+                    await self._take_more()
         return from_a_reader(messages.popleft()) if messages else None
 
     def output(self) -> str:
@@ -166,15 +166,12 @@ class Transcript(Group):
     def kill(self) -> None:
         super().kill()
         self._pipe.close()
-        if self._ending:
-            self._ending.cancel()
+        if self._reading:
+            self._reading.cancel()
 
     async def _take_more(self) -> None:
         await asyncio.sleep(0)  # a flood of output must not keep every other task waiting
         had_exited = self._exit.done()
-        self._reader.poll()
-        if self._reader.messages:
-            return None
         try:
             chunk = os.read(self._pipe.fileno(), 1 << 16)
         except BlockingIOError:
@@ -186,20 +183,30 @@ class Transcript(Group):
             self._tail = (self._tail + chunk)[-OUTPUT_KEPT_BYTES:]
             *lines, partial = (self._partial + chunk).split(b"\n")
             self._partial = partial[:_MAX_LINE_BYTES]
-            self._reader.feed(lines)
+            self._read(lines)
         else:
             exit_code = await asyncio.shield(self._exit)
-            self._reader.feed(filter(None, [self._partial]))
-            self._ending = asyncio.create_task(in_thread(self._reader.end, exit_code))
+            self._read(filter(None, [self._partial]), exit_code)
+            self._is_over = True
         return None
+
+    def _read(self, lines: Iterable[bytes], exit_code: int | None = None) -> None:
+        def work() -> None:
+            self._reader.poll()
+            self._reader.feed(lines)
+            if exit_code is not None:
+                self._reader.end(exit_code)
+
+        self._reading = asyncio.create_task(in_thread(work))
 
     async def _news(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._pipe.fileno()
         loop.add_reader(descriptor, self._has_news.set)
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._reader.poll_s):
-                    await self._has_news.wait()
+            async with asyncio.timeout(self._reader.poll_s):
+                await self._has_news.wait()
+        except TimeoutError:
+            self._read(())
         finally:
             self._has_news.clear()
             loop.remove_reader(descriptor)
