@@ -24,7 +24,7 @@ from blackboard import Blackboard, BlackboardError
 from blackboard.bridges.jsonl_tail import Cursor, Tail
 from blackboard.bridges.mqtt.payloads import read_payload
 from blackboard.location import find_project
-from mouse.impact.source_cache import Library
+from mouse.impact.source_cache import SourceCache
 from mouse.model.errors import MouseError
 from mouse.project.requests import read_request
 from mouse.project.settings import load_settings
@@ -111,7 +111,7 @@ def test_what_is_too_large_or_multiplies_is_refused(tmp_path: Path) -> None:
             "post(read_payload('NOTE', b'{\"x\": \"%s\"}' % (b'x' * (1 << 20))).data)": over,
             "[line.text for line in Tail(Path('events.jsonl'), Cursor.at_start("
             "os.stat('events.jsonl').st_ino)).read()]": "[None]",
-            "Library(Path(), None).read('huge.py')": "None",
+            "SourceCache(Path(), None).read('huge.py')": "None",
         },
     )
 
