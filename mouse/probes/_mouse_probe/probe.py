@@ -31,7 +31,7 @@ class Probe:
     def __init__(self, start: launch.Start) -> None:
         self._observer, self._channel, self._job, self._variables = start
         observer = self._observer
-        self._stopping = Stopping(self.send)
+        self._stopping = Stopping(self.send, on_abort=self._aborted)
         self._stopping.file = self._job.get("stop_file")
         self._concluding = Concluding(self.send)
         self._clean_up: PendingCleanUp | None = None
@@ -96,9 +96,6 @@ class Probe:
         for name in ("lfplugin", "nfplugin"):  # they would store test ids, secrets and all
             config.pluginmanager.set_blocked(name)
         places, narrowing = self._observer.places, self._narrowing
-        self._stopping.on_abort = lambda error: self.send(
-            "interrupted", error_info=describe(error, self._observer.owner, places)
-        )
         shielding = Shielding(self._stopping)
         plugins = [narrowing, self._attribution, Describing(places, narrowing), shielding]
         if self._channel:
@@ -168,6 +165,10 @@ class Probe:
         getattr(config, "workeroutput", {})["mouse"] = {**observed, "relying_on_cwd": relying}
         if self._channel is None:  # a worker may be killed once it has reported
             measuring.stop()
+
+    def _aborted(self, error: BaseException) -> None:
+        observer = self._observer
+        self.send("interrupted", error_info=describe(error, observer.owner, observer.places))
 
     def _prepare_options(self, chosen: Any) -> None:
         job = self._job

@@ -28,9 +28,8 @@ class Recorder:
         self.observer = observer
         self.choice = Choice(job)
         self.send = channel.send
-        self.stopping = Stopping(channel.send)
+        self.stopping = Stopping(channel.send, on_abort=self.interrupted)
         self.stopping.file = job["stop_file"]
-        self.stopping.on_abort = self.interrupted
         self.collected: set[str] = set()
         self.patterns: list[str] = []
         self.current: dict[str, Any] = {}  # the outcome so far of the running test

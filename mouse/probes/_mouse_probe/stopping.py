@@ -25,9 +25,11 @@ class Aborted(BaseException):
 
 
 class Stopping:
-    def __init__(self, send: Callable[..., None]) -> None:
+    def __init__(
+        self, send: Callable[..., None], on_abort: Callable[[BaseException], None]
+    ) -> None:
         self.file: str | None = None
-        self.on_abort: Callable[[BaseException], None] = lambda error: None
+        self._on_abort = on_abort
         self._send = send
         self._owner = _pid()
         self._is_interrupted = False
@@ -68,7 +70,7 @@ class Stopping:
         except KeyboardInterrupt as error:
             if _pid() != self._owner:  # a child that the test forked
                 raise
-            self.on_abort(error)
+            self._on_abort(error)
             raise Aborted("KeyboardInterrupt").with_traceback(error.__traceback__) from None
 
     def watch_case(self, case: object) -> None:
