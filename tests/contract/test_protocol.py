@@ -116,8 +116,8 @@ def link() -> Iterator[tuple[Child, socket.socket]]:
 
 def test_a_resident_process_of_another_version_is_not_kept(link, tmp_path: Path) -> None:
     child, probe = link
-    resting = {"kind": "resting", "number": 0, "spent": False, "held": [], "memory": 1}
-    probe.sendall(lines([resting], VERSION + 1))
+    idle = {"kind": "idle", "number": 0, "reusable": True, "held": [], "memory": 1}
+    probe.sendall(lines([idle], VERSION + 1))
     resident = Resident(child, TemporaryDirectory(dir=tmp_path), tmp_path)
 
     reason = asyncio.run(until_prepared(resident, 60))

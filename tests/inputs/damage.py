@@ -62,7 +62,7 @@ _TOKEN = re.compile(rb'("[^"\n]*"|\w+|.)', re.S)
 
 
 def damaged(*samples: str) -> st.SearchStrategy[bytes]:
-    """One of the samples with a few faults, and now and then mere noise."""
+    """One of the samples with a few errors, and now and then mere noise."""
     each = (_with_damage([*filter(None, _TOKEN.split(sample.encode()))]) for sample in samples)
     faulty = st.one_of(*each)
     noise = st.binary(max_size=60) | st.lists(st.sampled_from(WORDS), max_size=8).map(b"".join)

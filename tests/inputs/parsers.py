@@ -162,7 +162,7 @@ def supervised(launch: Callable[[], Any]) -> RunResult:
     return asyncio.run(supervise(start, Job(), Listener(), context, command="the command"))
 
 
-def _heard(reader: Reader, output: bytes, exit_code: int) -> RunResult:
+def _result_of(reader: Reader, output: bytes, exit_code: int) -> RunResult:
     reader.feed(output.split(b"\n"))
     reader.end(exit_code)
     result = supervised(partial(Replay, reader.messages, exit_code))
@@ -171,29 +171,31 @@ def _heard(reader: Reader, output: bytes, exit_code: int) -> RunResult:
 
 
 def tap(root: Path, content: bytes, exit_code: int = 1) -> RunResult:
-    return _heard(CommandReader("make test", root, root), content, exit_code)
+    return _result_of(CommandReader("make test", root, root), content, exit_code)
 
 
 def junit(root: Path, content: bytes, exit_code: int = 1) -> RunResult:
     reader = CommandReader("make test", root, root)
-    return in_file("report.xml", lambda _: _heard(reader, b"", exit_code))(root, content)
+    return in_file("report.xml", lambda _: _result_of(reader, b"", exit_code))(root, content)
 
 
 def surefire(root: Path, content: bytes) -> RunResult:
     events = saved(root / "events", b"")
     reader = SurefireReader(Job(), Sources(root, "."), root, events, poms=[], on_compiled=str)
     said = b"[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0"
-    return in_file("target/reports/TEST-a.xml", lambda _: _heard(reader, said, 1))(root, content)
+    return in_file("target/reports/TEST-a.xml", lambda _: _result_of(reader, said, 1))(
+        root, content
+    )
 
 
 def go_events(root: Path, content: bytes) -> RunResult:
-    return _heard(GoReader(Job(), [Share(_go_package(root))], root, root, root), content, 1)
+    return _result_of(GoReader(Job(), [Share(_go_package(root))], root, root, root), content, 1)
 
 
 def cargo(root: Path, content: bytes) -> RunResult:
     memory = Memory({})
     reader = CargoReader(Job(), Plan(Job(), memory, str(root)), memory, str(root), root)
-    return _heard(reader, content, 101)
+    return _result_of(reader, content, 101)
 
 
 def probe(root: Path, content: bytes) -> RunResult:
@@ -240,7 +242,7 @@ def _jacoco(root: Path) -> Measurement:
 
 coverage = in_file("report", _coverage)
 
-# By the name that such a file might have: the parser, and sound input for it.
+# By the name that such a file might have: the parser, and valid input for it.
 FILES: dict[str, tuple[Parser, str]] = {
     "mouse.toml": (in_file("mouse.toml", partial(load_settings, environ={})), samples.SETTINGS),
     "request.yaml": (request, samples.REQUEST_YAML),

@@ -1,4 +1,4 @@
-"""Sound input for each parser."""
+"""Valid input for each parser."""
 
 import json
 

@@ -69,7 +69,7 @@ def test_damage_that_has_done_harm(name: str, content: bytes, root: Path) -> Non
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_the_sound_results_are_one_failed_run(name: str, root: Path) -> None:
+def test_the_valid_results_are_one_failed_run(name: str, root: Path) -> None:
     parse, sample = RESULTS[name]
 
     result = parse(root, sample.encode())

@@ -23,7 +23,7 @@ def clip(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def describe(error: BaseException, file: str, places: Places) -> dict[str, Any]:
-    """The fields of a fault; `line` is where it passed through `file`, if it did."""
+    """The fields of an ErrorInfo; `line` is where it passed through `file`, if it did."""
     chain = _chain(error)
     frames = _frames(error, places)
     lines = [line for path, line, _ in frames if path == file]

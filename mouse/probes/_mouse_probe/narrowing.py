@@ -69,7 +69,7 @@ class Narrowing:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
-        """In a hurry, do not even build the tests that will not be chosen."""
+        """For a likely run, do not even build the tests that will not be chosen."""
         if self._names is None or name in self._names:
             return None
         return None if self.file_of(collector.path) in self._names else []

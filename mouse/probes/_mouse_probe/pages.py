@@ -13,7 +13,7 @@ _MOST_BYTES = 400 << 20
 def copy_ahead(descriptor: int) -> None:
     """Stops as soon as there is something to read on `descriptor`."""
     with suppress(ImportError, OSError, AttributeError, ValueError):
-        if _has_news(descriptor):
+        if _is_readable(descriptor):
             return
         import ctypes
 
@@ -24,12 +24,12 @@ def copy_ahead(descriptor: int) -> None:
             for address in range(start, end, _CHUNK_BYTES):
                 size = min(_CHUNK_BYTES, end - address)
                 left -= size
-                if left < 0 or _has_news(descriptor):
+                if left < 0 or _is_readable(descriptor):
                     return
                 advise(address, size, advice)
 
 
-def _has_news(descriptor: int) -> bool:
+def _is_readable(descriptor: int) -> bool:
     return bool(select.select([descriptor], [], [], 0)[0])
 
 

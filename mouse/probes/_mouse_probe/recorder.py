@@ -39,7 +39,7 @@ class Recorder:
         self._printed: deque[str] = deque(maxlen=_WRITES_KEPT)
         observer.on_write = lambda path: self.send("wrote", path=path)
         for stream in (sys.stdout, sys.stderr):
-            self._overhear(stream)
+            self._record_output(stream)
 
     def perform(self, run: Callable[[], int]) -> None:
         """Run the tests and exit. A test that is running in the end is blamed for that."""
@@ -124,7 +124,7 @@ class Recorder:
             self.send("finished", outcome={**outcome, "duration_ms": duration_ms})
             self.observer.owner = SESSION
 
-    def _overhear(self, stream: Any) -> None:
+    def _record_output(self, stream: Any) -> None:
         """The stream stays the real one, which tests may ask for its descriptor or its buffer."""
         original = stream.write
 

@@ -1,4 +1,4 @@
-// Turns what a test threw, live or serialised by the runner, into Mouse's Fault.
+// Turns what a test threw, live or serialised by the runner, into Mouse's ErrorInfo.
 "use strict";
 const { errno: ERRNO } = require("node:os").constants;
 const { inspect, stripVTControlCharacters } = require("node:util");

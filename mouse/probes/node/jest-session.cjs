@@ -64,7 +64,7 @@ class Session {
 
 const load = (file) => fromCore("jest-util").requireOrImportModule(file);
 
-/** An obsolete snapshot fails its file, so that it stands until that file passes. */
+/** An obsolete snapshot fails its file, so that the failure lasts until that file passes. */
 function reportSnapshots({ snapshot, success, testResults }) {
   warnOfNewSnapshots(snapshot.added, "jest");
   if (success || !snapshot.failure) return;

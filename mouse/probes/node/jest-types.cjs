@@ -9,7 +9,7 @@ const testRun = require("./jest-run.cjs");
 
 const compilers = new Set();
 const sources = new Map(); // the digest and imports of each file
-// A warm process keeps what it compiles to itself, so that no slip of its own reaches a verdict.
+// A warm process keeps what it compiles to itself, so that no mistake of its own reaches a verdict.
 const OWN_CACHE = path.join(scratch, "compiled");
 
 const digestOf = (text) => createHash("sha1").update(text).digest("hex");

@@ -48,7 +48,7 @@ class WarmSession extends Session {
     testRun.run.end(outcome);
     await new Promise(setImmediate); // for what has been closed to go
     // A server or a timer that a test left behind would meet the next run, cold or warm.
-    return { spent: !outcome.complete || openResources() > before };
+    return { reusable: outcome.complete && openResources() <= before };
   }
 
   /** Only failed tests count here: the cold run that follows has Jest's own exit code. */

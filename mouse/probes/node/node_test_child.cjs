@@ -51,7 +51,7 @@ function created(test) {
   fileOf(test); // while its file is the one that is loading
   if (isSuite(test)) return;
   declared.set(test, declare(test));
-  // A subtest may need its elder siblings, so the test that makes it runs whole.
+  // A subtest may need the subtests before it, so the test that makes it runs whole.
   const prefix = `${fileOf(test).file}::${lineage(test).map(titleAsParent).join(" ")} `;
   const { wanted, isAllowed } = declared.get(test);
   if (wanted || isSubtest(test) || (isAllowed && askedFor.some((key) => key.startsWith(prefix)))) return;
@@ -92,8 +92,8 @@ function noteError(thrown) {
   summary.error = { name, message, stack, code, errno, syscall, path, hostname };
 }
 
-/** Of the events meant for `node --test`, a few tell of faults outside any test. */
-function overhear(item) {
+/** Of the events meant for `node --test`, a few tell of errors outside any test. */
+function inspectEvent(item) {
   if (item.type === "test:diagnostic" && /^(Error|Warning): /.test(item.data.message)) {
     summary.error ??= { message: item.data.message };
   } else if (item.type === "test:fail" && item.data.name === item.data.file) {
@@ -108,7 +108,7 @@ function wrap(methods) {
     const { reporter } = this.root;
     if (!Object.hasOwn(reporter, "push")) {
       const push = reporter.push.bind(reporter);
-      reporter.push = (item) => (item && overhear(item), push(item));
+      reporter.push = (item) => (item && inspectEvent(item), push(item));
     }
     const test = createSubtest.apply(this, args);
     created(test);

@@ -1,4 +1,4 @@
-// Tells Mouse how a run through Jest's or Vitest's API stands to the project's own command.
+// Tells Mouse how a run through Jest's or Vitest's API differs from the project's own command.
 "use strict";
 const { createHash } = require("node:crypto");
 const { mkdirSync, rmSync, writeFileSync } = require("node:fs");

@@ -27,7 +27,7 @@ class Run {
     return isWanted;
   }
 
-  /** A fault that belongs to no test file. */
+  /** An error that belongs to no test file. */
   error(thrown) {
     const { message, stack_trace } = errorInfoOf([thrown], "");
     send("error", { message, context: stack_trace });
@@ -35,7 +35,7 @@ class Run {
 
   /**
    * A test or file that is still open counts as having crashed, and the rest then run again.
-   * `patterns` are globs from the root. Give `exitCode` 0 where the only fault is "no tests".
+   * `patterns` are globs from the root. Give `exitCode` 0 where the only error is "no tests".
    */
   end({ exitCode, patterns = [], complete = true }) {
     const nothing = { usage: {}, spawning_modules: [], outside: [], written: [] };

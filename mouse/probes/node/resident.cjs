@@ -13,7 +13,7 @@ const exit = process.exit.bind(process);
  * `changed` is a list of `{ path, kind }`: absolute, and "added", "modified" or "deleted".
  * - `prepare(changed)` gets ready, and runs no test. What it throws is why runs run cold.
  * - `run(changed)` runs the job of `readJob()` with a new Run, which it ends. It comes first, with
- *   no `prepare`, in a process that replaces a crashed one. It resolves to `{ spent: true }` if the
+ *   no `prepare`, in a process that replaces a crashed one. It resolves to `{ reusable: false }` if the
  *   process must not be kept.
  * - `stop()` interrupts the current run, in which a test has hung. For a save, `run` must look at
  *   `shouldStop()` before each test.
@@ -30,11 +30,11 @@ function serve(runner) {
     running = kind === "run" ? number : null;
     const work = runner[kind](changed);
     if (stopped === number) runner.stop();
-    const { spent = false } = (await work) ?? {};
+    const { reusable = true } = (await work) ?? {};
     running = null;
     const held = [...(await runner.held())].map(inProject).filter(Boolean);
     emptyJournal();
-    send("resting", { number, spent, held, memory: process.memoryUsage.rss() });
+    send("idle", { number, reusable, held, memory: process.memoryUsage.rss() });
   }
 
   function refuse(error) {

@@ -11,11 +11,11 @@ const EVENTS = { added: "create", modified: "update", deleted: "delete" };
 class Compiled {
   constructor(vitest) {
     this.vitest = vitest;
-    this.turn = 0;
+    this.generation = 0;
   }
 
   async forget(changed) {
-    this.turn += 1;
+    this.generation += 1;
     // A new or lost file can change what any import finds, and a plug-in may read data unseen.
     const isLocal = changed.every(({ path, kind }) => kind === "modified" && SOURCE.test(path));
     for (const project of this.vitest.projects) {
@@ -34,14 +34,14 @@ class Compiled {
 
   /** Until the next request. */
   async fillInBackground(specs) {
-    const { turn } = this;
+    const { generation } = this;
     let allowance = MAX_AHEAD;
     for (const project of this.vitest.projects) {
       const tests = specs.filter((spec) => spec.project === project).map(({ path }) => path);
       const files = new Set([...project.config.setupFiles, ...tests]);
       for (const file of files) {
         await new Promise(setImmediate);
-        if (turn !== this.turn || allowance-- <= 0) return;
+        if (generation !== this.generation || allowance-- <= 0) return;
         if (isForeign(file) || !SOURCE.test(file)) continue;
         const imports = await compile(project, file).catch(() => []); // a run will say why
         for (const each of imports) if (each.file?.startsWith("/")) files.add(each.file);

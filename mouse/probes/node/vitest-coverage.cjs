@@ -10,7 +10,7 @@ const { folder: vitestFolder } = require("./vitest-install.cjs");
 
 const measurements = process.env.MOUSE_COVERAGE_DIR;
 
-/** If it does, this leaves word of the package. */
+/** If it does, this records the package. */
 function lacksProvider({ config }) {
   const { provider = "v8" } = config.coverage;
   if (provider === "custom") return false;

@@ -37,7 +37,7 @@ function graphsOf(project) {
 }
 
 /** The files that a plug-in built into this one, such as a style sheet's `@import`. */
-function ingredientsOf(file, graphs) {
+function filesInlinedIn(file, graphs) {
   const nodes = graphs.flatMap((graph) => [...(graph.getModulesByFile(file) ?? [])]);
   return nodes.flatMap((node) => {
     const code = (node.transformResult ?? node.ssrTransformResult)?.code ?? "";
@@ -46,14 +46,14 @@ function ingredientsOf(file, graphs) {
   });
 }
 
-function noteIngredients(vitest) {
+function noteInlinedFiles(vitest) {
   const graphs = vitest.projects.flatMap(graphsOf);
   const known = new Map();
   const lines = existsSync(LOADS_FILE) ? readFileSync(LOADS_FILE, "utf8").split("\n") : [];
   for (const [path, files] of lines.slice(0, -1).map((line) => JSON.parse(line))) {
-    for (const file of files) if (!known.has(file)) known.set(file, ingredientsOf(file, graphs));
-    const ingredients = files.flatMap((file) => known.get(file));
-    if (ingredients.length) observer.loaded(path, ingredients);
+    for (const file of files) if (!known.has(file)) known.set(file, filesInlinedIn(file, graphs));
+    const inlined = files.flatMap((file) => known.get(file));
+    if (inlined.length) observer.loaded(path, inlined);
   }
 }
 
@@ -83,11 +83,11 @@ function noteSession(vitest) {
   const envFiles = envFilesOf(vitest);
   const outside = envFiles.filter((file) => !inProject(file) && existsSync(file));
   send("used", { owner: SESSION, reads: envFiles.map(inProject).filter(Boolean), outside });
-  noteIngredients(vitest);
+  noteInlinedFiles(vitest);
   observer.loaded(SESSION, [...settingsOf(vitest), ...observer.parsedScripts()]);
 }
 
-/** What a warm process has taken in for good. */
+/** What a warm process has loaded and cannot load again. */
 function held(vitest) {
   scripts ??= observer.parsedScripts();
   const files = [...settingsOf(vitest), ...envFilesOf(vitest), ...scripts, ...read];

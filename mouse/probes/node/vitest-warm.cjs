@@ -40,7 +40,7 @@ async function catchUp(changed) {
   await compiled.forget(changed);
 }
 
-async function rest() {
+async function prepareNextRun() {
   await idleWorkers.renew();
   compiled.fillInBackground(await session.collect());
 }
@@ -50,7 +50,7 @@ serve({
     const isNew = !compiled;
     await catchUp(changed);
     if (isNew) await session.rehearse();
-    await rest();
+    await prepareNextRun();
   },
 
   async run(changed) {
@@ -59,8 +59,8 @@ serve({
     const run = new Run();
     const ending = await session.run(run);
     run.end(ending);
-    await rest();
-    return { spent: !ending.complete && !session.cancellation };
+    await prepareNextRun();
+    return { reusable: ending.complete || Boolean(session.cancellation) };
   },
 
   stop: () => session.interrupt(),

@@ -41,15 +41,15 @@ class Resident:
         message = await self.process.receive(deadline)
         if message and message["kind"] == "refused":
             self.refusal = message["reason"]
-        if message and message["kind"] == "resting":
+        if message and message["kind"] == "idle":
             self.has_answered = True
             self.held |= {p: self._stamp(p) for p in message["held"] if p not in self.held}
             self._first_memory = self._first_memory or message["memory"]
             self.has_grown = message["memory"] > self._first_memory + _MEMORY_GROWTH_BYTES
         return message
 
-    def is_answer(self, message: ProbeMessage, kind: Literal["began", "resting"]) -> bool:
-        """To the latest request: an earlier one may have been left unheard."""
+    def is_answer(self, message: ProbeMessage, kind: Literal["began", "idle"]) -> bool:
+        """To the latest request: an earlier one may have been left unread."""
         return message["kind"] == kind and message.get("number") == self.requests
 
     def holds_outdated(self, watched: Container[str]) -> bool:
@@ -98,8 +98,8 @@ class Turn(Group):
                 self._has_begun = resident.is_answer(message, "began")
             elif message["kind"] == "done":
                 self._done = message  # kept until it has said whether it can go on
-            elif message["kind"] == "resting":
-                self._is_over, self._is_reusable = True, not message["spent"]
+            elif message["kind"] == "idle":
+                self._is_over, self._is_reusable = True, message["reusable"]
                 return self._done
             else:
                 return message
@@ -125,7 +125,7 @@ async def until_prepared(resident: Resident, patience_s: float) -> str | None:
     deadline = asyncio.get_running_loop().time() + patience_s
     try:
         while message := await resident.receive(deadline):
-            if resident.is_answer(message, "resting"):
+            if resident.is_answer(message, "idle"):
                 return None
             if message["kind"] == "unreadable":
                 return garbled.unreadable(message["error"]).message

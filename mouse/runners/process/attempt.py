@@ -95,7 +95,7 @@ class Attempt:
             )
 
     async def _read(self, deadline: Callable[[], float | None]) -> bool:
-        """Whether it said its last word in time."""
+        """False if the deadline came before its last message."""
         while not self.progress.done:
             try:
                 message = await self.child.receive(deadline())

@@ -21,7 +21,7 @@ def command_failure(command: str, message: str, attempt: Attempt) -> Outcome:
     )
 
 
-def casualties_of(attempt: Attempt) -> list[Outcome]:
+def unfinished_of(attempt: Attempt) -> list[Outcome]:
     """The tests, or the file, that the process was busy with when it ended."""
     busy: list[Target] = list((attempt.progress.running or attempt.progress.loading).values())
     if not busy:

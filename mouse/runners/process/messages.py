@@ -171,12 +171,12 @@ class Forked(TypedDict):
 # Node's resident process
 
 
-class Resting(TypedDict):
+class Idle(TypedDict):
     """It has answered this request."""
 
-    kind: Literal["resting"]
+    kind: Literal["idle"]
     number: int
-    spent: bool  # it must not be used again
+    reusable: bool
     held: list[str]  # the files that it cannot load a second time
     memory: int  # in bytes
 
@@ -217,6 +217,6 @@ class Unreadable(TypedDict):
 Sent = (
     Collected | Loading | Loaded | Started | Withdrawn | Result | Interrupted
     | Wrote | Used | Observed | Omitted | Warned | Error | CommandFailed | Flag | Done
-    | Refused | Began | Imports | Unfit | Ready | Forked | Resting | Ended | Steps | StepFailed
+    | Refused | Began | Imports | Unfit | Ready | Forked | Idle | Ended | Steps | StepFailed
 )  # fmt: skip
 ProbeMessage = Sent | Unreadable

@@ -23,9 +23,9 @@ class Output:
     def __init__(self, pipe: IO[bytes]) -> None:
         self._tail = b""
         self._is_wanted = threading.Event()
-        bell, ringer = os.pipe()
-        self._ringer = os.fdopen(ringer, "wb", buffering=0)
-        self._thread = threading.Thread(target=self._drain, args=(pipe, bell), daemon=True)
+        closed, closer = os.pipe()  # wakes the thread when its write end is closed
+        self._closer = os.fdopen(closer, "wb", buffering=0)
+        self._thread = threading.Thread(target=self._drain, args=(pipe, closed), daemon=True)
         self._thread.start()
 
     def text(self) -> str:
@@ -35,18 +35,18 @@ class Output:
 
     def close(self) -> None:
         """Read what is there and no more: a process that left its group may print for ever."""
-        self._ringer.close()
+        self._closer.close()
 
-    def _drain(self, pipe: IO[bytes], bell: int) -> None:
+    def _drain(self, pipe: IO[bytes], closed: int) -> None:
         pause_s = _LONGEST_PAUSE_S
         waiting = select.poll()
-        with pipe, os.fdopen(bell, "rb", buffering=0):
-            for descriptor in (pipe.fileno(), bell):
+        with pipe, os.fdopen(closed, "rb", buffering=0):
+            for descriptor in (pipe.fileno(), closed):
                 waiting.register(descriptor, select.POLLIN)
             while pipe.fileno() in (ready := dict(waiting.poll())):
-                chunk = os.read(pipe.fileno(), LARGEST_PIPE_BYTES if bell in ready else 1 << 16)
+                chunk = os.read(pipe.fileno(), LARGEST_PIPE_BYTES if closed in ready else 1 << 16)
                 self._tail = (self._tail + chunk)[-OUTPUT_KEPT_BYTES:]
-                if bell in ready or not chunk:
+                if closed in ready or not chunk:
                     break
                 if len(chunk) >= _A_TRICKLE_BYTES:
                     pause_s = _SHORTEST_PAUSE_S  # or a flood would keep waiting at a full pipe

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, RunResult, Usage
 from mouse.runners.process.attempt import Attempt
-from mouse.runners.process.endings import casualties_of, command_failure, ending_of, run_error
+from mouse.runners.process.endings import command_failure, ending_of, run_error, unfinished_of
 from mouse.runners.process.group import Group, Message
 from mouse.runners.process.progress import Progress
 from mouse.runners.protocol import Listener, RunnerContext
@@ -102,15 +102,15 @@ class _Supervisor:
 
     def _is_the_last(self, attempt: Attempt) -> bool:
         """Records it, and then either concludes the result or prepares the next attempt."""
-        progress, casualties = attempt.progress, casualties_of(attempt)
-        new = self._record(attempt, casualties)
+        progress, unfinished = attempt.progress, unfinished_of(attempt)
+        new = self._record(attempt, unfinished)
         if attempt.timed_out_after_s is not None:
             self._add_error(attempt, "timeout", f"stopped after {attempt.timed_out_after_s:g} s")
         elif progress.has_run_all:
             self._result.complete = True
-        elif progress.command_failure and not casualties:
+        elif progress.command_failure and not unfinished:
             self._result.stopped_early = True
-        elif new and (casualties or progress.tests_finished):
+        elif new and (unfinished or progress.tests_finished):
             self._continue_after(attempt, new)
             return False
         elif not (progress.saw_everything or self._overrides):
@@ -122,14 +122,14 @@ class _Supervisor:
         self._report_other_failure(attempt)
         return True
 
-    def _record(self, attempt: Attempt, casualties: list[Outcome]) -> list[Outcome]:
+    def _record(self, attempt: Attempt, unfinished: list[Outcome]) -> list[Outcome]:
         """Returns the outcomes that are new."""
         progress, result = attempt.progress, self._result
-        for outcome in casualties:
+        for outcome in unfinished:
             if outcome.test_id not in progress.failing:
                 self._listener.failed(outcome)
             self._listener.finished(outcome)
-        new = [each for each in progress.outcomes + casualties if each.key not in self._outcomes]
+        new = [each for each in progress.outcomes + unfinished if each.key not in self._outcomes]
         self._outcomes |= {outcome.key: outcome for outcome in new}
         _note_observations(result, progress, new)
         if self._job.artifacts:

@@ -140,8 +140,8 @@ class Transcript(Group):
         self._reading: asyncio.Task[None] | None = None  # the reader's thread
         self._is_over = False
         self._bytes_after_exit = 0
-        self._has_news = asyncio.Event()
-        self._exit.add_done_callback(lambda _: self._has_news.set())
+        self._woken = asyncio.Event()
+        self._exit.add_done_callback(lambda _: self._woken.set())
         self._exit.add_done_callback(lambda _: Group.kill(self))  # or strays could print for ever
 
     async def send(self, message: Message) -> None:
@@ -176,7 +176,7 @@ class Transcript(Group):
             chunk = os.read(self._pipe.fileno(), 1 << 16)
         except BlockingIOError:
             if not had_exited:
-                return await self._news()
+                return await self._wait_for_output()
             chunk = b""  # a process that escaped the group holds the pipe open
         self._bytes_after_exit += had_exited * len(chunk)
         if chunk and self._bytes_after_exit <= LARGEST_PIPE_BYTES:  # more is such a process's
@@ -199,14 +199,14 @@ class Transcript(Group):
 
         self._reading = asyncio.create_task(in_thread(work))
 
-    async def _news(self) -> None:
+    async def _wait_for_output(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._pipe.fileno()
-        loop.add_reader(descriptor, self._has_news.set)
+        loop.add_reader(descriptor, self._woken.set)
         try:
             async with asyncio.timeout(self._reader.poll_s):
-                await self._has_news.wait()
+                await self._woken.wait()
         except TimeoutError:
             self._read(())
         finally:
-            self._has_news.clear()
+            self._woken.clear()
             loop.remove_reader(descriptor)

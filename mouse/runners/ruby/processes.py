@@ -1,4 +1,4 @@
-"""A command that may start several processes of tests, as rake does, heard as one runner."""
+"""A command that may start several processes of tests, as rake does, seen as one runner."""
 
 import socket
 from collections import deque

@@ -1,4 +1,4 @@
-"""Loads behave's steps and the job's features, so that each file answers for its own faults."""
+"""Loads behave's steps and the job's features, so that each error is reported for its own file."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ class Loading:
         return sorted(features, key=self._arrange) if recorder.choice.is_ordered else features
 
     def _is_needed(self, feature: Any) -> bool:
-        """Its hooks are spared if none of its scenarios is to run."""
+        """Its hooks are skipped if none of its scenarios is to run."""
         ids = list(map(self.id_of, feature.walk_scenarios()))
         may_gain_rows = any(hasattr(each, "examples") for each in feature.walk_scenarios(True))
         return may_gain_rows or not ids or any(map(self._recorder.choice.wants, ids))

@@ -75,8 +75,8 @@ class Running:
         self._raised = outer
         for scenario in feature.walk_scenarios():  # those that `--name` left out
             test_id = self._loading.id_of(scenario)
-            is_news = test_id not in self._reported and recorder.choice.wants(test_id)
-            if is_news and scenario.status.name == "skipped":
+            is_unreported = test_id not in self._reported and recorder.choice.wants(test_id)
+            if is_unreported and scenario.status.name == "skipped":
                 recorder.begin(test_id, scenario.line)
                 recorder.count("skipped")
         recorder.finish()

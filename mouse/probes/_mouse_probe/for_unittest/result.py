@@ -78,7 +78,7 @@ class Result(unittest.TestResult):
             self._fail(error_info)
 
     def tear_down(self) -> None:
-        """unittest leaves everything standing when it is interrupted."""
+        """unittest tears nothing down when it is interrupted."""
         suite = _Suite()
         steps = [self._test.tearDown, self._test.doCleanups] if self._is_under_way else []
         steps += [

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module MouseProbe
-  # Turns exceptions into Mouse's Fault.
+  # Turns exceptions into Mouse's ErrorInfo.
   module Errors
     MAX_TEXT = 64 * 1024
     MAX_CAUSES = 8

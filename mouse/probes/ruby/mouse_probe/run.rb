@@ -102,7 +102,7 @@ module MouseProbe
       report(Test.new(file, file, file, file), :failed, [error], phase: phase)
     end
 
-    # A fault that belongs to no test file.
+    # An error that belongs to no test file.
     def error(error, context)
       error_info = Errors.of([error], nil)
       Channel.tell("error", message: "#{context} #{error_info[:message]}", context: error_info[:stack_trace])
