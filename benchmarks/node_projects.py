@@ -132,6 +132,6 @@ def _sources(runner: str, seed: int) -> Iterator[tuple[str, str]]:
             prices=[[amount, amount * rate + extra] for amount in (0, 1, 10, 250)],
             total=2 * rate + 3 * extra,
             rate=rate,
-            enqueued=5 + fees[name],
+            booked=5 + fees[name],
         )
         yield f"test/{name}.test.{suffix}", test

@@ -13,8 +13,7 @@ from mouse.model.jobs import Job
 from mouse.runners.protocol import Listener
 
 workspace = Workspace(Path(sys.argv[1]), os.environ)
-workspace.rescan()
-workspace.configure()
+asyncio.run(workspace.load())
 result = asyncio.run(workspace.runtimes[0].runner.run(Job(trace=True), Listener()))
 if not (result.complete and any(outcome.trace for outcome in result.outcomes)):
     sys.exit(f"the traced run failed: {result.errors}")

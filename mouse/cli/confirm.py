@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import click
 
-from mouse.engine.options import RunOptions
+from mouse.engine.planning.plan import RunOptions
 from mouse.model.report import Affected, Report
 from mouse.present.phrases import counted, printable
 from mouse.present.text import affected_text, report_text
@@ -17,7 +17,7 @@ _RUN, _NARROW, _CANCEL = ("run", "r", "yes", "y"), ("narrow",), ("cancel", "c", 
 
 
 def approved(options: RunOptions, plan_of: Callable[[RunOptions], Affected]) -> RunOptions | None:
-    """The order as the person has narrowed it. None if they cancel."""
+    """The options, as the person has narrowed them. None if they cancel."""
     while True:
         plan = plan_of(options)
         click.echo(affected_text(plan), err=True)

@@ -46,7 +46,7 @@ def report(run: str | None, format_name: str | None, as_json: bool, output: str 
 
 def _last_known(workspace: "Workspace", format_name: str) -> "Report":
     from mouse.daemon.client import Client
-    from mouse.engine.oneshot import last_known_status
+    from mouse.engine.oneshot import last_known_status, load
     from mouse.model.report import StatusReport
 
     # JUnit lists the stored tests, which a daemon's provisional counts would not agree with.
@@ -54,8 +54,7 @@ def _last_known(workspace: "Workspace", format_name: str) -> "Report":
     if not answer:
         return last_known_status(workspace)
     if format_name == "html":
-        workspace.rescan()
-        workspace.configure()
+        load(workspace)
     return StatusReport.model_validate_json(answer["text"])
 
 

@@ -17,7 +17,9 @@ from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
-from mouse.engine.options import RunOptions
+from mouse.engine.executor.local import LocalExecutor
+from mouse.engine.planning.plan import RunOptions
+from mouse.engine.session import Session
 from mouse.model.errors import MouseError
 from mouse.model.report import Report
 from mouse.present.phrases import printable
@@ -28,7 +30,7 @@ _CANCELLED, _ABORTED = 3, 1
 
 
 def requested(file: str, flags: RunOptions) -> tuple[Path, RunOptions]:
-    """The project that a request names, and its order. Flags outrank it."""
+    """The project that a request names, and its options. Flags outrank it."""
     from mouse.project.requests import read_request
 
     try:
@@ -58,8 +60,11 @@ def carry_out(root: Path, options: RunOptions, *, confirm: bool, diagnose: bool)
     with open_workspace(root, retries=options.retries) as workspace:
 
         def run(options: RunOptions) -> Report:
-            is_alone = Client(root).pid is None
-            running = oneshot.run(workspace, options, Progress(), is_alone=is_alone)
+            options = replace(options, is_beside_a_daemon=Client(root).pid is not None)
+            requested = oneshot.request(workspace, options)
+            running = oneshot.run(
+                Session(workspace, LocalExecutor(workspace), Progress()), requested
+            )
             try:
                 return asyncio.run(_until_a_signal(running))
             finally:

@@ -54,7 +54,7 @@ def affected(
 ) -> None:
     """Say what would run for the paths, or for git's uncommitted changes, and why."""
     from mouse.engine import oneshot
-    from mouse.engine.options import RunOptions
+    from mouse.engine.planning.plan import RunOptions
     from mouse.present.text import affected_text
 
     with open_workspace(project_root()) as workspace:
@@ -122,7 +122,7 @@ def run(
 ) -> int:
     """Run the tests that the paths, or git's uncommitted changes, can reach."""
     from mouse.cli.running import carry_out, requested
-    from mouse.engine.options import RunOptions
+    from mouse.engine.planning.plan import RunOptions
 
     if everything + only_failed + bool(paths or since) > 1:
         raise click.UsageError("give one of --all, --only-failed, or paths and --since")

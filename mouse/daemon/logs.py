@@ -11,7 +11,9 @@ from typing import TextIO, cast
 import structlog
 from structlog.typing import EventDict, Processor
 
+from blackboard.encoding import locale_problem
 from mouse.daemon.integrations import journal
+from mouse.model.errors import MouseError
 
 _MAX_LOG_BYTES = 4 * 1024 * 1024
 
@@ -74,3 +76,19 @@ def keep_small() -> None:
     """For a detached daemon, whose standard error is its own log file, opened to append."""
     if os.fstat(sys.stderr.fileno()).st_size > _MAX_LOG_BYTES:
         os.ftruncate(sys.stderr.fileno(), 0)
+
+
+def reported(error: BaseException, doing: str) -> MouseError:
+    """Logs an error, and returns it as users should hear of it. Any but a MouseError is a bug."""
+    log = structlog.get_logger()
+    if isinstance(error, MouseError):
+        log.error(f"{doing} failed: {error}")
+        return error
+    if problem := locale_problem(error):
+        return reported(MouseError(problem[0], hint=problem[1]), doing)
+    log.error(f"{doing} failed: {error}", exc_info=error)
+    return MouseError(
+        f"this is a bug in Mouse, not in your project ({type(error).__name__}: {error})",
+        hint="the daemon's log has the traceback; try `mouse restart`",
+        code="crash",
+    )

@@ -1,27 +1,24 @@
 """What the daemon does between runs, so that the next save is answered sooner or better."""
 
-import asyncio
 import gc
-import time
-from collections.abc import Iterator
 
 from mouse.engine.execution.likely import refresh_traces, untraced
-from mouse.engine.execution.run import RunCoordinator
+from mouse.engine.execution.monitor import RunMonitor
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.failures import polluters
-from mouse.engine.results import status
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.events import FailureSeen
 from mouse.model.report import Failure
 from mouse.runners.protocol import Listener
 
-_INDEXING_SLICE_S = 0.01
-
 
 class IdleTasks:
-    def __init__(self, workspace: Workspace, coordinator: RunCoordinator) -> None:
+    def __init__(self, workspace: Workspace, executor: Executor, monitor: RunMonitor) -> None:
         self._workspace = workspace
-        self._coordinator = coordinator
+        self._executor = executor
+        self._monitor = monitor
+        self._listener = Listener(wrote=monitor.outputs.wrote)
 
     def wants_preparing(self, *, exactly: bool) -> bool:
         return bool(self._unprepared(exactly=exactly))
@@ -29,57 +26,36 @@ class IdleTasks:
     async def prepare(self, *, exactly: bool) -> None:
         """Get the warm path ready."""
         workspace = self._workspace
-        await self.index()  # which keeps the sources that a checkpoint will be patched from
+        await workspace.update_graph()  # which keeps the sources that a checkpoint is patched from
         for runtime in self._unprepared(exactly=exactly):
             assert runtime.runner.warm
-            async with self._coordinator.holding([runtime]), self._coordinator.observed():
+            async with self._monitor.locked([runtime]), self._monitor.observed():
                 await runtime.runner.warm.prepare(workspace.files)
 
-    @property
     def wants_tracing(self) -> bool:
-        return any(untraced(runtime) for runtime in self._healthy())
+        return any(map(untraced, self._healthy()))
 
     async def trace(self) -> None:
         for runtime in filter(untraced, self._healthy()):
-            async with self._coordinator.holding([runtime]), self._coordinator.observed():
-                await refresh_traces(
-                    self._workspace, runtime, Listener(wrote=self._coordinator.outputs.wrote)
-                )
+            async with self._monitor.locked([runtime]), self._monitor.observed():
+                await refresh_traces(self._executor, runtime, self._listener)
 
-    @property
     def wants_bisecting(self) -> bool:
         return any(polluters.victims(runtime.store.failing) for runtime in self._healthy())
 
     async def bisect(self) -> None:
-        listener = Listener(wrote=self._coordinator.outputs.wrote)
         for runtime in self._healthy():
-            async with self._coordinator.holding([runtime]), self._coordinator.observed():
-                await polluters.name_known_polluters(self._workspace, runtime, listener)
-
-    async def index(self) -> None:
-        """Bring the graph up to date a slice at a time, so that other work goes on."""
-        workspace = self._workspace
-        steps: Iterator[None] = iter(())
-        generation = None
-        is_done = False
-        while not is_done:
-            await asyncio.sleep(0)
-            if generation != workspace.files.generation:
-                generation = workspace.files.generation
-                steps = workspace.unsynced_graph.updating(dict(workspace.files.digests))
-            deadline = time.monotonic() + _INDEXING_SLICE_S
-            with workspace.cache.batch():
-                is_done = all(time.monotonic() < deadline for _ in steps)
+            async with self._monitor.locked([runtime]), self._monitor.observed():
+                await polluters.name_known_polluters(
+                    self._workspace, self._executor, runtime, self._listener
+                )
 
     def prewarm(self) -> None:
         """Do now what the next save would otherwise wait for."""
         for runtime in self._healthy():
-            _ = (
-                runtime.index.readers,
-                runtime.index.loaders,
-                runtime.traces,
-                runtime.store.failing,
-            )
+            index = runtime.index
+            _ = index.readers, index.loaders, runtime.traces, runtime.early_limits
+            _ = runtime.store.failing
         FailureSeen.model_rebuild()
         Failure.model_rebuild()
         gc.unfreeze()
@@ -87,8 +63,8 @@ class IdleTasks:
         gc.freeze()  # or a collection of all that the daemon holds could fall in the next run
 
     def _healthy(self) -> list[SuiteRuntime]:
-        runtimes = [] if self._workspace.problem else status.on_save(self._workspace)
-        return [b for b in runtimes if b.store.state.whole_at >= 0 and not b.store.state.errors]
+        runtimes = [] if self._workspace.problem else self._workspace.on_save
+        return [r for r in runtimes if r.store.state.whole_at >= 0 and not r.store.state.errors]
 
     def _unprepared(self, *, exactly: bool) -> list[SuiteRuntime]:
         files = self._workspace.files

@@ -1,56 +1,47 @@
-"""What `mouse run` was asked for, and the changes that this stands for."""
+"""The suites and the changes that the options of `mouse run` stand for."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from mouse.engine.planning.pending import enqueued_digests
-from mouse.engine.results import status
+from mouse.engine.planning.plan import RequestedRun, RunOptions
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_of
 from mouse.impact.source_cache import unseen_edit
+from mouse.model.digests import existing
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
-from mouse.model.sources import attributes_part, differences, is_file
+from mouse.model.sources import attributes_part, is_file
+from mouse.present.phrases import listed
 from mouse.project import git
 from mouse.project.paths import is_under, project_path
-
-if TYPE_CHECKING:
-    from mouse.project.requests import Request
 
 _MAX_COMPARED_WITH_GIT = 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """What the command line asked for."""
-
-    paths: tuple[str, ...] = ()
-    since: str | None = None
-    everything: bool = False
-    only_failed: bool = False
-    filter: str | None = None
-    suites: tuple[str, ...] = ()
-    retries: int | None = None
-    timeout_s: float | None = None
-    backoff_s: tuple[float, ...] = ()
-    builds: bool | None = None  # None is to build only where the tests need it
-    within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
-    coverage: bool = False
-    threshold: float | None = None
-    request: "Request | None" = None
-
-    @property
-    def is_narrowed(self) -> bool:
-        return bool(self.paths or self.only_failed or self.filter or self.within)
-
-    @property
-    def names_only_suites(self) -> bool:
-        return bool(self.suites) and not (self.paths or self.since)
+def resolve(workspace: Workspace, options: RunOptions) -> RequestedRun:
+    """It asks git, so call it before the event loop starts."""
+    suites = [runtime.suite.name for runtime in _chosen(workspace, options)]
+    return RequestedRun(options, suites, _edits_for(workspace, options))
 
 
-def edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
+def _chosen(workspace: Workspace, options: RunOptions) -> list[SuiteRuntime]:
+    if options.request:
+        from mouse.engine.requests import runtimes_for
+
+        return runtimes_for(workspace, options.request)
+    if workspace.problem:
+        raise workspace.problem
+    known = {label for b in workspace.runtimes for label in (b.suite.name, b.suite.type)}
+    if unknown := sorted(set(options.suites) - known):
+        raise MouseError(
+            f"there is no suite {unknown[0]!r}", hint=f"name one of {listed(sorted(known), 20)}"
+        )
+    if options.suites:
+        return [b for b in workspace.runtimes if {b.suite.name, b.suite.type} & {*options.suites}]
+    return workspace.runtimes if options.everything or options.only_failed else workspace.audited
+
+
+def _edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
     if options.everything or options.only_failed:
         return []
     if options.coverage and not (
@@ -62,7 +53,7 @@ def edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
         return _named(workspace, str(workspace.root))
     if options.since or not options.paths:
         edits |= {edit.path: edit for edit in _from_git(workspace, options.since)}
-        for runtime in status.audited(workspace):
+        for runtime in workspace.audited:
             edits |= {edit.path: edit for edit in _hidden_from_git(workspace, runtime)}
     return list(edits.values())
 
@@ -77,7 +68,7 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     if files or (root / path).exists():
         present = dict.fromkeys(files or [path], "")
         return [unseen_edit(file, present, present) for file in present]
-    is_known = path in workspace.enqueued or path in workspace.revisions.changes_after(0)
+    is_known = path in workspace.enqueued.states or path in workspace.revisions.changes_after(0)
     if is_known or git.was_committed(root, path):
         return [unseen_edit(path, {path: ""}, {})]
     raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
@@ -90,9 +81,9 @@ def _hidden_from_git(workspace: Workspace, runtime: SuiteRuntime) -> list[Edit]:
         return []
     revisions = [record.passed_at or 0 for record in store.failing]
     revisions.append(store.state.whole_at if store.pending else workspace.revisions.latest)
-    then = {**enqueued_digests(workspace), **workspace.revisions.changes_after(min(revisions))}
-    old, new = {path: digest for path, digest in then.items() if digest}, workspace.files.digests
-    changed = differences(old, new)
+    then = workspace.enqueued.differences() | workspace.revisions.changes_after(min(revisions))
+    old, new = existing(then), workspace.files.digests
+    changed = workspace.files.changed_from(then)
     ignored = git.ignored_among(workspace.root, filter(is_file, changed)) if changed else set()
     ignored -= workspace.files.tree.included.committed
 

@@ -32,6 +32,7 @@ class TimeLimits:
 class Job:
     """Plain data, so that another process can run it."""
 
+    suite: str = ""  # by name
     step: Literal["tests", "build", "coverage"] = "tests"  # the last two are the suite's commands
     files: tuple[str, ...] | None = None  # None is the whole suite
     tests: tuple[Target, ...] | None = None  # just these of those files, in this order

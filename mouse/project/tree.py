@@ -1,7 +1,10 @@
 """The files of a project, and what they hold."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import stat
+import threading
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
@@ -16,9 +19,17 @@ from mouse.project.ignore import (
 from mouse.project.inclusions import Inclusions, folders_above
 from mouse.project.paths import folder_of
 
-__all__ = ["FileState", "Tree", "digest_of"]
+__all__ = ["EVERYTHING", "FileState", "Tree", "digest_of"]
 
 MAX_FILES = 200_000
+EVERYTHING = (".",)  # as paths to look at
+
+_FEW_FILES = 100
+_FEW_BYTES = 4 * 1024 * 1024
+
+
+class ScanStoppedError(Exception):
+    """Nobody wants its result any more."""
 
 
 class Tree:
@@ -81,12 +92,37 @@ class Tree:
         """The whole snapshot. Only files whose stamp differs from `known` are read."""
         return self._scan(".", known, {})
 
+    def are_few_small_files(self, paths: Collection[str], known_folders: Container[str]) -> bool:
+        """Whether `look` would take no more than milliseconds, with no folder to walk."""
+        if len(paths) > _FEW_FILES:
+            return False
+        size = 0
+        for named in paths:
+            path = named.removesuffix("/")
+            name = path.rpartition("/")[2]
+            if path in known_folders or name in (".", IGNORE_FILE) or name in ENVIRONMENT_MARKERS:
+                return False
+            with suppress(OSError, ValueError):
+                status = os.stat(self._base + path)
+                size += status.st_size
+                if stat.S_ISDIR(status.st_mode) or size > _FEW_BYTES:
+                    return False
+        return True
+
     def look(
-        self, paths: Iterable[str], known: Mapping[str, FileState]
+        self,
+        paths: Iterable[str],
+        known: Mapping[str, FileState],
+        *,
+        known_folders: Container[str] | None = None,
+        stop: threading.Event | None = None,
+        asks_git: bool = True,
     ) -> dict[str, FileState | None]:
         """The state of just these paths, None where one is gone or not tracked.
 
         A file is always read. A folder stands for what is and was under it, judged like `scan`.
+        `known_folders` are all that hold a known path, and save a pass over those. Raises
+        ScanStoppedError once `stop` is set.
         """
         entered: Entered = {}
         states: dict[str, FileState | None] = {}
@@ -114,13 +150,15 @@ class Tree:
             folders, parents = {"."}, set()
         for parent in parents:
             states |= self._folders.look(parent, known, entered)
+        if known_folders is not None:
+            folders = {f for f in folders if f in known_folders or os.path.isdir(self._base + f)}
         if not folders:
             return states
         were_under = _files_under(folders, known)
         found: dict[str, FileState | None] = dict.fromkeys(were_under)
         for folder in folders:
             if os.path.isdir(self._base + folder):
-                found.update(self._scan(folder, known, entered))
+                found.update(self._scan(folder, known, entered, stop, asks_git=asks_git))
         gone_folders = {folder for folder in were_under.values() if folder not in known}
         return found | {path: s for path, s in states.items() if s or path not in gone_folders}
 
@@ -135,16 +173,27 @@ class Tree:
             self.visit(top, on_folder, on_link)
 
     def _scan(
-        self, top: str, known: Mapping[str, FileState], entered: Entered
+        self,
+        top: str,
+        known: Mapping[str, FileState],
+        entered: Entered,
+        stop: threading.Event | None = None,
+        *,
+        asks_git: bool = True,
     ) -> dict[str, FileState]:
+        def check(_: str) -> None:
+            if stop and stop.is_set():
+                raise ScanStoppedError
+
         states: dict[str, FileState] = {}
         # List everything first, so that a tree past the limit is refused before any hashing.
         committed = self.included.committed
-        paths = list(self._walk(top, entered, folder_states=states))
+        paths = list(self._walk(top, entered, check, folder_states=states))
         # After the walk, which has read the ignore files that git's answer depends on.
-        if top == "." and self.included.follow_git() != committed:
-            return self._scan(top, known, {})
+        if top == "." and asks_git and self.included.follow_git() != committed:
+            return self._scan(top, known, {}, stop)
         for path in paths:
+            check(path)
             file = self._base + path
             state = known.get(path)
             try:

@@ -11,6 +11,7 @@ from pathlib import Path
 from blackboard.location import state_dir, state_path
 from blackboard.privacy import make_folders
 from mouse.model.errors import MouseError
+from mouse.project.subprocesses import capture_text
 from mouse.service.unit import environment_text, unit_text
 
 
@@ -74,6 +75,9 @@ class Service:
             )
 
 
+_PATIENCE_S = 600  # stopping a service waits for its running test
+
+
 def reload_manager() -> str | None:
     """Have the user's manager read its units again. Returns why, if none does."""
     answer = _systemctl("daemon-reload")
@@ -83,8 +87,10 @@ def reload_manager() -> str | None:
 def _systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:
     command = ["systemctl", "--user", *arguments]
     try:
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        return capture_text(command, cwd=Path("/"), variables=os.environ, timeout_s=_PATIENCE_S)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(
+            command, 1, "", f"systemctl did not end in {_PATIENCE_S} s"
         )
     except OSError as error:
         return subprocess.CompletedProcess(command, 127, "", f"systemctl: {error.strerror}")

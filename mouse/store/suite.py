@@ -37,9 +37,14 @@ class SuiteStore:
         return Selection(whole=reasons.pop(_WHOLE, None), files=reasons)
 
     @property
+    def pending_at(self) -> int:
+        """The revision of its newest pending work; -1 if it has none."""
+        return max((revision for revision, _ in self._pending.values()), default=-1)
+
+    @property
     def is_due(self) -> bool:
         """Whether something is owed that no run has yet tried."""
-        return any(revision > self.state.attempted_at for revision, _ in self._pending.values())
+        return self.pending_at > self.state.attempted_at
 
     @property
     def failing(self) -> list[Record]:

@@ -55,7 +55,7 @@ def test_a_run_that_began_before_the_change_does_not_answer(shop):
     seq = shop.last_seq()
     second = spawn(shop, "wait", "--full", "--json")
     with closing(open_state(state_dir(shop.root))) as database:
-        eventually(lambda: RevisionStore(database).revision > 1)  # the daemon has seen the change
+        eventually(lambda: RevisionStore(database).latest > 1)  # the daemon has seen the change
     gate.open()
     first.communicate()
     assert failed_ids(json.loads(second.communicate()[0])) == {FLAG}

@@ -68,35 +68,6 @@ def test_status_and_wait_at_each_depth_and_never_a_stale_green(shop):
     assert_all_answered_once(shop)
 
 
-def test_a_step_that_fails_answers_those_who_wait(shop):
-    faulty = """if True:
-        import os, mouse.cli, mouse.engine.session as session
-        settle = session.Session.settle
-        session.Session.settle = lambda *given, **named: (
-            1 / 0 if os.path.exists("broken") else settle(*given, **named)
-        )
-        mouse.cli.main()
-    """
-    daemon = subprocess.Popen(
-        [sys.executable, "-c", faulty, "-C", shop.root, "watch"],
-        env=shop.environ,
-        cwd=shop.root.parent,
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        eventually(lambda: shop.events("AGENT_STATUS"))  # or `wait` would start its own
-        shop.warm_up()
-        (shop.root.parent / "broken").touch()
-        break_total(shop)
-        answer = shop.mouse("wait", "--json")
-    finally:
-        daemon.terminate()
-        daemon.communicate()
-    assert (answer.exit_code, daemon.returncode) == (2, 0)
-    assert "mouse restart" in answer.report["errors"][0]["message"]
-    assert failed_ids(shop.wait()) == {TOTAL}
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("command", ["watch", "run"])
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])

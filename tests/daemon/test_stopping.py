@@ -30,7 +30,9 @@ def test_stop_waits_for_the_test_however_often_it_is_given(shop, gate):
 
     gate.let_through()
 
-    assert [each.communicate() for each in (first, second)] == [("Mouse has stopped.\n", "")] * 2
+    for out, err in (first.communicate(), second.communicate()):
+        assert out == "Mouse has stopped.\n"
+        assert err in ("", "mouse: waiting for the runner to finish and clean up\n")  # if it is slow
     assert gate.log == ["up", "down"]
 
 

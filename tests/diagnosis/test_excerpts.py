@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import closing
 
 import pytest
@@ -36,8 +37,7 @@ def sections(project, tmp_path):
     (project.root / "in.py").symlink_to("credentials.json")
 
     with closing(Workspace(project.root, project.environ)) as workspace:
-        workspace.rescan()
-        workspace.configure()
+        asyncio.run(workspace.load())
 
         def sections(file, line=None):
             failure = Failure.model_construct(

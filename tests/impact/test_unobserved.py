@@ -1,5 +1,6 @@
 """Which files count for a suite whose reads Mouse cannot observe."""
 
+import asyncio
 from contextlib import closing
 
 import pytest
@@ -34,8 +35,7 @@ FILES = {
 
 def affected_by(project: Project, path: str) -> set[str]:
     with closing(Workspace(project.root, project.environ)) as workspace:
-        workspace.rescan()
-        workspace.configure()
+        asyncio.run(workspace.load())
         edits = [unseen_edit(path, {path: "old"}, {path: "new"})]
         return {b.suite.name for b in workspace.runtimes if is_affected(workspace, b, edits)}
 

@@ -9,6 +9,7 @@ from blackboard import Blackboard, Event
 from blackboard.events import MAX_EVENT_BYTES
 from mouse.engine.execution.observer import new_run_id
 from mouse.model import events
+from mouse.model.errors import MouseError
 from mouse.model.events import FailureSeen, ProjectCounts, RunFinished, RunStarted
 from mouse.model.report import Coverage, Failure, Report, RunError
 from mouse.present.phrases import printable
@@ -26,8 +27,8 @@ _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` ha
 
 
 class Publisher:
-    def __init__(self, board: Blackboard) -> None:
-        self.on_result: Callable[[RunFinished], None] = lambda result: None
+    def __init__(self, board: Blackboard, on_result: Callable[[RunFinished], None]) -> None:
+        self._on_result = on_result
         self._board = board
         self._logged = 0
 
@@ -71,7 +72,7 @@ class Publisher:
         for start in range(0, len(answered) or 1, _MAX_ANSWERED):
             part = result.model_copy(update={"caused_by": answered[start : start + _MAX_ANSWERED]})
             self._post(events.TEST_RESULT, _trimmed(part).model_dump(mode="json"))
-        self.on_result(result)
+        self._on_result(result)
         log.info(
             result.stage, status=result.status, project=result.project.status, result=result.message
         )
@@ -81,10 +82,9 @@ class Publisher:
         for warning in result.report.warnings:
             log.warning(printable(warning))
 
-    def problem(self, root: str, error: BaseException, caused_by: list[int]) -> None:
+    def error(self, root: str, error: MouseError, caused_by: list[int]) -> None:
         """The answer when Mouse itself could not get to a verdict."""
-        run_id, message = new_run_id(), f"Mouse could not run the tests: {error}"
-        errors = [RunError(type="crash", message=message)]
+        run_id, errors = new_run_id(), [failure_to_run(error)]
         self.result(
             RunFinished(
                 run_id=run_id,
@@ -95,7 +95,7 @@ class Publisher:
                 files_tested=[],
                 trigger="continuous",
                 caused_by=caused_by,
-                message=message,
+                message=errors[0].message,
                 project=ProjectCounts(status="error", total=0, passed=0, failed=0, skipped=0),
                 report=Report(run_id=run_id, root=root, status="error", errors=errors),
             )
@@ -103,6 +103,10 @@ class Publisher:
 
     def _post(self, event_type: str, data: dict[str, Any]) -> Event:
         return self._board.post(event_type, data, agent=events.AGENT)
+
+
+def failure_to_run(error: MouseError) -> RunError:
+    return RunError(type="crash", message=f"Mouse could not run the tests: {error}")
 
 
 def _in_parts(paths: list[str]) -> Iterator[list[str]]:

@@ -17,7 +17,7 @@ def result_event(
 ) -> RunFinished:
     """`answers` are the events that it answers, and `complaints` what was wrong with them."""
     report = completed.report
-    # Nothing ran, so the answer is the standing verdict.
+    # Nothing ran, so the answer is the last verdict.
     status = report.status if report.suites or project.status == "unknown" else project.status
     message = one_line(report)
     if not report.suites and not report.errors:

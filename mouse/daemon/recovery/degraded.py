@@ -15,12 +15,13 @@ from mouse.daemon.integrations.systemd import Notifier
 from mouse.daemon.recovery.fatal_errors import log_stray_error
 from mouse.daemon.recovery.reexec import Handover
 from mouse.daemon.recovery.upgrade import Installed, upgraded
-from mouse.daemon.server.control import error_reply, error_report
+from mouse.daemon.scheduling.housekeeping import UNUSED_LIMIT_S
+from mouse.daemon.server.messages import error_reply, error_report, parse
 from mouse.daemon.server.socket import InstanceLock
-from mouse.engine.planning.policy import LONELY_S
 from mouse.engine.workspace.health import project_gone
 from mouse.model.errors import MachineError, MouseError
 from mouse.model.live import ViewUpdate
+from mouse.project.threads import in_thread
 from mouse.store.room import write_error
 
 log = structlog.get_logger()
@@ -48,7 +49,7 @@ class DegradedMode:
 
     async def wait(self, instance: InstanceLock | None, notifier: Notifier) -> bool:
         """True when it is time to begin again, False when it is time to leave."""
-        if self._may_go_on():
+        if await self._may_go_on():
             return True
         log.error("halted", why=str(self._problem))
         if instance:
@@ -61,7 +62,7 @@ class DegradedMode:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(self._degraded_s / 10, least_s), most_s)):
                         await self._is_over.wait()
-                if self._is_over.is_set() or self._may_go_on():
+                if self._is_over.is_set() or await self._may_go_on():
                     return True
         finally:
             pinging.cancel()
@@ -75,10 +76,10 @@ class DegradedMode:
         if not os.path.isdir(self._root):
             return self._degraded_s > _PATIENCE_FOR_THE_PROJECT_S
         degraded_s = max(self._degraded_s, self._handover.errors_in_a_row * self._pause_s)
-        return self._handover.leaves_when_idle and degraded_s > LONELY_S
+        return self._handover.leaves_when_idle and degraded_s > UNUSED_LIMIT_S
 
-    def _may_go_on(self, *, is_awaited: bool = False) -> bool:
-        if obstacle := self._obstacle():
+    async def _may_go_on(self, *, is_awaited: bool = False) -> bool:
+        if obstacle := await in_thread(self._obstacle):
             self._problem = obstacle
             self._pause_s = min(self._pause_s, _JUST_TRIED_S)  # its end will be seen
             return False
@@ -93,14 +94,16 @@ class DegradedMode:
             problem = write_error(state_dir(self._root))
         except BlackboardError as error:
             return MachineError(error.message, hint=error.hint or "run `mouse doctor`")
-        return problem or (None if self._installed.can_start else upgraded())
+        return problem or (None if self._installed.can_start() else upgraded())
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         handover = self._handover
-        with suppress(OSError, ValueError, KeyError, asyncio.CancelledError):
-            request = json.loads(await reader.readline())
-            command = request["command"]
-            if self._is_over.is_set() or self._may_go_on(is_awaited=command in ("wait", "resume")):
+        with suppress(OSError, ValueError, MouseError, asyncio.CancelledError):
+            request = parse(await reader.readline())
+            command = request.command
+            if self._is_over.is_set() or await self._may_go_on(
+                is_awaited=command in ("wait", "resume")
+            ):
                 self._is_over.set()  # the caller asks again, and the next daemon answers
             elif command in ("follow", "own"):
                 update = ViewUpdate(
@@ -114,7 +117,7 @@ class DegradedMode:
                     command, handover.is_paused
                 )
                 handover.leaves_when_idle &= command != "stay"
-                reply = error_reply(self._root, self._problem, _ACTIVITY, request)
+                reply = error_reply(self._root, self._problem, _ACTIVITY, as_json=request.as_json)
                 writer.write(json.dumps(reply | {"is_paused": handover.is_paused}).encode())
                 await writer.drain()
         writer.close()

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from mouse.daemon.instance_lock import HANDOVER_VARIABLE
+from mouse.project import subprocesses
 
 
 class Handover(BaseModel):
@@ -44,4 +45,5 @@ class ReExec:
             except FileNotFoundError:
                 os.chdir("/")
             environ = self._environ | {HANDOVER_VARIABLE: handover.model_dump_json()}
+            subprocesses.kill_all()
             os.execve(sys.executable, self._command, environ)

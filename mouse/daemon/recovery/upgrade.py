@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MachineError
+from mouse.project.subprocesses import capture
 
 _PACKAGE = Path(__file__).parents[2]
 _IMPORT_PATIENCE_S = 60
@@ -28,15 +29,14 @@ class Installed:
     def is_edited(self) -> bool:
         return _stamps(self._sources) != self._sources
 
-    @property
     def can_start(self) -> bool:
         """False in the middle of an upgrade, and after a removal."""
         if not self.is_edited:
             return Path(sys.executable).exists()
+        # Later releases must keep both of these names.
         command = [sys.executable, "-P", "-c", "import mouse.cli.group, mouse.daemon.supervisor"]
         with suppress(OSError, subprocess.SubprocessError):
-            subprocess.run(command, capture_output=True, timeout=_IMPORT_PATIENCE_S, check=True)
-            return True
+            return capture(command, timeout_s=_IMPORT_PATIENCE_S).returncode == 0
         return False
 
 

@@ -6,14 +6,13 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
-from mouse.daemon.events.publisher import Publisher
+from mouse.daemon.events.publisher import failure_to_run
+from mouse.daemon.events.relay import Relay
 from mouse.daemon.scheduling.scheduler import Scheduler
-from mouse.engine.execution.progress import Meter
-from mouse.engine.planning.policy import Step
+from mouse.engine.planning.plan import Step
 from mouse.engine.session import Session
-from mouse.model.events import FailureSeen, RunStarted
 from mouse.model.live import ViewUpdate
-from mouse.model.report import Failure, RunError, StatusReport
+from mouse.model.report import Failure, StatusReport
 from mouse.runners.process.stopping import stopping
 
 _PROGRESS_INTERVAL_S = 0.25
@@ -21,53 +20,7 @@ _IDLE_INTERVAL_S = 2.0
 _HOLD_S = 0.1  # a likely run that is quicker than this has the machine to itself
 _BOARD_FIRST_S = 0.002
 _MOST_FAILURES = 1000
-_MOST_UNCONFIRMED = 25
 _TEXT_CHARS = 2000
-
-
-class Relay:
-    """The daemon's audience: it passes all on to the board, and remembers the run under way."""
-
-    def __init__(self, publisher: Publisher) -> None:
-        self._publisher = publisher
-        self.meters: list[Meter] = []  # empty between runs
-        self.failures: list[Failure] = []
-        self.awaited_suite: str | None = None
-        self.changes = 0
-        self.listeners: set[asyncio.Event] = set()
-
-    def metered(self, meters: list[Meter]) -> None:
-        self.meters, self.failures, self.awaited_suite = meters, [], None
-
-    def started(self, event: RunStarted) -> None:
-        self._publisher.started(event)
-        if event.stage == "settled":
-            self._wake()
-
-    def failed(self, failure: FailureSeen) -> None:
-        self._publisher.failed(failure)
-        if len(self.failures) < _MOST_UNCONFIRMED:
-            self.failures.append(failure.failure)
-        if len(self.failures) == 1:
-            self._wake()
-
-    def waiting_for(self, suite: str) -> None:
-        self._publisher.waiting_for(suite)
-        self.awaited_suite = suite
-        self._wake()
-
-    def changed(self) -> None:
-        """The project's status may be another."""
-        self.changes += 1
-        self._wake()
-
-    def stepped(self) -> None:
-        self.metered([])
-        self.changed()
-
-    def _wake(self) -> None:
-        for listener in self.listeners:
-            listener.set()
 
 
 class Feed:
@@ -85,12 +38,12 @@ class Feed:
         self._dependencies: object = None
 
     async def lines(self) -> AsyncGenerator[bytes, None]:
-        """A scene whenever there is something new to show."""
+        """An update whenever there is something new to show."""
         self._relay.listeners.add(self._news)
         try:
             last = None
             while True:
-                self._scheduler.last_busy_at = time.monotonic()  # somebody is looking
+                self._scheduler.note_use()  # somebody is looking
                 update = self._update()
                 if update.report or update != last:
                     yield json.dumps(update.model_dump(mode="json")).encode() + b"\n"
@@ -127,7 +80,7 @@ class Feed:
 
     def _report_if_new(self) -> StatusReport | None:
         workspace = self._session.workspace
-        workspace.refresh()  # `mouse run` changes the standing results too
+        workspace.refresh()  # `mouse run` changes the stored results too
         dependencies = (
             self._relay.changes,
             self._scheduler.step,
@@ -147,15 +100,14 @@ class Feed:
             outdated = {
                 "status": "unknown",
                 "verified": "none",
-                "changed_files": self._session.changed_files,
+                "changed_files": sorted(self._session.state().changed_files),
                 "daemon": self._report.daemon.model_copy(update={"activity": Step.LIKELY.value}),
             }
             return self._report.model_copy(update=outdated)
         report = scheduler.status()
         report.failures = list(map(_abridged, report.failures[:_MOST_FAILURES]))
         if scheduler.problem:
-            message = f"Mouse could not run the tests: {scheduler.problem}"
-            report.status, report.errors = "error", [RunError(type="crash", message=message)]
+            report.status, report.errors = "error", [failure_to_run(scheduler.problem)]
         return report
 
 

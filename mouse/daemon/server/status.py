@@ -5,12 +5,12 @@ import json
 from contextlib import suppress
 
 from mouse.daemon.events.intake import Intake
+from mouse.daemon.events.relay import Relay
 from mouse.daemon.scheduling.scheduler import Scheduler
-from mouse.daemon.server.live import Relay
-from mouse.engine.planning.policy import Step
+from mouse.engine.planning.plan import Step
 from mouse.engine.session import Session
 
-_IDLE_INTERVAL_S = 2.0  # `mouse run` changes the standing results without a word
+_IDLE_INTERVAL_S = 2.0  # `mouse run` changes the stored results without a word
 _BOARD_FIRST_S = 0.005
 # Between a bridge's changes, so that a flood of them gets at most a tenth of the daemon's time.
 _LEAST_REST_S = 0.001
@@ -34,7 +34,7 @@ class StatusServer:
         try:
             with suppress(ConnectionError, asyncio.CancelledError):
                 async for _ in reader:
-                    self._intake.drain()
+                    await self._intake.catch_up()
                     await asyncio.sleep(_LEAST_REST_S + self._intake.latest_take_s * _REST_FACTOR)
                     writer.write(b"\n")
         finally:
@@ -47,9 +47,8 @@ class StatusServer:
         try:
             while True:
                 news.clear()
-                if dependencies != (dependencies := self._dependencies()) and told != (
-                    line := self._line()
-                ):
+                is_news = dependencies != (dependencies := self._dependencies())
+                if is_news and told != (line := self._line()):
                     writer.write(told := line)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_IDLE_INTERVAL_S):
@@ -68,7 +67,7 @@ class StatusServer:
 
     def _status(self) -> dict[str, object]:
         # A report takes a pass over every test, which a save's first run should not wait for.
-        if self._scheduler.step is Step.LIKELY or self._session.verified == "none":
+        if self._scheduler.step is Step.LIKELY or self._session.state().verified == "none":
             return {"status": "error" if self._scheduler.problem else "unknown", "verified": "none"}
         report = self._scheduler.status()
         return {

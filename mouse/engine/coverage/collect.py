@@ -1,16 +1,18 @@
 """Takes one suite's coverage from its cold run."""
 
-import asyncio
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.coverage import Measurement, merged
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import project_path
+from mouse.project.threads import in_thread
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import Listener, Measurer
 
@@ -18,7 +20,8 @@ from mouse.runners.protocol import Listener, Measurer
 class CoverageCollector:
     """Ends with `files`, with a `problem`, or with neither if the run was cut short."""
 
-    def __init__(self, runtime: SuiteRuntime) -> None:
+    def __init__(self, executor: Executor, runtime: SuiteRuntime) -> None:
+        self._executor = executor
         self._runtime = runtime
         self._folder = runtime.context.scratch / "measured"
         self._measurer = runtime.runner if isinstance(runtime.runner, Measurer) else None
@@ -47,21 +50,23 @@ class CoverageCollector:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     async def _measurement(self, job: Job, listener: Listener) -> Measurement:
-        from mouse.runners.coverage_command import reports_left, run_coverage_command
+        from mouse.runners.coverage_command import reports_left
 
         context, folder = self._runtime.context, self._folder
         command, code, output = context.suite.coverage_command, 0, ""
         if self._measurer and not command:
-            return await asyncio.to_thread(self._measurer.coverage, folder)
+            return await in_thread(self._measurer.coverage, folder)
         if command:
             self.begin()
-            code, output = await run_coverage_command(context, command, job, folder)
+            job = replace(job, step="coverage", coverage=folder)
+            result = await self._executor.run(job, listener)
+            code, output = result.exit_code or 0, result.output
         ran = command or context.suite.command or ""
-        found = await asyncio.to_thread(reports_left, context, ran, folder, output, listener)
+        found = await in_thread(reports_left, context, ran, folder, output, listener)
         if found is None and any(folder.glob("data*")):
             from mouse.runners.python.coverage import coverage_left
 
-            found = await asyncio.to_thread(coverage_left, context, folder)
+            found = await in_thread(coverage_left, context, folder)
         if found is not None:
             if code:
                 self.warnings.append(f"`{context.mask(ran)}` exited with code {code}.")

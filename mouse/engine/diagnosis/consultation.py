@@ -1,5 +1,6 @@
 """Asks a language model about each group of failures. Its answers decide nothing."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -8,12 +9,10 @@ from typing import TypeVar
 from mouse.diagnosis import client, questions
 from mouse.diagnosis.questions import Request, UnusableAnswerError
 from mouse.engine.diagnosis.excerpts import Excerpts
-from mouse.engine.planning.pending import enqueued_digests
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.explanation import Explanation, Preview
 from mouse.model.report import Diagnosis, Failure, Report
-from mouse.model.sources import differences
 from mouse.present.phrases import counted
 from mouse.project.llm import trusted_endpoint
 
@@ -43,7 +42,7 @@ class Consultation:
         }
         groups = defaultdict(list)
         for failure in sorted(failures, key=_rank):
-            groups[failure.classification, failure.group or failure.error_message].append(failure)
+            groups[_cause_of(failure)].append(failure)
         self._groups = list(groups.values())
         self._excerpts = [
             Excerpts(workspace, runtimes[f.suite], f, records.get((f.suite, f.test_id)))
@@ -73,11 +72,11 @@ class Consultation:
                 problems[f"{lack}: {self._mask(str(reply))}."] = None
             return None
 
-        diagnoses: dict[int, Diagnosis | None] = {}
+        diagnoses: dict[tuple[str, str], Diagnosis | None] = {}
         reader = partial(questions.read_diagnosis, mask=self._mask)
         for group, _, reply in zip(self._groups, self._excerpts, replies, strict=False):
             diagnosis = read(reader, reply, "No diagnosis, so the answer is triage's own")
-            diagnoses |= dict.fromkeys(map(id, group), diagnosis)
+            diagnoses[_cause_of(group[0])] = diagnosis
         summary = None
         if self._with_summary:
             summarize = partial(questions.read_summary, mask=self._mask)
@@ -87,7 +86,8 @@ class Consultation:
             model=self._settings.model if is_answered else None,
             diagnosis_summary=summary,
             failures=[
-                f.model_copy(update={"diagnosis": diagnoses.get(id(f))}) for f in self._failures
+                f.model_copy(update={"diagnosis": diagnoses.get(_cause_of(f))})
+                for f in self._failures
             ],
             groups=[[failure.test_id for failure in group] for group in self._groups],
             warnings=[*self._warnings, *problems, *(self._left_out() if is_answered else ())],
@@ -137,8 +137,7 @@ class Consultation:
 def of_known_failures(
     workspace: Workspace, environ: Mapping[str, str], test: str | None
 ) -> Consultation:
-    workspace.rescan()
-    workspace.configure()
+    asyncio.run(workspace.load())
     if workspace.problem:
         raise workspace.problem
     records = [record for runtime in workspace.runtimes for record in runtime.store.failing]
@@ -153,7 +152,7 @@ def of_known_failures(
     warnings = []
     if not workspace.revisions.latest:
         warnings.append("No test has run yet; `mouse run` runs them.")
-    elif differences(enqueued_digests(workspace), workspace.files.digests):
+    elif workspace.enqueued.differences():
         warnings.append("Files have changed since the last run; `mouse run` brings it up to date.")
     return Consultation(workspace, environ, failures, with_summary=test is None, warnings=warnings)
 
@@ -176,6 +175,10 @@ def diagnosed(
     )
     workspace.runs.amend(report)
     return report
+
+
+def _cause_of(failure: Failure) -> tuple[str, str]:
+    return failure.classification, failure.group or failure.error_message
 
 
 def _rank(failure: Failure) -> tuple[bool, str, int, str]:

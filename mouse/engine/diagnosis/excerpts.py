@@ -1,5 +1,6 @@
 """What a language model is shown of a failure: its message, its test and the related changes."""
 
+import asyncio
 import re
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -37,6 +38,7 @@ class Excerpts:
         self._workspace = workspace
         self._failure = failure
         blame, revision = Blame(workspace, runtime), record.passed_at if record else None
+        asyncio.run(blame.load([revision]))
         changed = list(dict.fromkeys(change.file for change in failure.related_changes))
         self._old = {
             path: self._earlier(path, blame.digest_at(revision, path))

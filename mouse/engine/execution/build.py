@@ -4,13 +4,14 @@ import asyncio
 import re
 from collections import defaultdict
 from copy import deepcopy
+from dataclasses import replace
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import is_under
-from mouse.runners.build import build
 from mouse.runners.protocol import Listener
 
 _SURELY_BUILT = re.compile(r"(^|/)dist/")
@@ -24,18 +25,20 @@ _MISSING_OUTPUT = re.compile(
 class Builds:
     """Suites that share a build wait for the same one."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, executor: Executor) -> None:
+        self._executor = executor
         self._workspace = workspace
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._made: dict[tuple[str, str], RunResult] = {}
 
     async def make(self, runtime: SuiteRuntime, job: Job, listener: Listener) -> RunResult:
-        directory, command = key = runtime.suite.directory, runtime.suite.build_command or ""
+        directory = runtime.suite.directory
+        key = directory, runtime.suite.build_command or ""
         async with self._locks[directory]:
             if key not in self._made:
                 for path in self._outputs(directory):
                     listener.wrote(path)  # or each build would be taken for a save
-                self._made[key] = await build(runtime.context, command, job)
+                self._made[key] = await self._executor.run(replace(job, step="build"), listener)
         return deepcopy(self._made[key])
 
     def were_needed(self, result: RunResult, listener: Listener) -> bool:

@@ -4,26 +4,30 @@ import asyncio
 import os
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mouse.engine.coverage.collect import CoverageCollector
 from mouse.engine.execution.build import Builds
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.sharding import run_split
 from mouse.engine.failures import polluters
 from mouse.engine.failures.findings import Findings
 from mouse.engine.failures.regressions import failing_seeds, still_failing
 from mouse.engine.failures.reruns import Rerunner, back_off, with_more_time
 from mouse.engine.failures.triage import Failures
+from mouse.engine.planning.plan import SuitePlan
+from mouse.engine.results.suite_result import SuiteResult, history_entries
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.time_limits import verdict_limits
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
-from mouse.model.history import Entry
-from mouse.model.jobs import STALL_LIMIT_S, Job, Selection
-from mouse.model.outcomes import SESSION, RunResult, Target, Usage
+from mouse.model.jobs import STALL_LIMIT_S, Job
+from mouse.model.outcomes import SESSION, RunResult, Usage
 from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
 from mouse.project.names import check_test_files
+from mouse.project.threads import in_thread
 from mouse.runners.process.supervision import remainder
 from mouse.runners.protocol import Listener
 from mouse.triage.case import MORE_TIME
@@ -32,66 +36,61 @@ _MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
-    selection: Selection
-    tests: tuple[Target, ...] | None = None
-    filter: str | None = None
-    timeout_s: float | None = None
-    backoff_s: tuple[float, ...] = ()
-    in_background: bool = False  # what can wait is left for when the project is idle
-    low_priority: bool = False
-    is_a_guest: bool = False  # the standing results are those of a daemon
-    is_audit: bool = False  # nothing is owed, so a new failure is a miss
-    builds: bool | None = None  # None is to build only if the tests need it
-    measures: bool = False  # coverage
-    is_request: bool = False
-    since: str | None = None  # the git revision that the changes are counted from
+class Start:
+    """What all suites of a cold run share."""
 
-    @property
-    def files(self) -> list[str] | None:
-        return None if self.selection.whole else sorted(self.selection.files)
+    run_id: str
+    revision: int
+    digests: Snapshot
+    tree: str
+    builds: Builds
+    measures_coverage: bool
 
 
 class ColdRun:
     def __init__(
-        self, workspace: Workspace, runtime: SuiteRuntime, plan: Plan, run_id: str
+        self,
+        workspace: Workspace,
+        executor: Executor,
+        runtime: SuiteRuntime,
+        plan: SuitePlan,
+        start: Start,
     ) -> None:
-        self._kept = workspace.folders.of(run_id) / runtime.context.scratch.name
+        self._kept = workspace.folders.of(start.run_id) / runtime.context.scratch.name
         self._workspace = workspace
+        self._executor = executor
+        self._start = start
         self.runtime = runtime
         self.plan = plan
-        self.revision = workspace.revisions.latest
-        self.digests: Snapshot = dict(workspace.files.digests)
-        self.began_at = time.time()
+        self.digests = start.digests
+        self._began_at = time.time()
         self.files = plan.files and self._with_namesakes(plan.files)
         self.tests = plan.tests
         self.result = RunResult()
         self.records: list[Record] = []
-        self.retry_count = 0
-        self.needed_a_build = False
-        self.artifacts: list[str] = []
-        self.warnings: list[str] = []
-        self.collector = CoverageCollector(runtime) if plan.measures else None
+        self._retry_count = 0
+        self._needed_a_build = False
+        self._artifacts: list[str] = []
+        self._warnings: list[str] = []
+        self.collector = CoverageCollector(executor, runtime) if start.measures_coverage else None
         self.findings = Findings(
-            workspace, runtime, is_audit=plan.is_audit, is_request=plan.is_request, since=plan.since
+            workspace,
+            runtime,
+            is_audit=plan.is_audit,
+            is_request=plan.is_request,
+            since=plan.since,
+            tree=start.tree,
         )
         self._seeds = failing_seeds(runtime, self.findings.context)
+        self._hang_limits = verdict_limits(runtime.store.records)
 
-    async def run(self, listener: Listener, builds: Builds) -> None:
-        runtime, wanted = self.runtime, self.plan.builds
+    async def run(self, listener: Listener) -> None:
         try:
             if self._job().files == () and not self._add_unstarted():  # they were all deleted
                 self.result = RunResult(complete=True)
                 return
-            check_test_files(self.digests, lambda path: runtime.index.is_named_as_test(path))
-            _ = self.findings.context.tree  # as it is before the tests write to it
-            may_build = bool(runtime.suite.build_command) and wanted is not False
-            builds_first = may_build and (wanted or runtime.builds_on_save)
-            await (self._build_and_test(listener, builds) if builds_first else self._test(listener))
-            self.needed_a_build = may_build and builds.were_needed(self.result, listener)
-            if self.needed_a_build and not builds_first:
-                await self._build_and_test(listener, builds)
-                builds.were_needed(self.result, listener)
+            check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
+            await self._test_with_any_build(listener)
             if self.collector:  # before any retry could write over a report
                 await self.collector.read(self.result, self._job(), listener)
             await self._triage(listener)
@@ -100,17 +99,43 @@ class ColdRun:
                 await self._triage(listener)
         except MouseError as error:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
-        result = self.result
-        has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
-        needs_none = result.passes_without_tests and not self.plan.filter
-        if not (has_tests or result.errors or needs_none) and (
-            self.files is None or self.plan.filter
-        ):
-            result.errors.append(RunError.of(self._no_tests()))
-        self.artifacts = sorted(str(path) for path in self._kept.rglob("*") if path.is_file())
+        if lack := self._lack_of_tests():
+            self.result.errors.append(RunError.of(lack))
+        self._artifacts = await in_thread(_files_under, self._kept)
 
-    async def _build_and_test(self, listener: Listener, builds: Builds) -> None:
-        self.result = await builds.make(self.runtime, self._job(), listener)
+    def outcome(self) -> SuiteResult:
+        """Once the files have been read again after the run."""
+        context = self.findings.context
+        return SuiteResult(
+            runtime=self.runtime,
+            plan=self.plan,
+            revision=self._start.revision,
+            digests=self.digests,
+            tree=context.tree_tested(self.result.observations.usage.values()),
+            began_at=self._began_at,
+            files=self.files,
+            tests=self.tests,
+            result=self.result,
+            records=self.records,
+            context=context,
+            retry_count=self._retry_count,
+            needed_a_build=self._needed_a_build,
+            artifacts=self._artifacts,
+            warnings=self._warnings,
+        )
+
+    async def _test_with_any_build(self, listener: Listener) -> None:
+        runtime, wanted, builds = self.runtime, self.plan.builds, self._start.builds
+        may_build = bool(runtime.suite.build_command) and wanted is not False
+        builds_first = may_build and (wanted or runtime.builds_on_save)
+        await (self._build_and_test(listener) if builds_first else self._test(listener))
+        self._needed_a_build = may_build and builds.were_needed(self.result, listener)
+        if self._needed_a_build and not builds_first:
+            await self._build_and_test(listener)
+            builds.were_needed(self.result, listener)
+
+    async def _build_and_test(self, listener: Listener) -> None:
+        self.result = await self._start.builds.make(self.runtime, self._job(), listener)
         if not self.result.errors:
             await self._test(listener)
             if self.result.build_status == "skipped":
@@ -130,9 +155,12 @@ class ColdRun:
         findings = self.findings
         findings.job = self._job()
         rerunner = Rerunner(
+            executor=self._executor,
             runtime=self.runtime,
             job=findings.job,
-            listener=Listener(wrote=listener.wrote, started=listener.started),
+            listener=Listener(
+                wrote=listener.wrote, started=listener.started, finished=listener.finished
+            ),
             backoff_s=plan.backoff_s,
             was_split=any(outcome.seeds for outcome in result.outcomes),
         )
@@ -149,15 +177,16 @@ class ColdRun:
         tries = (
             [r.experiment for r in f.failure.retry_results].count(kind) for f in found.values()
         )
-        self.retry_count = max([self.retry_count, *tries])
+        self._retry_count = max([self._retry_count, *tries])
         if plan.in_background:
             return
         try:
             async with asyncio.timeout(polluters.BUDGET_S):
                 for victim in polluters.victims(self.records):
-                    await polluters.name_polluter(rerunner, victim, self.entries())
+                    entries = history_entries(result, self.records)
+                    await polluters.name_polluter(rerunner, victim, entries)
         except TimeoutError:
-            self.warnings.append(
+            self._warnings.append(
                 f"The search for a polluting test stopped at its budget of {polluters.BUDGET_S} s."
                 " The daemon finishes it when it is idle."
             )
@@ -176,10 +205,6 @@ class ColdRun:
             return False
         return True
 
-    def entries(self) -> dict[str, Entry]:
-        workers = {outcome.key: outcome.worker for outcome in self.result.outcomes}
-        return {record.key: record.entry(workers[record.key]) for record in self.records}
-
     def _with_namesakes(self, files: list[str]) -> list[str]:
         """A file that cannot load beside another of its name would pass without it."""
         unloadable = {r.file for r in self.runtime.store.failing if r.key == r.file}
@@ -194,22 +219,23 @@ class ColdRun:
         timeout_s = plan.timeout_s or self.runtime.suite.timeout
         files = None if self.files is None else tuple(f for f in self.files if f in self.digests)
         return Job(
+            suite=self.runtime.suite.name,
             files=files,
             tests=self.tests,
-            support=self.runtime.setup_files(),
+            support=self.runtime.setup_files,
             filter=plan.filter,
             seed=self._seeds.random,
             hash_seed=self._seeds.hash,
             timeout_s=timeout_s,
             stall_s=None if timeout_s else STALL_LIMIT_S,
-            hang_limits=None if timeout_s else verdict_limits(self.runtime.store.records),
+            hang_limits=None if timeout_s else self._hang_limits,
             stop_limits=self.runtime.early_limits,
             low_priority=plan.low_priority,
         )
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
-        result = await run_split(self.runtime, job, listener)
+        result = await run_split(self._executor, self.runtime, job, listener)
         if self.runtime.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again
         hangs = 0
@@ -218,12 +244,12 @@ class ColdRun:
             hangs = sum(o.error_info.ending == "timed_out" for o in result.outcomes if o.error_info)
             # Going on past one test that hung is no further attempt of the suite.
             if job.timeout_s or not earlier < hangs <= _MOST_HANGS:
-                if self.retry_count >= self._workspace.settings.retries:
+                if self._retry_count >= self._workspace.settings.retries:
                     break
-                self.retry_count += 1
-                await back_off(self.plan.backoff_s, self.retry_count)
-            rest = remainder(with_more_time(job, MORE_TIME**self.retry_count), result.outcomes)
-            result = result.followed_by(await self.runtime.runner.run(rest, listener))
+                self._retry_count += 1
+                await back_off(self.plan.backoff_s, self._retry_count)
+            rest = remainder(with_more_time(job, MORE_TIME**self._retry_count), result.outcomes)
+            result = result.followed_by(await self._executor.run(rest, listener))
         return result
 
     def _widen(self) -> bool:
@@ -257,10 +283,19 @@ class ColdRun:
             for file in self.files or ()
         )
 
-    def _no_tests(self) -> MouseError:
-        name = self.runtime.suite.name
+    def _lack_of_tests(self) -> MouseError | None:
+        result, name = self.result, self.runtime.suite.name
+        has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
+        if has_tests or result.errors:
+            return None
         if self.plan.filter:
             return MouseError(f"no test of {name} matches the filter", hint="widen --filter")
+        if result.passes_without_tests or self.files is not None:
+            return None
         return MouseError(
             f"the suite {name} has no tests", hint="add one, or check what its runner collects"
         )
+
+
+def _files_under(folder: Path) -> list[str]:
+    return sorted(str(path) for path in folder.rglob("*") if path.is_file())

@@ -9,12 +9,12 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 from mouse.engine.execution.cold import ColdRun
 from mouse.engine.execution.written_files import Outputs, kind_of
-from mouse.engine.results import status
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.units import Compiler
 from mouse.project.inclusions import folders_above
 from mouse.project.stat_scan import FOLDER, changed_at, stat_scan
+from mouse.project.threads import in_thread
 from mouse.store.baseline import Baseline, LaterRuns, load, save
 
 Stamps = Mapping[str, str]
@@ -28,7 +28,7 @@ class FullCheck:
         self._workspace = workspace
         self._outputs = outputs
         self._start: asyncio.Task[Baseline] | None = None  # of the whole run under way
-        self._revision = 0  # rises when a whole run starts or ends
+        self._whole_runs = 0  # rises when a whole run starts or ends
         self._latest_run = [0.0, 0.0]  # its start and end
         self._asking = asyncio.Lock()
 
@@ -57,32 +57,30 @@ class FullCheck:
         if not runtimes:
             yield
             return
-        self._revision += 1
+        self._whole_runs += 1
         start = self._start = asyncio.create_task(self._scan_at_start(runtimes))
         try:
             yield
             before, after = await start, await self._scan()
             tracked = set(self._workspace.files.digests)
             is_opaque = any(map(_writes_unobserved, runs))
-            baseline = await asyncio.to_thread(
-                self._conclude, before, after, tracked, is_opaque=is_opaque
-            )
-            await asyncio.to_thread(save, baseline, self._workspace.state)
+            baseline = await in_thread(self._conclude, before, after, tracked, is_opaque=is_opaque)
+            await in_thread(save, baseline, self._workspace.state)
             save(LaterRuns(), self._workspace.state)
         finally:
             start.cancel()
             self._start = None
-            self._revision += 1
+            self._whole_runs += 1
 
     async def require_run_if_changed(self) -> bool:
         """True if a full run that has ended, or is under way, no longer counts."""
         async with self._asking:
-            revision, is_outdated = None, False
-            while revision != self._revision:
-                revision = self._revision
+            seen, is_outdated = None, False
+            while seen != self._whole_runs:
+                seen = self._whole_runs
                 is_outdated = await self._is_outdated()
             if is_outdated:
-                with self._workspace.revisions.atomically():
+                with self._workspace.transaction():
                     self._workspace.revisions.advance({})
                 self._start = None
             return is_outdated
@@ -91,31 +89,31 @@ class FullCheck:
         workspace, start = self._workspace, self._start
         workspace.refresh()
         revision = workspace.revisions.latest
-        done = {b.suite.name for b in status.audited(workspace) if b.ran_whole_at(revision)}
+        done = {b.suite.name for b in workspace.audited if b.ran_whole_at(revision)}
         if start:
             await asyncio.wait([start])
             if start.cancelled():
                 return False  # the run has ended, so the caller asks again
             baseline = start.result()
         elif done:
-            baseline = await asyncio.to_thread(load, Baseline, workspace.state)
+            baseline = await in_thread(load, Baseline, workspace.state)
         else:
             return False  # every suite is due to run whole
         if not done.issubset(baseline.suites):
             return True
-        return await asyncio.to_thread(self._differs, baseline, await self._scan())
+        return await in_thread(self._differs, baseline, await self._scan())
 
     async def _scan_at_start(self, runtimes: list[SuiteRuntime]) -> Baseline:
         workspace = self._workspace
-        last, stamps = await asyncio.to_thread(load, Baseline, workspace.state), await self._scan()
+        last, stamps = await in_thread(load, Baseline, workspace.state), await self._scan()
         tracked = set(workspace.files.digests)
-        changed = await asyncio.to_thread(lambda: set(self._changes(last, stamps)))
+        changed = await in_thread(lambda: set(self._changes(last, stamps)))
         if last.stamps and any(stamps.get(path, FOLDER) != FOLDER for path in changed - tracked):
             for runtime in runtimes:  # or a failure that they cause would be called flaky
                 runtime.note_untracked_change()
         # The run has begun, and may have read one of these before it changed.
         began = self._latest_run[0] + _CLOCK_TICK_S
-        late = await asyncio.to_thread(
+        late = await in_thread(
             lambda: {p: "" for p in stamps.keys() - tracked if changed_at(stamps[p]) > began}
         )
         kept = [] if changed else last.suites
@@ -181,7 +179,7 @@ class FullCheck:
     async def _scan(self) -> dict[str, str]:
         stop = threading.Event()
         try:
-            return await asyncio.to_thread(stat_scan, self._workspace.files.tree, stop)
+            return await in_thread(stat_scan, self._workspace.files.tree, stop)
         finally:
             stop.set()
 

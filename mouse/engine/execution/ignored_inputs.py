@@ -1,28 +1,32 @@
 """Starts to track the ignored files and the folders that tests were seen to use."""
 
 import os
+from collections.abc import Iterable
 
 from mouse.engine.execution.written_files import Outputs, changed_at
-from mouse.engine.planning.pending import save_states
 from mouse.engine.workspace.workspace import Workspace
+from mouse.model.outcomes import Usage
 from mouse.model.sources import LISTING, is_file, is_listing
 
 
-def track_ignored_inputs(
-    workspace: Workspace, outputs: Outputs, began_at: float
+async def track_ignored_inputs(
+    workspace: Workspace, outputs: Outputs, usage: Iterable[Usage], began_at: float
 ) -> tuple[list[str], list[str]]:
-    """Returns the paths that are new to the snapshot, and those of them that changed in the run."""
-    new = _used(workspace)
-    if not new:
+    """Returns the paths that are new to the snapshot, and those of them that changed in the run.
+
+    `usage` is that of the run that has just ended.
+    """
+    stored = (used for runtime in workspace.runtimes for used in runtime.store.usage.values())
+    if not (new := _untracked(workspace, [*usage, *stored])):
         return [], []
     files = workspace.files
-    workspace.revisions.add_inputs(new)
-    files.tree.include(new)
-    states = files.look(new)
+    states = await files.look(new, include=True)
     # Looking at a folder also looks into it, and a save there must stay a save.
     found = [path for path in states if path in new or (not is_file(path) and states[path])]
     found = workspace.take_in({path: states[path] for path in found})
-    save_states(workspace, found)
+    with workspace.transaction():
+        workspace.revisions.add_inputs(new)
+        workspace.enqueued.save(found)
 
     def is_saved(path: str) -> bool:
         is_fresh = changed_at(workspace, path) > began_at
@@ -36,12 +40,11 @@ def track_ignored_inputs(
     ]
 
 
-def _used(workspace: Workspace) -> set[str]:
-    """Those that are not yet tracked, named as `Tree.include` takes them."""
-    known = [runtime.index for runtime in workspace.runtimes]
+def _untracked(workspace: Workspace, usage: list[Usage]) -> set[str]:
+    """Named as `Tree.include` takes them."""
     files, inputs = workspace.files, workspace.revisions.inputs()
-    opened = {path for each in known for path in (*each.readers, *each.loaders)}
-    listed = {path for each in known for path in each.listers}
+    opened = {path for used in usage for path in (*used.reads, *used.modules)}
+    listed = {path for used in usage for path in used.listed}
     new = {"" if path == "." else f"{path}/" for path in listed}
     new |= {prefix + LISTING for prefix in new}
     for path in opened - files.digests.keys() - inputs - {"."}:

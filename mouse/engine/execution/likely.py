@@ -1,7 +1,8 @@
-"""One suite's part of a likely run, and the traces that aim the next."""
+"""One suite's part of a likely run, and the traces by which the next one's tests are chosen."""
 
 from dataclasses import replace
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.failures.findings import Findings
 from mouse.engine.planning.selection import prioritize
 from mouse.engine.results.report import SuiteRun
@@ -21,7 +22,6 @@ _FAILURES_TRIED_AGAIN = 50
 
 class LikelyRun:
     def __init__(self, workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> None:
-        self._workspace = workspace
         self._runtime = runtime
         self.findings = Findings(workspace, runtime, is_enqueued=False)
         self.tests: list[Target] = []
@@ -35,10 +35,10 @@ class LikelyRun:
                 self.tests.append(test)
                 self.estimate_ms += record.duration_ms if record else 0
 
-    async def run(self, listener: Listener) -> SuiteRun:
+    async def run(self, executor: Executor, listener: Listener) -> SuiteRun:
         runtime = self._runtime
-        result = await _run_warm(self._workspace, runtime, job_for(self.tests), listener)
-        records = self.findings.provisional_records(result)
+        result = await _run_warm(executor, runtime, job_for(self.tests), listener)
+        records = await self.findings.provisional_records(result)
         runtime.provisional = {record.key: record for record in records}
         # A test that failed stopped early, and will go further once it is fixed.
         runtime.keep_traces(
@@ -58,21 +58,19 @@ class LikelyRun:
 
 
 async def _run_warm(
-    workspace: Workspace, runtime: SuiteRuntime, job: Job, listener: Listener
+    executor: Executor, runtime: SuiteRuntime, job: Job, listener: Listener
 ) -> RunResult:
-    warm = runtime.runner.warm
     job = replace(
         job,
+        suite=runtime.suite.name,
         hang_limits=runtime.early_limits,
         stall_s=_STALL_LIMIT_S,
         is_likely=True,
     )
     try:
-        if warm:
-            return await warm.run(job, workspace.files, listener)
-        return await runtime.runner.run(job, listener)
+        return await executor.run(job, listener)
     except MouseError:
-        return RunResult()  # the settled run will meet the same fault, and report it
+        return RunResult()  # the settled run will meet the same error, and report it
 
 
 def untraced(runtime: SuiteRuntime) -> list[Target]:
@@ -88,18 +86,18 @@ def untraced(runtime: SuiteRuntime) -> list[Target]:
     ]
 
 
-async def refresh_traces(workspace: Workspace, runtime: SuiteRuntime, listener: Listener) -> None:
-    """Trace the tests that lack one. What is done stands, if this is cancelled."""
+async def refresh_traces(executor: Executor, runtime: SuiteRuntime, listener: Listener) -> None:
+    """Trace the tests that lack one. What is done is kept, if this is cancelled."""
     tests = untraced(runtime)
     traces: dict[str, list[str]] = {}
 
     def finished(outcome: Outcome) -> None:
-        # It passes cold, so whatever it says here would be a false alarm: aim nothing at it.
+        # It passes cold, so whatever it says here would be a false alarm: never choose it.
         traces[outcome.key] = [] if outcome.failed else outcome.trace or []
 
     try:
         result = await _run_warm(
-            workspace,
+            executor,
             runtime,
             replace(job_for(tests), trace=True),
             replace(listener, finished=finished),

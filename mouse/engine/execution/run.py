@@ -2,268 +2,208 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from mouse.engine.coverage.merge import CoverageOptions, add_coverage
+from mouse.engine.coverage.merge import CoverageMerger
 from mouse.engine.execution.build import Builds
-from mouse.engine.execution.cold import ColdRun, Plan
-from mouse.engine.execution.full_check import FullCheck
+from mouse.engine.execution.cold import ColdRun, Start
 from mouse.engine.execution.ignored_inputs import track_ignored_inputs
 from mouse.engine.execution.likely import LikelyRun
-from mouse.engine.execution.observer import RunObserver, new_run_id
-from mouse.engine.execution.progress import Meter
-from mouse.engine.execution.written_files import Ending, Outputs
-from mouse.engine.failures.findings import Findings
-from mouse.engine.planning.pending import enqueue_changes
-from mouse.engine.results.record import enter
+from mouse.engine.execution.monitor import RunMonitor
+from mouse.engine.execution.observer import RunObserver
+from mouse.engine.execution.reporter import RunReporter
+from mouse.engine.execution.running_tests import RunningTests
+from mouse.engine.executor.protocol import Executor
+from mouse.engine.failures.context import tree_digest
+from mouse.engine.planning.pending import enqueue_prepared, prepare_to_enqueue
+from mouse.engine.planning.plan import CoverageOptions, SuitePlan
+from mouse.engine.results.record import record_run
 from mouse.engine.results.report import SuiteRun, assemble
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
-from mouse.model.events import FailureSeen, RunStarted
-from mouse.model.outcomes import WHOLE_COMMAND, Outcome, Target
-from mouse.model.report import Report, Stage
+from mouse.model.report import Report
 from mouse.present.phrases import listed
-from mouse.runners.protocol import Listener
+from mouse.project.threads import in_thread
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CompletedRun:
     report: Report
-    files_tested: list[str]
-    is_whole: bool  # each suite that ran, ran whole
     parts: list[SuiteRun]
+    ran_everything: bool  # every suite ran whole
+    has_late_saves: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each suite that ran, ran whole."""
+        return bool(self.parts) and all(part.files is None for part in self.parts)
+
+    @property
+    def files_tested(self) -> list[str]:
+        files = {record.file for part in self.parts for record in part.records if record.file}
+        return ["*"] if self.ran_everything else sorted(files)
 
 
 class RunCoordinator:
-    def __init__(self, workspace: Workspace, observer: RunObserver) -> None:
+    def __init__(
+        self, workspace: Workspace, executor: Executor, monitor: RunMonitor, observer: RunObserver
+    ) -> None:
         self._workspace = workspace
-        self._observer = observer
-        self.outputs = Outputs(workspace)
-        self.full_check = FullCheck(workspace, self.outputs)
-        self.hangs_at: float | None = None  # when the running test will have taken far too long
-        self.on_output: Callable[[list[str]], None] = lambda paths: None
+        self._executor = executor
+        self._monitor = monitor
+        self._running = RunningTests()
+        self._new_reporter = partial(RunReporter, observer, monitor.outputs, self._running)
 
-    @asynccontextmanager
-    async def holding(self, runtimes: list[SuiteRuntime]) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for runtime in sorted(runtimes, key=lambda runtime: runtime.suite.name):
-                on_wait = partial(self._observer.waiting_for, runtime.suite.name)
-                await stack.enter_async_context(runtime.alone(on_wait))
-            yield
+    def has_a_hang(self) -> bool:
+        return self._running.has_a_hang(time.monotonic())
 
-    async def likely(
-        self, runtimes: list[SuiteRuntime], edits: list[Edit], changed: list[str]
-    ) -> CompletedRun | None:
-        """None if there is nothing to aim at."""
-        began, run_id = time.monotonic(), new_run_id()
-        planned = {runtime: LikelyRun(self._workspace, runtime, edits) for runtime in runtimes}
+    async def likely(self, edits: list[Edit], changed: list[str]) -> CompletedRun | None:
+        """None if no test is likely to fail."""
+        workspace, reporter = self._workspace, self._new_reporter("likely", changed)
+        for runtime in workspace.on_save:
+            runtime.provisional = {}
+        planned = {runtime: LikelyRun(workspace, runtime, edits) for runtime in workspace.on_save}
         runs = {runtime: run for runtime, run in planned.items() if run.tests}
         if not runs:
             return None
-        async with self.holding(list(runs)), self.observed(is_likely=True):
-            count = sum(len(run.tests) for run in runs.values())
-            estimate_ms = max(run.estimate_ms for run in runs.values())
+        for runtime in runs:
+            await runtime.load_environment()
+        async with self._monitor.locked(list(runs)), self._monitor.observed(is_likely=True):
+            reporter.expect({each: (len(run.tests), run.estimate_ms) for each, run in runs.items()})
             # After the jobs are on their way: a post costs a fair part of a warm run.
-            asyncio.get_running_loop().call_soon(
-                self._announce, run_id, "likely", changed, count, estimate_ms
-            )
-            meters = self._meters({b: (len(r.tests), r.estimate_ms) for b, r in runs.items()})
-            parts = await _side_by_side(
-                {
-                    runtime: partial(
-                        run.run,
-                        self._listener(runtime, run.findings, meters[runtime], run_id, "likely"),
-                    )
-                    for runtime, run in runs.items()
-                },
-                meters,
-            )
-        return self._completed(run_id, changed, parts, began, [], is_likely=True)
+            asyncio.get_running_loop().call_soon(reporter.announce)
+            work = {
+                each: partial(reporter.follow, each, run.findings, partial(run.run, self._executor))
+                for each, run in runs.items()
+            }
+            parts = await _side_by_side(work)
+        return self._completed(reporter, parts, [])
 
     async def cold(
         self,
-        plans: Mapping[SuiteRuntime, Plan],
+        plans: Mapping[SuiteRuntime, SuitePlan],
         changed: list[str],
-        coverage_options: CoverageOptions | None,
+        coverage: CoverageOptions | None,
     ) -> CompletedRun:
-        """The caller holds the suites, and has booked the tree as it is."""
-        workspace = self._workspace
-        began, run_id = time.monotonic(), new_run_id()
-        plans = {
-            runtime: replace(plan, measures=bool(coverage_options))
-            for runtime, plan in plans.items()
-        }
-        runs = {
-            runtime: ColdRun(workspace, runtime, plan, run_id) for runtime, plan in plans.items()
-        }
-        if not runs:
-            return self._completed(run_id, changed, [], began, [])
-        estimates = [runtime.estimate(plan.files) for runtime, plan in plans.items()]
-        count, estimate_ms = sum(e[0] for e in estimates), max(e[1] for e in estimates)
-        meters = self._meters(dict(zip(plans, estimates, strict=True)))
-        self._announce(run_id, "settled", changed, count, estimate_ms)
-        began_at, builds = time.time(), Builds(workspace)
-        is_audit = all(
-            plan.in_background and not runtime.store.is_due for runtime, plan in plans.items()
-        )
-        async with (
-            self.observed("audit" if is_audit else "verdict", cold=plans) as changed_under,
-            self.full_check.cold_run(runs.values()),
-        ):
-            await _side_by_side(
-                {
-                    runtime: partial(
-                        run.run,
-                        self._listener(runtime, run.findings, meters[runtime], run_id, "settled"),
-                        builds,
-                    )
-                    for runtime, run in runs.items()
-                },
-                meters,
-            )
+        """The caller has locked the suites, and has just enqueued the files as they are."""
+        workspace, monitor = self._workspace, self._monitor
+        reporter = self._new_reporter("settled", changed)
+        if not plans:
+            await workspace.read_routes()
+            return self._completed(reporter, [], [])
+        is_audit = all(plan.in_background and not each.store.is_due for each, plan in plans.items())
+        began_at = time.time()
+        async with monitor.observed("audit" if is_audit else "verdict", cold=plans) as changes:
+            runs = await self._cold_runs(plans, reporter.run_id, measures=coverage is not None)
+            reporter.expect({each: each.estimate(plan.files) for each, plan in plans.items()})
+            reporter.announce()
+            async with monitor.full_check.cold_run(runs):
+                await _side_by_side(
+                    {
+                        r.runtime: partial(reporter.follow, r.runtime, r.findings, r.run)
+                        for r in runs
+                    }
+                )
         workspace.health.check()
-        workspace.refresh()
-        was_disturbed = any(map(self.outputs.is_input, changed_under))
-        began_at = min(began_at, time.time() - (time.monotonic() - began))  # the clock may go back
-        # As one step, or a kill could leave work paid for files that changed under the run.
-        with workspace.revisions.atomically():
+        was_disturbed = any(map(monitor.outputs.is_input, changes.saves))
+        results = [run.outcome() for run in runs]
+        began_at = min(began_at, time.time() - reporter.elapsed_s())  # the clock may go back
+        usage = [used for run in runs for used in run.result.observations.usage.values()]
+        found, saved = await track_ignored_inputs(workspace, monitor.outputs, usage, began_at)
+        monitor.accept(found)
+        collected = [
+            (result, r.collector) for result, r in zip(results, runs, strict=True) if r.collector
+        ]
+        if merger := coverage and CoverageMerger(workspace, collected, coverage):
+            await merger.read_changes()
+        await workspace.read_routes()
+        if touched := changes.saves + saved:
+            await prepare_to_enqueue(workspace, touched=touched)
+        # As one step, or a kill could leave work complete for files that changed under the run.
+        with workspace.transaction():
             parts = [
-                enter(workspace, run, run_id, was_disturbed=was_disturbed) for run in runs.values()
+                record_run(workspace, result, reporter.run_id, was_disturbed=was_disturbed)
+                for result in results
             ]
-            found, saved = track_ignored_inputs(workspace, self.outputs, began_at)
-            self.on_output(found)
-            warnings = self._enqueue_again(changed_under + saved)
-        completed = self._completed(run_id, changed, parts, began, warnings)
-        if coverage_options:
-            add_coverage(
-                workspace,
-                completed.report,
-                list(runs.values()),
-                coverage_options,
-                was_disturbed=was_disturbed,
-            )
+            warnings = self._enqueue_again(touched)
+        completed = self._completed(reporter, parts, warnings, changes.has_late_saves)
+        if merger:
+            merger.add_to(completed.report, was_disturbed=was_disturbed)
         return completed
 
-    @asynccontextmanager
-    async def observed(
-        self, goal: Ending = None, *, cold: Collection[SuiteRuntime] = (), is_likely: bool = False
-    ) -> AsyncIterator[list[str]]:
-        """Around anything that runs tests. Afterwards, the list holds what people saved meanwhile."""
-        changed: list[str] = []
-        self.outputs.begin(cold)
-        ending = None
-        try:
-            with self.full_check.any_run(is_likely=is_likely):
-                yield changed
-            ending = goal
-        finally:
-            self.hangs_at = None
-            written, changed[:] = self.outputs.end(ending)
-            self.on_output(written)
+    async def _cold_runs(
+        self, plans: Mapping[SuiteRuntime, SuitePlan], run_id: str, *, measures: bool
+    ) -> list[ColdRun]:
+        workspace = self._workspace
+        revision, digests = workspace.revisions.latest, dict(workspace.files.digests)
+        await asyncio.gather(*(runtime.load_environment() for runtime in plans))
+        start = Start(
+            run_id=run_id,
+            revision=revision,
+            digests=digests,
+            tree=await in_thread(tree_digest, digests),
+            builds=Builds(workspace, self._executor),
+            measures_coverage=measures,
+        )
+        return [ColdRun(workspace, self._executor, *planned, start) for planned in plans.items()]
 
-    def _enqueue_again(self, changed_under: list[str]) -> list[str]:
-        """Returns a warning, if that leaves work owed."""
-        if not changed_under:
+    def _enqueue_again(self, touched: list[str]) -> list[str]:
+        """Returns a warning, if that makes work due."""
+        if not touched:
             return []
-        enqueue_changes(self._workspace, touched=changed_under)
-        warning = f"{listed(changed_under, 10)} changed under the run, and will be tested again."
-        return (
-            [warning] if any(runtime.store.is_due for runtime in self._workspace.runtimes) else []
-        )
-
-    def _announce(
-        self, run_id: str, stage: Stage, changed: list[str], count: int, estimate_ms: float
-    ) -> None:
-        self._observer.started(
-            RunStarted(
-                run_id=run_id,
-                stage=stage,
-                changed_files=changed,
-                test_count=count,
-                estimated_time_ms=round(estimate_ms),
-            )
-        )
-
-    def _meters(
-        self, estimates: Mapping[SuiteRuntime, tuple[int, float]]
-    ) -> dict[SuiteRuntime, Meter]:
-        meters = {b: Meter(b.suite.name, b.store.records, *each) for b, each in estimates.items()}
-        self._observer.metered(list(meters.values()))
-        return meters
-
-    def _listener(
-        self, runtime: SuiteRuntime, findings: Findings, meter: Meter, run_id: str, stage: Stage
-    ) -> Listener:
-        tests_run = 0
-
-        def started(test: Target) -> None:
-            nonlocal tests_run
-            tests_run += 1
-            if test.key != WHOLE_COMMAND:
-                self.outputs.test_started(runtime)
-            self.hangs_at = time.monotonic() + runtime.early_limits.of(test.key)
-
-        def failed(outcome: Outcome) -> None:
-            if finding := findings.provisional(outcome, with_blame=False):
-                self._observer.failed(
-                    FailureSeen(
-                        run_id=run_id, stage=stage, failure=finding.failure, tests_run=tests_run
-                    )
-                )
-
-        return Listener(
-            started=started, failed=failed, finished=meter.count, wrote=self.outputs.wrote
-        )
+        enqueue_prepared(self._workspace, touched=touched)
+        warning = f"{listed(touched, 10)} changed under the run, and will be tested again."
+        return [warning] if any(each.store.is_due for each in self._workspace.runtimes) else []
 
     def _completed(
         self,
-        run_id: str,
-        changed: list[str],
+        reporter: RunReporter,
         parts: list[SuiteRun],
-        began: float,
         warnings: list[str],
-        *,
-        is_likely: bool = False,
+        has_late_saves: bool = False,
     ) -> CompletedRun:
         report = assemble(
             Report,
             self._workspace,
             parts,
-            duration_ms=(time.monotonic() - began) * 1000,
+            duration_ms=reporter.elapsed_s() * 1000,
             warnings=warnings,
-            is_likely=is_likely,
-            run_id=run_id,
-            changed_files=changed,
+            is_likely=reporter.stage == "likely",
+            run_id=reporter.run_id,
+            changed_files=reporter.changed_files,
         )
-        is_whole = bool(parts) and all(part.files is None for part in parts)
-        if is_whole and len(parts) == len(self._workspace.runtimes):
-            return CompletedRun(report, ["*"], is_whole, parts)
-        files = {record.file for part in parts for record in part.records if record.file}
-        return CompletedRun(report, sorted(files), is_whole, parts)
+        whole = [part for part in parts if part.files is None]
+        return CompletedRun(
+            report=report,
+            parts=parts,
+            ran_everything=bool(whole) and len(whole) == len(self._workspace.runtimes),
+            has_late_saves=has_late_saves,
+        )
 
 
 async def _side_by_side(
     work: Mapping[SuiteRuntime, Callable[[], Awaitable[Result]]],
-    meters: Mapping[SuiteRuntime, Meter],
 ) -> list[Result]:
     """Each suite starts once those that it comes `after` have ended."""
     if len(work) == 1:
-        return [await meters[runtime].around(start) for runtime, start in work.items()]
+        return [await start() for start in work.values()]
     tasks: dict[str, asyncio.Task[Result]] = {}
 
     async def in_turn(runtime: SuiteRuntime) -> Result:
         if earlier := [tasks[name] for name in runtime.suite.after if name in tasks]:
             await asyncio.wait(earlier)
-        return await meters[runtime].around(work[runtime])
+        return await work[runtime]()
 
-    async with asyncio.TaskGroup() as group:
-        for runtime in work:
-            tasks[runtime.suite.name] = group.create_task(in_turn(runtime))
+    try:
+        async with asyncio.TaskGroup() as group:
+            for runtime in work:
+                tasks[runtime.suite.name] = group.create_task(in_turn(runtime))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None  # a group's own message would say nothing
     return [task.result() for task in tasks.values()]

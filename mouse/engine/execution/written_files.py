@@ -9,12 +9,12 @@ from collections.abc import Collection
 from typing import Literal
 
 from mouse.engine.execution.generated import GeneratedSources
-from mouse.engine.planning.pending import save_states
+from mouse.engine.workspace.files import Changes, digests_of
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_of
+from mouse.model.digests import existing
 from mouse.model.sources import is_file, is_listing, without_implied
-from mouse.project.digests import FileState
 from mouse.project.inclusions import folders_above, is_loaded_by_convention
 from mouse.project.paths import folder_of
 from mouse.project.settings import SETTINGS_FILES
@@ -30,7 +30,7 @@ Ending = Literal["verdict", "audit"] | None  # None unless it was a cold run, an
 class Outputs:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._before: dict[str, FileState] | None = None
+        self._changes: Changes | None = None  # under the run that is going on
         self.written: set[str] = set()  # as the probes of the latest run reported
         self._written_in: set[str] = set()  # the folders that hold those
         self._streaks: Counter[str] = Counter()  # by path, and by kind for new files
@@ -39,19 +39,14 @@ class Outputs:
         self._noticed: set[str] = set()  # changed during the run under way
         self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
         self._began_at = 0.0
-        self._builders: set[SuiteRuntime] = (
-            set()
-        )  # suites whose commands have steps before the tests
+        self._builders: set[SuiteRuntime] = set()  # whose commands have steps before the tests
         self._building: set[SuiteRuntime] = set()  # those of them whose tests are still to come
         self._built_at = 0.0
         self.generated = GeneratedSources()
-        # Saves that a look around a run found before the watcher did. Subscribers are still told.
-        self.unposted: set[str] = set()
-        self.found_saves = False  # whether the end of the latest run found any
 
     def begin(self, cold: Collection[SuiteRuntime] = ()) -> None:
         """`cold` are the suites whose own commands are about to run."""
-        self._before = dict(self._workspace.files.states)
+        self._changes = self._workspace.files.track()
         self.written, self._written_in, self._noticed = set(), set(), set()
         self._began_at = time.time()
         self._builders = {runtime for runtime in cold if runtime.has_steps}
@@ -86,7 +81,7 @@ class Outputs:
 
     def is_written(self, path: str) -> bool:
         """Whether a change to it during the run under way is left for the run's end to judge."""
-        return self._before is not None and (
+        return self._changes is not None and (
             self._is_output(path) or self._restored[path] >= _RUNS_IN_A_ROW
         )
 
@@ -108,7 +103,7 @@ class Outputs:
 
     def noticed(self, paths: list[str]) -> None:
         """These were taken in as saves."""
-        if self._before is not None:
+        if self._changes is not None:
             self._noticed.update(paths)
             return
         for path in paths:
@@ -118,11 +113,13 @@ class Outputs:
                 self._guessed.discard(name)
 
     def end(self, ending: Ending) -> tuple[list[str], list[str]]:
-        """What the run wrote, now booked with nothing owed; and what else changed under it."""
-        before, files = self._before or {}, self._workspace.files
-        found = self._workspace.rescan()
-        moved = {path for path, _ in before.items() ^ files.states.items()}
-        old_digests = {path: before[path].digest for path in moved & before.keys()}
+        """Once the files have been read again: what the run wrote, and what else changed under it.
+
+        The former are stored as enqueued, with no work pending for them.
+        """
+        assert self._changes
+        before, files = self._changes.before, self._workspace.files
+        moved, old_digests = set(before), existing(digests_of(before))
         self._find_generated([p for p in moved if old_digests.get(p) != files.digests.get(p)])
         written = sorted(moved.difference(without_implied(moved, old_digests, files.digests)))
         changed: list[str] = []
@@ -155,13 +152,12 @@ class Outputs:
         self._rewrites |= rewrites
         guessed = [path for path in written if not self._guessed.isdisjoint(self._names_of(path))]
         self._check_guesses([path for path in guessed if not self.was_written(path)], ending)
-        self._before = None
-        saves = set(found) - set(written)
-        self.unposted |= saves
-        self.found_saves = bool(saves)
+        self._changes = None
         # One that was saved just before the run, and that the run then wrote, is still a change.
         enqueued = self._workspace.enqueued
-        save_states(self._workspace, [p for p in written if _same(enqueued.get(p), before.get(p))])
+        enqueued.save(
+            [path for path in written if enqueued.digest_of(path) == old_digests.get(path)]
+        )
         return written, changed
 
     def _is_output(self, path: str) -> bool:
@@ -198,7 +194,7 @@ class Outputs:
         if ending == "audit":
             self._guessed &= {name for path in guessed for name in self._names_of(path)}
         elif guessed:
-            with self._workspace.revisions.atomically():
+            with self._workspace.transaction():
                 self._workspace.revisions.advance({})  # which makes an audit due
 
     def _runs_needed(self, path: str) -> int | None:
@@ -212,7 +208,9 @@ class Outputs:
         return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
 
     def _names_of(self, path: str) -> list[str]:
-        is_known = path in (self._before or {}) or self._is_code(path) or self._is_read(path)
+        before = self._changes.before if self._changes else {}
+        existed = before.get(path, self._workspace.files.states.get(path)) is not None
+        is_known = existed or self._is_code(path) or self._is_read(path)
         return [path] if is_known else [path, kind_of(path)]
 
     def _is_code(self, path: str) -> bool:
@@ -236,10 +234,6 @@ def changed_at(workspace: Workspace, path: str) -> float:
 def kind_of(path: str) -> str:
     """New outputs often have a new name each time."""
     return f"{path.partition('/')[0] if '/' in path else '.'}/*{posixpath.splitext(path)[1]}"
-
-
-def _same(one: FileState | None, other: FileState | None) -> bool:
-    return (one and one.digest) == (other and other.digest)
 
 
 def _log_output(path: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult
@@ -18,7 +19,9 @@ _UNKNOWN_FILE_MS = 100.0
 _WORTH_A_WORKER_MS = 300.0
 
 
-async def run_split(runtime: SuiteRuntime, job: Job, listener: Listener) -> RunResult:
+async def run_split(
+    executor: Executor, runtime: SuiteRuntime, job: Job, listener: Listener
+) -> RunResult:
     costs_ms: dict[str, float] = defaultdict(float)
     for record in runtime.store.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
@@ -31,8 +34,8 @@ async def run_split(runtime: SuiteRuntime, job: Job, listener: Listener) -> RunR
     workers = 1 if is_indivisible else runtime.suite.workers
     jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
     if len(jobs) == 1:
-        return await runtime.runner.run(job, listener)
-    tasks = [asyncio.create_task(runtime.runner.run(part, listener)) for part in jobs]
+        return await executor.run(job, listener)
+    tasks = [asyncio.create_task(executor.run(part, listener)) for part in jobs]
     await asyncio.gather(*tasks, return_exceptions=True)  # so that all tear down before any raises
     results = [task.result() for task in tasks]
     for worker, result in enumerate(results):
@@ -43,7 +46,7 @@ async def run_split(runtime: SuiteRuntime, job: Job, listener: Listener) -> RunR
     merged.duration_ms = max(result.duration_ms for result in results)
     merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
     if _needs_one_piece(job, merged.omissions):  # which no earlier run had shown
-        return await runtime.runner.run(job, listener)
+        return await executor.run(job, listener)
     why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
     merged.omissions.append(Omission(what="the suite in one process", why=why))
     return merged
@@ -66,9 +69,8 @@ def split(job: Job, costs_ms: Mapping[str, float], workers: int) -> list[Job]:
         heapq.heapreplace(loads, (load + costs_ms[file], worker))
         shares[worker].append(file)
     jobs = [replace(job, files=tuple(share), worker=n) for n, share in enumerate(shares)]
-    if (
-        job.files is None
-    ):  # the first also takes whatever the runner collects that Mouse did not know
+    if job.files is None:
+        # The first also takes whatever the runner collects that Mouse did not know.
         others = {file for share in shares[1:] for file in share}
         jobs[0] = replace(job, skip_files=job.skip_files | others)
     return jobs

@@ -1,9 +1,9 @@
 """Which changed lines a failing test reaches."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property, partial
 
+from mouse.engine.failures.git_baseline import MOST_FILES, GitBaseline, read_baseline
 from mouse.engine.planning.selection import settling
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
@@ -11,24 +11,22 @@ from mouse.impact.graph import Routes, chain
 from mouse.impact.language import Tie
 from mouse.impact.lines import ChangedLine, changed_lines
 from mouse.impact.reach import affects
+from mouse.model.digests import Digests
 from mouse.model.edits import Depth, Edit
-from mouse.model.errors import MouseError
 from mouse.model.history import Entry
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, Usage
 from mouse.model.report import RelatedChange
-from mouse.model.sources import Snapshot
-from mouse.project import git
 from mouse.project.digests import digest_of
 from mouse.project.paths import is_under
+from mouse.project.threads import in_thread
 
-_MAX_FILES = 30
 _MAX_RELATED = 10
 _ON_THE_STACK, _CALLED, _IMPORTED, _UNSURE, _NOT_CALLED = range(5)
 
 
 class Blame:
-    """For one run. A tick of None stands for git's HEAD, or its merge base with `since`."""
+    """For one run. A revision of None stands for git's HEAD, or its merge base with `since`."""
 
     def __init__(
         self, workspace: Workspace, runtime: SuiteRuntime, since: str | None = None
@@ -36,13 +34,26 @@ class Blame:
         self._since = since
         self._workspace = workspace
         self._runtime = runtime
-        self._tree_at = cache(self._tree_at_uncached)
+        self._baseline: GitBaseline | None = None
+        self._changes_after = cache(workspace.revisions.changes_after)
+        self._digests_at = cache(self._changed_digests)
         self.edits_since = cache(self._edits_since)
         self._selection = cache(self._selection_since)
         self._lines = cache(self._changed_lines)
         self.latest_runs = cache(partial(workspace.history.latest, runtime.suite.name))
         self._importers = cache(self._importers_of)
         self._file_passed_at = cache(self._latest_pass_by_file)
+
+    async def load(self, revisions: Collection[int | None]) -> None:
+        """Asks git, and parses, ahead of questions about these revisions."""
+        workspace = self._workspace
+        if None in revisions and self._baseline is None:
+            self._baseline = await in_thread(read_baseline, workspace.files.tree, self._since)
+            for path, content in self._baseline.contents.items():
+                if content is not None:
+                    workspace.sources.keep_version(path, content)
+        for revision in revisions:
+            await workspace.files.compare_ahead(self._digests_at(revision))
 
     def base_of(self, outcome: Outcome) -> int | None:
         """When it last passed; for a new test or a load failure, when its file or suite did."""
@@ -63,13 +74,13 @@ class Blame:
         )
 
     def digest_at(self, revision: int | None, path: str) -> str | None:
-        return self._tree_at(revision).get(path)
+        return self._digests_at(revision).get(path, self._workspace.enqueued.digest_of(path))
 
     def is_reached(self, file: str, revision: int | None) -> bool:
         """Whether anything that this test file could feel differs from how it was then."""
         if revision is None and not self._has_commits:
             return False
-        if revision is None and len(self._uncommitted) > _MAX_FILES:
+        if revision is None and len(self._git.uncommitted) > MOST_FILES:
             return True
         if revision is not None and not self._workspace.revisions.remembers(revision):
             return True
@@ -82,7 +93,7 @@ class Blame:
 
     def related_since(self, revision: int | None, outcome: Outcome) -> list[RelatedChange]:
         known = self._runtime.index
-        edits = [e for e in self.edits_since(revision)[:_MAX_FILES] if affects(e, known)]
+        edits = [e for e in self.edits_since(revision)[:MOST_FILES] if affects(e, known)]
         ranked = sorted(
             (rank, place, line or 0, edit.path)
             for place, edit in enumerate(edits)
@@ -98,7 +109,7 @@ class Blame:
     def changed_text(self, revision: int | None) -> bytes:
         """The lines of source that are new since then."""
         found = []
-        for edit in self.edits_since(revision)[:_MAX_FILES]:
+        for edit in self.edits_since(revision)[:MOST_FILES]:
             if self._runtime.speaks(edit.path):
                 text = (self._workspace.sources.read(edit.path) or b"").splitlines()
                 for line in self._lines(edit.path, self.digest_at(revision, edit.path)):
@@ -135,7 +146,7 @@ class Blame:
                 yield (_UNSURE, 0), None
             return
         trace = outcome.trace or self._runtime.traces.of(outcome.key)
-        lines = self._lines(path, self._tree_at(revision).get(path))
+        lines = self._lines(path, self.digest_at(revision, path))
         if not lines:
             yield (_CALLED if is_seen else _IMPORTED, 0), None
         for line in lines:
@@ -179,46 +190,27 @@ class Blame:
 
     def _edits_since(self, revision: int | None) -> list[Edit]:
         """The latest first."""
-        recency = {
-            path: n for n, path in enumerate(self._workspace.revisions.changes_after(revision or 0))
-        }
-        edits = self._workspace.sources.edits(
-            self._tree_at(revision), self._workspace.files.digests
-        )
+        recency = {path: n for n, path in enumerate(self._changes_after(revision or 0))}
+        edits = self._workspace.files.edits_from(self._digests_at(revision))
         return sorted(edits, key=lambda edit: recency.get(edit.path, -1))
 
-    def _tree_at_uncached(self, revision: int | None) -> Snapshot:
-        workspace = self._workspace
-        tree: dict[str, str | None] = {path: s.digest for path, s in workspace.enqueued.items()}
-        tree |= workspace.revisions.changes_after(revision or 0)
+    def _changed_digests(self, revision: int | None) -> Digests:
+        """What files held then. Any other still has the content that was enqueued."""
+        digests = self._workspace.enqueued.differences() | self._changes_after(revision or 0)
         if revision is None:
-            tree |= self._committed_digests()
-        return {path: digest for path, digest in tree.items() if digest}
-
-    def _committed_digests(self) -> dict[str, str | None]:
-        workspace = self._workspace
-        digests: dict[str, str | None] = {}
-        with suppress(MouseError):
-            for path in self._uncommitted[:_MAX_FILES]:
-                content = git.content_at(workspace.root, path, self._since)
+            for path, content in self._git.contents.items():
                 digests[path] = None if content is None else digest_of(content)
-                if content is not None:
-                    workspace.sources.keep_version(path, content)
         return digests
 
-    @cached_property
-    def _uncommitted(self) -> list[str]:
-        root, since = self._workspace.root, self._since
-        try:
-            changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
-        except MouseError:  # not in git
-            return []
-        return sorted(self._workspace.files.tree.tracked(changes))
+    @property
+    def _git(self) -> GitBaseline:
+        assert self._baseline, "`load` comes first"
+        return self._baseline
 
     @cached_property
     def _has_commits(self) -> bool:
         """Of this project. Without one there is no earlier version for a failure to be new to."""
-        changed = set(self._uncommitted)
-        if self._workspace.files.digests.keys() - changed:
+        changed = set(self._git.uncommitted)
+        if any(path not in changed for path in self._workspace.files.digests):
             return bool(changed)
-        return any(self._tree_at(None).get(path) for path in self._uncommitted[:_MAX_FILES])
+        return any(self.digest_at(None, path) for path in self._git.uncommitted[:MOST_FILES])

@@ -15,10 +15,12 @@ from mouse.model.history import SuiteHistory, difference
 from mouse.model.outcomes import Outcome, Usage
 from mouse.model.records import Finding
 from mouse.model.report import RelatedChange
-from mouse.model.sources import Span
+from mouse.model.sources import Snapshot, Span
 from mouse.project import git
 from mouse.project.digests import digest_of
+from mouse.project.threads import in_thread
 from mouse.triage.case import Past
+from mouse.triage.environment import diagnose
 from mouse.triage.listed import is_listed
 
 _MAX_SOURCES = 30
@@ -35,11 +37,15 @@ class FailureContext:
         trusts_the_graph: bool = True,
         is_request: bool = False,
         since: str | None = None,
+        tree: str = "",
     ) -> None:
         """An audit does not trust it: that is looking for what the graph lacks.
 
         A request counts a test that passes in the end as passed, however new its failure.
+        `tree` is the `tree_digest` of the files that a cold run began on.
         """
+        self.tree = tree
+        self._past_paths: dict[str, list[str]] = {}  # in git, by a module's name
         self._is_request = is_request
         self._workspace = workspace
         self._runtime = runtime
@@ -54,9 +60,24 @@ class FailureContext:
         self._outlined = cache(self._outline)
         self.order: list[str] = []  # the keys of this run
 
-    @cached_property
-    def tree(self) -> str:
-        return digest_of(repr(sorted(self._workspace.files.digests.items())).encode())
+    async def load(self, outcomes: Iterable[Outcome], *, for_triage: bool = True) -> None:
+        """Does the slow part of answering for these outcomes. Call it again after any `await`.
+
+        Without `for_triage`, only first impressions and blame may be asked for.
+        """
+        workspace, runtime = self._workspace, self._runtime
+        failures = [each for each in outcomes if each.error_info or each.hidden_error_info]
+        earlier = [*runtime.store.failing, *(r for r in runtime.provisional.values() if r.failed)]
+        if not (failures or (for_triage and earlier)):
+            return
+        bases = set(map(self.blame.base_of, failures))
+        await self.blame.load(bases | {None} if for_triage else bases)
+        for name in _missing_modules(failures) - self._past_paths.keys():
+            self._past_paths[name] = await in_thread(git.past_paths, workspace.root, name)
+            self.is_own_module.cache_clear()
+        if for_triage and runtime.units is None:
+            await runtime.load_units()
+        await workspace.update_graph()
 
     def tree_tested(self, usage: Iterable[Usage]) -> str:
         """`tree`, unless the run used an ignored file that was not yet known of.
@@ -140,7 +161,7 @@ class FailureContext:
         )
 
     def failed_on_these_inputs(self, key: str, revision: int) -> bool:
-        """Whether the run at `tick`, in which the test failed, had this run's inputs."""
+        """Whether the run at `revision`, in which the test failed, had this run's inputs."""
         return any(
             (entry := run.entries.get(key))
             and entry.result == "fail"
@@ -163,7 +184,7 @@ class FailureContext:
             at = int(line) if line.isdigit() else 0
             yield from (text_of(content, span) for span in spans if span.first <= at <= span.last)
         trace = set(self._runtime.traces.of(outcome.key))
-        setup = filter(self._runtime.runner.setup_scope, self._workspace.files.digests)
+        setup = self._runtime.setup_files
         for path in list(self._workspace.graph().dependencies([outcome.file, *setup]))[
             :_MAX_SOURCES
         ]:
@@ -191,7 +212,7 @@ class FailureContext:
         workspace = self._workspace
         paths = [
             *workspace.files.digests,
-            *workspace.enqueued,
+            *workspace.enqueued.states,
             *workspace.revisions.changes_after(0),
         ]
         if self._runtime.kind.language != "python":
@@ -199,7 +220,7 @@ class FailureContext:
             own = re.compile(rf"(^|/){re.escape(name.rpartition('/')[2])}[./]")
             return name in self._runtime.environment.facts or any(map(own.search, paths))
         return self._has_module(name, paths) or self._has_module(
-            name, git.past_paths(workspace.root, name)
+            name, self._past_paths.get(name, [])
         )
 
     def _has_module(self, name: str, paths: list[str]) -> bool:
@@ -211,6 +232,26 @@ class FailureContext:
             and not self._runtime.index.is_named_as_test(match[0])
             for match in found
         )
+
+
+def tree_digest(digests: Snapshot) -> str:
+    """History stores it, so it stays the digest of `repr(sorted(digests.items()))`."""
+    entries = (repr((path, digests[path])) for path in sorted(digests))
+    return digest_of(f"[{', '.join(entries)}]".encode())
+
+
+def _missing_modules(failures: list[Outcome]) -> set[str]:
+    """The names that triage will ask `is_own_module` about."""
+    names: set[str] = set()
+
+    def note(name: str) -> bool:
+        names.add(name)
+        return True
+
+    for outcome in failures:
+        for error_info in filter(None, (outcome.error_info, outcome.hidden_error_info)):
+            diagnose(error_info, note)
+    return names
 
 
 def _company(order: Collection[str], key: str) -> set[str]:

@@ -29,13 +29,19 @@ class Findings:
         is_enqueued: bool = True,
         is_request: bool = False,
         since: str | None = None,
+        tree: str = "",
     ) -> None:
         """A likely run is for saves that are not yet booked."""
         self._runtime = runtime
         self.revision = workspace.revisions.latest
         self._is_enqueued = is_enqueued
         self.context = FailureContext(
-            workspace, runtime, trusts_the_graph=not is_audit, is_request=is_request, since=since
+            workspace,
+            runtime,
+            trusts_the_graph=not is_audit,
+            is_request=is_request,
+            since=since,
+            tree=tree,
         )
         self.job = Job()  # the one that failed
 
@@ -45,8 +51,9 @@ class Findings:
             return None
         return self.of(Case(outcome, outcome.error_info), with_blame=with_blame)
 
-    def provisional_records(self, result: RunResult) -> list[Record]:
+    async def provisional_records(self, result: RunResult) -> list[Record]:
         """Of a likely run."""
+        await self.context.load(result.outcomes, for_triage=False)
         records = []
         for outcome in result.outcomes:
             finding = self.provisional(outcome, with_blame=True)

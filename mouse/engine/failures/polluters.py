@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.failures.rerun_commands import rerun_command
 from mouse.engine.failures.reruns import Rerunner
 from mouse.engine.workspace.suite import SuiteRuntime
@@ -40,23 +41,24 @@ async def name_polluter(rerunner: Rerunner, victim: Record, entries: dict[str, E
 
 
 async def name_known_polluters(
-    workspace: Workspace, runtime: SuiteRuntime, listener: Listener
+    workspace: Workspace, executor: Executor, runtime: SuiteRuntime, listener: Listener
 ) -> None:
-    suite, store = runtime.suite, runtime.store
+    suite = runtime.suite
     job = Job(
-        support=runtime.setup_files(),
+        suite=suite.name,
+        support=runtime.setup_files,
         timeout_s=suite.timeout,
         stall_s=STALL_LIMIT_S,
         low_priority=True,
     )
-    for victim in victims(store.failing):
+    for victim in victims(runtime.store.failing):
         assert victim.finding
         runs = workspace.history.at_revision(suite.name, victim.finding.revision)
         run = next((run for run in runs if victim.key in run.entries), None)
-        rerunner = Rerunner(runtime=runtime, job=job, listener=listener)
+        rerunner = Rerunner(executor=executor, runtime=runtime, job=job, listener=listener)
         await name_polluter(rerunner, victim, run.entries if run else {})
-        with workspace.revisions.atomically():
-            store.replace_records([victim], ())
+        with workspace.transaction():
+            runtime.store.replace_records([victim], ())
             remember_polluter(runtime, victim)
             if flaky := victim.finding.flaky:
                 workspace.history.revise_evidence(suite.name, victim.key, flaky.evidence)
@@ -83,7 +85,7 @@ def _explain(
         if flaky:
             failure.classification_reason = f"It passes alone, and fails after {culprit}."
             failure.suggestion = (
-                f"Have {polluter.test_id} undo what it changes. To see the fault: {command}"
+                f"Have {polluter.test_id} undo what it changes. To see the failure: {command}"
             )
             flaky.polluter, flaky.command = polluter.test_id, command
         else:  # an edit to the product is to blame, not that test

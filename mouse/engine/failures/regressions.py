@@ -53,7 +53,7 @@ async def still_failing(
     for each, budget_ms in ((streaks, BUDGET_MS), (glimpses, GLIMPSE_BUDGET_MS)):
         if may_rerun:
             await rerunner.perform(
-                extend(each, duration_ms=result.duration_ms, budget_ms=budget_ms)
+                extend(each, duration_ms=result.duration_ms, budget_ms=budget_ms), context
             )
     for streak in (*streaks, *glimpses):
         key, failure = streak.key, streak.failure

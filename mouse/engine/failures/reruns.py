@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.sharding import run_split
+from mouse.engine.failures.context import FailureContext
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
@@ -17,6 +19,7 @@ from mouse.triage.case import Experiment, Found, Inquiry, Trial
 class Rerunner:
     """Repeats one run, or parts of it, in fresh processes."""
 
+    executor: Executor
     runtime: SuiteRuntime
     job: Job
     listener: Listener
@@ -24,11 +27,17 @@ class Rerunner:
     was_split: bool = False  # between workers
     repeats: list[RunResult] = field(default_factory=list)  # of the whole job
 
-    async def perform(self, inquiry: Inquiry[Found]) -> Found:
+    async def perform(
+        self, inquiry: Inquiry[Found], context: FailureContext | None = None
+    ) -> Found:
+        """`context` is given if the inquiry asks questions of it."""
         try:
             experiment = next(inquiry)
             while True:
-                experiment = inquiry.send(await self._try(experiment))
+                trial = await self._try(experiment)
+                if context:
+                    await context.load(trial.outcomes.values())
+                experiment = inquiry.send(trial)
         except StopIteration as ending:
             found: Found = ending.value
             return found
@@ -44,10 +53,10 @@ class Rerunner:
         )
         if experiment.tests:
             job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
-            result = await self.runtime.runner.run(job, self.listener)
+            result = await self.executor.run(job, self.listener)
         else:
-            run = partial(run_split, self.runtime) if self.was_split else self.runtime.runner.run
-            result = await run(job, self.listener)
+            split = partial(run_split, self.executor, self.runtime)
+            result = await (split if self.was_split else self.executor.run)(job, self.listener)
             self.repeats.append(result)
         outcomes = {outcome.key: outcome for outcome in result.outcomes}
         return Trial(outcomes, result.duration_ms, self._is_late(result))

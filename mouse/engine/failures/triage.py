@@ -45,7 +45,7 @@ class Failures:
                 return
             rerunner = self._rerunner
             rest = remainder(rerunner.job, [o for o in self.result.outcomes if _has_run(o)])
-            if not self._adopt(await rerunner.runtime.runner.run(rest, rerunner.listener)):
+            if not self._adopt(await rerunner.executor.run(rest, rerunner.listener)):
                 break
         await self._classify()
         self._forgive_timeouts()
@@ -63,6 +63,7 @@ class Failures:
 
     async def _classify(self) -> None:
         findings, result, context = self._findings, self.result, self._findings.context
+        await context.load(result.outcomes)
         context.order = [outcome.key for outcome in result.outcomes]
         facts = Circumstances(
             outcomes=result.outcomes,
@@ -85,7 +86,7 @@ class Failures:
                 case = Case(outcome, outcome.hidden_error_info, [Attempt("runner", outcome)])
                 case.verdict = hidden_by_retry(case, context)
                 self.found[outcome.key] = findings.of(case)
-        await self._rerunner.perform(investigate(cases, facts))
+        await self._rerunner.perform(investigate(cases, facts), context)
         self.found |= {case.outcome.key: findings.of(case) for case in cases}
         if self._must_go_on and any(each.is_ignored for each in self.found.values()):
             # The project's own command leaves the same tests unstarted, and passes.

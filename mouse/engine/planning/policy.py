@@ -1,42 +1,44 @@
-"""What the daemon does next. Pure, with time passed in."""
+"""Which step comes next. Pure, with time passed in."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import Protocol
+
+from mouse.engine.planning.plan import Step
+from mouse.model.report import Verified
 
 QUIET_S = 1.0
 OVERDUE_S = 10.0
-LONELY_S = 2 * 3600  # after which a daemon that nobody asked to stay leaves
 
 
-class Step(StrEnum):
-    """The value is what `mouse status` shows as the activity."""
+class Hints(Protocol):
+    """They choose among steps, and never decide a verdict.
 
-    LIKELY = "running the likeliest tests"
-    SETTLE = "settling"
-    FULL = "running everything"
-    REWARM = "rebuilding the warm path"
-    PREPARE = "preparing the warm path"
-    TRACE = "tracing"
-    BISECT = "looking for a polluting test"
+    Each costs something to answer, so a save is not kept waiting for those that it does not need.
+    """
+
+    def full_interval_s(self) -> float: ...
+
+    def allows_likely_run(self) -> bool: ...
+
+    def has_nothing_to_run(self) -> bool: ...
+
+    def wants_rewarming(self) -> bool: ...
+
+    def wants_preparing(self) -> bool: ...
+
+    def wants_tracing(self) -> bool: ...
+
+    def wants_bisecting(self) -> bool: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class Situation:
-    """The callables cost something to answer, and a save must not wait for those it does not need."""
-
     now: float
     unsettled_since: float | None  # None when every save has its verdict
     last_save_at: float
-    awaited: set[str]  # the depths that somebody waits for
-    full_interval: float
-    wants_likely: bool
-    is_full: Callable[[], bool]
-    has_nothing_to_run: Callable[[], bool]
-    is_cold: Callable[[], bool]
-    wants_preparing: Callable[[], bool]
-    wants_tracing: Callable[[], bool]
-    wants_bisecting: Callable[[], bool]
+    awaited: set[Verified]  # the depths that somebody waits for
+    is_likely_run_due: bool
+    is_full: bool
 
     @property
     def is_urgent(self) -> bool:
@@ -46,32 +48,32 @@ class Situation:
         return is_overdue or bool(self.awaited - {"likely"})
 
 
-def next_step(situation: Situation) -> Step | float | None:
+def next_step(situation: Situation, hints: Hints) -> Step | float | None:
     """A step to take now, a time to ask again, or None to wait for news."""
     if situation.unsettled_since is not None:
-        return _toward_a_verdict(situation, situation.unsettled_since)
-    if "full" in situation.awaited and not situation.is_full():
+        return _toward_a_verdict(situation, hints, situation.unsettled_since)
+    if "full" in situation.awaited and not situation.is_full:
         return Step.FULL
-    if situation.wants_preparing():
+    if hints.wants_preparing():
         return Step.PREPARE
-    if situation.wants_tracing():
+    if hints.wants_tracing():
         return Step.TRACE
-    if situation.wants_bisecting():
+    if hints.wants_bisecting():
         return Step.BISECT
-    if not situation.full_interval or situation.is_full():
+    if situation.is_full or not hints.full_interval_s():
         return None
-    audit_at = situation.last_save_at + situation.full_interval
+    audit_at = situation.last_save_at + hints.full_interval_s()
     return Step.FULL if situation.now >= audit_at else audit_at
 
 
-def _toward_a_verdict(situation: Situation, since: float) -> Step | float:
-    if situation.wants_likely and not situation.is_urgent:
+def _toward_a_verdict(situation: Situation, hints: Hints, since: float) -> Step | float:
+    if situation.is_likely_run_due and not situation.is_urgent and hints.allows_likely_run():
         return Step.LIKELY
     if situation.awaited == {"full"}:
         return Step.FULL
     quiet_at = situation.last_save_at + QUIET_S
-    if situation.awaited or situation.is_urgent or situation.has_nothing_to_run():
+    if situation.awaited or situation.is_urgent or hints.has_nothing_to_run():
         return Step.SETTLE
-    if situation.is_cold():
+    if hints.wants_rewarming():
         return Step.REWARM
     return Step.SETTLE if situation.now >= quiet_at else min(quiet_at, since + OVERDUE_S)

@@ -1,5 +1,8 @@
 """Which of a suite's tests a change calls for, by whatever means its runner allows."""
 
+import asyncio
+from collections.abc import Iterable
+
 from mouse.engine.workspace.neighbours import command_may_use
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
@@ -7,7 +10,6 @@ from mouse.impact.prioritize import Prioritizer
 from mouse.impact.reach import affects, reach, through_subprocesses
 from mouse.impact.units import prioritize_units, reach_units
 from mouse.model.edits import Depth, Edit
-from mouse.model.errors import MouseError
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import Target
 from mouse.model.sources import is_file, is_listing
@@ -16,8 +18,18 @@ from mouse.model.units import Compiler
 _MOST_EDITS_PRIORITIZED = 30
 
 
+async def prepare_selection(
+    workspace: Workspace, runtimes: Iterable[SuiteRuntime], edits: list[Edit]
+) -> None:
+    """Asks the build tools and updates the import graph, if `settling` will need them."""
+    affected = [r for r in runtimes if is_affected(workspace, r, edits) and not r.runs_whole]
+    await asyncio.gather(*(runtime.load_units() for runtime in affected))
+    if any(not isinstance(runtime.runner, Compiler) for runtime in affected):
+        await workspace.update_graph()
+
+
 def settling(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> Selection:
-    """Every test file that the edits can reach."""
+    """Every test file that the edits can reach. `prepare_selection` comes first."""
     known = runtime.index
     if edits and (reason := runtime.runs_whole) and is_affected(workspace, runtime, edits):
         return Selection(whole=reason)
@@ -27,7 +39,7 @@ def settling(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> 
     ):
         return Selection(whole=f"{built[0].path} may change what its build makes")
     if isinstance(runtime.runner, Compiler):
-        selection = _by_units(runtime, runtime.runner, relevant)
+        selection = _by_units(runtime, relevant)
     else:
         not_enqueued = (
             _not_enqueued(workspace, edits) if relevant and known.layout.isolates_files else ()
@@ -78,16 +90,14 @@ def _reach_subprocesses(edits: list[Edit]) -> bool:
 
 
 def _not_enqueued(workspace: Workspace, edits: list[Edit]) -> set[str]:
-    """Other changes since the last booking, of which `mouse affected` makes none."""
-    digests, enqueued = workspace.files.digests, workspace.enqueued
-    changed = {path for path, state in enqueued.items() if digests.get(path) != state.digest}
+    """Other files that differ from the enqueued ones, since `mouse affected` enqueues nothing."""
+    changed = {path for path, old in workspace.enqueued.differences().items() if old}
     return changed - {edit.path for edit in edits}
 
 
-def _by_units(runtime: SuiteRuntime, compiler: Compiler, relevant: list[Edit]) -> Selection:
+def _by_units(runtime: SuiteRuntime, relevant: list[Edit]) -> Selection:
     if not relevant:
         return Selection()
-    try:
-        return reach_units(relevant, compiler.units(), runtime.index, runtime.speaks)
-    except MouseError:
-        return Selection(whole="its build tool could not be asked")  # the run will say why
+    if (units := runtime.units) is None:
+        return Selection(whole="its build tool could not be asked")
+    return reach_units(relevant, units, runtime.index, runtime.speaks)

@@ -1,14 +1,16 @@
-"""Enters a finished cold run in the suite's account and in history."""
+"""Stores a suite's finished cold run, as its current results and in its history."""
 
 import os
 import time
+from dataclasses import replace
 
-from mouse.engine.execution.cold import ColdRun
 from mouse.engine.failures import polluters
 from mouse.engine.failures.findings import in_doubt
 from mouse.engine.planning.pending import failing_now
 from mouse.engine.results import comparison
 from mouse.engine.results.report import SuiteRun
+from mouse.engine.results.suite_result import SuiteResult, history_entries
+from mouse.engine.workspace.environment import note_outside_sources
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.history import SuiteHistory
 from mouse.model.jobs import Selection
@@ -17,39 +19,35 @@ from mouse.model.records import Record, SuiteState
 from mouse.project.fingerprints import stamps_of
 
 
-def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: bool) -> SuiteRun:
-    """`was_disturbed` says that inputs changed under it, so that it proves nothing about a test."""
+def record_run(
+    workspace: Workspace, run: SuiteResult, run_id: str, *, was_disturbed: bool
+) -> SuiteRun:
+    """In a transaction. `was_disturbed`: inputs changed under it, so it proves nothing of a test."""
     runtime, result, store = run.runtime, run.result, run.runtime.store
     if was_disturbed:
-        run.records = list(map(in_doubt, run.records))
+        run = replace(run, records=list(map(in_doubt, run.records)))
     for record in run.records:
         provisional = runtime.provisional.get(record.key)
         if provisional and provisional.failed and not record.failed:
             runtime.stale_traces.add(record.key)
     runtime.provisional = {}
     warnings = [*run.warnings, *result.warnings, *comparison.slowdowns(runtime, run.records)]
-    with workspace.revisions.atomically():
-        if not was_disturbed:
-            warnings += comparison.recoveries(
-                workspace, runtime, run.findings.context, _passes(run)
-            )
-            warnings += (
-                comparison.misses(workspace, runtime, run.records) if run.plan.is_audit else ()
-            )
-        if run.plan.is_a_guest and not (
-            result.complete and runtime.identity == store.state.identity
-        ):
-            _ask_for_a_second_opinion(workspace, run)
-        elif run.tests is not None or run.plan.filter:
-            store.replace_records([r for r in run.records if _may_stand(run, r)], ())
-        else:
-            _enter_whole_files(run)
-        _resume_after_failures(workspace, run)
-        store.state.needs_build |= run.needed_a_build
-        runtime.invalidate_index()
-        if run.records and not was_disturbed:
-            _remember(workspace, run, run_id)
-        store.save_state()
+    if not was_disturbed:
+        warnings += comparison.recoveries(workspace, runtime, run.context, _passes(run))
+    if run.plan.is_audit and not was_disturbed:
+        warnings += comparison.misses(workspace, runtime, run.records)
+    if run.plan.is_a_guest and not (result.complete and runtime.identity == store.state.identity):
+        _enqueue_disagreements(workspace, run)
+    elif run.tests is not None or run.plan.filter:
+        store.replace_records([r for r in run.records if _may_replace(run, r)], ())
+    else:
+        _record_whole_files(run)
+    _resume_after_failures(workspace, run)
+    store.state.needs_build |= run.needed_a_build
+    runtime.invalidate_index()
+    if run.records and not was_disturbed:
+        _remember(workspace, run, run_id)
+    store.save_state()
     return SuiteRun(
         runtime=runtime,
         records=run.records,
@@ -69,20 +67,20 @@ def enter(workspace: Workspace, run: ColdRun, run_id: str, *, was_disturbed: boo
     )
 
 
-def _passes(run: ColdRun) -> list[Outcome]:
+def _passes(run: SuiteResult) -> list[Outcome]:
     failing = {record.key for record in run.records if record.failed}
     return [outcome for outcome in run.result.outcomes if outcome.key not in failing]
 
 
-def _is_full(run: ColdRun) -> bool:
+def _is_full(run: SuiteResult) -> bool:
     return run.files is None and not (run.tests or run.plan.filter)
 
 
-def _has_every_test(run: ColdRun) -> bool:
+def _has_every_test(run: SuiteResult) -> bool:
     return _is_full(run) and run.result.complete and not run.result.stopped_early
 
 
-def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
+def _resume_after_failures(workspace: Workspace, run: SuiteResult) -> None:
     """Once nothing fails, the tests that a failure kept from starting are due."""
     store = run.runtime.store
     state = store.state
@@ -97,7 +95,7 @@ def _resume_after_failures(workspace: Workspace, run: ColdRun) -> None:
         store.enqueue(pending, workspace.revisions.advance({}))
 
 
-def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:
+def _enqueue_disagreements(workspace: Workspace, run: SuiteResult) -> None:
     """Results from another environment are not the daemon's, but it looks again where they differ."""
     last_known = run.runtime.store.records
     differing = {
@@ -112,14 +110,14 @@ def _ask_for_a_second_opinion(workspace: Workspace, run: ColdRun) -> None:
         run.runtime.store.enqueue(selection, workspace.revisions.advance({}))
 
 
-def _may_stand(run: ColdRun, record: Record) -> bool:
+def _may_replace(run: SuiteResult, record: Record) -> bool:
     """A pass without the tests that it failed among does not clear a failure."""
     last_known = run.runtime.store.records.get(record.key)
     finding = last_known and last_known.finding
     return bool(record.failed or not finding or finding.fails_alone or finding.tolerated)
 
 
-def _still_failing(run: ColdRun) -> list[Record]:
+def _still_failing(run: SuiteResult) -> list[Record]:
     """Failures that the run has no result for, and that it was too short to clear."""
     result, ran = run.result, {record.key for record in run.records}
     is_finished = result.complete and not result.stopped_early
@@ -137,7 +135,7 @@ def _still_failing(run: ColdRun) -> list[Record]:
     return kept
 
 
-def _enter_whole_files(run: ColdRun) -> None:
+def _record_whole_files(run: SuiteResult) -> None:
     store, result = run.runtime.store, run.result
     state, seen = store.state, result.observations
     files = None if run.files is None else set(run.files)
@@ -168,14 +166,14 @@ def _enter_whole_files(run: ColdRun) -> None:
         store.enqueue(unfinished, run.revision)
         if not result.errors:  # which would make the next run a whole one anyway
             _note_unstarted(state, files)
-    run.runtime.note_surroundings(seen.outside, since=run.began_at)
+    note_outside_sources(state, seen.outside, since=run.began_at)
     state.patterns = seen.patterns or state.patterns
     state.ran = run.files
     if result.outcomes:
         state.omissions = result.omissions
     if covers_all_pending:
         state.attempted_at = run.revision
-    if covers_all_pending or result.errors:  # or the error that left the rest owed still stands
+    if covers_all_pending or result.errors:  # or the error that left the rest pending still holds
         state.errors, state.raw_output = result.errors, _unparsed(result)
         state.exit_code, state.retry_count = result.exit_code, run.retry_count
         state.build_status, state.artifacts = result.build_status, run.artifacts
@@ -190,7 +188,7 @@ def _unparsed(result: RunResult) -> str:
     return result.raw_output if result.errors or result.warnings else ""
 
 
-def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
+def _remember(workspace: Workspace, run: SuiteResult, run_id: str) -> None:
     runtime, name = run.runtime, run.runtime.suite.name
     workspace.history.add(
         name,
@@ -198,11 +196,11 @@ def _remember(workspace: Workspace, run: ColdRun, run_id: str) -> None:
             run_id=run_id,
             finished_at=time.time(),
             revision=run.revision,
-            tree=run.findings.context.tree_tested(run.result.observations.usage.values()),
+            tree=run.tree,
             environment=runtime.environment_digest,
             facts=runtime.environment.facts,
             seed=run.result.seed,
-            entries=run.entries(),
+            entries=history_entries(run.result, run.records),
         ),
     )
     folders = os.get_exec_path(runtime.context.variables)

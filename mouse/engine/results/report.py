@@ -109,8 +109,6 @@ def assemble(
         **fields,
     )
     report.warnings += [w for w in map(_ignored_failures, runs) if w and w not in report.warnings]
-    if not is_likely:
-        workspace.routing.look(workspace.files.digests, workspace.revisions.latest)
     has_every_test = len(runs) == len(workspace.runtimes) and not (errors or is_likely)
     workspace.routing.fill(
         report,

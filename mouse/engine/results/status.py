@@ -1,4 +1,4 @@
-"""Where the whole project stands."""
+"""The status of the whole project, from the last known results."""
 
 from collections.abc import Iterable
 
@@ -19,36 +19,6 @@ from mouse.model.report import (
 )
 
 
-def on_save(workspace: Workspace) -> list[SuiteRuntime]:
-    return [runtime for runtime in workspace.runtimes if runtime.suite.when == "save"]
-
-
-def audited(workspace: Workspace) -> list[SuiteRuntime]:
-    return [runtime for runtime in workspace.runtimes if runtime.suite.when != "manual"]
-
-
-def enqueued_depth(workspace: Workspace) -> Verified:
-    """How far the tree as last booked is verified."""
-    if workspace.problem:
-        return "full"  # no deeper run could say more
-    revision = workspace.revisions.latest
-    if any(
-        runtime.store.is_due or runtime.store.state.attempted_at < 0
-        for runtime in on_save(workspace)
-    ):
-        return "none"
-    states = [runtime.store.state for runtime in audited(workspace)]
-    is_full = all(
-        s.whole_at == revision or (s.attempted_at == revision and s.ran is None) for s in states
-    )
-    return "full" if is_full and not needs_coverage(workspace) else "settled"
-
-
-def needs_coverage(workspace: Workspace) -> bool:
-    is_wanted = workspace.settings.coverage and bool(audited(workspace))
-    return is_wanted and not workspace.coverage.was_tried_at(workspace.revisions.latest)
-
-
 def status_report(
     workspace: Workspace,
     verified: Verified,
@@ -59,7 +29,7 @@ def status_report(
     warnings: Iterable[str] = (),
 ) -> StatusReport:
     parts = [_part(runtime, verified) for runtime in workspace.runtimes]
-    deferred = [part for part in parts if is_deferred(part.runtime)]
+    deferred = [part for part in parts if part.runtime.is_deferred]
     for part in deferred:
         part.is_known, part.records, part.errors = False, (), []
     counted = [part for part in parts if part not in deferred]
@@ -88,11 +58,6 @@ def exit_code(report: Report, *, depth: Verified = "settled") -> int:
     if is_shallow and report.status != "error":
         return 3
     return {"pass": 0, "fail": 1, "error": 2, "unknown": 3}[report.status]
-
-
-def is_deferred(runtime: SuiteRuntime) -> bool:
-    store = runtime.store
-    return runtime.suite.when != "save" and (store.is_due or store.state.attempted_at < 0)
 
 
 def _coverage(workspace: Workspace, verified: Verified) -> Coverage | None:

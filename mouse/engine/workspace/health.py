@@ -1,7 +1,7 @@
 """The files and folders that a process has open, and that others can take away or replace."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mouse.model.errors import MachineError
@@ -16,12 +16,12 @@ def project_gone(root: Path) -> MachineError:
 
 
 class HealthCheck:
-    def __init__(self, root: Path, state: Path) -> None:
+    def __init__(self, root: Path, state: Path, others: Sequence[Callable[[], None]]) -> None:
         self._state = state
         # Held open, or a new folder could be given the old one's inode.
         self._root = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
         self._marks: list[tuple[Path, object, MachineError]] = []
-        self.other_checks: list[Callable[[], None]] = []
+        self._others = others
         self.rely_on(root, project_gone(root))
 
     def close(self) -> None:
@@ -33,11 +33,11 @@ class HealthCheck:
         self._marks.append((path, identity(path), problem))
 
     def check(self) -> None:
-        """Raises MachineError. A run that ends on other ground than it began on proves nothing."""
+        """Raises MachineError. A run proves nothing if these were replaced under it."""
         for path, known, problem in self._marks:
             if identity(path) != known:
                 raise problem
-        for check in self.other_checks:
+        for check in self._others:
             check()
         check_room(self._state)
 

@@ -11,6 +11,7 @@ from mouse.model.report import Report, RouteResult
 from mouse.model.routes import Operation
 from mouse.model.sources import Snapshot
 from mouse.project.openapi import Specifications
+from mouse.project.threads import in_thread
 
 if TYPE_CHECKING:
     from mouse.impact.routes import RouteMatcher
@@ -21,17 +22,17 @@ _ORDER = ("fail", "untested", "skipped", "pass")
 class Routing:
     def __init__(self, root: Path) -> None:
         self._specifications = Specifications(root)
-        self._revision: int | None = None
+        self._generation: int | None = None
         self._operations: list[Operation] = []
         self._warnings: list[str] = []
         self._matcher: RouteMatcher | None = None
 
-    def look(self, files: Snapshot, revision: int) -> None:
-        """Once for each booked tree, so that no likely run waits for it."""
-        if revision == self._revision:
+    async def read(self, files: Snapshot, generation: int) -> None:
+        """Around cold runs only, so that no likely run waits for it."""
+        if generation == self._generation:
             return
-        self._revision = revision
-        operations, self._warnings = self._specifications.read(files)
+        operations, self._warnings = await in_thread(self._specifications.read, dict(files))
+        self._generation = generation
         if operations != self._operations:
             from mouse.impact.routes import RouteMatcher
 

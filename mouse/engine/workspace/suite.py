@@ -4,23 +4,24 @@ import asyncio
 import fcntl
 import json
 import os
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
 
-from mouse.engine.workspace.files import Files
+from mouse.engine.workspace.environment import find_environment, identity_of
+from mouse.engine.workspace.files import Changes, Files
 from mouse.engine.workspace.time_limits import early_limits
 from mouse.impact.languages import language_of
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
-from mouse.model.jobs import Selection, TimeLimits
+from mouse.model.jobs import TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.records import Record
 from mouse.model.suite_index import SuiteIndex
+from mouse.model.units import Compiler, Unit
 from mouse.project.digests import digest_of
-from mouse.project.fingerprints import is_older, stamps_of
-from mouse.project.interpreter import usual_places
-from mouse.project.variables import steady_variables
+from mouse.project.fingerprints import stamps_of
+from mouse.project.threads import in_thread
 from mouse.runners.protocol import Environment, RunnerContext
 from mouse.runners.registry import KINDS
 from mouse.runners.secret_keys import askable
@@ -28,8 +29,6 @@ from mouse.store.cache import Cache
 from mouse.store.suite import SuiteStore
 
 _LOCK_RETRY_S = 0.02
-# Raise it when probes observe more: what was stored before then costs one whole run.
-_OBSERVATIONS_VERSION = 2
 
 
 class SuiteRuntime:
@@ -49,11 +48,13 @@ class SuiteRuntime:
         self.store = store
         self.provisional: dict[str, Record] = {}  # the latest likely run's results
         self.stale_traces: set[str] = set()
+        self.must_examine = False  # its environment, when changes are next enqueued
         self._cache = cache
         self._files = files
         self._is_anothers = is_anothers
         self._is_near = is_near
-        self._index: SuiteIndex | None = None
+        self._environment: Environment | None = None
+        self._units: tuple[Sequence[Unit], Changes] | None = None
         self._is_running = False
         self._has_outdated_warm_path = False
 
@@ -61,17 +62,10 @@ class SuiteRuntime:
     def traces(self) -> Traces:
         return Traces(self._cache.traces(self.suite.name))
 
-    @property
-    def index(self) -> SuiteIndex:
-        """As of the last booking or cold run."""
-        if self._index is None:
-            self._index = self._gather()
-        return self._index
-
     def invalidate_index(self) -> None:
-        self._index = None
-        vars(self).pop("early_limits", None)
-        vars(self).pop("environment_digest", None)
+        """After changes are enqueued, or a cold run is recorded."""
+        for name in ("index", "early_limits", "environment_digest", "setup_files"):
+            vars(self).pop(name, None)
 
     @cached_property
     def early_limits(self) -> TimeLimits:
@@ -83,29 +77,44 @@ class SuiteRuntime:
         self.stale_traces -= traces.keys()
         self._cache.keep_traces(self.suite.name, traces)
 
-    @cached_property
+    @property
     def environment(self) -> Environment:
-        """This process's own, which beside a daemon may not be that of the standing results."""
-        try:
-            found = self.runner.environment()
-        except MouseError:
-            # Where it was before is where it is likeliest to come back.
-            fingerprints = [*self.store.state.fingerprints, *self._places_for_programs()]
-            found = Environment(self.suite.command or self.suite.runner, fingerprints, {})
-        if in_ci := self.context.variables.get("CI"):
-            found.facts["CI"] = in_ci
-        return found
+        """This process's own, which beside a daemon may not be that of the stored results."""
+        assert self._environment, "`load_environment` comes first"
+        return self._environment
+
+    async def load_environment(self, *, afresh: bool = False) -> None:
+        if afresh or self._environment is None:
+            earlier = list(self.store.state.fingerprints)
+            self._environment = await in_thread(
+                find_environment, self.runner, self.context, earlier
+            )
+            vars(self).pop("environment_digest", None)
 
     @property
     def identity(self) -> str:
-        variables = steady_variables(self.context.variables)
-        described = [
-            self.environment.command,
-            self.suite.directory,
-            variables,
-            _OBSERVATIONS_VERSION,
-        ]
-        return digest_of(json.dumps(described, sort_keys=True).encode())
+        return identity_of(self.environment, self.context)
+
+    async def load_units(self) -> None:
+        """Asks the suite's build tool, if it has one, what depends on what."""
+        if isinstance(self.runner, Compiler):
+            changes = self._files.track()
+            try:
+                self._units = await in_thread(self.runner.units), changes
+            except MouseError:
+                self._units = None  # the run will say why
+
+    @property
+    def units(self) -> Sequence[Unit] | None:
+        """None unless they were loaded after the last change that could alter them."""
+        if self._units is None:
+            return None
+        units, changes = self._units
+        is_outdated = any(
+            kind != "modified" or self.speaks(path) or self.runner.is_config(path)
+            for path, kind in changes.kinds().items()
+        )
+        return None if is_outdated else units
 
     @cached_property
     def environment_digest(self) -> str:
@@ -142,46 +151,19 @@ class SuiteRuntime:
         spawns = any(used.spawns for used in self.store.usage.values())
         return spawns or self.has_steps
 
+    @property
+    def is_deferred(self) -> bool:
+        """Whether it does not run on saves, and has no current results."""
+        store = self.store
+        return self.suite.when != "save" and (store.is_due or store.state.attempted_at < 0)
+
     def ran_whole_at(self, revision: int) -> bool:
         state = self.store.state
         return state.whole_at == revision or (state.attempted_at == revision and state.ran is None)
 
+    @cached_property
     def setup_files(self) -> tuple[str, ...]:
         return tuple(filter(self.runner.setup_scope, self._files.digests))
-
-    def environment_moved(self) -> bool:
-        fingerprints = self.store.state.fingerprints
-        return stamps_of(fingerprints) != fingerprints
-
-    def examine_environment(self) -> Selection:
-        """Note what the suite would now run in, and say what is owed if that is something new."""
-        state = self.store.state
-        before = state.identity, state.fingerprints
-        vars(self).pop("environment", None)
-        self.invalidate_index()
-        state.command = self.context.mask(self.environment.command)
-        state.fingerprints = stamps_of([*self.environment.fingerprint_paths, *state.outside])
-        state.identity = self.identity
-        if not before[0]:
-            return Selection(whole="it has never run")
-        if before == (state.identity, state.fingerprints):
-            return Selection()
-        self.cool_down()
-        if before[0] != state.identity:
-            return Selection(whole="its interpreter, command or environment variables changed")
-        return Selection(whole="installed packages, or sources outside the project, changed")
-
-    def note_surroundings(self, loaded: set[str], *, since: float) -> None:
-        """After a run that began at `since` and loaded these sources from outside the project."""
-        state = self.store.state
-        # One that is younger than the run is the tests' own, as in a temporary folder.
-        new = {path for path in loaded - state.outside if is_older(path, since)}
-        now = stamps_of([*state.fingerprints, *new])
-        moved = {path for path, stamp in state.fingerprints.items() if now[path] != stamp}
-        # So is whatever changes under two runs in a row: running again for it would never end.
-        state.fingerprints |= {path: now[path] for path in new | (moved & state.unsteady)}
-        state.outside |= new
-        state.unsteady = moved
 
     def cool_down(self) -> None:
         """During a run this is put off, since it would kill the running test."""
@@ -212,13 +194,8 @@ class SuiteRuntime:
             if self._has_outdated_warm_path:
                 self.cool_down()
 
-    def _places_for_programs(self) -> list[str]:
-        context = self.context
-        folders = filter(os.path.isabs, os.get_exec_path(context.variables))
-        pythons = usual_places(context.root, self.suite.directory, context.python)
-        return [*folders, *map(str, pythons)]
-
-    def _gather(self) -> SuiteIndex:
+    @cached_property
+    def index(self) -> SuiteIndex:
         store, digests = self.store, self._files.digests
         observed = (store.usage.keys() - {SESSION}) & digests.keys()
         test_files = set(observed)

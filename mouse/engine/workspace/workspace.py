@@ -2,13 +2,15 @@
 
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from blackboard.bridged_paths import BridgedPaths
 from blackboard.database import known_version
 from blackboard.location import state_dir
+from mouse.engine.workspace.enqueued import EnqueuedFiles
 from mouse.engine.workspace.files import Files, States
 from mouse.engine.workspace.health import HealthCheck
 from mouse.engine.workspace.neighbours import is_anothers, is_near
@@ -24,11 +26,11 @@ from mouse.project.digests import digest_of
 from mouse.project.inclusions import is_loaded_by_convention
 from mouse.project.secrets import Masker
 from mouse.project.settings import Settings, load_settings
-from mouse.project.tree import Tree
+from mouse.project.threads import in_thread
+from mouse.project.tree import EVERYTHING, Tree
 from mouse.project.variables import secret_sources, variables_for_tests
 from mouse.runners.detection import find_suites
 from mouse.runners.protocol import RunnerContext
-from mouse.store import disposables
 from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
@@ -41,11 +43,16 @@ from mouse.store.suite import SuiteStore
 
 class Workspace:
     def __init__(
-        self, root: Path, environ: Mapping[str, str], flags: Mapping[str, object] | None = None
+        self,
+        root: Path,
+        environ: Mapping[str, str],
+        flags: Mapping[str, object] | None = None,
+        health_checks: Sequence[Callable[[], None]] = (),
     ) -> None:
-        """`flags` override settings. Raises MouseError if the settings are at fault."""
+        """`flags` override settings. Raises MouseError if the settings are invalid."""
         self.root = root
         self.refreshes = 0  # how often another process has been caught up with
+        self.foreign_enqueues = 0  # how often it had enqueued other content
         self.opened_at = time.monotonic()
         self._environ = environ
         self._flags = dict(flags or {})
@@ -60,12 +67,12 @@ class Workspace:
         self.coverage = CoverageLog(self._db)
         self.cache = Cache(self.state)
         self.sources = SourceCache(root, self.cache)
-        self.enqueued = self.revisions.files()
-        self.files = Files(self._tree(self.settings), self.sources, dict(self.enqueued))
-        self.files.tree.include(self.revisions.inputs())
+        self.files = Files(self._tree(self.settings), self.sources, self.revisions.files())
+        self.enqueued = EnqueuedFiles(self.revisions, self.files)
+        self._must_reload = False
         self.runtimes: list[SuiteRuntime] = []
         self.problem: MouseError | None = None  # why no suite can run
-        self.health = HealthCheck(root, self.state)
+        self.health = HealthCheck(root, self.state, health_checks)
         for store in ("state.db", "cache.db"):
             self.health.rely_on(self.state / store)
 
@@ -76,63 +83,73 @@ class Workspace:
         self._db.close()
         self.health.close()
 
-    def prune(self) -> None:
-        for store in (self.runs, self.history, self.coverage, self.folders):
-            store.prune()
+    @property
+    def on_save(self) -> list[SuiteRuntime]:
+        return [runtime for runtime in self.runtimes if runtime.suite.when == "save"]
 
-    def sweep(self) -> None:
-        """Prune the caches. Only between runs, and never beside another process's daemon."""
-        tests = {runtime.suite.name: runtime.store.records for runtime in self.runtimes}
-        self.cache.prune(self.files.digests, tests)
-        disposables.prune_bytecode(self.state)
-        if not self.problem and disposables.are_suites_overgrown(self.state):
-            for runtime in self.runtimes:
-                runtime.cool_down()
-            disposables.empty_suites(self.state)
-            self.runtimes = [self._runtime(runtime.context) for runtime in self.runtimes]
+    @property
+    def audited(self) -> list[SuiteRuntime]:
+        """The suites of a full run."""
+        return [runtime for runtime in self.runtimes if runtime.suite.when != "manual"]
+
+    def runtime_named(self, name: str) -> SuiteRuntime:
+        return {runtime.suite.name: runtime for runtime in self.runtimes}[name]
 
     @cached_property
     def unsynced_graph(self) -> ImportGraph:
-        return ImportGraph(self.sources)
+        changes = self.files.track()
+        return ImportGraph(self.sources, changes.take)
+
+    async def update_graph(self) -> None:
+        await self.unsynced_graph.update_in_background(self.files.digests)
 
     def graph(self) -> ImportGraph:
+        """This parses whatever has changed since `update_graph`."""
         with self.cache.batch():
             self.unsynced_graph.update(self.files.digests)
         return self.unsynced_graph
+
+    async def read_routes(self) -> None:
+        await self.routing.read(self.files.digests, self.files.generation)
 
     def take_in(self, found: States) -> list[str]:
         """Accept what is on disk as the present. Returns the files whose content changed."""
         touched = [path for path, state in found.items() if state != self.files.states.get(path)]
         changed = self.files.take_in(found)
+        self.enqueued.note(touched)
         self.forget(touched)
         if any(is_loaded_by_convention(path) and not language_of(path) for path in changed):
             for runtime in self.runtimes:  # a warm process has read it once and for all
                 runtime.cool_down()
         return changed
 
-    def rescan(self) -> list[str]:
-        return self.take_in(self.files.look(["."]))
+    async def rescan(self) -> list[str]:
+        return self.take_in(await self.files.look(EVERYTHING))
+
+    async def load(self) -> None:
+        """Read the files, and find the suites."""
+        await self.rescan()
+        await self.configure()
 
     def forget(self, paths: Iterable[str]) -> None:
         for runtime in self.runtimes:
             runtime.runner.forget(paths)
 
-    def configure(self) -> None:
-        """Read the settings and find the suites again. A fault is kept in `problem`."""
-        self.problem = None
+    async def configure(self) -> None:
+        """Read the settings and find the suites again. An error is kept in `problem`."""
         try:
             settings = self._read_settings()
             if settings.ignore != self.settings.ignore:
                 self.files.tree = self._tree(settings)
-                self.files.tree.include(self.revisions.inputs())
-                self.rescan()
+                await self.rescan()
             self.settings = settings
             variables = variables_for_tests(self.root, self._environ)
             files = {path: digest for path, digest in self.files.digests.items() if is_file(path)}
-            suites = find_suites(self.root, settings, files, variables)
+            suites = await in_thread(find_suites, self.root, settings, files, variables)
         except MouseError as error:
             self.problem = error
             return
+        self.problem = None
         earlier = {runtime.suite.name: runtime for runtime in self.runtimes}
         self.runtimes = []
         for suite in suites:
@@ -160,17 +177,35 @@ class Workspace:
 
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
-        if self.revisions.changed_elsewhere():
+        if self.revisions.changed_elsewhere() or self._must_reload:
             known_version(self._db, self.state / "state.db", len(STATE_MIGRATIONS))
             self.refreshes += 1
-            self.enqueued = self.revisions.files()
+            self.foreign_enqueues += self.enqueued.reload()
             self.files.tree.include(self.revisions.inputs())
             for runtime in self.runtimes:
                 runtime.store = SuiteStore(self._db, runtime.suite.name)
                 runtime.invalidate_index()
+            self._must_reload = False
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is read in it is the latest, and no other process writes. Never `await` in it."""
+        with self.revisions.atomically():
+            self.refresh()
+            try:
+                yield
+            except BaseException:
+                self._must_reload = True  # memory holds what the store has rolled back
+                raise
+
+    def renew_runtimes(self) -> None:
+        """After their scratch folders were emptied."""
+        self.runtimes = [self._runtime(runtime.context) for runtime in self.runtimes]
 
     def _tree(self, settings: Settings) -> Tree:
-        return Tree(self.root, settings.ignore, BridgedPaths(self.state).read)
+        tree = Tree(self.root, settings.ignore, BridgedPaths(self.state).read)
+        tree.include(self.revisions.inputs())
+        return tree
 
     def _read_settings(self) -> Settings:
         return load_settings(self.root, self._environ).model_copy(update=self._flags)

@@ -1,47 +1,53 @@
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.engine.planning.policy import OVERDUE_S, QUIET_S, Situation, Step, next_step
+from mouse.engine.planning.plan import Step
+from mouse.engine.planning.policy import OVERDUE_S, QUIET_S, Situation, next_step
 
-_QUESTIONS = (
-    "is_full",
+_HINTS = (
+    "allows_likely_run",
     "has_nothing_to_run",
-    "is_cold",
+    "wants_rewarming",
     "wants_preparing",
     "wants_tracing",
     "wants_bisecting",
 )
 SAVED = {"unsettled_since": 100.0}
+LIKELY = SAVED | {"allows_likely_run": True}
 
 
-def situation(**facts: Any) -> Situation:
-    questions = {name: facts.pop(name, False).__bool__ for name in _QUESTIONS}
+def decide(**facts: Any) -> Step | float | None:
+    interval_s = facts.pop("full_interval", 60)
+    answers = {name: facts.pop(name, False).__bool__ for name in _HINTS}
     calm = {
         "now": 100.0,
         "unsettled_since": None,
         "last_save_at": 100.0,
         "awaited": set(),
-        "full_interval": 60,
-        "wants_likely": False,
+        "is_likely_run_due": True,
+        "is_full": False,
     }
-    return Situation(**calm | questions | facts)
+    hints = SimpleNamespace(full_interval_s=lambda: interval_s, **answers)
+    return next_step(Situation(**calm | facts), hints)
 
 
 @pytest.mark.parametrize(
     ("facts", "expected"),
     [
-        (SAVED | {"wants_likely": True}, Step.LIKELY),
-        (SAVED | {"wants_likely": True, "awaited": {"likely"}}, Step.LIKELY),
-        (SAVED | {"wants_likely": True, "awaited": {"settled"}}, Step.SETTLE),
-        (SAVED | {"wants_likely": True, "awaited": {"full"}}, Step.FULL),
-        (SAVED | {"wants_likely": True, "now": 110.0, "last_save_at": 110.0}, Step.SETTLE),
+        (LIKELY, Step.LIKELY),
+        (LIKELY | {"is_likely_run_due": False}, 101.0),
+        (LIKELY | {"awaited": {"likely"}}, Step.LIKELY),
+        (LIKELY | {"awaited": {"settled"}}, Step.SETTLE),
+        (LIKELY | {"awaited": {"full"}}, Step.FULL),
+        (LIKELY | {"now": 110.0, "last_save_at": 110.0}, Step.SETTLE),
         (SAVED | {"awaited": {"full", "settled"}}, Step.SETTLE),
         (SAVED | {"awaited": {"likely"}}, Step.SETTLE),
         (SAVED | {"has_nothing_to_run": True}, Step.SETTLE),
-        (SAVED | {"is_cold": True}, Step.REWARM),
+        (SAVED | {"wants_rewarming": True}, Step.REWARM),
         (SAVED | {"wants_tracing": True}, 101.0),
         (SAVED | {"now": 101.0}, Step.SETTLE),
         (SAVED | {"now": 109.5, "last_save_at": 109.5}, 110.0),
@@ -55,15 +61,19 @@ def situation(**facts: Any) -> Situation:
     ],
 )
 def test_next_step(facts, expected):
-    assert next_step(situation(**facts)) == expected
+    assert decide(**facts) == expected
 
 
-def test_a_save_waits_for_no_costly_question():
-    def costly() -> bool:
-        raise AssertionError("asked on the way to a likely run")
-
-    facts = vars(situation(**SAVED, wants_likely=True)) | dict.fromkeys(_QUESTIONS, costly)
-    assert next_step(Situation(**facts)) is Step.LIKELY
+def test_a_save_waits_for_no_other_hint():
+    situation = Situation(
+        now=1,
+        unsettled_since=1,
+        last_save_at=1,
+        awaited=set(),
+        is_likely_run_due=True,
+        is_full=False,
+    )
+    assert next_step(situation, SimpleNamespace(allows_likely_run=lambda: True)) is Step.LIKELY
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -71,13 +81,11 @@ def test_a_save_waits_for_no_costly_question():
     age=st.floats(0, 3 * OVERDUE_S),
     quiet=st.floats(0, 2 * QUIET_S),
     awaited=st.sets(st.sampled_from(["likely", "settled", "full"])),
-    answers=st.fixed_dictionaries(dict.fromkeys([*_QUESTIONS, "wants_likely"], st.booleans())),
+    answers=st.fixed_dictionaries(dict.fromkeys(_HINTS, st.booleans())),
 )
 def test_no_save_is_put_off_past_its_due(age, quiet, awaited, answers):
     now = 100 + age
-    step = next_step(
-        situation(**SAVED, **answers, now=now, last_save_at=now - quiet, awaited=awaited)
-    )
+    step = decide(**SAVED, **answers, now=now, last_save_at=now - quiet, awaited=awaited)
     if now >= 100 + OVERDUE_S:
         assert step in (Step.SETTLE, Step.FULL)
     elif not isinstance(step, Step):

@@ -1,0 +1,99 @@
+"""The suites and tests of `mouse run`."""
+
+from mouse.engine.planning.pending import enqueue_changes, failing_now
+from mouse.engine.planning.plan import CoverageOptions, RequestedRun, RunOptions, SuitePlan
+from mouse.engine.planning.scopes import Plans
+from mouse.engine.planning.selection import prepare_selection, settling
+from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.edits import Edit
+from mouse.model.jobs import Selection
+from mouse.project.paths import is_under
+
+
+class RequestedScope:
+    def __init__(self, workspace: Workspace, requested: RequestedRun) -> None:
+        self._workspace = workspace
+        self._options, self._edits = requested.options, requested.edits
+        self._runtimes = list(map(workspace.runtime_named, requested.suites))
+
+    async def suites_to_lock(self) -> list[SuiteRuntime]:
+        # A request's own command still shares the databases and ports of the project's suites.
+        return self._workspace.runtimes if self._options.request else self._runtimes
+
+    def may_have_other_suites(self) -> bool:
+        return False  # it runs those that it has named
+
+    async def enqueue(self) -> None:
+        workspace, options = self._workspace, self._options
+        for runtime in workspace.runtimes:
+            runtime.must_examine = not options.is_beside_a_daemon
+        is_narrowed = options.filter or options.within or self._runtimes != workspace.runtimes
+        is_whole = options.everything and not is_narrowed
+        await enqueue_changes(workspace, whole="a full run was asked for" if is_whole else None)
+        await prepare_selection(workspace, self._runtimes, self._edits)
+
+    def plans(self) -> Plans:
+        return {
+            runtime: plan
+            for runtime in self._runtimes
+            if (plan := suite_plan(self._workspace, runtime, self._options, self._edits))
+        }
+
+    def changed_files(self, since_verdict: list[str]) -> list[str]:
+        return [edit.path for edit in self._edits]
+
+    def coverage(self, plans: Plans) -> CoverageOptions | None:
+        settings, options = self._workspace.settings, self._options
+        is_full = options.everything and not (options.request or options.suites)
+        if options.is_narrowed or not (options.coverage or (settings.coverage and is_full)):
+            return None
+        threshold = settings.coverage_threshold if options.threshold is None else options.threshold
+        return CoverageOptions(threshold=threshold, since=options.since, is_a_gate=True)
+
+
+def suite_plan(
+    workspace: Workspace, runtime: SuiteRuntime, options: RunOptions, edits: list[Edit]
+) -> SuitePlan | None:
+    tests = None
+    if options.everything:
+        selection = Selection(whole="everything was asked for")
+    elif options.coverage and not options.is_narrowed:
+        selection = Selection(whole="coverage was asked for")
+    elif options.only_failed:
+        selection = failing_now(runtime)
+        failing = runtime.store.failing
+        if all(r.finding and r.finding.fails_alone and r.key != r.file for r in failing):
+            tests = tuple(record.target for record in failing)
+    else:
+        selection = settling(workspace, runtime, edits)
+        if options.names_only_suites and runtime.is_deferred:
+            selection.add(runtime.store.pending or Selection(whole="it has never run"))
+        if selection:
+            selection.add(failing_now(runtime))
+            selection.add(_changed_since_observed(workspace, runtime))
+    if options.within:
+        files = runtime.index.test_files if selection.whole else selection.files
+        kept = (file for file in files if any(is_under(file, path) for path in options.within))
+        selection, tests = Selection(files=dict.fromkeys(kept, "it was chosen")), None
+    if not selection:
+        return None
+    if selection.files.keys() >= runtime.index.test_files and runtime.store.state.whole_at < 0:
+        selection.whole = selection.whole or "no test file has yet been observed in a cold run"
+    return SuitePlan(
+        selection=selection,
+        tests=tests,
+        filter=options.filter,
+        timeout_s=options.timeout_s,
+        backoff_s=options.backoff_s,
+        is_a_guest=options.is_beside_a_daemon and runtime.suite.when != "manual",
+        builds=options.builds,
+        is_request=bool(options.request),
+        since=options.since,
+    )
+
+
+def _changed_since_observed(workspace: Workspace, runtime: SuiteRuntime) -> Selection:
+    digests, observed_at = workspace.files.digests, runtime.store.observed_at
+    files = [file for file, digest in observed_at.items() if digests.get(file, digest) != digest]
+    return Selection(files=dict.fromkeys(files, "it has changed since it was last observed"))

@@ -1,0 +1,35 @@
+"""How one suite's part of a cold run went."""
+
+from dataclasses import dataclass
+
+from mouse.engine.failures.context import FailureContext
+from mouse.engine.planning.plan import SuitePlan
+from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.model.history import Entry
+from mouse.model.outcomes import RunResult, Target
+from mouse.model.records import Record
+from mouse.model.sources import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteResult:
+    runtime: SuiteRuntime
+    plan: SuitePlan
+    revision: int
+    digests: Snapshot  # of the files that it began on
+    tree: str  # one digest for those, and for any ignored file that it used
+    began_at: float
+    files: list[str] | None  # which may be more than was planned; None for all
+    tests: tuple[Target, ...] | None
+    result: RunResult
+    records: list[Record]
+    context: FailureContext
+    retry_count: int
+    needed_a_build: bool
+    artifacts: list[str]
+    warnings: list[str]
+
+
+def history_entries(result: RunResult, records: list[Record]) -> dict[str, Entry]:
+    workers = {outcome.key: outcome.worker for outcome in result.outcomes}
+    return {record.key: record.entry(workers[record.key]) for record in records}
