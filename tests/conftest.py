@@ -8,6 +8,7 @@ import pytest
 
 from blackboard.location import state_dir
 from mouse.daemon.client import Client
+from mouse.project.subprocesses import STRICT_LOOP
 from tests import toolchains
 from tests.harness import Project
 
@@ -72,6 +73,7 @@ def make_project(
         "MOUSE_PYTHON": sys.executable,
         "MOUSE_FULL_INTERVAL": "0",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        STRICT_LOOP: "1",
     }
     projects: list[Project] = []
 

@@ -32,7 +32,10 @@ def test_stop_waits_for_the_test_however_often_it_is_given(shop, gate):
 
     for out, err in (first.communicate(), second.communicate()):
         assert out == "Mouse has stopped.\n"
-        assert err in ("", "mouse: waiting for the runner to finish and clean up\n")  # if it is slow
+        assert err in (
+            "",
+            "mouse: waiting for the runner to finish and clean up\n",
+        )  # if it is slow
     assert gate.log == ["up", "down"]
 
 
