@@ -26,7 +26,8 @@ from benchmarks.tuning_tricks import TRICKS, Runner, Scenario
 from benchmarks.workspace import CHECKOUT, Copy, Workspace
 
 _UNCHANGED = "unchanged"
-_ROUNDS = {"body": 5, "module": 3, "busy": 3, "first": 2, "command": 5}
+_ROUNDS = {"body": 4, "module": 3, "busy": 2, "first": 2, "command": 4}
+_EDITED_AREA = "shipping"  # of the Node projects: no other imports it, so settled runs are short
 _FIGURES = ("first_failure_s", "verdict_s")
 _BUSY = {
     "app/busy.py": "def one():\n    return 1\n\n\ndef total(count):\n"
@@ -110,8 +111,7 @@ def _sample(mouse: MouseDriver, scenario: Scenario, edit: Edit) -> Sample:
 
 def _edits(copy: Copy, scenario: Scenario, options: argparse.Namespace) -> Iterator[Edit]:
     if copy.project.version != "pytest":
-        # Few test files import these, so the settled run between two samples is short.
-        files = [file for file in copy.git("ls-files").split() if file.startswith("src/shipping/")]
+        files = copy.git("ls-files", f"src/{_EDITED_AREA}").split()
         return cycle(node_projects.candidate_edits(copy.root, files, options.seed))
     numbers = random.Random(options.seed).choices(range(options.modules), k=100)
     return cycle([_python_edit(copy.root, scenario, number) for number in numbers])
@@ -132,6 +132,9 @@ def _generate(workspace: Workspace, project: Project, options: argparse.Namespac
     if project.version != "pytest":
         source = Copy(project, workspace.folder / project.release / "source")
         node_projects.generate(source.root, project.version, options.seed)
+        for area in (source.root / "test").iterdir():
+            if area.name != _EDITED_AREA:  # each start of a daemon would run them
+                shutil.rmtree(area)
         return source
     source = workspace.empty_copy(project)
     generated.generate(source.root, options.modules, options.seed)
@@ -147,7 +150,7 @@ def _driver(source: Copy, variant: str) -> MouseDriver:
     copy.git("init", "-q")
     copy.git("add", "-A")
     copy.git("commit", "-qm", "generated")
-    driver = MouseDriver(_install(copy.folder / "installed", variant), copy)
+    driver = MouseDriver(_install(copy.folder.parent, variant), copy)
     driver.environment["MOUSE_PYTHON"] = str(source.python)
     if not source.python.exists():
         del driver.environment["MOUSE_PYTHON"]
@@ -161,16 +164,19 @@ def _copy_or_link(origin: str, target: str) -> None:
         shutil.copy2(origin, target)
 
 
-def _install(folder: Path, variant: str) -> Path:
+def _install(work: Path, variant: str) -> Path:
     """A copy of the package that uses this environment's libraries. Returns its commands' folder."""
+    folder = work / variant / "installed"
     venv.create(folder, clear=True, symlinks=True)
     packages, commands = next(folder.glob("lib/python*/site-packages")), folder / "bin"
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib") + "\n")
+    # The unchanged one is made first, and has bytecode for the others.
+    unchanged = work / _UNCHANGED / "installed" / packages.relative_to(folder)
     for name in ("mouse", "blackboard"):
-        shutil.copytree(CHECKOUT / name, packages / name, ignore=lambda *_: ["__pycache__"])
+        shutil.copytree((CHECKOUT if variant == _UNCHANGED else unchanged) / name, packages / name)
         (commands / name).write_text(f"#!{commands}/python\nfrom {name}.cli import main\nmain()\n")
         (commands / name).chmod(0o755)
-    if variant in TRICKS:
+    if variant != _UNCHANGED:
         TRICKS[variant].remove_from(packages / "mouse")
     compileall.compile_dir(packages, quiet=1)
     return commands
@@ -197,7 +203,7 @@ def _parse_options() -> argparse.Namespace:
     option = parser.add_argument
     names = f"of {', '.join(TRICKS)} (default: all)"
     option("--only", nargs="+", choices=TRICKS, default=list(TRICKS), metavar="NAME", help=names)
-    option("--rounds", type=int, metavar="N", help="default: 2 to 5, by how long a round takes")
+    option("--rounds", type=int, metavar="N", help="default: 2 to 4, by how long a round takes")
     option("--modules", type=int, default=200, metavar="N", help="for pytest (default: 200)")
     options = parser.parse_args()
     if options.modules < 50 or (options.rounds is not None and options.rounds < 1):
