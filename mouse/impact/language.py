@@ -66,6 +66,7 @@ class Language(ABC):
     name: str
     suffixes: tuple[str, ...]
     runs_isolated = False  # it has runners whose test files each load their modules afresh
+    names_modules_by_path = False  # so that `files_of_module` can tell
 
     @abstractmethod
     def scan(self, path: str, content: bytes) -> Scan:
@@ -119,6 +120,6 @@ class Language(ABC):
         """The test file whose snapshots this file holds, if it is named like such a file."""
         return None
 
-    def files_of_module(self, name: str, paths: list[str], files: Snapshot) -> list[str] | None:
-        """Those of `paths` that make up a top-level module. None if paths cannot tell."""
-        return None
+    def files_of_module(self, name: str, paths: list[str], files: Snapshot) -> list[str]:
+        """Those of `paths` that make up a top-level module."""
+        return []

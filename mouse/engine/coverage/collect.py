@@ -13,6 +13,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import project_path
 from mouse.project.threads import in_thread
+from mouse.runners.conventions import raw_coverage
 from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import Listener, Measurer
 
@@ -63,10 +64,8 @@ class CoverageCollector:
             code, output = result.exit_code or 0, result.output
         ran = command or context.suite.command or ""
         found = await in_thread(reports_left, context, ran, folder, output, listener)
-        if found is None and any(folder.glob("data*")):
-            from mouse.runners.python.coverage import coverage_left
-
-            found = await in_thread(coverage_left, context, folder)
+        if found is None:
+            found = await in_thread(raw_coverage, context, folder)
         if found is not None:
             if code:
                 self.warnings.append(f"`{context.mask(ran)}` exited with code {code}.")

@@ -1,6 +1,5 @@
 """Joins the suites' coverage, holds it to the threshold, and keeps it if it is the project's."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -16,10 +15,7 @@ from mouse.present.phrases import listed
 from mouse.project import git
 from mouse.project.paths import is_under
 from mouse.project.threads import in_thread
-
-_ALWAYS_FOR_TESTS = re.compile(r"(^|/)(conftest\.py$|__tests__/|__mocks__/)")
-# These are names of ordinary source folders too, so one counts only if it holds a test file.
-_TEST_FOLDER = re.compile(r"(.*?/)??(tests?/|features/(?=.*\.feature$))|(specs?|e2e|testing)/")
+from mouse.runners.conventions import is_always_for_tests, root_of_test
 
 
 class CoverageMerger:
@@ -154,10 +150,10 @@ def _test_code(workspace: Workspace) -> Callable[[str], bool]:
     folders = set()
     for runtime in workspace.runtimes:
         prefix = f"{runtime.suite.directory}/".removeprefix("./")
-        found = (_TEST_FOLDER.match(f.removeprefix(prefix)) for f in runtime.index.test_files)
-        folders |= {f"{prefix}{match[0][:-1]}" for match in found if match}
+        found = (root_of_test(f.removeprefix(prefix)) for f in runtime.index.test_files)
+        folders |= {f"{prefix}{folder}" for folder in found if folder}
     return lambda path: (
-        bool(_ALWAYS_FOR_TESTS.search(path))
+        is_always_for_tests(path)
         or any(is_under(path, folder) for folder in folders)
         or any(runtime.index.is_named_as_test(path) for runtime in workspace.runtimes)
     )

@@ -18,11 +18,11 @@ from mouse.model.records import Record
 from mouse.model.report import Failure
 from mouse.present.phrases import printable
 from mouse.project import git
+from mouse.runners.conventions import CODE_SUFFIXES
 
 _MOST_FILE_BYTES = 256 * 1024
 _MOST_FILES, _MOST_FRAMES = 3, 20
 _LINES_AROUND = 6
-_COMPILED = (".go", ".rs", ".java", ".kt")
 _HOLDS_SECRETS = re.compile(
     r"(?i)(^|/)(\.(env|netrc|npmrc|pypirc|pgpass|htpasswd)|id_(rsa|dsa|ecdsa|ed25519))"
     r"|secret|credential|\.(env|pem|key|p12|pfx|jks|tfvars|tfstate)$"
@@ -142,7 +142,7 @@ def _as_text(content: bytes) -> str | None:
 
 
 def _is_code(path: str) -> bool:
-    return bool(language_of(path)) or PurePosixPath(path).suffix in _COMPILED
+    return bool(language_of(path)) or PurePosixPath(path).suffix in CODE_SUFFIXES
 
 
 def _is_withheld(path: str) -> bool:

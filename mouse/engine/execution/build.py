@@ -1,7 +1,6 @@
 """The builds of one run, and whether a suite's tests need one."""
 
 import asyncio
-import re
 from collections import defaultdict
 from copy import deepcopy
 from dataclasses import replace
@@ -12,14 +11,13 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.paths import is_under
-from mouse.runners.protocol import Listener
-
-_SURELY_BUILT = re.compile(r"(^|/)dist/")
-_BUILT_IF_IGNORED = re.compile(r"(^|/)(build|out|lib|esm|cjs)/")
-_MISSING_OUTPUT = re.compile(
-    r"(Cannot find|Could not (locate|resolve)|Failed to (load|resolve)|ENOENT)"
-    r"[^\n]{0,300}(/(dist|build|out|lib)\b|entry for package)"
+from mouse.runners.conventions import (
+    BUILD_FOLDERS,
+    is_built,
+    is_surely_built,
+    says_build_is_missing,
 )
+from mouse.runners.protocol import Listener
 
 
 class Builds:
@@ -52,14 +50,13 @@ class Builds:
             error_info.output if error_info.ending == "crashed" else error_info.message
             for error_info in errors
         )
-        return bool(built) or any(map(_MISSING_OUTPUT.search, said))
+        return bool(built) or any(map(says_build_is_missing, said))
 
     def _outputs(self, directory: str) -> list[str]:
         used = (path for path in self._workspace.revisions.inputs() if is_under(path, directory))
-        built = filter(_SURELY_BUILT.search, self._workspace.files.digests)
-        return [f"{directory}/dist".removeprefix("./"), *filter(self._is_built, used), *built]
+        built = filter(is_surely_built, self._workspace.files.digests)
+        folders = (f"{directory}/{folder}".removeprefix("./") for folder in BUILD_FOLDERS)
+        return [*folders, *filter(self._is_built, used), *built]
 
     def _is_built(self, path: str) -> bool:
-        if _SURELY_BUILT.search(path):
-            return True
-        return bool(_BUILT_IF_IGNORED.search(path)) and self._workspace.files.tree.is_ignored(path)
+        return is_built(path, self._workspace.files.tree.is_ignored)

@@ -10,6 +10,7 @@ from mouse.engine.failures.blame import Blame
 from mouse.engine.failures.recent_changes import RecentChanges
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
+from mouse.impact.languages import language_named
 from mouse.impact.lines import spans_in, text_of
 from mouse.model.history import SuiteHistory, difference
 from mouse.model.outcomes import Outcome, Usage
@@ -46,6 +47,8 @@ class FailureContext:
         """
         self.tree = tree
         self._past_paths: dict[str, list[str]] = {}  # in git, by a module's name
+        language = language_named(runtime.kind.language)
+        self._module_finder = language if language and language.names_modules_by_path else None
         self._is_request = is_request
         self._workspace = workspace
         self._runtime = runtime
@@ -72,7 +75,8 @@ class FailureContext:
             return
         bases = set(map(self.blame.base_of, failures))
         await self.blame.load(bases | {None} if for_triage else bases)
-        for name in _missing_modules(failures) - self._past_paths.keys():
+        names = _missing_modules(failures) if self._module_finder else set()
+        for name in names - self._past_paths.keys():
             self._past_paths[name] = await in_thread(git.past_paths, workspace.root, name)
             self.is_own_module.cache_clear()
         if for_triage and runtime.units is None:
@@ -215,23 +219,13 @@ class FailureContext:
             *workspace.enqueued.states,
             *workspace.revisions.changes_after(0),
         ]
-        if self._runtime.kind.language != "python":
+        if not self._module_finder:
             # An alias or a load path can give any file or folder a package's name.
             own = re.compile(rf"(^|/){re.escape(name.rpartition('/')[2])}[./]")
             return name in self._runtime.environment.facts or any(map(own.search, paths))
-        return self._has_module(name, paths) or self._has_module(
-            name, self._past_paths.get(name, [])
-        )
-
-    def _has_module(self, name: str, paths: list[str]) -> bool:
-        """`pkg/redis.py` is not `redis`, and nor is a folder of tests."""
-        module = re.compile(rf"(.*/)?{re.escape(name)}(\.py|/[^/]+\.py)")
-        found = (match for path in paths if name in path and (match := module.fullmatch(path)))
-        return any(
-            f"{match[1] or ''}__init__.py" not in self._workspace.files.digests
-            and not self._runtime.index.is_named_as_test(match[0])
-            for match in found
-        )
+        paths += self._past_paths.get(name, ())
+        files = self._module_finder.files_of_module(name, paths, workspace.files.digests)
+        return not all(map(self._runtime.index.is_named_as_test, files))  # tests are no package
 
 
 def tree_digest(digests: Snapshot) -> str:

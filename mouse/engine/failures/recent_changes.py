@@ -1,6 +1,5 @@
 """Finds the recent change that a failure may have come with."""
 
-import re
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -12,13 +11,10 @@ from mouse.impact.prose import is_prose
 from mouse.impact.reach import affects
 from mouse.model.edits import Depth
 from mouse.model.outcomes import Outcome
+from mouse.runners.conventions import is_usually_for_tests, may_depend_on_hash_order
 from mouse.triage.repeats import RERUNS
 
 _MOST_FILES = 30
-_TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures)/")
-_HASH_ORDER = re.compile(
-    rb"\b(set|frozenset|hash)\(|\{[^{}:]+(,| for )[^{}:]*\}|\.keys\(\) *[-&|^]"
-)
 
 
 class Change(NamedTuple):
@@ -84,7 +80,7 @@ class RecentChanges:
     def _is_product(self, path: str) -> bool:
         runtime = self._runtime
         is_for_tests = runtime.index.is_named_as_test(path) or runtime.runner.setup_scope(path)
-        return runtime.speaks(path) and not (is_for_tests or _TEST_FOLDER.search(path))
+        return runtime.speaks(path) and not (is_for_tests or is_usually_for_tests(path))
 
     def _uses_hashes(self, since: int | None) -> bool:
-        return bool(_HASH_ORDER.search(self._blame.changed_text(since)))
+        return may_depend_on_hash_order(self._blame.changed_text(since))

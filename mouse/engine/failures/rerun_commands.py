@@ -6,6 +6,7 @@ from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.history import Seeds
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, Target
+from mouse.runners.conventions import HASH_SEED_VARIABLES
 from mouse.runners.protocol import Seeder
 from mouse.runners.secret_keys import askable
 
@@ -28,6 +29,6 @@ def rerun_command(runtime: SuiteRuntime, tests: list[Target], seeds: Seeds) -> s
         command = runtime.rerun_command(tests)
     if seeds.hash is None:
         return command
-    setting = f"PYTHONHASHSEED={seeds.hash}"
+    setting = " ".join(f"{variable}={seeds.hash}" for variable in HASH_SEED_VARIABLES)
     is_compound = _SHELL_OPERATOR.search(command)
     return f"(export {setting}; {command})" if is_compound else f"{setting} {command}"

@@ -1,13 +1,9 @@
 """Finds the suites again after a change that may have altered them."""
 
-import re
-
 from mouse.engine.workspace.workspace import Workspace
 from mouse.project.fingerprints import stamps_of
 from mouse.project.settings import SETTINGS_FILES
-
-# Beside each runner's own config, these say which suites there are and how they are run.
-_NAMES_COMMANDS = re.compile(r"(^|/)(package\.json|(GNU)?[Mm]akefile)$")
+from mouse.runners.conventions import names_commands
 
 
 class SuiteDetector:
@@ -40,8 +36,10 @@ class SuiteDetector:
             self._environment = self._stamps()
 
     def _is_config(self, path: str) -> bool:
-        return bool(path in SETTINGS_FILES or _NAMES_COMMANDS.search(path)) or any(
-            runtime.runner.is_config(path) for runtime in self._workspace.runtimes
+        return (
+            path in SETTINGS_FILES
+            or names_commands(path)
+            or any(runtime.runner.is_config(path) for runtime in self._workspace.runtimes)
         )
 
     def _stamps(self) -> dict[str, str]:

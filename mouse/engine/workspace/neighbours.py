@@ -6,6 +6,7 @@ from contextlib import suppress
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.units import Compiler
 from mouse.project.paths import is_under
+from mouse.runners.conventions import MANIFESTS
 
 
 def is_anothers(runtime: SuiteRuntime, path: str, runtimes: Sequence[SuiteRuntime]) -> bool:
@@ -47,7 +48,7 @@ def _commands_of(runtime: SuiteRuntime) -> str:
         runtime.context.root / runtime.suite.directory,
         runtime.runner.reference().command,
     )
-    for name in ("package.json", "Makefile"):
+    for name in (*MANIFESTS, "Makefile"):
         with suppress(OSError):
             text += (folder / name).read_text(errors="replace")
     return text

@@ -19,6 +19,7 @@ class _Resolver(Resolver):
 class Python(Language):
     name = "python"
     suffixes = (".py",)
+    names_modules_by_path = True
 
     def scan(self, path: str, content: bytes) -> Scan:
         return imports.scan(path, content)
