@@ -44,7 +44,7 @@ class Past(NamedTuple):
     """What history says of a test."""
 
     passed_on_same_inputs: bool = False
-    passed_in_other_company: bool = False  # only after tests that did not precede it now
+    passed_after_other_tests: bool = False  # only after tests that did not precede it now
     passed_elsewhere: str | None = None  # on the same files: how that environment differed
     flaky_manners: frozenset[str] = frozenset()  # the ways in which it has been flaky
     was_edited: bool = False  # something that it reaches has changed since it last passed

@@ -165,7 +165,7 @@ def _depends_on_others(case: Case) -> Verdict:
 
 def _with_history(case: Case, context: Context, so_far: Verdict) -> Verdict:
     past = case.past
-    if past.passed_on_same_inputs and past.passed_in_other_company and case.attempts:
+    if past.passed_on_same_inputs and past.passed_after_other_tests and case.attempts:
         return Verdict(
             classification="flaky_candidate",
             reason="It fails alone, but passed on the same inputs when other tests ran before it.",

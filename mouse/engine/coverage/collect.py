@@ -75,10 +75,10 @@ class CoverageCollector:
                 f"Mouse has no way to measure the coverage of {context.suite.name}",
                 hint="give the suite a `coverage_command` that writes LCOV or Cobertura",
             )
-        last_words = context.mask(output.strip()).rpartition("\n")[2][:300]
+        last_line = context.mask(output.strip()).rpartition("\n")[2][:300]
         raise MouseError(
             f"`{context.mask(command)}` left no coverage report"
-            + (f" (exit code {code}: {last_words})" if code else ""),
+            + (f" (exit code {code}: {last_line})" if code else ""),
             hint="have it write LCOV or Cobertura in $MOUSE_COVERAGE_DIR",
             code="parse",
         )

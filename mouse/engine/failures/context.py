@@ -40,7 +40,7 @@ class FailureContext:
         since: str | None = None,
         tree: str = "",
     ) -> None:
-        """An audit does not trust it: that is looking for what the graph lacks.
+        """An audit does not trust the graph, since it looks for what the graph lacks.
 
         A request counts a test that passes in the end as passed, however new its failure.
         `tree` is the `tree_digest` of the files that a cold run began on.
@@ -100,7 +100,7 @@ class FailureContext:
         return self._pasts[outcome.key]
 
     def regression(self, outcome: Outcome) -> Finding | None:
-        """Its standing failure, if that came with an edit and nothing relevant has changed since."""
+        """Its last known failure, if that came with an edit and nothing relevant has changed since."""
         record = self._runtime.store.records.get(outcome.key)
         finding = record.finding if record else None
         if not (finding and finding.is_regression) or self._is_excused(outcome):
@@ -148,8 +148,8 @@ class FailureContext:
         elsewhere = (difference(run.facts, self._runtime.environment.facts) for run in passes)
         return Past(
             passed_on_same_inputs=bool(here),
-            passed_in_other_company=all(
-                _company(run.entries, outcome.key) - _company(self.order, outcome.key)
+            passed_after_other_tests=all(
+                _predecessors(run.entries, outcome.key) - _predecessors(self.order, outcome.key)
                 for run in here
             ),
             passed_elsewhere=next(filter(None, elsewhere), None),
@@ -248,6 +248,6 @@ def _missing_modules(failures: list[Outcome]) -> set[str]:
     return names
 
 
-def _company(order: Collection[str], key: str) -> set[str]:
+def _predecessors(order: Collection[str], key: str) -> set[str]:
     """The tests that ran before this one, and all files that were loaded."""
     return {*takewhile(key.__ne__, order), *(other.partition("::")[0] for other in order)}

@@ -18,7 +18,7 @@ _MOST_FILES = 30
 
 
 class Change(NamedTuple):
-    since: int | None  # the tick before it; None for git's version
+    since: int | None  # the revision before it; None for git's version
     reaches_the_test: bool
     was_flaky_before: bool
 
@@ -34,14 +34,14 @@ class RecentChanges:
         self.uses_hashes = cache(self._uses_hashes)
 
     def before(self, outcome: Outcome) -> Change:
-        """A few passes since an edit do not acquit it: an intermittent failure passes too."""
+        """A few passes since an edit do not rule it out: an intermittent failure passes too."""
         blame, key = self._blame, outcome.key
         base = blame.base_of(outcome)
         passes = [revision for revision, entry in blame.earlier(key) if entry.has_passed][:RERUNS]
         revisions: list[int | None] = [base, *passes]
         if len(passes) < RERUNS:
             revisions.append(None)  # history may have begun after the edit
-        reached = list(islice((t for t in revisions if blame.is_reached(outcome.file, t)), 1))
+        reached = list(islice((r for r in revisions if blame.is_reached(outcome.file, r)), 1))
         since = reached[0] if reached else base
         return Change(since, bool(reached), self._was_flaky_before(outcome))
 

@@ -1,4 +1,4 @@
-"""Whose business a file is, in a project with several suites."""
+"""Which suite a file belongs to, in a project with several suites."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,17 +11,17 @@ from mouse.runners.conventions import MANIFESTS
 
 def is_anothers(runtime: SuiteRuntime, path: str, runtimes: Sequence[SuiteRuntime]) -> bool:
     """Whether a file is another suite's source or settings, or in a package that this one never uses."""
-    known = runtime.index
+    index = runtime.index
     if runtime.kind.runs_whole or runtime.builds_on_save or runtime.speaks(path):
         return False
     others = [other for other in runtimes if other is not runtime]
     if any(other.speaks(path) or other.runner.is_config(path) for other in others):
-        return not known.listers_of(path)
+        return not index.listers_of(path)
     home = _home_of(path, runtimes)
     if home is None or is_under(runtime.suite.directory, home):
         return False
     return not any(
-        is_under(file, home) for file in (*known.loaders, *known.readers, *known.listers)
+        is_under(file, home) for file in (*index.loaders, *index.readers, *index.listers)
     )
 
 
@@ -60,6 +60,6 @@ def _home_of(path: str, runtimes: Sequence[SuiteRuntime]) -> str | None:
 
 
 def _uses(runtime: SuiteRuntime, path: str) -> bool:
-    known = runtime.index
+    index = runtime.index
     is_compiled = isinstance(runtime.runner, Compiler) and runtime.speaks(path)
-    return is_compiled or path in known.loaders or known.is_test_file(path)
+    return is_compiled or path in index.loaders or index.is_test_file(path)
