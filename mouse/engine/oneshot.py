@@ -33,7 +33,7 @@ def last_known_status(workspace: Workspace) -> StatusReport:
     load(workspace)
     asyncio.run(workspace.read_routes())
     changed = list(workspace.enqueued.differences())
-    is_stale = changed or any(has_moved(runtime.store.state) for runtime in workspace.runtimes)
+    is_stale = any(has_moved(runtime.store.state) for runtime in workspace.runtimes)
     return status_report(
         workspace,
         "none" if is_stale else stored_state(workspace).depth,

@@ -34,7 +34,6 @@ class Session:
         self.workspace = workspace
         self._machine = StateMachine(stored_state(workspace), time.monotonic())
         self._untold = workspace.files.track()  # the changes that the machine has not heard of
-        self._foreign_enqueues = workspace.foreign_enqueues
         self._detector = SuiteDetector(workspace)
         self._monitor = RunMonitor(workspace, observer, recent_paths, self._accept)
         self._outputs, self._full_check = self._monitor.outputs, self._monitor.full_check
@@ -52,9 +51,6 @@ class Session:
         changes = {path: Change(old[path], now.get(path)) for path in old}
         if changes := {path: each for path, each in changes.items() if each.old != each.new}:
             machine.files_changed(changes)
-        if self._foreign_enqueues != workspace.foreign_enqueues:
-            self._foreign_enqueues = workspace.foreign_enqueues
-            machine.check_needed()
         machine.store_changed(stored_state(workspace))
         return machine
 

@@ -30,6 +30,7 @@ def stored_state(workspace: Workspace) -> StoredState:
             )
             for runtime in workspace.runtimes
         },
+        has_other_files=bool(workspace.enqueued.differences()),
         needs_coverage=bool(workspace.settings.coverage and workspace.audited)
         and not workspace.coverage.was_tried_at(revision),
         has_problem=workspace.problem is not None,

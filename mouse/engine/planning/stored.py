@@ -21,12 +21,15 @@ class StoredSuite:
 @dataclass(frozen=True, kw_only=True)
 class StoredState:
     suites: Mapping[str, StoredSuite] = field(default_factory=dict)
+    has_other_files: bool = False  # it was last enqueued from files that differ from the present
     needs_coverage: bool = False
     has_problem: bool = False  # no suite can run
 
     @property
     def depth(self) -> Verified:
-        """How far the files are verified, as they were last enqueued."""
+        """How far the present files are verified."""
+        if self.has_other_files:
+            return "none"
         if self.has_problem:
             return "full"  # no deeper run could say more
         suites = self.suites.values()

@@ -41,12 +41,6 @@ class EnqueuedFiles:
                 del self.states[path]
         self._suspects.difference_update(named)
 
-    def reload(self) -> bool:
-        """Whether another process has enqueued content that this one had not."""
+    def reload(self) -> None:
         before, self.states = self.states, self._revisions.files()
-        moved = {path for path, _ in before.items() ^ self.states.items()}
-        self._suspects |= moved
-        return any(
-            self.digest_of(path) != (before[path].digest if path in before else None)
-            for path in moved
-        )
+        self._suspects.update(path for path, _ in before.items() ^ self.states.items())

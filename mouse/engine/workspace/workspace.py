@@ -52,7 +52,6 @@ class Workspace:
         """`flags` override settings. Raises MouseError if the settings are invalid."""
         self.root = root
         self.refreshes = 0  # how often another process has been caught up with
-        self.foreign_enqueues = 0  # how often it had enqueued other content
         self.opened_at = time.monotonic()
         self._environ = environ
         self._flags = dict(flags or {})
@@ -180,7 +179,7 @@ class Workspace:
         if self.revisions.changed_elsewhere() or self._must_reload:
             known_version(self._db, self.state / "state.db", len(STATE_MIGRATIONS))
             self.refreshes += 1
-            self.foreign_enqueues += self.enqueued.reload()
+            self.enqueued.reload()
             self.files.tree.include(self.revisions.inputs())
             for runtime in self.runtimes:
                 runtime.store = SuiteStore(self._db, runtime.suite.name)
