@@ -57,6 +57,13 @@ class Daemon(RuleBasedStateMachine):
     def wait(self, depth):
         self.world.ask(depth)
 
+    @rule(path=st.sampled_from(FILES), depth=DEPTHS, steps=st.integers(0, 3))
+    def save_and_wait(self, path, depth, steps):
+        """As an agent does."""
+        self.world.save(path, f"version {len(self.world.history)}")
+        self.world.ask(depth)
+        self.progress(steps, seconds=0)
+
     @precondition(lambda self: self.world.questions)
     @rule()
     def stop_waiting(self):
