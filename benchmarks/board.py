@@ -116,7 +116,7 @@ def _follow(folder: Path, name: str, count: int, listening: Queue[int]) -> list[
     async def receive() -> None:
         with Blackboard(folder) as board:
             events = board.subscribe(name=name)
-            # Said from the loop once it waits, so that posters ring it while it is stalled.
+            # Said from the loop once it waits, so that posters wake it while it is stalled.
             asyncio.get_running_loop().call_later(0.1, listening.put, os.getpid())
             async for event in events:
                 received.append((event.seq, (event.agent, event.data["number"])))

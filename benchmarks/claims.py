@@ -45,9 +45,9 @@ class Claims:
 
     def processes_end(self, killed_at: float, *, own: Iterable[int]) -> None:
         """Whatever the daemon leaves is adopted by this process, and so cannot be overlooked."""
-        spared = set(own)
+        excluded = set(own)
         while True:
-            left = [each for each in family.descendants(os.getpid()) if each.pid not in spared]
+            left = [each for each in family.descendants(os.getpid()) if each.pid not in excluded]
             living = [each for each in left if not each.has_ended]
             took_s = time.monotonic() - killed_at
             if not living or took_s > self._patience_s:

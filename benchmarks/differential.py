@@ -150,8 +150,10 @@ def _summary(results: dict[str, list[Check]]) -> str:
             sum(len(check.false) for check in checks),
             sum(not check.counts_agree for check in checks),
         )
-        aim = (f"{len(shares)} of {len(bodies)}", f"{median(shares):.2%}") if shares else ("-", "-")
-        rows.append((name, *map(str, figures), *aim))
+        likely = (
+            (f"{len(shares)} of {len(bodies)}", f"{median(shares):.2%}") if shares else ("-", "-")
+        )
+        rows.append((name, *map(str, figures), *likely))
     return table(rows)
 
 

@@ -127,7 +127,7 @@ class PeerRunner:
             "STOPWATCH_RESULT": str(result_path),
             "STOPWATCH_HANG_AFTER_S": str(hang_after_s),
         }
-        # Rendering hundreds of tracebacks takes longer than the tests, so peers are spared it.
+        # Rendering hundreds of tracebacks takes longer than the tests, so peers skip it.
         pytest = [str(self.copy.python.with_name("pytest")), "-q", "--tb=no", "-p", _PLUGIN.stem]
         with self._log.open("w") as log:
             exit_code = subprocess.call(

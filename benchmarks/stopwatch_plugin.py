@@ -20,7 +20,7 @@ _now = time.monotonic  # Held here, because tests may patch the clock.
 _failed_at: list[float] = []
 _tests_run = 0
 
-# Left unhandled, the alarm kills pytest however it is stuck. Each test winds it up again.
+# Left unhandled, the alarm kills pytest however it is stuck. Each test resets it.
 signal.alarm(_HANG_AFTER_S)
 
 

@@ -1,4 +1,4 @@
-"""How a command meets a fault of the state folder."""
+"""How a command recovers from a damaged or missing state folder."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -34,7 +34,7 @@ def install() -> None:
     from mouse.service.unit import lasting_variables
 
     root = project_root()
-    load_settings(root, os.environ)  # a fault is better told here than in the journal
+    load_settings(root, os.environ)  # an error is easier to see here than in the journal
     unit, variables = Service(root), lasting_variables(os.environ)
     secrets = [name for name, value in variables.items() if holds_secret(name, value)]
     has_changed = unit.write({name: variables[name] for name in variables if name not in secrets})

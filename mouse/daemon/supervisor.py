@@ -1,4 +1,4 @@
-"""The daemon's process: takes its seat, works, and begins again after a fault of the machine."""
+"""The daemon's process: takes the instance lock, runs, and restarts after a machine error."""
 
 import asyncio
 import time
@@ -86,12 +86,12 @@ def _lock_instance(root: Path, options: Options, handover: Handover) -> Instance
 
 def _cause_of(error: Exception, root: Path, *, is_renewed: bool) -> MouseError | None:
     if is_renewed and isinstance(error, MouseError):
-        return error  # settings that are at fault would not have ended the daemon before it
+        return error  # invalid settings would not have ended the daemon before it
     return state_error(error, state_path(root))
 
 
 def _repair(problem: MouseError, root: Path, handover: Handover) -> None:
-    with suppress(BlackboardError):  # the next daemon meets the same fault
+    with suppress(BlackboardError):  # the next daemon gets the same error
         handover.notices += repair(problem, state_path(root))
 
 

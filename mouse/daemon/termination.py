@@ -32,12 +32,13 @@ class Termination:
     def _wait(self, *, force: bool) -> None:
         heard_at, stamp, has_signalled = time.monotonic(), self._stamp(), False
         while self._is_alive():
-            now = time.monotonic()
-            if is_news := stamp != (stamp := self._stamp()):
+            now, earlier, stamp = time.monotonic(), stamp, self._stamp()
+            if has_new_notes := stamp != earlier:
                 heard_at = now
                 self._relay(force=force)
             # A daemon that has notes is already stopping, and a signal would kill its test.
-            if (force and is_news) if stamp else not has_signalled:
+            is_stopping = stamp is not None
+            if (is_stopping and force and has_new_notes) or not (is_stopping or has_signalled):
                 has_signalled = True
                 self._signal(signal.SIGTERM)
             if now > heard_at + _SILENCE_S:

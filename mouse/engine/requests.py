@@ -7,11 +7,12 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.project.requests import Request
 from mouse.project.settings import SuiteSettings
-from mouse.runners.detection import family, suite_of
+from mouse.runners.conventions import family
+from mouse.runners.detection import suite_of
 
 
 def runtimes_for(workspace: Workspace, request: Request) -> list[SuiteRuntime]:
-    """The project's own suites where they fit. Any other is a visitor, with results of its own."""
+    """The project's own suites where they fit. Any other is temporary, with results of its own."""
     command, runner = request.command or request.test_command, request.options.runner
     language = request.language and family(request.language)
     fitting = [

@@ -11,8 +11,6 @@ from mouse.impact.languages import language_of
 from mouse.impact.source_cache import SLICE_S, Scanned, SourceCache
 from mouse.model.sources import Scan, Snapshot
 
-__all__ = ["ImportGraph", "Routes", "chain"]
-
 
 class ImportGraph:
     """An edge runs from a file to one that it imports."""

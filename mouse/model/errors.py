@@ -2,7 +2,7 @@
 
 
 class MouseError(Exception):
-    """A fault that the user can fix: what is wrong, then what to do, on one line."""
+    """An error that the user can fix: what is wrong, then what to do, on one line."""
 
     def __init__(self, message: str, *, hint: str, code: str = "validation") -> None:
         super().__init__(f"{message}; {hint}")

@@ -20,7 +20,7 @@ class SuiteProgress(Shape):
 
 
 class ViewUpdate(Shape):
-    report: StatusReport | None = None  # None if it is as in the scene before
+    report: StatusReport | None = None  # None if it is as in the previous update
     suites: list[SuiteProgress] = Field(default_factory=list)  # of the run under way
     failures: list[Failure] = Field(default_factory=list)  # seen in it, and not yet confirmed
     waiting_for: str | None = None  # a suite that another process is running

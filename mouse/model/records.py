@@ -51,7 +51,7 @@ class Finding(_Stored):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """A test's standing result."""
+    """A test's last known result."""
 
     test_id: str
     key: str
@@ -60,7 +60,7 @@ class Record:
     failed: int
     skipped: int
     duration_ms: float
-    passed_at: int | None = None  # the ledger's tick when it, or else its file, last passed
+    passed_at: int | None = None  # the revision at which it, or else its file, last passed
     finding: Finding | None = None
 
     @classmethod
@@ -111,8 +111,8 @@ class SuiteState(_Stored):
     identity: str = ""  # a digest of its interpreter, command and environment variables
     fingerprints: dict[str, str] = {}  # stamps of what it uses outside the project, by path
     command: str = ""
-    attempted_at: int = -1  # work owed up to this tick has had its verdict, be it an error
-    whole_at: int = -1  # the tick of the last complete run of the whole suite
+    attempted_at: int = -1  # pending work up to this revision has had a verdict or an error
+    whole_at: int = -1  # the revision of the last complete run of the whole suite
     ran: list[str] | None = None  # the files of the latest run; None for all
     errors: list[RunError] = []
     raw_output: str = ""
@@ -129,4 +129,4 @@ class SuiteState(_Stored):
     unstarted_files: set[str] = set()
     is_all_unstarted: bool = False
     outside: set[str] = set()
-    unsteady: set[str] = set()  # witnesses that changed under the latest run
+    unsteady: set[str] = set()  # fingerprints that changed under the latest run

@@ -15,8 +15,6 @@ from mouse.runners.conventions import MAKEFILES, MANIFESTS, SCRIPTS, family
 from mouse.runners.protocol import Found, RunnerKind
 from mouse.runners.registry import COMMAND, ECOSYSTEMS, KINDS
 
-__all__ = ["family", "find_suites", "suite_of"]
-
 _MAKE_TARGET = re.compile(rb"^(test|check)[ \t]*:(?!=)", re.MULTILINE)
 _NOT_THE_PROJECTS_OWN = re.compile(
     r"(^|/)(_*(examples?|samples?|templates?|fixtures?|testdata|vendor|third_party)_*)(/|$)"

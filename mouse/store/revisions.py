@@ -31,7 +31,7 @@ class RevisionStore:
 
     @property
     def latest(self) -> int:
-        """0 until the first booking."""
+        """0 until changes are first enqueued."""
         return self._counter("tick")
 
     @property
@@ -53,7 +53,7 @@ class RevisionStore:
             self._db.executemany("REPLACE INTO inputs VALUES (?)", ((path,) for path in paths))
 
     def advance(self, old_digests: Mapping[str, str | None]) -> int:
-        """Begin a new tick, in which these files changed."""
+        """Begin a new revision, in which these files changed."""
         revision = self.latest + 1
         self._db.execute("REPLACE INTO counters VALUES ('tick', ?)", [revision])
         rows = ((revision, path, digest) for path, digest in old_digests.items())

@@ -1,4 +1,4 @@
-"""One suite's standing results and owed work: held in memory, and written through."""
+"""One suite's last known results and pending work: held in memory, and written through."""
 
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
@@ -43,7 +43,7 @@ class SuiteStore:
 
     @property
     def is_due(self) -> bool:
-        """Whether something is owed that no run has yet tried."""
+        """Whether there is pending work that no run has yet tried."""
         return self.pending_at > self.state.attempted_at
 
     @property
@@ -76,7 +76,7 @@ class SuiteStore:
         self._db.executemany("REPLACE INTO owed VALUES (?, ?, ?, ?)", rows)
 
     def complete(self, files: Collection[str] | None, revision: int) -> None:
-        """These files (None for all) ran on the tree as it was at `tick`."""
+        """These files (None for all) ran on the tree as it was at `revision`."""
         completed = [
             file
             for file, (enqueued_at, _) in self._pending.items()

@@ -42,7 +42,7 @@ def test_a_service_outlives_its_project_and_its_own_upgrade(tiny: Project, tmp_p
             assert verdict(tiny) == ("pass", daemon.pid)
 
             tiny.root.rename(tmp_path / "moved")
-            eventually(lambda: any("Halted: the project" in line for line in heard))
+            eventually(lambda: any("Degraded: the project" in line for line in heard))
             tiny.write(TINY)
             break_total(tiny)
             assert verdict(tiny) == ("fail", daemon.pid)
@@ -108,3 +108,8 @@ def test_a_daemon_that_is_silent_or_of_an_older_release(tiny: Project):
         assert "older Mouse; `mouse restart`" in answer.err
 
         assert tiny.mouse("wait", "--timeout=0").exit_code == 3
+
+
+def test_released_daemons_can_tell_that_an_upgrade_is_complete():
+    checks = "import mouse.cli.group, mouse.daemon.tenure, mouse.daemon.supervisor"
+    assert subprocess.run([sys.executable, "-P", "-c", checks]).returncode == 0

@@ -1,4 +1,4 @@
-"""What the view shows for a scene, with no terminal."""
+"""What the view shows for an update, with no terminal."""
 
 import asyncio
 from pathlib import Path

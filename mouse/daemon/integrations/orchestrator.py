@@ -101,7 +101,7 @@ class Matrix:
             # Results from before would be stamped with the present time, and may be out of date.
             start = self._board.last_seq() if self._is_late else self._began_at
             position_of(self._board, crossing.name).save(start)
-            if self._is_late:  # the answer is the standing verdict
+            if self._is_late:  # the answer is the last known verdict
                 self._board.post(FILE_CHANGED, {"file": "."}, agent=AGENT)
             self._crossing = crossing
             try:

@@ -1,4 +1,4 @@
-"""The daemon while the machine is at fault: it says why, and looks for the moment to go on."""
+"""Degraded mode: during a machine error, the daemon gives the cause and waits for a fix."""
 
 import asyncio
 import json
@@ -51,11 +51,11 @@ class DegradedMode:
         """True when it is time to begin again, False when it is time to leave."""
         if await self._may_go_on():
             return True
-        log.error("halted", why=str(self._problem))
+        log.error("degraded", why=str(self._problem))
         if instance:
             asyncio.get_running_loop().set_exception_handler(log_stray_error)
             await asyncio.start_unix_server(self._serve, sock=instance.listener)
-        pinging = asyncio.create_task(notifier.run(f"Halted: {self._problem}"))
+        pinging = asyncio.create_task(notifier.run(f"Degraded: {self._problem}"))
         try:
             while notifier.has_manager or not self._is_abandoned():
                 least_s, most_s = _LOOK_INTERVALS_S

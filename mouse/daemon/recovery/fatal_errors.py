@@ -1,4 +1,4 @@
-"""Ends the daemon's work at the first fault of the machine, wherever that shows."""
+"""Ends the daemon's work at the first machine error, wherever that is raised."""
 
 import asyncio
 from typing import Any
@@ -18,7 +18,7 @@ class FatalErrorHandler:
         asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
 
     def is_fatal(self, error: BaseException) -> bool:
-        """Whether the machine is at fault. If so, nothing more may be answered."""
+        """Whether it is a machine error. If so, nothing more may be answered."""
         self.problem = self.problem or self._cause_of(error)
         if self.problem:
             self._raised.set()

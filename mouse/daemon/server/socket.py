@@ -1,4 +1,4 @@
-"""The daemon's lock and socket, which outlast a fault of the machine."""
+"""The daemon's lock and socket, which it keeps through a machine error."""
 
 import asyncio
 import os

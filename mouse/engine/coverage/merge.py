@@ -95,7 +95,7 @@ class CoverageMerger:
     def _is_the_whole_project(self) -> bool:
         runs = [run for run, _ in self._runs]
         return {run.runtime for run in runs} >= set(self._workspace.audited) and not any(
-            run.plan.is_a_guest and run.runtime.identity != run.runtime.store.state.identity
+            run.plan.is_beside_a_daemon and run.runtime.identity != run.runtime.store.state.identity
             for run in runs
         )
 

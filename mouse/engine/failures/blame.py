@@ -7,7 +7,7 @@ from mouse.engine.failures.git_baseline import MOST_FILES, GitBaseline, read_bas
 from mouse.engine.planning.selection import settling
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.impact.graph import Routes, chain
+from mouse.impact.chains import Routes, chain
 from mouse.impact.language import Tie
 from mouse.impact.lines import ChangedLine, changed_lines
 from mouse.impact.reach import affects
@@ -68,7 +68,7 @@ class Blame:
         return self._file_passed_at().get(outcome.file, last_verdict if last_verdict >= 0 else None)
 
     def earlier(self, key: str) -> Iterator[tuple[int, Entry]]:
-        """Latest first. A test loses its standing result while its file fails to load."""
+        """Latest first. A test loses its last result while its file fails to load."""
         return (
             (run.revision, run.entries[key]) for run in self.latest_runs() if key in run.entries
         )
@@ -77,7 +77,7 @@ class Blame:
         return self._digests_at(revision).get(path, self._workspace.enqueued.digest_of(path))
 
     def is_reached(self, file: str, revision: int | None) -> bool:
-        """Whether anything that this test file could feel differs from how it was then."""
+        """Whether anything that affects this test file differs from how it was then."""
         if revision is None and not self._has_commits:
             return False
         if revision is None and len(self._git.uncommitted) > MOST_FILES:

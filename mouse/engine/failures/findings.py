@@ -31,7 +31,7 @@ class Findings:
         since: str | None = None,
         tree: str = "",
     ) -> None:
-        """A likely run is for saves that are not yet booked."""
+        """A likely run is for saves that are not yet enqueued."""
         self._runtime = runtime
         self.revision = workspace.revisions.latest
         self._is_enqueued = is_enqueued
@@ -46,7 +46,7 @@ class Findings:
         self.job = Job()  # the one that failed
 
     def provisional(self, outcome: Outcome, *, with_blame: bool) -> Finding | None:
-        """Blame costs milliseconds, which the first word of a failure cannot spare."""
+        """Blame takes milliseconds, so a failure's first event goes out without it."""
         if outcome.error_info is None:
             return None
         return self.of(Case(outcome, outcome.error_info), with_blame=with_blame)
@@ -155,7 +155,7 @@ class Findings:
         return self.of(case).model_copy(update={"is_regression": True})
 
     def unchanged(self, case: Case) -> Finding | None:
-        """The standing finding, if the test has failed just so again and nothing has changed for it."""
+        """The last finding, if the test has failed in the same way and nothing has changed for it."""
         record = self._runtime.store.records.get(case.outcome.key)
         earlier = record.finding if record else None
         if (

@@ -81,7 +81,7 @@ def enqueue_prepared(
             selection.add(settling(workspace, runtime, edits))
             selection.add(_failures_for_want_of_a_file(runtime, edits))
         if selection or has_new_settings or is_affected(workspace, runtime, edits):
-            selection.add(_unfinished_business(runtime))
+            selection.add(_failing_or_pending(runtime))
     if old:
         workspace.forget(old)
     if old or is_first or any(selections.values()):
@@ -111,7 +111,7 @@ def enqueue_again(
     """Whatever failed may pass now, if the machine was fixed. False if nothing is pending."""
     with workspace.transaction():
         for runtime in runtimes:
-            if selection := Selection(whole=whole) or _unfinished_business(runtime):
+            if selection := Selection(whole=whole) or _failing_or_pending(runtime):
                 runtime.store.enqueue(selection, workspace.revisions.advance({}))
     return any(runtime.store.pending for runtime in runtimes)
 
@@ -133,7 +133,7 @@ def failing_now(runtime: SuiteRuntime) -> Selection:
     return selection
 
 
-def _unfinished_business(runtime: SuiteRuntime) -> Selection:
+def _failing_or_pending(runtime: SuiteRuntime) -> Selection:
     selection = failing_now(runtime)
     selection.add(runtime.store.pending)
     if runtime.store.state.errors:

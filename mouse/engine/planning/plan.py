@@ -87,7 +87,7 @@ class SuitePlan:
     backoff_s: tuple[float, ...] = ()
     in_background: bool = False  # what can wait is left for when the project is idle
     low_priority: bool = False
-    is_a_guest: bool = False  # the stored results are those of a daemon
+    is_beside_a_daemon: bool = False  # the stored results are those of a daemon
     is_audit: bool = False  # nothing is pending, so a new failure is a miss
     builds: bool | None = None  # None is to build only if the tests need it
     is_request: bool = False

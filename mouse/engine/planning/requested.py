@@ -86,7 +86,7 @@ def suite_plan(
         filter=options.filter,
         timeout_s=options.timeout_s,
         backoff_s=options.backoff_s,
-        is_a_guest=options.is_beside_a_daemon and runtime.suite.when != "manual",
+        is_beside_a_daemon=options.is_beside_a_daemon and runtime.suite.when != "manual",
         builds=options.builds,
         is_request=bool(options.request),
         since=options.since,

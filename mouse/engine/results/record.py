@@ -36,7 +36,9 @@ def record_run(
         warnings += comparison.recoveries(workspace, runtime, run.context, _passes(run))
     if run.plan.is_audit and not was_disturbed:
         warnings += comparison.misses(workspace, runtime, run.records)
-    if run.plan.is_a_guest and not (result.complete and runtime.identity == store.state.identity):
+    if run.plan.is_beside_a_daemon and not (
+        result.complete and runtime.identity == store.state.identity
+    ):
         _enqueue_disagreements(workspace, run)
     elif run.tests is not None or run.plan.filter:
         store.replace_records([r for r in run.records if _may_replace(run, r)], ())

@@ -170,9 +170,9 @@ class Workspace:
         self.runtimes.append(self._runtime(self._context(suite, variables)))
         return self.runtimes[-1]
 
-    def secret_sources(self, *visitors: Suite) -> list[Mapping[str, str]]:
+    def secret_sources(self, *requested: Suite) -> list[Mapping[str, str]]:
         """Beside `.env.test`. What is overridden, or another suite's, can still be printed."""
-        return secret_sources(self._environ, [*self.settings.suite, *visitors])
+        return secret_sources(self._environ, [*self.settings.suite, *requested])
 
     def refresh(self) -> None:
         """Catch up with what another Mouse process has stored."""
