@@ -29,7 +29,6 @@ class SuiteStore:
         columns = "key, test_id, file, passed, failed, skipped, duration_ms, passed_at, finding"
         self.records = {row[0]: _record(*row) for row in self._select(columns, "records")}
         self._failing: list[Record] | None = None
-        self._slowest_ms: float | None = None
 
     @property
     def pending(self) -> Selection:
@@ -51,12 +50,6 @@ class SuiteStore:
         if self._failing is None:  # a save must not wait for a pass over every test
             self._failing = [record for record in self.records.values() if record.failed]
         return list(self._failing)
-
-    @property
-    def slowest_ms(self) -> float:
-        if self._slowest_ms is None:
-            self._slowest_ms = max((each.duration_ms for each in self.records.values()), default=0)
-        return self._slowest_ms
 
     @property
     def untracked_changes(self) -> int:
@@ -107,7 +100,7 @@ class SuiteStore:
         for _, key in gone:
             del self.records[key]
         self.records |= {record.key: record for record in records}
-        self._failing = self._slowest_ms = None
+        self._failing = None
         self._db.executemany("DELETE FROM records WHERE suite = ? AND key = ?", gone)
         self._db.executemany(
             "REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(self._row, records)

@@ -172,7 +172,9 @@ def test_a_crash_is_a_failure_and_the_other_tests_still_run(stack: Stack, with_t
 
     assert report["status"] == "fail"
     assert counts(report) == ((0, 0, 0) if stack.is_opaque else (2, 1, 0))
-    assert failure_of(report, "crashes")["classification"] == "real_failure"
+    # A JVM that halts at once may not yet have told Gradle which test it began.
+    [failure] = report["failures"] if stack.runner == "gradle" else failures_of(report, "crashes")
+    assert failure["classification"] == "real_failure"
 
 
 def run_to_its_timeout(

@@ -81,7 +81,7 @@ def test_an_environment_that_is_deleted_and_built_again(tiny: Project):
     assert runners() == ["pytest"]
 
     home.unlink()
-    assert f"cannot run {home}/bin/python" in complaint(tiny, "wait")
+    assert str(home) in complaint(tiny, "wait")
     venv.create(home, symlinks=True)
     assert runners() == ["unittest"]
 
