@@ -26,15 +26,19 @@ from benchmarks.tuning_tricks import TRICKS, Runner, Scenario
 from benchmarks.workspace import CHECKOUT, Copy, Workspace
 
 _UNCHANGED = "unchanged"
-_ROUNDS = {"body": 4, "module": 3, "busy": 2, "first": 2, "command": 4}
+_ROUNDS = {"body": 4, "module": 3, "busy": 2, "table": 3, "first": 2, "command": 4}
 _EDITED_AREA = "shipping"  # of the Node projects: no other imports it, so settled runs are short
 _FIGURES = ("first_failure_s", "verdict_s")
-_BUSY = {
+_SPECIAL = {  # for the scenario that each is named after
     "app/busy.py": "def one():\n    return 1\n\n\ndef total(count):\n"
     "    return sum(one() for _ in range(2000)) + count\n",
     "tests/test_busy.py": "import pytest\nfrom app.busy import total\n\n\n"
     "@pytest.mark.parametrize('count', range(300))\n"
     "def test_total(count):\n    assert total(count) == 2000 + count\n",
+    "app/table.py": "def first():\n    return 0\n",
+    "tests/test_table.py": "import pytest\nfrom app.table import first\n\n\n"
+    "def test_first():\n    assert first() == 0\n\n\n"
+    "@pytest.mark.parametrize('row', range(3000))\ndef test_row(row):\n    assert row >= 0\n",
 }
 
 Pairs = list[tuple[Sample, Sample]]  # with the trick and without it, from one round
@@ -121,6 +125,8 @@ def _python_edit(root: Path, scenario: Scenario, number: int) -> Edit:
     path, old, new = generated.module_path(number), f"return {number}\n", "return -1\n"
     if scenario == "busy":
         path, old, new = "app/busy.py", "+ count\n", f"+ count + (count == {number % 300})\n"
+    elif scenario == "table":
+        path, old, new = "app/table.py", "def first():", f"def first(a{number}):"
     elif scenario == "module":  # in the first package, which all the others import
         path, old = generated.module_path(number % 50), f"return {number % 50}\n"
         new = "return WRONG\n\n\nWRONG = -1\n"
@@ -138,8 +144,10 @@ def _generate(workspace: Workspace, project: Project, options: argparse.Namespac
         return source
     source = workspace.empty_copy(project)
     generated.generate(source.root, options.modules, options.seed)
-    for path, text in _BUSY.items():
-        (source.root / path).write_text(text)
+    scenarios = {TRICKS[name].scenario for name in options.only}
+    for path, text in _SPECIAL.items():
+        if any(scenario in path for scenario in scenarios):
+            (source.root / path).write_text(text)
     return source
 
 

@@ -12,6 +12,7 @@ Scenario = Literal[
     "body",  # an edit to a function's body
     "module",  # an edit that needs a new import
     "busy",  # an edit that 300 tests depend on, each of which makes many calls
+    "table",  # an edit that needs a new import, whose test shares a file with 3,000 others
     "first",  # the first edit after the daemon's start
     "command",  # no edit: the time of a short `mouse run`
 ]
@@ -61,28 +62,12 @@ TRICKS = {
     ),
     "fork-ahead": _trick("pytest", "body", _CHECKPOINTS, "checkpoint.refill()", "pass"),
     "avoid-rendering": _trick("pytest", "body", _PROBE, "forks.avoid_rendering(item)", "pass"),
-    "never-freed": _trick(
-        "pytest", "body", _PROBE, "self._never_freed += session.items, swapper", "pass"
-    ),
-    "failure-imports": _trick("pytest", "body", _PROBE, "in _NEEDED_BY_FAILURES:", "in ():"),
-    "checkpoint-gc": Trick(
-        "pytest", "body", (Patch(f"{_PYTHON}/checkpoint.py", _GC_CALL, "pass"),)
-    ),
-    "daemon-gc": Trick(
-        "pytest",
-        "body",
-        (
-            # Python's own threshold, in place of the one that the command line has set.
-            Patch("daemon/**/*.py", _GC_CALL, "gc.set_threshold(700)"),
-            Patch("engine/**/*.py", _GC_CALL, "pass"),
-        ),
-    ),
     "bytecode-marks": _trick("pytest", "busy", f"{_PYTHON}/tracer.py", '!= "cpython-311"', '!= ""'),
     "held-messages": _trick("pytest", "busy", f"{_PYTHON}/channel.py", "if hold:", "if False:"),
     "likeliest-first": _trick(
         "pytest", "module", _CHECKPOINTS, "_likeliest_then_the_rest(job),", "[job],"
     ),
-    "narrow-collection": _trick("pytest", "module", _CHECKPOINTS, "hasty=True", "hasty=False"),
+    "narrow-collection": _trick("pytest", "table", _CHECKPOINTS, "hasty=True", "hasty=False"),
     "command-gc": Trick("pytest", "command", (Patch("cli/**/*.py", _GC_CALL, "pass"),)),
     "pytest-exit-gc": Trick(
         "pytest", "command", (Patch(f"{_PYTHON}/launch.py", _GC_CALL, "pass"),)
@@ -103,13 +88,6 @@ TRICKS = {
         f"{_NODE}/vitest-compiled.cjs",
         "isLocal = changed",
         "isLocal = !changed.length && changed",
-    ),
-    "vitest-compile-ahead": _trick(
-        "vitest",
-        "first",
-        f"{_NODE}/vitest-warm.cjs",
-        "compiled.fillInBackground(await session.collect());",
-        "",
     ),
     "vitest-rehearsal": _trick(
         "vitest", "first", f"{_NODE}/vitest-warm.cjs", "if (isNew) await session.rehearse();", ""

@@ -168,7 +168,6 @@ class App:
         log.info("watching", root=str(self._workspace.root), pid=os.getpid())
         for notice in self._handover.notices:
             log.warning(notice)
-        gc.freeze()  # so that no save waits for a collection of all that was imported
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._tasks.append(asyncio.create_task(self._index()))
         self._pinging = asyncio.create_task(self._notifier.run())

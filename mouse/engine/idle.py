@@ -1,7 +1,5 @@
 """What the daemon does between runs, so that the next save is answered sooner or better."""
 
-import gc
-
 from mouse.engine.execution.likely import refresh_traces, untraced
 from mouse.engine.execution.monitor import RunMonitor
 from mouse.engine.executor.protocol import Executor
@@ -58,9 +56,6 @@ class IdleTasks:
             _ = runtime.store.failing
         FailureSeen.model_rebuild()
         Failure.model_rebuild()
-        gc.unfreeze()
-        gc.collect()
-        gc.freeze()  # or a collection of all that the daemon holds could fall in the next run
 
     def _healthy(self) -> list[SuiteRuntime]:
         runtimes = [] if self._workspace.problem else self._workspace.on_save

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _socket
 import atexit
-import gc
 import importlib
 import os
 import random
@@ -88,8 +87,6 @@ def serve(channel: Channel, on_fork: Callable[[], None], **ready: Any) -> Channe
     control.setblocking(True)
     random_state = random.getstate()
     on_child_exit = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    gc.collect()
-    gc.freeze()
     channel.send("ready", **ready)
     while True:
         _, passed, _, _ = control.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))

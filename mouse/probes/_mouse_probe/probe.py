@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from collections.abc import Generator
-from contextlib import suppress
 from typing import Any, Callable
 
 import pytest
@@ -22,9 +20,6 @@ from .shielding import Shielding
 from .stopping import Stopping
 from .swap import Swapper, UnsafeSwapError
 from .tracing import Tracing
-
-# pytest imports these when it explains its first failed assertion.
-_NEEDED_BY_FAILURES = ("difflib", "pprint", "pygments.lexers.python", "pygments.lexers.diff")
 
 
 class Probe:
@@ -42,7 +37,6 @@ class Probe:
         self._own_descriptors: set[int] = set()
         self._modules_at_start: set[str] = set()
         self._distributed = False
-        self._never_freed: list[object] = []
         observer.on_write = lambda path: self.send("wrote", path=path)
 
     def send(self, kind: str, **fields: Any) -> None:
@@ -208,9 +202,6 @@ class Probe:
         swapper = Swapper(self._tracing, self._tracing.tracer.stop(), session.config)
         installed = checkpoint.installed_modules(self._observer, self._modules_at_start)
         self.send("imports", modules=installed)
-        for name in _NEEDED_BY_FAILURES:
-            with suppress(ImportError):
-                importlib.import_module(name)
         hazard = checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
         capture = session.config.pluginmanager.get_plugin("capturemanager")
         if not self._pause(hazard, on_fork=lambda: forks.discard_captured(capture)):
@@ -226,8 +217,6 @@ class Probe:
             os._exit(0)
         self._narrowing.take(self._job)
         self._stopping.defer_interrupts()
-        # Freeing these would visit every test and function of the project, before the first test.
-        self._never_freed += session.items, swapper
         session.items = self._narrowing.choose(session.items)
         session.testscollected = len(session.items)
         for item in session.items:

@@ -40,17 +40,12 @@ async function catchUp(changed) {
   await compiled.forget(changed);
 }
 
-async function prepareNextRun() {
-  await idleWorkers.renew();
-  compiled.fillInBackground(await session.collect());
-}
-
 serve({
   async prepare(changed) {
     const isNew = !compiled;
     await catchUp(changed);
     if (isNew) await session.rehearse();
-    await prepareNextRun();
+    await idleWorkers.renew();
   },
 
   async run(changed) {
@@ -59,7 +54,7 @@ serve({
     const run = new Run();
     const ending = await session.run(run);
     run.end(ending);
-    await prepareNextRun();
+    await idleWorkers.renew();
     return { reusable: ending.complete || Boolean(session.cancellation) };
   },
 
