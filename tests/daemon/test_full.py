@@ -53,9 +53,10 @@ def test_a_run_that_began_before_the_change_does_not_answer(shop):
     gate.await_entry()
     shop.write({"local/flag": "bad"})
     seq = shop.last_seq()
-    second = spawn(shop, "wait", "--full", "--json")
     with closing(open_state(state_dir(shop.root))) as database:
-        eventually(lambda: RevisionStore(database).latest > 1)  # the daemon has seen the change
+        revision = RevisionStore(database).latest
+        second = spawn(shop, "wait", "--full", "--json")
+        eventually(lambda: RevisionStore(database).latest > revision)  # it has seen the change
     gate.open()
     first.communicate()
     assert failed_ids(json.loads(second.communicate()[0])) == {FLAG}

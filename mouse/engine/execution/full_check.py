@@ -31,6 +31,8 @@ class FullCheck:
         self._whole_runs = 0  # rises when a whole run starts or ends
         self._latest_run = [0.0, 0.0]  # its start and end
         self._asking = asyncio.Lock()
+        # The latest whole run's revision and suites. It is stored only some time after it ends.
+        self._ended: tuple[int, list[str]] = -1, []
 
     @contextmanager
     def any_run(self, *, is_likely: bool) -> Iterator[None]:
@@ -58,6 +60,7 @@ class FullCheck:
             yield
             return
         self._whole_runs += 1
+        revision = self._workspace.revisions.latest
         start = self._start = asyncio.create_task(self._scan_at_start(runtimes))
         try:
             yield
@@ -67,6 +70,7 @@ class FullCheck:
             baseline = await in_thread(self._conclude, before, after, tracked, is_opaque=is_opaque)
             await in_thread(save, baseline, self._workspace.state)
             save(LaterRuns(), self._workspace.state)
+            self._ended = revision, [runtime.suite.name for runtime in runtimes]
         finally:
             start.cancel()
             self._start = None
@@ -90,6 +94,7 @@ class FullCheck:
         workspace.refresh()
         revision = workspace.revisions.latest
         done = {b.suite.name for b in workspace.audited if b.ran_whole_at(revision)}
+        done.update(self._ended[1] if self._ended[0] == revision else ())
         if start:
             await asyncio.wait([start])
             if start.cancelled():
