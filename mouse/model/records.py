@@ -130,3 +130,6 @@ class SuiteState(_Stored):
     is_all_unstarted: bool = False
     outside: set[str] = set()
     unsteady: set[str] = set()  # fingerprints that changed under the latest run
+    must_execute: bool = False  # its pending work was asked for, so no stored result will do
+    recorded_at: int = -1  # the revision at which its inputs were last recorded, or refused
+    unchecked_at: int = -1  # from this revision, tests may leave other state than is recorded

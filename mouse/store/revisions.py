@@ -71,10 +71,11 @@ class RevisionStore:
             else:
                 self._db.execute("DELETE FROM files WHERE path = ?", [path])
 
-    def changes_after(self, revision: int) -> dict[str, str | None]:
+    def changes_after(self, revision: int, through: int | None = None) -> dict[str, str | None]:
         """Each file changed since then, latest first, with the digest that it had then."""
         rows = self._db.execute(
-            "SELECT path, old_digest FROM journal WHERE tick > ? ORDER BY tick DESC", [revision]
+            "SELECT path, old_digest FROM journal WHERE tick > ? AND tick <= ? ORDER BY tick DESC",
+            [revision, self.latest if through is None else through],
         )
         return dict(rows.fetchall())
 

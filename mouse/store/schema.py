@@ -57,6 +57,18 @@ STATE_MIGRATIONS = [
     -- Each try at measuring the whole project. Only the latest has its `whole` coverage, as JSON.
     CREATE TABLE coverage (run_id TEXT NOT NULL, tick INTEGER NOT NULL, lines REAL, whole TEXT);
     """,
+    """
+    -- Each test's inputs, and a suite's results on the trees that it was last tested on.
+    -- `data` is compressed JSON, in the layout of its `version`. Losing a row only costs runs.
+    CREATE TABLE recordings (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, suite TEXT NOT NULL UNIQUE,
+        version INTEGER NOT NULL, data BLOB NOT NULL
+    );
+    CREATE TABLE trees (
+        suite TEXT NOT NULL, tick INTEGER NOT NULL, environment TEXT NOT NULL,
+        version INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (suite, tick)
+    );
+    """,
 ]
 
 CACHE_MIGRATIONS = [

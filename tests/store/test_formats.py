@@ -16,6 +16,7 @@ from mouse.store.cache import Cache
 from mouse.store.coverage import CoverageLog
 from mouse.store.folders import RunFolders
 from mouse.store.history import History
+from mouse.store.recordings import unpack
 from mouse.store.revisions import RevisionStore, open_state
 from mouse.store.runs import Runs
 from mouse.store.schema import CACHE_MIGRATIONS, STATE_MIGRATIONS
@@ -86,6 +87,18 @@ def test_format_2_keeps_its_tree_results_history_and_coverage(tmp_path: Path) ->
         [uncovered] = coverage.at(1).uncovered_files
         assert (uncovered.file, uncovered.uncovered_lines) == ("prices.py", [6])
         assert coverage.trend() == {RUN: 75.0}
+
+
+def test_format_3_keeps_its_recording_and_trees(tmp_path: Path) -> None:
+    shutil.copy(HERE / "format_3/state.db", tmp_path)
+    with closing(open_state(tmp_path)) as database:
+        store = SuiteStore(database, "pytest")
+        assert [record.test_id for record in store.records.values()] == [TOTAL]
+        recording = unpack(store.recordings.packed())
+        assert recording.using(["prices.py::total"]).keys() == {TOTAL}
+        [revision] = store.recordings.trees(recording.environment)
+        [record] = store.recordings.results_at(revision).records
+        assert (record.test_id, record.passed) == (TOTAL, 1)
 
 
 def test_cache_1_keeps_its_sources_scans_and_traces(tmp_path: Path) -> None:
