@@ -10,6 +10,10 @@ from mouse.model.outcomes import Target
 # Without a `timeout`, a suite may take as long as it keeps finishing tests.
 STALL_LIMIT_S = 300.0
 
+# Each test's inputs are recorded in the runner's order, or in a fork of its own. A `check` follows
+# only what a settled run needs to compare with those.
+RecordMode = Literal["in_order", "alone", "check"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class TimeLimits:
@@ -39,6 +43,7 @@ class Job:
     support: tuple[str, ...] = ()  # set-up files that a whole run would load
     skip_tests: frozenset[str] = frozenset()  # by id or key
     skip_files: frozenset[str] = frozenset()
+    reused: frozenset[str] = frozenset()  # test functions of those files that need not run
     filter: str | None = None
     seed: int | None = None
     hash_seed: int | None = None
@@ -54,11 +59,15 @@ class Job:
     worker: int = 0  # among those that run one suite at once
     artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run
     coverage: Path | None = None  # a folder for what the coverage tool writes, if it is to run
+    record: RecordMode | None = None
+    record_to: Path | None = None
 
     @property
     def is_full(self) -> bool:
         """Whether it must be one execution of the reference command, with every step."""
-        is_narrowed = self.filter or self.skip_tests or self.skip_files
+        is_narrowed = (
+            self.filter or self.skip_tests or self.skip_files or self.reused or self.record
+        )
         return self.files is None and self.tests is None and not is_narrowed
 
 

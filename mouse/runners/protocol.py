@@ -185,6 +185,7 @@ class RunnerKind(NamedTuple):
     shards_coverage: bool = False  # what its workers measure apart adds up to the whole
     interrupts_safely: bool = False  # SIGINT ends only a test's body, and all clean-up then runs
     traces: bool = False  # its warm path can say which functions a test calls
+    records: bool = False  # it takes a job's `record` and `reused`
     # For a folder whose suite has no command, where the runner's bare one would not do.
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None
     # Its files that other runners' `detect` must not take for their tests.

@@ -9,13 +9,16 @@ import runpy
 import signal
 import sys
 from importlib.util import find_spec
-from typing import Any, Callable, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 from . import measuring
 from .channel import Channel
 from .observer import SESSION, Observer
 from .places import Places
 from .variables import Variables
+
+if TYPE_CHECKING:
+    from .segments import Segments
 
 _PROBES = os.path.dirname(os.path.dirname(__file__))
 
@@ -25,6 +28,7 @@ class Start(NamedTuple):
     channel: Channel | None  # None in an xdist worker, which speaks through its controller
     job: dict[str, Any]
     variables: Variables
+    segments: Segments | None = None  # if the job records inputs
 
 
 # The plug-in is made by pytest, which can hand it nothing.
@@ -75,6 +79,10 @@ def main(descriptor: int) -> None:
     if not (start and start.channel):
         return
     channel, job = start.channel, start.job
+    if job.get("record"):  # before any plug-in can import the project's code
+        from .segments import Segments
+
+        start = start._replace(segments=Segments(start.observer, job["record_to"], job["record"]))
     unclaimed.append(start)
     on_exit.append(lambda code, error: channel.send("done", exit_code=code))
     # The plug-in takes Mouse's own out again, as soon as pytest has read them.

@@ -18,8 +18,11 @@ _SUPPORT_SETS = ("dir_fd", "fd", "follow_symlinks", "effective_ids")
 
 
 class Lookups:
-    def __init__(self, places: Places, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, places: Places, note: Callable[[str], None], note_outside: Callable[[Any], None]
+    ) -> None:
         """`note` is given project-relative paths."""
+        self._note_outside = note_outside
         self._places = places
         self._note = note
         self._fspath = os.fspath
@@ -75,6 +78,8 @@ class Lookups:
 
     def _looked_for(self, name: Any, *, was_found: bool) -> None:
         path = self._places.in_project(self._fspath(name))
+        if not path:
+            self._note_outside(name)
         if not path or path == ".":
             return
         caller = self._caller(sys._getframe(2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Generator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class Narrowing:
         self._seen: Counter[str] = Counter()
         self._by_name: dict[str, list[pytest.Item]] = {}
         self.keys: dict[pytest.Item, str] = {}
+        self.functions: list[str] = []  # in the runner's order, whether they are chosen or not
 
     def take(self, job: dict[str, Any]) -> None:
         self._job = job
@@ -62,10 +64,17 @@ class Narrowing:
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
         """Ignoring does not keep out a file that the project's command names."""
-        skipped = self._job.get("skip_files")
-        if skipped and self.file_of(collector.path) in skipped:
+        if self.leaves_out(collector):
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         return None
+
+    def leaves_out(self, collector: pytest.Collector) -> bool:
+        job, wanted = self._job, self._wanted
+        if job.get("skip_files") and self.file_of(collector.path) in job["skip_files"]:
+            return True
+        is_exact = wanted is not None and (job.get("record") or job.get("reused"))
+        is_a_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
+        return bool(is_exact and is_a_file) and self.file_of(collector.path) not in (wanted or ())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
@@ -88,6 +97,8 @@ class Narrowing:
             key = self.key_of(item)
             for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
                 self._by_name.setdefault(name, []).append(item)
+        if self._job.get("record"):
+            self.functions = [name for name, _ in groupby(map(self.function_of, items))]
         items[:] = self.choose(items)
         if items and (self._wanted is not None or self._job.get("skip_files")):
             _tell_syrupy(items)
@@ -97,11 +108,16 @@ class Narrowing:
             self.pytest_itemcollected(item)
         return self.keys[item]
 
+    def function_of(self, item: pytest.Item) -> str:
+        return self.key_of(item).rpartition("#")[0]
+
     def choose(self, items: list[pytest.Item]) -> list[pytest.Item]:
         """The job's tests in the job's order, else all in pytest's."""
         if self._job.get("tests") is not None:
             named = (item for test in self._job["tests"] for item in self._find(*test))
             items = list(dict.fromkeys(named))
+        elif reused := set(self._job.get("reused", ())):
+            items = [item for item in items if self.function_of(item) not in reused]
         skipped = set(self._job.get("skip_tests", ()))
         return self._without(skipped, items) if skipped else items
 

@@ -61,9 +61,16 @@ class Observer:
         self.on_write: Callable[[str], None] = lambda path: None
         self.on_read: Callable[[str], None] = lambda path: None
         self.on_module: Callable[[str, CodeType], None] = lambda path, code: None
+        # For a recording, which also follows files outside the project.
+        self.on_use: Callable[[str, str], None] | None = None
+        self.on_any_write: Callable[[str], None] | None = None
+        self.on_spawn: Callable[[], None] = lambda: None
+        self.on_other_code: Callable[[CodeType], None] = lambda code: None
+        self.module_types = [ModuleType]
+        self.handlers: dict[str, Callable[[tuple[Any, ...]], None]] = {}
 
     def install(self) -> None:
-        handlers: dict[str, Callable[[tuple[Any, ...]], None]] = {
+        handlers = self.handlers = {
             "open": self._opened,
             "exec": self._executed,
             "import": lambda args: self._read(args[1]),  # names a file for extension modules only
@@ -94,7 +101,7 @@ class Observer:
         sys.addaudithook(audit)
         self._see_computed_imports()
         self._see_multiprocessing()
-        Lookups(self.places, self._depends_on).install()
+        Lookups(self.places, self._depends_on, self._used_outside).install()
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -110,7 +117,7 @@ class Observer:
         def import_module(name: str, package: str | None = None) -> ModuleType:
             __tracebackhide__ = True
             module = original(name, package)
-            if type(module) is ModuleType:  # looking into a lazy module would load it
+            if type(module) in self.module_types:  # looking into a lazy module would load it
                 path = self._project_file(vars(module).get("__file__"))
                 if path:
                     self._loaded(path)
@@ -149,12 +156,24 @@ class Observer:
         reader = self._reader() if path and path.endswith(".py") else _TEST
         if path and reader == _IMPORTER:  # the only sign of a module that fails to compile
             self.usage[self.owner].modules.add(path)
+            self._used("load", path)
         elif path and reader == _TEST:
             self._depends_on(path)
+        elif not path:
+            self._used_outside(name)
 
     def _depends_on(self, path: str) -> None:
         self.usage[self.owner].reads.add(path)
         self.on_read(path)
+        self._used("read", path)
+
+    def _used(self, kind: str, path: str) -> None:
+        if self.on_use:
+            self.on_use(kind, self.places.root + path)
+
+    def _used_outside(self, name: Any, kind: str = "read") -> None:
+        if self.on_use and name is not None and not isinstance(name, int):
+            self.on_use(kind, _text(name))
 
     def _ran(self, program: Any, arguments: Any, cwd: Any = None) -> None:
         """The program, and the scripts and files that its command line names."""
@@ -176,12 +195,17 @@ class Observer:
         path = self._project_file("." if args[0] is None else args[0])
         if path and self._reader(is_listing=True) == _TEST:
             self.usage[self.owner].listed.add(path)
+            self._used("list", path)
+        elif not path:
+            self._used_outside(args[0], "list")
 
     def _renamed(self, args: tuple[Any, ...]) -> None:
         self._wrote(args[0])
         self._wrote(args[1])
 
     def _wrote(self, name: Any) -> None:
+        if self.on_any_write and not isinstance(name, int) and name != ":memory:":
+            self.on_any_write(_text(name))
         path = self._project_file(name)
         if path and path != "." and path not in self.written:
             self.written.add(path)
@@ -191,6 +215,7 @@ class Observer:
         code = args[0]
         filename = code.co_filename
         if code.co_name != "<module>" or not filename.endswith(".py"):
+            self.on_other_code(code)
             return
         path = self.places.in_project(filename)
         if path:
@@ -203,6 +228,7 @@ class Observer:
     def _loaded(self, path: str) -> None:
         """A module that shared code loads by name or by path may be kept there for any test."""
         self.usage[self.owner].modules.add(path)
+        self._used("load", path)
         frame: FrameType | None = sys._getframe(1)
         while frame and (
             frame.f_code.co_filename == __file__
@@ -219,6 +245,7 @@ class Observer:
         if self._is_inquiry():
             return
         self.spawn_count += 1
+        self.on_spawn()
         frame: FrameType | None = sys._getframe(1)
         while frame:
             code = frame.f_code

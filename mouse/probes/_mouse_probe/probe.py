@@ -24,7 +24,7 @@ from .tracing import Tracing
 
 class Probe:
     def __init__(self, start: launch.Start) -> None:
-        self._observer, self._channel, self._job, self._variables = start
+        self._observer, self._channel, self._job, self._variables, self._segments = start
         observer = self._observer
         self._stopping = Stopping(self.send, on_abort=self._aborted)
         self._stopping.file = self._job.get("stop_file")
@@ -37,6 +37,7 @@ class Probe:
         self._own_descriptors: set[int] = set()
         self._modules_at_start: set[str] = set()
         self._distributed = False
+        self._recorders: list[object] = []
         observer.on_write = lambda path: self.send("wrote", path=path)
 
     def send(self, kind: str, **fields: Any) -> None:
@@ -56,9 +57,11 @@ class Probe:
             pytest.exit("this checkpoint is of no use")
         if self._stopping.is_wanted:
             raise SystemExit(pytest.ExitCode.INTERRUPTED)  # nothing is set up yet
-        if self._job.get("pause") == "late":
+        if self._job.get("pause") == "late" or self._job.get("record") == "alone":
             self._clean_up = PendingCleanUp(self._observer, early_config)
         self._narrowing.take(self._job)
+        if self._segments:
+            self._start_recording(early_config.known_args_namespace)
         self._prepare_options(early_config.known_args_namespace)
         if self._job.get("trace"):
             self._tracing = Tracing(self._observer)
@@ -97,6 +100,7 @@ class Probe:
                 Streaming(config, places, narrowing, self.send, self._tracing),
                 self._tracing,
                 self._concluding,
+                *self._recorders,
             ]
         for plugin in filter(None, plugins):
             config.pluginmanager.register(plugin)
@@ -187,6 +191,28 @@ class Probe:
             self.send("warning", text=import_paths.warning(names))
         return sorted(names)
 
+    def _start_recording(self, chosen: Any) -> None:
+        from .isolation import Isolation
+        from .recording import Recording, reason_not_to_record
+
+        segments, narrowing = self._segments, self._narrowing
+        assert segments
+        if refusal := reason_not_to_record(chosen):
+            segments.write({"refusal": refusal})
+            raise SystemExit(pytest.ExitCode.INTERRUPTED)  # nothing is set up yet
+        recording = Recording(segments, narrowing)
+        self._recorders.append(recording)
+        if self._job["record"] == "alone":
+            self._recorders.append(
+                Isolation(
+                    recording, segments, narrowing, self._stopping, self.send, self._fork_hazard
+                )
+            )
+
+    def _fork_hazard(self) -> str | None:
+        assert self._clean_up
+        return checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
+
     def _pause_early(self) -> bool:
         unfit = checkpoint.preload(self._job["preload"], self._observer)
         if unfit:
@@ -195,14 +221,14 @@ class Probe:
         return self._pause(checkpoint.fork_hazard(self._own_descriptors))
 
     def _pause_late(self, session: pytest.Session) -> bool:
-        assert self._tracing and self._clean_up
+        assert self._tracing
         if self._stopping.is_wanted:  # some files were not collected
             session.items[:] = []
             return False
         swapper = Swapper(self._tracing, self._tracing.tracer.stop(), session.config)
         installed = checkpoint.installed_modules(self._observer, self._modules_at_start)
         self.send("imports", modules=installed)
-        hazard = checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
+        hazard = self._fork_hazard()
         capture = session.config.pluginmanager.get_plugin("capturemanager")
         if not self._pause(hazard, on_fork=lambda: forks.discard_captured(capture)):
             session.items[:] = []

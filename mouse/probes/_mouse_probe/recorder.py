@@ -22,7 +22,7 @@ _WRITES_KEPT = 2000
 
 class Recorder:
     def __init__(self, start: Start) -> None:
-        observer, channel, job, _ = start
+        observer, channel, job = start[:3]
         assert channel
         leave_the_path()
         self.observer = observer

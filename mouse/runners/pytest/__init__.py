@@ -14,4 +14,5 @@ PYTEST = RunnerKind(
     make=PytestRunner,
     interrupts_safely=True,
     traces=True,
+    records=True,
 )

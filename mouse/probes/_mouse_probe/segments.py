@@ -1,0 +1,150 @@
+"""Writes each segment of a run to a file: the start-up, a test file's import, or a test function."""
+
+from __future__ import annotations
+
+import json
+import posix
+import sys
+from typing import Any
+
+from . import ascii_paths
+from .inputs import NETWORK, Inputs
+from .observer import Observer
+from .state.changes import Change, Holder
+from .state.fingerprints import UNKNOWN
+from .state.tracker import StateTracker
+
+START_UP = ""
+_SERVER = Change(Holder("a server", frozenset({NETWORK})), "", "", UNKNOWN, UNKNOWN)
+# Bound now, because tests mock `os` and `json`, and fake the file system.
+_open, _write, _close = posix.open, posix.write, posix.close
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Segments:
+    def __init__(self, observer: Observer, file: str, mode: str) -> None:
+        self._file = file
+        self.state = StateTracker(observer.places)
+        self.inputs = Inputs(observer, self.state, notes_lookups=mode != "check")
+        self.inputs.on_import = self._importing
+        self._name = START_UP
+        self._steps: list[str] = []  # the shared fixtures that are being set up or torn down
+        self._used: set[str] = set()
+        self._used_at_start_up: set[str] = set()
+        self._changes: dict[tuple[str, str, str], Change] = {}
+        self._is_start_up_unread = True
+        self.follows_state = True
+        self.has_run_code = False  # since the last look at the state
+        self.inherited: set[str] = set()  # inputs of earlier tests that left something for this one
+        for path in filter(None, map(self.state.path_of, list(sys.modules.values()))):
+            self.write({"refusal": f"{path} is imported as Python starts, before it can be traced"})
+
+    def begin(self, name: str) -> None:
+        self._used_at_start_up |= self.inputs.take()
+        if self._is_start_up_unread:
+            self.read_start_up()
+        self._name, self._used, self._changes = name, set(), {}
+        self.state.files.is_shared_code = "::" not in name
+
+    def read_start_up(self) -> None:
+        """What pytest and the conftest.py files leave is there in every run."""
+        self._look()
+        self._changes, self._is_start_up_unread = {}, False
+
+    def start_up_went_on(self) -> None:
+        self._is_start_up_unread = True
+
+    def enter_step(self, name: str) -> None:
+        if self.has_run_code:
+            self._look()
+        self._steps.append(name)
+        self.has_run_code = True
+        self.state.files.is_shared_code = True
+
+    def leave_step(self) -> None:
+        self._look()
+        self._steps.pop()
+        self.state.files.is_shared_code = bool(self._steps)
+
+    def finish(self, **fields: Any) -> dict[str, Any]:
+        """Returns the segment's line."""
+        if self.has_run_code:
+            self._look()
+        used = self._used | self.inputs.take() | self.inherited
+        if NETWORK in used:
+            self._changes["", NETWORK, ""] = _SERVER
+        changes = [(key[0], c) for key, c in self._changes.items() if not _is_undone(c)]
+        holders: dict[str, Holder] = {}
+        for _, change in changes:
+            known = holders.setdefault(change.holder.name, change.holder)
+            holders[known.name] = known._replace(names=known.names | change.holder.names)
+        segment = {
+            "name": self._name,
+            "inputs": list(used),
+            "writes": [[c.holder.name, c.place, c.value, c.how, step] for step, c in changes],
+            **fields,
+        }
+        self._name, self.state.files.is_shared_code = START_UP, True
+        return {
+            "segment": segment,
+            "holders": {n: [sorted(h.names), h.file, h.is_global] for n, h in holders.items()},
+        }
+
+    def finish_start_up(self) -> None:
+        inputs = list(self._used_at_start_up | self.inputs.take())
+        self.write({"segment": {"name": START_UP, "inputs": inputs}})
+
+    def write(self, line: dict[str, Any], *, with_all_mentions: bool = False) -> None:
+        functions = None if with_all_mentions else set(line.get("segment", {}).get("inputs", ()))
+        line["mentions"] = self.inputs.new_mentions(functions)
+        line["modules"], self.inputs.modules = self.inputs.modules, {}
+        text = _encode(line) + "\n"
+        data = (ascii_paths.to_mouse(text) if ascii_paths.IS_NEEDED else text).encode(
+            errors="replace"
+        )
+        self.inputs.is_paused = True
+        descriptor = _open(self._file, posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT, 0o600)
+        self.inputs.is_paused = False
+        try:
+            while data:
+                data = data[_write(descriptor, data) :]
+        finally:
+            _close(descriptor)
+
+    def _importing(self, is_starting: bool) -> None:
+        """A module that a test file imports is imported only once, for all of them."""
+        if self._name and "::" not in self._name:
+            taken = self.inputs.take()
+            self._used |= taken if is_starting else {n for n in taken if n.startswith("load:")}
+            self._used_at_start_up |= set() if is_starting else taken - self._used
+
+    def _look(self) -> None:
+        if not self.follows_state:
+            return
+        file, step = self._name.partition("::")[0], self._steps[-1] if self._steps else ""
+        self.inputs.is_paused, self.has_run_code = True, bool(self._steps[1:])
+        try:
+            self.inputs.adopt_others(file)
+            for change in self.state.take(file):
+                key = step, change.holder.name, change.place
+                self._changes[key] = _merged(self._changes.get(key), change)
+        except Exception as error:  # which must not become a test's own
+            self.write({"refusal": f"Mouse could not follow the tests' state: {error!r}"})
+        finally:
+            self.inputs.is_paused = False
+
+
+def _merged(first: Change | None, last: Change) -> Change:
+    if first is None:
+        return last
+    if (
+        first.how[1:].isdigit()
+        and last.how[1:].isdigit()
+        and {first.how[0], last.how[0]} <= {*"+-"}
+    ):
+        last = last._replace(how=f"{int(first.how) + int(last.how):+}")
+    return last._replace(before=first.before)
+
+
+def _is_undone(change: Change) -> bool:
+    return change.before == change.value != UNKNOWN

@@ -1,0 +1,1 @@
+"""Finds the state that a test leaves behind for later tests."""
