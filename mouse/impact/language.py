@@ -1,7 +1,7 @@
 """What selection needs from each language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import IntEnum
 from pathlib import Path
 from types import MappingProxyType
@@ -9,7 +9,9 @@ from typing import NamedTuple, Protocol
 
 from mouse.impact.chains import Routes
 from mouse.model.edits import Edit
+from mouse.model.impact import Impact
 from mouse.model.jobs import Selection
+from mouse.model.recording import Recording
 from mouse.model.sources import Scan, Snapshot, Span
 from mouse.model.suite_index import SuiteIndex
 
@@ -99,6 +101,17 @@ class Language(ABC):
         None if following imports is enough.
         """
         return None
+
+    def impact(
+        self,
+        edits: list[Edit],
+        recording: Recording,
+        index: SuiteIndex,
+        old_sources: Mapping[str, bytes | None],
+        read: Callable[[str], bytes | None],
+    ) -> Impact:
+        """On a suite of this language whose inputs are recorded. Safe in a thread."""
+        return Impact(by_imports=dict.fromkeys(edits, "its edits are not compared by definition"))
 
     def is_manifest(self, path: str) -> bool:
         """Whether the file says how modules are found and compiled, in any package."""

@@ -1,12 +1,15 @@
 """Python: its imports, and what an edit changed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from mouse.impact.language import Language, Links, Resolver
 from mouse.impact.python import compare, imports, outline
 from mouse.model.edits import Depth, Edit
+from mouse.model.impact import Impact
+from mouse.model.recording import Recording
 from mouse.model.sources import Scan, Snapshot, Span
+from mouse.model.suite_index import SuiteIndex
 
 
 class _Resolver(Resolver):
@@ -44,6 +47,18 @@ class Python(Language):
             return compare.compare(path, old, outline.loads(old_outline), new)
         except RecursionError:  # a generated expression of a thousand terms
             return Edit(path=path, kind="modified", depth=Depth.CODE)
+
+    def impact(
+        self,
+        edits: list[Edit],
+        recording: Recording,
+        index: SuiteIndex,
+        old_sources: Mapping[str, bytes | None],
+        read: Callable[[str], bytes | None],
+    ) -> Impact:
+        from mouse.impact.python.changed_inputs import ChangedInputs
+
+        return ChangedInputs(recording, index, old_sources, read).impact(edits)
 
     def is_hook(self, function: str) -> bool:
         return function.startswith("pytest_")

@@ -1,0 +1,185 @@
+"""Which test functions a settled run executes, by their recorded inputs."""
+
+from collections.abc import Container, Iterable
+
+from mouse.impact.state_changes import differences, misled_by_caches
+from mouse.impact.state_history import StateHistory
+from mouse.impact.state_writers import earlier_writers
+from mouse.model.impact import Impact
+from mouse.model.recording import SPAWN, START_UP, Holder, Log, file_of, is_a_file
+
+_NO_LOG = Log()
+_CHECK_MS = 5  # to look at the state after a test function
+
+
+class Choice:
+    """It only grows. Safe in a thread."""
+
+    def __init__(
+        self,
+        history: StateHistory,
+        impact: Impact,
+        whole_files: dict[str, str],
+        also: dict[str, str],
+        due: set[str] | None,
+        budget_ms: float,
+    ) -> None:
+        """`whole_files` are affected, and `also` must run anyway. `due` is None for all files."""
+        self._recording = history.recording
+        self._history = history
+        self._impact = impact
+        self._affected = self._affected_segments() | whole_files
+        self._followed: set[str] = set()
+        self._left_ms = budget_ms
+        self._loaded: Container[str] = self._recording.modules  # when a holder's names were found
+        self.reasons: dict[str, str] = {}  # by function, and by file for one that runs whole
+        self.files: dict[str, str] = {}  # that are collected
+        self.everything: str | None = None  # why the whole suite must run, if it must
+        self.differences: set[str] = set()  # the holders that tests now leave in another state
+        for name, reason in (also | self._affected).items():
+            if due is None or file_of(name) in due:
+                self._add(name, reason)
+        self._add_loaders(due)
+        self._add_writers(_NO_LOG)
+
+    @property
+    def reused(self) -> frozenset[str]:
+        """The functions of the collected files that do not run."""
+        by_file = self._recording.by_file
+        narrowed = (by_file.get(file, ()) for file in self.files if file not in self.reasons)
+        return frozenset(f for functions in narrowed for f in functions if f not in self.reasons)
+
+    @property
+    def is_too_large(self) -> bool:
+        """It has passed its budget, and may then lack tests."""
+        return self._left_ms < 0
+
+    def runs(self, function: str) -> bool:
+        return function in self.reasons or file_of(function) in self.reasons
+
+    def is_affected(self, function: str) -> bool:
+        return function in self._affected or file_of(function) in self._affected
+
+    def widen(self, log: Log) -> bool:
+        """After a run, by the state that it read and left. False if that run was enough."""
+        before, self._loaded = (len(self.reasons), len(self.files)), log.modules
+        while not self.everything and (found := self._new_differences(log)):
+            self.differences.update(found)
+            for holder, writer in found.items():
+                tables = log.holders, self._recording.holders
+                known = [each[holder] for each in tables if holder in each]
+                reason = f"{writer} now leaves {holder} in another state"
+                self._add_sharers(writer, holder, known[0] | known[-1], reason)
+        for test, holder in misled_by_caches(self._history, log).items():
+            self._add(test, f"another value is now left in the cache {holder}")
+            self._affected.setdefault(test, self.reasons[test])
+        self._followed -= log.segments.keys()
+        self._add_writers(log)
+        return bool(self.everything) or before != (len(self.reasons), len(self.files))
+
+    def _new_differences(self, log: Log) -> dict[str, str]:
+        found = differences(self._history, log, self._is_checked)
+        return {holder: name for holder, name in found.items() if holder not in self.differences}
+
+    def _is_checked(self, name: str) -> bool:
+        """Any other segment runs the code that it ran, on the state that it had."""
+        is_new = name != START_UP and name not in self._recording.in_order
+        return is_new or self.is_affected(name)
+
+    def _affected_segments(self) -> dict[str, str]:
+        recording = self._recording
+        found = dict.fromkeys(recording.not_run_alone, "its inputs are not yet recorded")
+        for function in recording.unsure:
+            found[file_of(function)] = f"{function} fails, or ends otherwise when it runs alone"
+        for name in recording.using([SPAWN]).keys() - {START_UP}:
+            found[name] = "it starts a subprocess"
+        return found | self._impact.segments
+
+    def _add(self, name: str, reason: str) -> None:
+        if name == START_UP:
+            self.everything = self.everything or reason
+        elif name not in self.reasons:
+            for test in self._tests_of(name):
+                records = () if self.runs(test) else self._recording.results.get(test, ())
+                self._left_ms -= sum(r.duration_ms for r in records) + _CHECK_MS * bool(records)
+            self.reasons[name] = reason
+            self._collect(file_of(name), reason)
+            if is_a_file(name) and name in self._impact.segments:
+                self._add_users_of_import(name)
+
+    def _collect(self, file: str, reason: str) -> None:
+        """Every result of a collected file is then brought up to date."""
+        if file not in self.files:
+            self.files[file] = reason
+            for name in (file, *self._recording.by_file.get(file, ())):
+                if name in self._affected:
+                    self._add(name, self._affected[name])
+
+    def _add_users_of_import(self, file: str) -> None:
+        """A cache that the file fills at import is warm for every test, even when it runs alone."""
+        segment = self._recording.in_order.get(file)
+        for holder in {w.holder for w in segment.writes if not w.is_a_count} if segment else ():
+            reason = f"{file} leaves {holder} behind when it is imported"
+            self._add_sharers(file, holder, self._recording.holders[holder], reason)
+
+    def _add_sharers(self, writer: str, holder: str, known: Holder, reason: str) -> None:
+        for name in self._history.sharing(holder, known, self._loaded):
+            if is_a_file(name) and not is_a_file(writer):
+                continue  # every file is imported before any test
+            if is_a_file(name):
+                self._impact.segments.setdefault(name, reason)
+            self._affected.setdefault(name, reason)
+            self._add(name, reason)
+
+    def _add_loaders(self, due: set[str] | None) -> None:
+        """An edit can break a module's import, whether or not any test calls what it changed."""
+        recording = self._recording
+        wanted = {f"load:{path}" for path in self._impact.to_load}
+        for name, segment in recording.in_order.items():
+            if name != START_UP and (loaded := wanted.intersection(segment.inputs)):
+                wanted -= loaded
+                if due is not None and file_of(name) not in due:
+                    continue  # it has run since that module was edited
+                reason = f"it is the first to import {min(loaded).partition(':')[2]}"
+                if is_a_file(name):
+                    self._collect(name, reason)
+                else:
+                    self._add(name, reason)
+        files = sorted(recording.by_file.keys() if due is None else recording.by_file.keys() & due)
+        if wanted and files and not self.files:
+            smallest = min(files, key=lambda file: len(recording.by_file[file]))
+            self._collect(smallest, "it shows that the edited modules can be imported")
+
+    def _add_writers(self, log: Log) -> None:
+        while waiting := self._unfollowed(log):
+            self._followed.update(waiting)
+            for test in waiting:
+                if self.is_too_large:
+                    return
+                edited = self._impact.words if self._is_checked(test) else None
+                writers = earlier_writers(
+                    self._history,
+                    test,
+                    edited,
+                    log,
+                    chosen=self.reasons,
+                    is_thorough=self._is_warm_only(test),
+                )
+                for writer, holder in writers.items():
+                    reason = f"it leaves {holder} behind, which {test} can read"
+                    (self._collect if is_a_file(writer) else self._add)(writer, reason)
+
+    def _unfollowed(self, log: Log) -> set[str]:
+        tests = (test for name in self.reasons for test in self._tests_of(name))
+        return {*tests, *(name for name in log.segments if "::" in name)} - self._followed
+
+    def _tests_of(self, name: str) -> Iterable[str]:
+        return self._recording.by_file.get(name, ()) if is_a_file(name) else [name]
+
+    def _is_warm_only(self, test: str) -> bool:
+        """Whether it comes to the edit, or passes, only after other tests."""
+        recording = self._recording
+        if test not in recording.alone or test in recording.unsure:
+            return test in recording.unsure
+        changed = self._impact.inputs.intersection(recording.in_order[test].inputs)
+        return bool(changed.difference(recording.alone[test].inputs))
