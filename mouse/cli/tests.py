@@ -65,6 +65,7 @@ def affected(
 @click.command()
 @_paths
 @click.option("--all", "everything", is_flag=True, help="Every test.")
+@click.option("--record", is_flag=True, help="With --all: also record every test's inputs.")
 @click.option("--only-failed", is_flag=True, help="What failed last time.")
 @_since
 @click.option("--filter", "name_filter", metavar="TEXT", help="Only tests with a matching name.")
@@ -105,6 +106,7 @@ def affected(
 def run(
     paths: tuple[str, ...],
     everything: bool,
+    record: bool,
     only_failed: bool,
     since: str | None,
     name_filter: str | None,
@@ -126,6 +128,8 @@ def run(
 
     if everything + only_failed + bool(paths or since) > 1:
         raise click.UsageError("give one of --all, --only-failed, or paths and --since")
+    if record and (not everything or name_filter or request_file):
+        raise click.UsageError("--record goes with --all, and with no --filter or --request")
     if request_file and (only_failed or paths or since or suites):
         raise click.UsageError("a request runs whole suites, and says itself which")
     format_name = chosen_format(
@@ -146,6 +150,7 @@ def run(
         builds=everything or None,
         coverage=coverage or threshold is not None,
         threshold=threshold,
+        record=record,
     )
     if request_file:
         with errors_as_report(root, format_name):

@@ -55,3 +55,6 @@ class WorkspaceHints:
 
     def wants_bisecting(self) -> bool:
         return self._idle.wants_bisecting()
+
+    def wants_recording(self) -> bool:
+        return self._idle.wants_recording()

@@ -1,9 +1,12 @@
 """What the daemon does between runs, so that the next save is answered sooner or better."""
 
+import asyncio
+
 from mouse.engine.execution.likely import refresh_traces, untraced
 from mouse.engine.execution.monitor import RunMonitor
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.failures import polluters
+from mouse.engine.reuse.trees import allows_reuse
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.events import FailureSeen
@@ -48,6 +51,26 @@ class IdleTasks:
                     self._workspace, self._executor, runtime, self._listener
                 )
 
+    def wants_recording(self) -> bool:
+        return any(_wants_recording(self._workspace, runtime) for runtime in self._healthy())
+
+    async def record(self, runtimes: list[SuiteRuntime] | None = None) -> None:
+        """By default, of the suites that are due. What is done is kept, if this is cancelled."""
+        from mouse.engine.reuse.recorder import Recorder
+
+        workspace = self._workspace
+        due = (each for each in self._healthy() if _wants_recording(workspace, each))
+        for runtime in list(due) if runtimes is None else runtimes:
+            recorder = Recorder(workspace, self._executor, runtime, self._listener)
+            try:
+                async with self._monitor.locked([runtime]), self._monitor.observed() as changes:
+                    await recorder.record()
+            except asyncio.CancelledError:
+                await recorder.keep(is_finished=False)
+                raise
+            if not any(map(self._monitor.outputs.is_input, changes.saves)):
+                await recorder.keep(is_finished=True)
+
     def prewarm(self) -> None:
         """Do now what the next save would otherwise wait for."""
         for runtime in self._healthy():
@@ -68,3 +91,12 @@ class IdleTasks:
             for runtime in self._healthy()
             if runtime.runner.warm and not runtime.runner.warm.is_ready(files, exactly=exactly)
         ]
+
+
+def _wants_recording(workspace: Workspace, runtime: SuiteRuntime) -> bool:
+    """While tests that passed are failing, the next edit is near, so only a full run is followed."""
+    store, revision = runtime.store, workspace.revisions.latest
+    if not (runtime.kind.records and allows_reuse(workspace, runtime)) or store.pending:
+        return False
+    is_broken = any(record.is_blocking for record in store.failing)
+    return store.state.recorded_at != revision and (not is_broken or runtime.ran_whole_at(revision))

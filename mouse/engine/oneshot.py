@@ -5,18 +5,20 @@ from collections.abc import Iterator
 
 from mouse.engine.options import resolve
 from mouse.engine.planning.pending import stored_state
-from mouse.engine.planning.plan import RequestedRun, RunOptions
+from mouse.engine.planning.plan import RequestedRun, RunOptions, SuitePlan
 from mouse.engine.planning.requested import suite_plan
 from mouse.engine.planning.selection import prepare_selection, prioritize
 from mouse.engine.results.archive import keep_run
 from mouse.engine.results.status import status_report
+from mouse.engine.reuse.choosing import why_not_recorded
+from mouse.engine.reuse.reuse import preview
+from mouse.engine.reuse.trees import allows_reuse
 from mouse.engine.session import Session
 from mouse.engine.workspace.environment import has_moved
 from mouse.engine.workspace.pruning import prune_caches, prune_history
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
-from mouse.model.jobs import Selection
 from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.present.phrases import counted, listed
 from mouse.store.disposables import is_time_to_sweep
@@ -76,6 +78,8 @@ async def run(session: Session, requested: RequestedRun) -> Report:
         report.warnings.append("Coverage was not measured: that takes a run of every test.")
     if failing := sum(len(runtime.store.failing) for runtime in chosen if runtime not in ran):
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
+    if options.record:
+        report.warnings += await _record(session, chosen)
     if ran:
         keep_run(workspace, report, completed.parts)
         await prune_history(workspace)
@@ -84,15 +88,35 @@ async def run(session: Session, requested: RequestedRun) -> Report:
     return report
 
 
+async def _record(session: Session, runtimes: list[SuiteRuntime]) -> list[str]:
+    """Returns a warning for each suite that could have been recorded, and was not."""
+    workspace, warnings = session.workspace, []
+    why: str | None
+    for runtime in (each for each in runtimes if each.kind.records):
+        if runtime.store.pending or runtime.identity != runtime.store.state.identity:
+            why = "its run did not finish, or a daemon runs it in another environment"
+        elif not allows_reuse(workspace, runtime):
+            why = '`selection` is "imports", or its command has a build step'
+        else:
+            await session.record([runtime])
+            why = await why_not_recorded(workspace, runtime)
+        warnings += [f"The inputs of {runtime.suite.name} were not recorded: {why}."] if why else []
+    return warnings
+
+
 def affected(workspace: Workspace, options: RunOptions) -> Affected:
     requested = request(workspace, options)
     runtimes, edits = list(map(workspace.runtime_named, requested.suites)), requested.edits
-    asyncio.run(prepare_selection(workspace, runtimes, edits))
-    suites = [
-        _describe(workspace, runtime, plan.selection, edits)
-        for runtime in runtimes
-        if (plan := suite_plan(workspace, runtime, options, edits))
-    ]
+
+    async def describe() -> list[AffectedSuite]:
+        await prepare_selection(workspace, runtimes, edits)
+        return [
+            await _describe(workspace, runtime, plan, edits)
+            for runtime in runtimes
+            if (plan := suite_plan(workspace, runtime, options, edits))
+        ]
+
+    suites = asyncio.run(describe())
     return Affected(
         changed_files=[edit.path for edit in edits],
         test_suites=suites,
@@ -107,13 +131,14 @@ def _left_out(workspace: Workspace, requested: RequestedRun) -> list[str]:
     return [name for name in names if name not in requested.suites]
 
 
-def _describe(
-    workspace: Workspace, runtime: SuiteRuntime, selection: Selection, edits: list[Edit]
+async def _describe(
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, edits: list[Edit]
 ) -> AffectedSuite:
+    selection, reused, fall_back = await preview(workspace, runtime, plan)
     reasons = {f: r for f, r in sorted(selection.files.items()) if f in workspace.files.digests}
     if selection.whole:
         reasons = dict.fromkeys(sorted(runtime.index.test_files), selection.whole) | reasons
-    count, estimate_ms = runtime.estimate(None if selection.whole else reasons)
+    count, estimate_ms = runtime.estimate(None if selection.whole else reasons, reused)
     scans = workspace.graph().scans
     count += sum(
         scans[f].test_count for f in reasons if f in scans and f not in runtime.store.usage
@@ -129,5 +154,6 @@ def _describe(
         estimated_time_ms=round(estimate_ms),
         reasoning=f"the whole suite, because {reasoning}" if selection.whole else reasoning,
         reasons=reasons,
+        fall_back=fall_back,
         likely_tests={test.test_id: reason for test, reason in likely},
     )

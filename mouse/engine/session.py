@@ -19,6 +19,7 @@ from mouse.engine.planning.scopes import DueScope, Scope
 from mouse.engine.planning.state_machine import StateMachine
 from mouse.engine.workspace.detection import SuiteDetector
 from mouse.engine.workspace.files import digests_of
+from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.runners.process.priority import priorities
 
@@ -72,7 +73,13 @@ class Session:
                     await self._idle.trace()
                 case Step.BISECT:
                     await self._idle.bisect()
+                case Step.RECORD:
+                    await self._idle.record()
         return None
+
+    async def record(self, runtimes: list[SuiteRuntime]) -> None:
+        """For `mouse run --record`, once they have run whole."""
+        await self._idle.record(runtimes)
 
     async def open(self, catch_up: Callable[[], Awaitable[None]]) -> None:
         """For a daemon. `catch_up` brings in the saves that were made while none ran."""

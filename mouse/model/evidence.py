@@ -40,6 +40,7 @@ class TestRecord(TypedDict):
     failed: int
     skipped: int
     duration_ms: float
+    reused: NotRequired[bool]
     failure: NotRequired[FailureRecord]
 
 

@@ -36,6 +36,7 @@ class Summary(Shape):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+    reused: int = 0  # of the total: stored results, whose tests did not run this time
     duration_ms: int = 0
     suite_count: int = 0
 
@@ -231,6 +232,7 @@ class AffectedSuite(Shape):
     estimated_time_ms: int
     reasoning: str
     reasons: dict[str, str]  # by file
+    fall_back: str | None = None  # why the files are selected by imports, and not by inputs
     likely_tests: dict[str, str]  # those that a save would run first, with why
 
 

@@ -52,6 +52,10 @@ def results(report: Report, suite: SuiteReport | None = None) -> str:
     return f"command failed, {counts}" if is_command else counts
 
 
+def reused(report: Report) -> str:
+    return f" ({report.summary.reused:,} reused)" if report.summary.reused else ""
+
+
 def ignored_failures(report: Report, suite: SuiteReport | None = None) -> int:
     """Failures that are not flaky, in a suite that passes all the same."""
     passing = {each.name for each in ([suite] if suite else report.suites) if each.status == "pass"}
@@ -97,5 +101,5 @@ def one_line(report: Report) -> str:
         headline = first.error_message.partition("\n")[0][:120]
         line = f"{results(report)}; {first.test_id}: {headline}"
     else:
-        line = "; ".join(filter(None, [results(report), shortfall(report)]))
+        line = "; ".join(filter(None, [results(report) + reused(report), shortfall(report)]))
     return printable(" ".join(line.split()))

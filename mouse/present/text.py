@@ -12,6 +12,7 @@ from mouse.present.phrases import (
     not_checked,
     printable,
     results,
+    reused,
     route_tallies,
     shortfall,
 )
@@ -85,7 +86,7 @@ def _report_lines(report: Report) -> Iterator[str]:
     elif report.summary.total or (report.suites and report.status != "error"):
         took = duration(report.summary.duration_ms)
         why = f"; {missed}" if (missed := shortfall(report)) else ""
-        yield f"{report.status.upper()}  {results(report)} in {took}{why}"
+        yield f"{report.status.upper()}  {results(report)}{reused(report)} in {took}{why}"
     elif not report.errors:
         yield "PASS  no test is affected; `mouse run --all` runs everything"
 
@@ -156,6 +157,8 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
     for suite in affected.test_suites:
         size = f"{counted(len(suite.files), 'file')}, {counted(suite.test_count, 'test')}"
         yield f"{suite.name} ({size}): {suite.reasoning}"
+        if suite.fall_back:
+            yield f"  selected by imports: {suite.fall_back}"
         for file, reason in suite.reasons.items():
             if reason in suite.reasoning and not reason.startswith(f"{file} ->"):
                 yield f"  {file}"

@@ -96,6 +96,7 @@ class Settings(_Table):
     fail_on_flaky: bool = False
     known_flaky: tuple[Text, ...] = ()
     full_interval: Annotated[float, Field(ge=0), Number] = 60
+    selection: Annotated[Literal["precise", "imports"], AnyCase] = "precise"
     coverage: bool = False
     coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
     workers: _Workers = 1

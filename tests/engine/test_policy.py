@@ -15,6 +15,7 @@ _HINTS = (
     "wants_preparing",
     "wants_tracing",
     "wants_bisecting",
+    "wants_recording",
 )
 SAVED = {"unsettled_since": 100.0}
 LIKELY = SAVED | {"allows_likely_run": True}

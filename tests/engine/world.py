@@ -20,7 +20,13 @@ SUITES = {
     "e2e": ("idle", {"api.py", "web.js"}),
     "load": ("manual", {"api.py"}),
 }
-IDLE_TASKS = ("wants_rewarming", "wants_preparing", "wants_tracing", "wants_bisecting")
+IDLE_TASKS = (
+    "wants_rewarming",
+    "wants_preparing",
+    "wants_tracing",
+    "wants_bisecting",
+    "wants_recording",
+)
 
 
 def used_by(suite: str, tree: Tree) -> Tree:

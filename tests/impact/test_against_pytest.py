@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from mouse.daemon.client import Client
-from tests.harness import Project
+from tests.harness import Project, eventually
 from tests.impact.support import Watched
 
 MODULES = 5
@@ -32,6 +32,11 @@ HOMES = [
     ("", "{value}"),
     ("OWN = {value}", "OWN"),
     ("class Own:\n    value = {value}", "Own.value"),
+    ("SEEN = {{}}\ndef own():\n    return {value}", "SEEN.setdefault('own', own())"),
+    (
+        "LEFT = []\ndef own():\n    return {value}",
+        "(LEFT.append(own()) or max(LEFT[:-1], default=0))",
+    ),
     ("import pathlib", "{value} + int(pathlib.Path('data.txt').read_text())"),
 ]
 
@@ -113,6 +118,8 @@ def test_the_verdict_is_that_of_a_cold_run(make_project: Callable[..., Project])
         project = make_project(next(names))
         watched = Watched(project, texts)
         for _ in range(4):
+            if random.random() < 0.7:  # so that its inputs are recorded
+                eventually(lambda: project.activity() == "idle")
             changes = edit(random, texts) | (edit(random, texts) if random.random() < 0.4 else {})
             failed = watched.save(changes).failed
             assert failed == cold_failures(project), (changes, texts)

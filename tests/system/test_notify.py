@@ -86,6 +86,7 @@ def test_a_supervised_daemon_from_start_to_stop(project: Project, tmp_path: Path
             checks = project.mouse("doctor", "--json").report["checks"]
             assert any(f"running (pid {daemon.pid})" in check["finding"] for check in checks)
             assert project.mouse("watch").exit_code == 2  # which the unit does not restart on
+            eventually(lambda: project.activity() == "idle")
             daemon.terminate()
             hear("STOPPING=1")
             assert daemon.wait(PATIENCE_S) == 0

@@ -1,12 +1,13 @@
 """One suite's part of a cold run: the run, and its triage."""
 
 import asyncio
-import os
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mouse.engine.coverage.collect import CoverageCollector
+from mouse.engine.execution import widening
 from mouse.engine.execution.build import Builds
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.sharding import run_split
@@ -17,12 +18,13 @@ from mouse.engine.failures.reruns import Rerunner, back_off, with_more_time
 from mouse.engine.failures.triage import Failures
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.results.suite_result import SuiteResult, history_entries
+from mouse.engine.reuse.reuse import Reuse
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.time_limits import verdict_limits
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.jobs import STALL_LIMIT_S, Job
-from mouse.model.outcomes import SESSION, RunResult, Usage
+from mouse.model.outcomes import RunResult
 from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
@@ -55,6 +57,7 @@ class ColdRun:
         runtime: SuiteRuntime,
         plan: SuitePlan,
         start: Start,
+        reuse: Reuse | None,
     ) -> None:
         self._kept = workspace.folders.of(start.run_id) / runtime.context.scratch.name
         self._workspace = workspace
@@ -64,7 +67,9 @@ class ColdRun:
         self.plan = plan
         self.digests = start.digests
         self._began_at = time.time()
-        self.files = plan.files and self._with_namesakes(plan.files)
+        self._reuse = reuse
+        files = reuse.files if reuse else plan.files
+        self.files = files and widening.with_namesakes(runtime, files)
         self.tests = plan.tests
         self.result = RunResult()
         self.records: list[Record] = []
@@ -86,7 +91,7 @@ class ColdRun:
 
     async def run(self, listener: Listener) -> None:
         try:
-            if self._job().files == () and not self._add_unstarted():  # they were all deleted
+            if self._job().files == () and not self._add_unstarted():  # all deleted, or reused
                 self.result = RunResult(complete=True)
                 return
             check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
@@ -103,10 +108,15 @@ class ColdRun:
             self.result.errors.append(RunError.of(lack))
         self._artifacts = await in_thread(_files_under, self._kept)
 
+    def estimate(self) -> tuple[int, float]:
+        return self.runtime.estimate(self.files, self._reuse.functions if self._reuse else ())
+
     def outcome(self) -> SuiteResult:
         """Once the files have been read again after the run."""
-        context = self.findings.context
+        context, reuse = self.findings.context, self._reuse
+        reused = reuse.reused(self.result, self.records) if reuse else None
         return SuiteResult(
+            reused=reused,
             runtime=self.runtime,
             plan=self.plan,
             revision=self._start.revision,
@@ -144,8 +154,17 @@ class ColdRun:
     async def _test(self, listener: Listener) -> None:
         counts = self.collector.begin() if self.collector else None
         job = replace(self._job(), artifacts=self._kept, coverage=counts)
-        self.result = await self._to_the_end(job, listener)
+        reuse, execute = self._reuse, partial(self._to_the_end, listener=listener)
+        result = await reuse.run(job, execute) if reuse else None
+        if reuse and result:
+            self.files = reuse.files
+        elif reuse:
+            due, wider, self._reuse = self.plan.files, reuse.files, None
+            self.files = None if due is None or wider is None else sorted({*due, *wider})
+            job = replace(self._job(), artifacts=self._kept)
+        self.result = result or await execute(job)
         while self._widen():
+            self._reuse = None
             self.result = await self._to_the_end(
                 replace(self._job(), artifacts=self._kept), listener
             )
@@ -205,15 +224,6 @@ class ColdRun:
             return False
         return True
 
-    def _with_namesakes(self, files: list[str]) -> list[str]:
-        """A file that cannot load beside another of its name would pass without it."""
-        unloadable = {r.file for r in self.runtime.store.failing if r.key == r.file}
-        names = set(map(os.path.basename, unloadable.intersection(files)))
-        if not names:
-            return files
-        known = self.runtime.index.test_files
-        return sorted({*files, *(file for file in known if os.path.basename(file) in names)})
-
     def _job(self) -> Job:
         plan = self.plan
         timeout_s = plan.timeout_s or self.runtime.suite.timeout
@@ -223,6 +233,7 @@ class ColdRun:
             files=files,
             tests=self.tests,
             support=self.runtime.setup_files,
+            reused=self._reuse.functions if self._reuse else frozenset(),
             filter=plan.filter,
             seed=self._seeds.random,
             hash_seed=self._seeds.hash,
@@ -259,29 +270,13 @@ class ColdRun:
         ran = {name for outcome in self.result.outcomes for name in outcome.target}
         if self.tests and not self.plan.filter and any(ran.isdisjoint(test) for test in self.tests):
             self.tests = None
-        elif self.files is not None and (self._lost_a_file() or self._gained_shared_set_up()):
+        elif self.files is not None and widening.needs_the_suite(
+            self.runtime, self.plan, self.files, self.result, self.digests
+        ):
             self.files = self.tests = None
         else:
             return False
         return True
-
-    def _gained_shared_set_up(self) -> bool:
-        """Whether one of its test files now acts on every test, as with a root hook in Mocha."""
-        before = self.runtime.store.usage.get(SESSION, Usage())
-        now = self.result.observations.usage.get(SESSION, Usage())
-        is_chosen = self.plan.tests or self.plan.filter
-        return not (is_chosen or (now.modules - before.modules).isdisjoint(self.files or ()))
-
-    def _lost_a_file(self) -> bool:
-        """Whether a file that held tests, and is as it was, was not even collected."""
-        store, result = self.runtime.store, self.result
-        with_tests = {record.file for record in store.records.values()}
-        return any(
-            file in with_tests
-            and file not in result.observations.usage
-            and store.observed_at.get(file) == self.digests.get(file, "gone")
-            for file in self.files or ()
-        )
 
     def _lack_of_tests(self) -> MouseError | None:
         result, name = self.result, self.runtime.suite.name

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from mouse.engine.coverage.merge import CoverageMerger
 from mouse.engine.execution.build import Builds
@@ -22,9 +22,12 @@ from mouse.engine.planning.pending import enqueue_prepared, prepare_to_enqueue
 from mouse.engine.planning.plan import CoverageOptions, SuitePlan
 from mouse.engine.results.record import record_run
 from mouse.engine.results.report import SuiteRun, assemble
+from mouse.engine.reuse.reuse import find_reuse
+from mouse.engine.reuse.trees import note_tree
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
+from mouse.model.outcomes import WHOLE_COMMAND
 from mouse.model.report import Report
 from mouse.present.phrases import listed
 from mouse.project.threads import in_thread
@@ -44,9 +47,14 @@ class CompletedRun:
         """Whether each suite that ran, ran whole."""
         return bool(self.parts) and all(part.files is None for part in self.parts)
 
+    def count(self, tally: Literal["passed", "failed"]) -> int:
+        """Of the tests that were executed."""
+        records = (r for part in self.parts for r in part.executed if r.key != WHOLE_COMMAND)
+        return sum(getattr(record, tally) for record in records)
+
     @property
     def files_tested(self) -> list[str]:
-        files = {record.file for part in self.parts for record in part.records if record.file}
+        files = {record.file for part in self.parts for record in part.executed if record.file}
         return ["*"] if self.ran_everything else sorted(files)
 
 
@@ -101,7 +109,7 @@ class RunCoordinator:
         began_at = time.time()
         async with monitor.observed("audit" if is_audit else "verdict", cold=plans) as changes:
             runs = await self._cold_runs(plans, reporter.run_id, measures=coverage is not None)
-            reporter.expect({each: each.estimate(plan.files) for each, plan in plans.items()})
+            reporter.expect({run.runtime: run.estimate() for run in runs})
             reporter.announce()
             async with monitor.full_check.cold_run(runs):
                 await _side_by_side(
@@ -131,6 +139,8 @@ class RunCoordinator:
                 record_run(workspace, result, reporter.run_id, was_disturbed=was_disturbed)
                 for result in results
             ]
+            for result in results:
+                note_tree(workspace, result.runtime, None if touched else result.revision)
             warnings = self._enqueue_again(touched)
         completed = self._completed(reporter, parts, warnings, changes.has_late_saves)
         if merger:
@@ -151,7 +161,11 @@ class RunCoordinator:
             builds=Builds(workspace, self._executor),
             measures_coverage=measures,
         )
-        return [ColdRun(workspace, self._executor, *planned, start) for planned in plans.items()]
+        runs = []
+        for runtime, plan in plans.items():
+            reuse = None if measures else await find_reuse(workspace, runtime, plan)
+            runs.append(ColdRun(workspace, self._executor, runtime, plan, start, reuse))
+        return runs
 
     def _enqueue_again(self, touched: list[str]) -> list[str]:
         """Returns a warning, if that makes work due."""

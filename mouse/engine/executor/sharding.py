@@ -28,6 +28,7 @@ async def run_split(
     files = runtime.index.test_files if job.files is None else job.files
     is_indivisible = (
         runtime.runs_whole
+        or job.record
         or (job.coverage and not runtime.kind.shards_coverage)
         or _needs_one_piece(job, runtime.store.state.omissions)
     )

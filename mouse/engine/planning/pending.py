@@ -113,6 +113,9 @@ def enqueue_again(
         for runtime in runtimes:
             if selection := Selection(whole=whole) or _failing_or_pending(runtime):
                 runtime.store.enqueue(selection, workspace.revisions.advance({}))
+            if whole:
+                runtime.store.state.must_execute = True
+                runtime.store.save_state()
     return any(runtime.store.pending for runtime in runtimes)
 
 

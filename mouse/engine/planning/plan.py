@@ -23,6 +23,7 @@ class Step(StrEnum):
     PREPARE = "preparing the warm path"
     TRACE = "tracing"
     BISECT = "looking for a polluting test"
+    RECORD = "recording inputs"
 
     @property
     def is_cold_run(self) -> bool:
@@ -49,6 +50,7 @@ class RunOptions:
     builds: bool | None = None  # None is to build only where the tests need it
     within: tuple[str, ...] = ()  # of the test files that would run, only those under these paths
     coverage: bool = False
+    record: bool = False
     threshold: float | None = None
     request: "Request | None" = None
     is_beside_a_daemon: bool = False  # whose environment the stored results are for
@@ -91,6 +93,7 @@ class SuitePlan:
     is_audit: bool = False  # nothing is pending, so a new failure is a miss
     builds: bool | None = None  # None is to build only if the tests need it
     is_request: bool = False
+    may_reuse: bool = False  # a stored result will do where its inputs are the same
     since: str | None = None  # the git revision that the changes are counted from
 
     @property

@@ -30,6 +30,8 @@ class Hints(Protocol):
 
     def wants_bisecting(self) -> bool: ...
 
+    def wants_recording(self) -> bool: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class Situation:
@@ -60,6 +62,8 @@ def next_step(situation: Situation, hints: Hints) -> Step | float | None:
         return Step.TRACE
     if hints.wants_bisecting():
         return Step.BISECT
+    if hints.wants_recording():
+        return Step.RECORD
     if situation.is_full or not hints.full_interval_s():
         return None
     audit_at = situation.last_save_at + hints.full_interval_s()

@@ -90,6 +90,7 @@ def suite_plan(
         builds=options.builds,
         is_request=bool(options.request),
         since=options.since,
+        may_reuse=not (options.everything or options.is_narrowed or options.suites),
     )
 
 

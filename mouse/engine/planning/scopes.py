@@ -73,7 +73,7 @@ class DueScope:
                 selection = Selection(whole="a full run")
                 plans[runtime] = plan(selection=selection, is_audit=not store.pending)
             elif store.is_due:
-                plans[runtime] = plan(selection=store.pending)
+                plans[runtime] = plan(selection=store.pending, may_reuse=True)
         return plans
 
     def changed_files(self, since_verdict: list[str]) -> list[str]:

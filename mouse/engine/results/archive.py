@@ -24,7 +24,9 @@ def keep_run(workspace: Workspace, report: Report, parts: list[SuiteRun]) -> Non
     workspace.runs.add(report, one_line(report))
 
 
-def records_of(runtime: SuiteRuntime, records: Collection[Record]) -> Iterator[TestRecord]:
+def records_of(
+    runtime: SuiteRuntime, records: Collection[Record], reused: Collection[str] = ()
+) -> Iterator[TestRecord]:
     """A parameter can put a secret in a test's id. Failures were masked as they came in."""
     mask = runtime.context.mask
     ids = "\n".join(record.test_id for record in records)
@@ -41,6 +43,8 @@ def records_of(runtime: SuiteRuntime, records: Collection[Record]) -> Iterator[T
             skipped=record.skipped * is_a_test,
             duration_ms=round(record.duration_ms, 1),
         )
+        if record.key in reused:
+            test["reused"] = True
         if record.finding:
             failure = test["failure"] = failure_record(record.finding.failure)
             failure["reason"] = mask(failure["reason"])  # it may name other tests
@@ -80,5 +84,5 @@ def _keep_evidence(workspace: Workspace, report: Report, parts: list[SuiteRun]) 
         tests=TESTS,
         suites=suites,
     )
-    tests = (test for part in parts for test in records_of(part.runtime, part.records))
+    tests = (test for part in parts for test in records_of(part.runtime, part.records, part.reused))
     workspace.folders.keep(manifest, tests, outputs)

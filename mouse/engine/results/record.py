@@ -14,7 +14,7 @@ from mouse.engine.workspace.environment import note_outside_sources
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.history import SuiteHistory
 from mouse.model.jobs import Selection
-from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, RunResult
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Observations, Outcome, RunResult
 from mouse.model.records import Record, SuiteState
 from mouse.project.fingerprints import stamps_of
 
@@ -36,6 +36,11 @@ def record_run(
         warnings += comparison.recoveries(workspace, runtime, run.context, _passes(run))
     if run.plan.is_audit and not was_disturbed:
         warnings += comparison.misses(workspace, runtime, run.records)
+    if not was_disturbed and _has_missed_inputs(run):
+        store.recordings.forget_trees()
+        store.recordings.forget_recording()
+        store.state.recorded_at = -1
+    reused = [replace(r, passed_at=run.revision) for r in run.reused.records] if run.reused else []
     if run.plan.is_beside_a_daemon and not (
         result.complete and runtime.identity == store.state.identity
     ):
@@ -43,7 +48,7 @@ def record_run(
     elif run.tests is not None or run.plan.filter:
         store.replace_records([r for r in run.records if _may_replace(run, r)], ())
     else:
-        _record_whole_files(run)
+        _record_whole_files(run, reused)
     _resume_after_failures(workspace, run)
     store.state.needs_build |= run.needed_a_build
     runtime.invalidate_index()
@@ -52,7 +57,8 @@ def record_run(
     store.save_state()
     return SuiteRun(
         runtime=runtime,
-        records=run.records,
+        records=[*run.records, *reused],
+        reused=frozenset(record.key for record in reused),
         errors=result.errors,
         warnings=warnings,
         raw_output=_unparsed(result),
@@ -67,6 +73,15 @@ def record_run(
         files=run.files,
         omissions=result.omissions,
     )
+
+
+def _has_missed_inputs(run: SuiteResult) -> bool:
+    """Whether a test has begun to fail although nothing that it is known to use has changed."""
+    store = run.runtime.store
+    if run.reused:
+        return run.reused.has_missed_inputs
+    passing = {key for key, record in store.records.items() if not record.failed}
+    return not store.pending and any(r.is_blocking and r.key in passing for r in run.records)
 
 
 def _passes(run: SuiteResult) -> list[Outcome]:
@@ -110,6 +125,7 @@ def _enqueue_disagreements(workspace: Workspace, run: SuiteResult) -> None:
         selection.add(failing_now(run.runtime))
         selection.add(run.runtime.store.pending)
         run.runtime.store.enqueue(selection, workspace.revisions.advance({}))
+        run.runtime.store.state.must_execute = True
 
 
 def _may_replace(run: SuiteResult, record: Record) -> bool:
@@ -137,13 +153,19 @@ def _still_failing(run: SuiteResult) -> list[Record]:
     return kept
 
 
-def _record_whole_files(run: SuiteResult) -> None:
+def _record_whole_files(run: SuiteResult, reused: list[Record]) -> None:
     store, result = run.runtime.store, run.result
     state, seen = store.state, result.observations
     files = None if run.files is None else set(run.files)
+    if run.reused and files is not None:
+        files |= run.reused.files
+        seen.add(Observations(usage=run.reused.usage))
+    if not (run.reused and run.reused.has_checked_state):
+        state.unchecked_at = run.revision
     pending = store.pending
-    covers_all_pending = files is None or not (pending.whole or pending.files.keys() - files)
-    store.replace_records([*run.records, *_still_failing(run)], files)
+    is_all = files is None or bool(run.reused and run.plan.selection.whole)
+    covers_all_pending = is_all or not (pending.whole or pending.files.keys() - (files or ()))
+    store.replace_records([*reused, *run.records, *_still_failing(run)], files)
     if result.complete:
         observed = files
         if result.stopped_early:  # what it did not get to keeps the usage that it has
@@ -155,7 +177,7 @@ def _record_whole_files(run: SuiteResult) -> None:
         store.replace_usage(seen.usage, observed, run.digests)
         failed = {record.file for record in run.records if record.failed}
         state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
-        store.complete(files, run.revision)
+        store.complete(None if is_all else files, run.revision)
         state.whole_at = run.revision if files is None else state.whole_at
         state.spawning_modules = seen.spawning_modules | (
             state.spawning_modules if observed else set()
@@ -174,7 +196,7 @@ def _record_whole_files(run: SuiteResult) -> None:
     if result.outcomes:
         state.omissions = result.omissions
     if covers_all_pending:
-        state.attempted_at = run.revision
+        state.attempted_at, state.must_execute = run.revision, False
     if covers_all_pending or result.errors:  # or the error that left the rest pending still holds
         state.errors, state.raw_output = result.errors, _unparsed(result)
         state.exit_code, state.retry_count = result.exit_code, run.retry_count

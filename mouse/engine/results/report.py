@@ -32,6 +32,7 @@ class SuiteRun:
 
     runtime: SuiteRuntime
     records: Collection[Record] = ()
+    reused: Collection[str] = ()  # the keys of those that come from the store
     errors: list[RunError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
@@ -46,6 +47,10 @@ class SuiteRun:
     has_every_test: bool = False
     omissions: list[Omission] = field(default_factory=list)
     is_full: bool = False  # it executed the whole reference command, however that ended
+
+    @property
+    def executed(self) -> list[Record]:
+        return [record for record in self.records if record.key not in self.reused]
 
     def not_checked(self) -> list[NotChecked]:
         return [
@@ -92,6 +97,7 @@ def assemble(
             passed=sum(suite.summary.passed for suite in suites),
             failed=sum(suite.summary.failed for suite in suites),
             skipped=sum(suite.summary.skipped for suite in suites),
+            reused=sum(suite.summary.reused for suite in suites),
             duration_ms=round(duration_ms),
             suite_count=len(suites),
         ),
@@ -158,6 +164,7 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
             passed=passed,
             failed=failed,
             skipped=skipped,
+            reused=sum(r.passed + r.failed + r.skipped for r in tests if r.key in run.reused),
             duration_ms=round(run.duration_ms),
             suite_count=1,
         ),

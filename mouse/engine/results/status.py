@@ -34,7 +34,7 @@ def status_report(
         part.is_known, part.records, part.errors = False, (), []
     counted = [part for part in parts if part not in deferred]
     status: Status = worst(part.status(workspace.settings.fail_on_flaky) for part in counted)
-    return assemble(
+    report = assemble(
         StatusReport,
         workspace,
         parts,
@@ -49,6 +49,16 @@ def status_report(
         verified="none" if workspace.problem else verified,
         deferred_suites=[part.runtime.suite.name for part in deferred],
     )
+    _count_reused(report, latest)
+    return report
+
+
+def _count_reused(report: StatusReport, latest: Report | None) -> None:
+    """Whatever the latest run did not execute."""
+    executed = {s.name: s.summary.total - s.summary.reused for s in latest.suites} if latest else {}
+    for suite in report.suites:
+        suite.summary.reused = max(0, suite.summary.total - executed.get(suite.name, 0))
+    report.summary.reused = sum(suite.summary.reused for suite in report.suites)
 
 
 def exit_code(report: Report, *, depth: Verified = "settled") -> int:

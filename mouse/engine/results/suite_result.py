@@ -6,9 +6,20 @@ from mouse.engine.failures.context import FailureContext
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.history import Entry
-from mouse.model.outcomes import RunResult, Target
+from mouse.model.outcomes import RunResult, Target, Usage
 from mouse.model.records import Record
 from mouse.model.sources import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reused:
+    """What a run did not execute, although it was due."""
+
+    files: set[str]  # whose results it brings up to date, with those that it executed
+    records: list[Record]
+    usage: dict[str, Usage]  # beside what the run observed
+    has_checked_state: bool = False  # no test leaves other state than the recording says
+    has_missed_inputs: bool = False  # a test has failed although its recorded inputs are the same
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +34,7 @@ class SuiteResult:
     tests: tuple[Target, ...] | None
     result: RunResult
     records: list[Record]
+    reused: Reused | None
     context: FailureContext
     retry_count: int
     needed_a_build: bool

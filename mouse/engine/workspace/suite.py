@@ -4,18 +4,20 @@ import asyncio
 import fcntl
 import json
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
 
 from mouse.engine.workspace.environment import find_environment, identity_of
 from mouse.engine.workspace.files import Changes, Files
+from mouse.engine.workspace.recorded import RecordedInputs
 from mouse.engine.workspace.time_limits import early_limits
 from mouse.impact.languages import language_of
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
 from mouse.model.jobs import TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
+from mouse.model.recording import function_of
 from mouse.model.records import Record
 from mouse.model.suite_index import SuiteIndex
 from mouse.model.units import Compiler, Unit
@@ -46,6 +48,7 @@ class SuiteRuntime:
         self.kind = KINDS[self.suite.runner]
         self.runner = self.kind.make(context)
         self.store = store
+        self.recorded = RecordedInputs(store.recordings)
         self.provisional: dict[str, Record] = {}  # the latest likely run's results
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued
@@ -171,10 +174,13 @@ class SuiteRuntime:
         if self.runner.warm and not self._is_running:
             self.runner.warm.close()
 
-    def estimate(self, files: Iterable[str] | None) -> tuple[int, float]:
+    def estimate(
+        self, files: Iterable[str] | None, reused: Collection[str] = ()
+    ) -> tuple[int, float]:
         """How many tests these files (None for all) held last time, and their milliseconds."""
         wanted = None if files is None else set(files)
         records = [r for r in self.store.records.values() if wanted is None or r.file in wanted]
+        records = [r for r in records if function_of(r.key) not in reused] if reused else records
         return len(records), sum(record.duration_ms for record in records)
 
     @asynccontextmanager

@@ -1,0 +1,1 @@
+"""Stored results that stand in for a run, and the recorded inputs that say when they may."""

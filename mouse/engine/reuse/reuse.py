@@ -1,0 +1,111 @@
+"""Which of a run's results come from the store."""
+
+from contextlib import suppress
+
+from mouse.engine.planning.pending import failing_now
+from mouse.engine.planning.plan import SuitePlan
+from mouse.engine.results.suite_result import Reused
+from mouse.engine.reuse.choosing import NoChoiceError, choose, usable_recording
+from mouse.engine.reuse.functions import FunctionReuse
+from mouse.engine.reuse.observed_run import Execute
+from mouse.engine.reuse.trees import allows_reuse, known_results
+from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.jobs import Job, Selection
+from mouse.model.outcomes import SESSION, RunResult
+from mouse.model.records import Record
+from mouse.store.recordings import TreeResults
+
+# Following state slows tests down, so a long run that saves little is made without.
+_LONG_RUN_MS = 2000
+_WORTHWHILE_SHARE = 0.8
+
+
+class TreeReuse:
+    """Whole files, from a tree on which their inputs were the same."""
+
+    functions: frozenset[str] = frozenset()
+
+    def __init__(self, due: set[str], failing: set[str], known: TreeResults) -> None:
+        self._due, self._known = due, known
+        self._kept = (due & {*known.usage, *(r.file for r in known.records)}) - failing
+        self.reasons = dict.fromkeys(due - self._kept, "no passing result of it is stored")
+        self.files: list[str] | None = sorted(self.reasons)
+
+    async def run(self, job: Job, execute: Execute) -> RunResult | None:
+        return await execute(job) if job.files else RunResult(complete=True)
+
+    def reused(self, result: RunResult, executed: list[Record]) -> Reused:
+        kept = self._kept - {outcome.file for outcome in result.outcomes}
+        return Reused(
+            files=self._due,
+            records=[r for r in self._known.records if r.file in kept or not r.file],
+            usage={f: used for f, used in self._known.usage.items() if f in kept or f == SESSION},
+        )
+
+
+Reuse = TreeReuse | FunctionReuse
+
+
+async def find_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse | None:
+    with suppress(NoChoiceError):
+        if plan.may_reuse and allows_reuse(workspace, runtime):
+            return await _reuse(workspace, runtime, plan)
+    return None
+
+
+async def preview(
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan
+) -> tuple[Selection, frozenset[str], str | None]:
+    """The files that would run, their functions that would not, and why it falls back, if it does."""
+    if not (plan.may_reuse and allows_reuse(workspace, runtime)):
+        return plan.selection, frozenset(), None
+    await runtime.load_environment()
+    try:
+        reuse = await _reuse(workspace, runtime, plan)
+    except NoChoiceError as error:
+        return plan.selection, frozenset(), str(error) if runtime.kind.records else None
+    if isinstance(reuse, TreeReuse):  # beside a daemon this is usual, and an empty list is no help
+        return plan.selection, frozenset(), "these changes have been tested, so results are stored"
+    return Selection(files=reuse.reasons), reuse.functions, None
+
+
+async def _reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse:
+    """Raises NoChoiceError."""
+    state, failing = runtime.store.state, failing_now(runtime)
+    if state.errors or state.unstarted_files or state.is_all_unstarted:
+        raise NoChoiceError("its last run did not finish")
+    if failing.whole or state.must_execute:
+        raise NoChoiceError(failing.whole or "a run of every test was asked for")
+    if known := await known_results(workspace, runtime):
+        due = _due(runtime, plan, {*known.usage, *known.to_run, *(r.file for r in known.records)})
+        return TreeReuse(due, set(failing.files), known)
+    return await _function_reuse(workspace, runtime, plan)
+
+
+async def _function_reuse(
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan
+) -> FunctionReuse:
+    """Raises NoChoiceError."""
+    recording = await usable_recording(workspace, runtime)
+    due = _due(runtime, plan, set(recording.by_file))
+    # Once tests may leave other state than is recorded, any that an edit has touched may matter.
+    is_checked = runtime.store.state.unchecked_at <= recording.revision
+    unknown = dict.fromkeys(due - recording.by_file.keys(), "its inputs are not yet recorded")
+    choice = await choose(
+        workspace,
+        runtime,
+        recording,
+        due=due if is_checked else None,
+        also=unknown | failing_now(runtime).files,
+        budget_ms=max(_LONG_RUN_MS, runtime.estimate(due)[1] * _WORTHWHILE_SHARE),
+    )
+    return FunctionReuse(runtime, recording, choice, due)
+
+
+def _due(runtime: SuiteRuntime, plan: SuitePlan, others: set[str]) -> set[str]:
+    if plan.files is not None:
+        return set(plan.files)
+    store = runtime.store
+    recorded = {record.file for record in store.records.values()}
+    return {*others, *store.usage, *store.pending.files, *recorded} - {SESSION}
