@@ -33,8 +33,9 @@ class MouseSample(Sample):
 class MouseDriver:
     """A daemon on its own copy of a project, with a subscriber, for the length of a `with`."""
 
-    def __init__(self, commands: Path, copy: Copy) -> None:
+    def __init__(self, commands: Path, copy: Copy, *, keeps_state: bool = False) -> None:
         self.copy = copy
+        self._keeps_state = keeps_state
         self.python = commands / "python"
         self._commands = commands
         self.state = copy.folder / "state"
@@ -51,7 +52,8 @@ class MouseDriver:
         # A benchmark that was killed may have left its daemon. Its history goes too, since it
         # would tell Mouse which tests these very edits break.
         self.mouse("stop")
-        shutil.rmtree(self.state, ignore_errors=True)
+        if not self._keeps_state:
+            shutil.rmtree(self.state, ignore_errors=True)
         with ExitStack() as cleanup:
             cleanup.callback(self.mouse, "stop")
             self.mouse("start")

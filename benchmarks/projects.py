@@ -66,5 +66,25 @@ PROJECTS = {
             hang_after_s=60,
             large=True,
         ),
+        Project(
+            name="djangorestframework",
+            version="3.16.1",
+            previous_version="3.16.0",
+            package_directory="rest_framework",
+            requirements=("django==5.2.7", "pytest-django", "pytz"),
+            hang_after_s=60,
+            large=True,
+        ),
+        Project(
+            name="sqlglot",
+            version="26.30.0",
+            previous_version="26.29.0",
+            package_directory="sqlglot",
+            requirements=("duckdb==1.3.1", "pandas<3", "python-dateutil", "pytz"),
+            # It takes two minutes, and fails with some versions of DuckDB.
+            pytest_addopts="--ignore tests/test_executor.py",
+            hang_after_s=60,
+            large=True,
+        ),
     )
 }

@@ -72,6 +72,14 @@ def replayed(earlier: Path, later: Path, seed: int, most: int | None) -> Iterato
         yield Scenario(kind=RELEASE, description=description, contents=contents)
 
 
+def release_changes(earlier: Path, later: Path, seed: int) -> Iterator[Contents]:
+    """Each Python file that differs, put back alone to its earlier version."""
+    old, new = _files_in(earlier), _files_in(later)
+    differing = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+    random.Random(seed).shuffle(differing)
+    return ({path: old.get(path)} for path in differing if path.endswith(".py"))
+
+
 def _files_in(sdist: Path) -> dict[str, bytes]:
     with tarfile.open(sdist) as archive:
         streams = {
