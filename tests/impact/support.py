@@ -30,6 +30,17 @@ def files(*names: str) -> set[str]:
     return {f"tests/test_{name}.py" for name in names}
 
 
+def save_changes(project: Project, changes: Changes) -> None:
+    """Each change is a new text, a replacement within the old one, or None to delete."""
+    for path, change in changes.items():
+        if change is None:
+            (project.root / path).unlink()
+        elif isinstance(change, tuple):
+            project.replace(path, *change)
+        else:
+            project.write({path: change})
+
+
 class Watched:
     def __init__(self, project: Project, contents: Mapping[str, str]) -> None:
         self.project = project
@@ -39,14 +50,7 @@ class Watched:
         self._seq = project.last_seq()
 
     def save(self, changes: Changes) -> Verdict:
-        """Each change is a new text, a replacement within the old one, or None to delete."""
-        for path, change in changes.items():
-            if change is None:
-                (self.project.root / path).unlink()
-            elif isinstance(change, tuple):
-                self.project.replace(path, *change)
-            else:
-                self.project.write({path: change})
+        save_changes(self.project, changes)
         return self.settle()
 
     def trial(self, changes: Changes) -> Verdict:

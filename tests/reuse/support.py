@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tests.harness import Project, failed_ids
-from tests.impact.support import NO_RETRIES, Changes
+from tests.impact.support import NO_RETRIES, Changes, save_changes
 
 
 class Run(NamedTuple):
@@ -28,13 +28,7 @@ class Recorded:
         self.project.git("commit", "-qm", "a step", "--allow-empty")
 
     def save(self, changes: Changes) -> None:
-        for path, change in changes.items():
-            if change is None:
-                (self.project.root / path).unlink()
-            elif isinstance(change, tuple):
-                self.project.replace(path, *change)
-            else:
-                self.project.write({path: change})
+        save_changes(self.project, changes)
 
     def run(self, changes: Changes, *arguments: str) -> Run:
         self.save(changes)

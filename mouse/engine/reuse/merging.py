@@ -22,10 +22,7 @@ def in_order(old: Recording, log: Log, result: RunResult, has_ended: bool) -> Re
     return replace(
         _with_tables(old, log, result),
         order=order,
-        in_order={
-            **{name: each for name, each in segments.items() if "::" not in name},
-            **{name: segments[name] for name in order if name in segments},
-        },
+        in_order=_ordered(segments, order),
         results=old.results | results,
         is_shuffled=result.seed is not None or len(set(order)) < len(order),
         has_run_in_order=is_complete,
@@ -65,13 +62,18 @@ def carried_forward(
         _with_tables(old, log, result),
         revision=revision,
         order=order,
-        in_order={
-            **{name: each for name, each in segments.items() if "::" not in name},
-            **{name: segments[name] for name in order if name in segments},
-        },
+        in_order=_ordered(segments, order),
         alone={n: s for n, s in old.alone.items() if n in present and not choice.is_affected(n)},
         results=results | _results(result),
     )
+
+
+def _ordered(segments: dict[str, Segment], order: list[str]) -> dict[str, Segment]:
+    """Start-up and collection come first, then the test functions in the suite's order."""
+    return {
+        **{name: each for name, each in segments.items() if "::" not in name},
+        **{name: segments[name] for name in order if name in segments},
+    }
 
 
 def _with_tables(old: Recording, log: Log, result: RunResult) -> Recording:
