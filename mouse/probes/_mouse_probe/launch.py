@@ -40,6 +40,7 @@ def begin(descriptor: int, runner: str) -> Start | None:
     """Take the job and start observing, as for any runner. None if that is not installed."""
     channel = Channel(descriptor)
     job = channel.receive()
+    channel.use_bell(job.get("bell"))
     # A shell's background jobs inherit SIGINT ignored, and it is how Mouse ends a hang.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if not getattr(sys.flags, "safe_path", False):

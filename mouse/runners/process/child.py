@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
+from mouse.runners.process.bell import ROUTINE, Bell
 from mouse.runners.process.decoding import from_a_probe
 from mouse.runners.process.group import Group
 from mouse.runners.process.group import Message as Message
@@ -26,6 +27,8 @@ class Child(Group):
         self._partial = bytearray()
         self._output: Output | None = None
         self._on_kill = ExitStack()
+        self._is_routine = False  # the latest message
+        self.bell: Bell | None = None
 
     @classmethod
     def spawn(
@@ -35,20 +38,29 @@ class Child(Group):
         cwd: Path,
         variables: Mapping[str, str],
         low_priority: bool = False,
+        has_bell: bool = False,
     ) -> Self:
         """`arguments` is given the descriptor on which the child will find Mouse."""
         ours, theirs = socket.socketpair()
         child = cls(ours)
         with theirs, ExitStack() as unless_started:
             unless_started.enter_context(ours)
+            descriptors = [theirs.fileno()]
+            if has_bell:
+                child.bell = Bell()
+                unless_started.callback(child.bell.close)
+                descriptors.append(child.bell.descriptor)
             pipe, exited = child._start(
                 arguments(theirs.fileno()),
                 cwd=cwd,
                 variables=variables,
                 low_priority=low_priority,
-                descriptors=[theirs.fileno()],
+                descriptors=descriptors,
             )
             unless_started.pop_all()
+        if child.bell:
+            child.bell.hand_over()
+            child._on_kill.callback(child.bell.close)
         child._output = Output(pipe)
         child._on_kill.callback(child._output.close)
         exited.add_done_callback(lambda _: child._stop_listening())
@@ -68,12 +80,16 @@ class Child(Group):
 
     async def receive(self, deadline: float | None = None) -> ProbeMessage | None:
         while True:
+            if self.bell and self._is_routine and not (self._lines or self._partial):
+                self._is_routine = False
+                await self.bell.pause(deadline)
             while not self._lines:
                 async with asyncio.timeout_at(deadline):
                     if not await self._fill():
                         return None
             if (message := from_a_probe(self._lines.popleft())) is None:
                 continue
+            self._is_routine = message["kind"] in ROUTINE
             if message["kind"] != "forked":
                 return message
             self._adopt(message["pid"])

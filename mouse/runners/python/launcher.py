@@ -81,8 +81,10 @@ class Launcher:
             cwd=command.folder,
             variables=variables,
             low_priority=job.low_priority,
+            has_bell=not job.is_likely,
         )
         return child, request_for(job) | {
+            "bell": child.bell and child.bell.descriptor,
             "root": str(self.context.root),
             "options": list(self._options(job)),
             "arguments": command.arguments,
