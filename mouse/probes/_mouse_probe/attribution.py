@@ -9,6 +9,7 @@ import pytest
 
 from .narrowing import Narrowing
 from .observer import SESSION, Observer
+from .wrapping import outermost
 
 
 class Attribution:
@@ -34,13 +35,16 @@ class Attribution:
         yield
         self._observer.owner = outer
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+    @outermost
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
         self._observer.owner = self._narrowing.key_of(item).partition("::")[0]
-        yield
-        if self._spawning_fixtures.intersection(getattr(item, "fixturenames", ())):
-            self._observer.usage[self._observer.owner].spawns = True
-        self._observer.owner = SESSION
+        try:
+            return (yield)
+        finally:
+            spawning = self._spawning_fixtures
+            if spawning and spawning.intersection(getattr(item, "fixturenames", ())):
+                self._observer.usage[self._observer.owner].spawns = True
+            self._observer.owner = SESSION
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
 from collections.abc import Generator
 from itertools import groupby
 from pathlib import Path
@@ -20,7 +19,7 @@ class Narrowing:
         self._job: dict[str, Any] = {}
         self._wanted: set[str] | None = None
         self._names: set[str] | None = None  # of classes and functions, and of whole files
-        self._seen: Counter[str] = Counter()
+        self._seen: dict[str, int] = {}
         self._by_name: dict[str, list[pytest.Item]] = {}
         self.keys: dict[pytest.Item, str] = {}
         self.functions: list[str] = []  # in the runner's order, whether they are chosen or not
@@ -87,16 +86,17 @@ class Narrowing:
         """Ids can differ between collections; a test's place among its parameters does not."""
         file = self.file_of(item.path)
         function = f"{file}::{item.nodeid.partition('::')[2].partition('[')[0]}"
-        self.keys[item] = f"{function}#{self._seen[function]}"
-        self._seen[function] += 1
+        place = self._seen.get(function, 0)
+        self.keys[item], self._seen[function] = f"{function}#{place}", place + 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
         yield
-        for item in items:
-            key = self.key_of(item)
-            for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
-                self._by_name.setdefault(name, []).append(item)
+        job, keys = self._job, list(map(self.key_of, items))
+        if job.get("tests") or job.get("skip_tests") or job.get("pause"):  # a fork may name some
+            for item, key in zip(items, keys):
+                for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
+                    self._by_name.setdefault(name, []).append(item)
         if self._job.get("record"):
             self.functions = [name for name, _ in groupby(map(self.function_of, items))]
         items[:] = self.choose(items)

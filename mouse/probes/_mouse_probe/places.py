@@ -8,6 +8,7 @@ import sys
 
 _INSTALLED = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/.git/")
 _TAKING_PARAMETERS = ("/_pytest/mark/", "/_pytest/fixtures.py")
+_MOST_REMEMBERED = 10_000
 
 
 class Places:
@@ -24,6 +25,7 @@ class Places:
             self.note_coverage()
         self._bytecode = (sys.pycache_prefix or "\0") + "/"
         self._installed = [self._standard_library, self._probe, self._bytecode]
+        self._relative: dict[str, str | None] = {}  # of absolute paths
         if not self.root.startswith(sys.prefix.rstrip("/") + "/"):
             self._installed.append(f"{sys.prefix}/bin/")
 
@@ -36,9 +38,16 @@ class Places:
 
     def in_project(self, path: str) -> str | None:
         """The project-relative form of a path, if it is one of the project's own files."""
-        if path.startswith("<"):
-            return None
-        path = self.absolute(path)
+        if not path.startswith("/"):
+            return None if path.startswith("<") else self._from_the_root(self.absolute(path))
+        relative = self._relative.get(path, "")
+        if relative == "":
+            if len(self._relative) > _MOST_REMEMBERED:
+                self._relative.clear()
+            relative = self._relative[path] = self._from_the_root(self._normalise(path))
+        return relative
+
+    def _from_the_root(self, path: str) -> str | None:
         if path + "/" == self.root:
             return "."
         if path.startswith(self.root) and not self.is_installed(path):

@@ -11,6 +11,7 @@ from .errors import clip, describe
 from .narrowing import Narrowing
 from .places import Places
 from .tracing import Tracing
+from .wrapping import outermost, result_of
 
 # The words of pytest's closing line. Any other category is not a count of tests.
 _TALLIES = {
@@ -30,12 +31,14 @@ class Describing:
         self._places = places
         self._narrowing = narrowing
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, None]:
-        result = yield
-        if call.when != "setup" and not call.excinfo:
-            return
-        report = result.get_result()
+    @outermost
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
+        sent = yield
+        if call.when == "setup" or call.excinfo:
+            self._annotate(result_of(sent), item, call)
+        return sent
+
+    def _annotate(self, report: Any, item: pytest.Item, call: Any) -> None:
         key = self._narrowing.key_of(item)
         note: dict[str, Any] = {"key": key, "name": item.name}
         if call.excinfo and not report.skipped:
@@ -140,25 +143,25 @@ class Streaming:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         outcome = self._running.get(report.nodeid) or self._begin(report)
-        category = self._category_of(report)
-        tally = _TALLIES.get(category, "failed" if report.failed else None)
-        outcome["duration_ms"] += max(0, report.duration * 1000)  # a test may set the clock back
+        if report.duration > 0:  # a test may set the clock back
+            outcome["duration_ms"] += report.duration * 1000
+        if report.when == "call" or not report.passed:
+            self._count(outcome, report)
+        if "error_info" in outcome and report.sections:
+            outcome["error_info"]["output"] = _output_of(report)
+        if self._item is None and report.when not in ("setup", "call") and not _retrying(outcome):
+            self._finish(report.nodeid)
+
+    def _count(self, outcome: dict[str, Any], report: pytest.TestReport) -> None:
+        status = self._config.hook.pytest_report_teststatus(report=report, config=self._config)
+        category = status[0] if status else report.outcome  # none under `-p no:terminal`
+        tally = _TALLIES.get(category) or ("failed" if report.failed else None)
         if tally:
             outcome[tally] += 1
         if category == "rerun":
             outcome.setdefault("hidden_error_info", _error_info_of(report))
         elif tally == "failed":
             self._note_failure(outcome, report)
-        if "error_info" in outcome and report.sections:
-            outcome["error_info"]["output"] = _output_of(report)
-        if self._item is None and report.when not in ("setup", "call") and not _retrying(outcome):
-            self._finish(report.nodeid)
-
-    def _category_of(self, report: pytest.TestReport) -> str:
-        if report.passed and report.when != "call":
-            return ""
-        status = self._config.hook.pytest_report_teststatus(report=report, config=self._config)
-        return status[0] if status else report.outcome  # none under `-p no:terminal`
 
     def _guess_key(self, nodeid: str) -> str:
         path, _, name = nodeid.partition("::")
@@ -167,15 +170,16 @@ class Streaming:
 
     def _begin(self, report: pytest.TestReport) -> dict[str, Any]:
         note = getattr(report, "mouse", {})
-        key = note.get("key") or self._guess_key(report.nodeid)
+        nodeid = report.nodeid
+        key = note.get("key") or self._guess_key(nodeid)
         if self._item is None:
-            self._send("started", test_id=report.nodeid, key=key)
+            self._send("started", test_id=nodeid, key=key)
         line = report.location[1]
-        outcome = self._running[report.nodeid] = {
-            "test_id": report.nodeid,
+        outcome = self._running[nodeid] = {
+            "test_id": nodeid,
             "key": key,
             "file": key.partition("::")[0],
-            "name": note.get("name", report.nodeid.rpartition("::")[2]),
+            "name": note["name"] if "name" in note else nodeid.rpartition("::")[2],
             "line": None if line is None else line + 1,
             "passed": 0,
             "failed": 0,

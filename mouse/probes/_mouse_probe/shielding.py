@@ -53,9 +53,10 @@ class Shielding:
         if own:
             item.runtest = own
 
-    def pytest_runtest_logreport(self) -> None:
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Known before a test's teardown, pytest takes the wider fixtures down with it."""
-        self._stop_if_wanted()
+        if not (report.when == "setup" and report.passed):  # another report comes before that
+            self._stop_if_wanted()
 
     def _stop_if_wanted(self) -> bool:
         if not (self._session and self._stopping.is_wanted):

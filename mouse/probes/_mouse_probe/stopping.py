@@ -11,7 +11,7 @@ import posix
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Callable
 
@@ -111,8 +111,10 @@ class Stopping:
         self._is_abortable = is_abortable
         handlers = (_signal.default_int_handler, self._on_signal)
         if _signal.getsignal(_signal.SIGINT) in handlers:
-            with suppress(ValueError):  # not the main thread
+            try:  # noqa: SIM105 - contextlib costs more, twice a test
                 _signal.signal(_signal.SIGINT, handlers[not is_abortable])
+            except ValueError:
+                pass  # not the main thread
 
     def _watch_asyncio(self) -> None:
         """It answers SIGINT by cancelling its task, which one that never awaits does not notice."""
