@@ -16,6 +16,7 @@ from mouse.cli.common import (
     open_workspace,
     project_root,
 )
+from mouse.cli.waiting import ask_for_verdict
 from mouse.daemon.client import Client
 from mouse.daemon.instance_lock import HANDOVER_VARIABLE
 from mouse.model.errors import MouseError
@@ -142,8 +143,11 @@ def status(as_json: bool, short: bool) -> int:
     metavar="S",
     help="Then exit with 3.",
 )
+@click.option("--unanswered", type=click.Choice(["late", "stopped"]), hidden=True)  # see waiting.py
 @json_option
-def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
+def wait(
+    likely: bool, full: bool, timeout: float | None, unanswered: str | None, as_json: bool
+) -> int:
     """Wait for the verdict on every save so far. Starts the daemon if need be."""
     if likely and full:
         raise click.UsageError("give --likely or --full, not both")
@@ -153,13 +157,13 @@ def wait(likely: bool, full: bool, timeout: float | None, as_json: bool) -> int:
     depth = "likely" if likely else "full" if full else "settled"
     with errors_as_report(root, "json" if as_json else "text", is_status=True):
         try:
-            if client.pid is None:
+            if not unanswered and client.pid is None:
                 client.start(["--leave-when-idle"])
-            elif (client.ask("ping") or {}).get("is_paused"):
-                click.echo("Mouse is paused, and runs nothing until `mouse resume`.", err=True)
-            if answer := client.ask("wait", depth=depth, json=as_json):
+            if not unanswered and (answer := ask_for_verdict(client, depth, as_json=as_json)):
                 return _print(answer)
         except TimeoutError:
+            unanswered = "late"
+        if unanswered == "late":
             return _print(_too_late(root, client, depth, as_json=as_json))
     click.echo("mouse: the daemon stopped before it had a verdict", err=True)
     _print(_last_known(root, as_json=as_json))
