@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mouse.model.report import BuildStatus, RunError
 
@@ -67,7 +67,8 @@ class Outcome(BaseModel):
     hidden_error_info: ErrorInfo | None = None  # one that the project's own retries got past
     worker: int = 0
     seeds: tuple[int | None, int | None] | None = None  # in a split run: its seed and hash seed
-    artifacts: list[str] = []  # absolute paths, within the job's folder for them
+    # Absolute paths, within the job's folder for them. A plain default is deep-copied every time.
+    artifacts: list[str] = Field(default_factory=list)
     trace: list[str] | None = None  # the `file::function` and `file` names that it touched
 
     @property

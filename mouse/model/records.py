@@ -77,6 +77,20 @@ class Record:
             finding=finding,
         )
 
+    def reused_at(self, revision: int) -> "Record":
+        """Spelt out, since `dataclasses.replace` is slow for thousands of them."""
+        return Record(
+            test_id=self.test_id,
+            key=self.key,
+            file=self.file,
+            passed=self.passed,
+            failed=self.failed,
+            skipped=self.skipped,
+            duration_ms=self.duration_ms,
+            passed_at=revision,
+            finding=self.finding,
+        )
+
     @property
     def is_blocking(self) -> bool:
         """Whether it fails the verdict, `fail_on_flaky` aside."""

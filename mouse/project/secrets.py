@@ -54,6 +54,8 @@ class Masker:
         self._tails = {form[-length:] for form in forms for length in lengths}
 
     def __call__(self, text: str) -> str:
+        if not self._forms:
+            return text
         kept: list[str] = []
         done = 0
         for start, end in sorted(self._spans(text)):

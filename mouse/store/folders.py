@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic_core import to_json
+
 from mouse.store.runs import MAX_AGE_S, MAX_RUNS
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ class RunFolders:
         folder.mkdir(parents=True, exist_ok=True)
         files = {
             **outputs,
-            TESTS: "".join(f"{json.dumps(test)}\n" for test in tests),
+            TESTS: "".join([f"{to_json(test, ensure_ascii=True).decode()}\n" for test in tests]),
             _MANIFEST: manifest.model_dump_json(indent=2),  # last, since it vouches for the rest
         }
         for name, text in files.items():

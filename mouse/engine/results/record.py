@@ -40,7 +40,7 @@ def record_run(
         store.recordings.forget_trees()
         store.recordings.forget_recording()
         store.state.recorded_at = -1
-    reused = [replace(r, passed_at=run.revision) for r in run.reused.records] if run.reused else []
+    reused = [r.reused_at(run.revision) for r in run.reused.records] if run.reused else []
     if run.plan.is_beside_a_daemon and not (
         result.complete and runtime.identity == store.state.identity
     ):
@@ -80,8 +80,8 @@ def _has_missed_inputs(run: SuiteResult) -> bool:
     store = run.runtime.store
     if run.reused:
         return run.reused.has_missed_inputs
-    passing = {key for key, record in store.records.items() if not record.failed}
-    return not store.pending and any(r.is_blocking and r.key in passing for r in run.records)
+    earlier = (store.records.get(r.key) for r in run.records if r.is_blocking)
+    return not store.pending and any(record and not record.failed for record in earlier)
 
 
 def _passes(run: SuiteResult) -> list[Outcome]:

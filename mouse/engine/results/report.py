@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from mouse.engine.workspace.suite import SuiteRuntime
@@ -52,6 +53,11 @@ class SuiteRun:
     def executed(self) -> list[Record]:
         return [record for record in self.records if record.key not in self.reused]
 
+    @cached_property
+    def with_trouble(self) -> list[Record]:
+        """Usually a few of thousands, and a report looks at them several times."""
+        return [record for record in self.records if record.failed or record.finding]
+
     def not_checked(self) -> list[NotChecked]:
         return [
             NotChecked(suite=self.runtime.suite.name, what=each.what, why=each.why)
@@ -64,7 +70,7 @@ class SuiteRun:
             return "unknown"
         if self.build_status == "fail":
             return "fail"
-        for record in self.records:
+        for record in self.with_trouble:
             finding = record.finding
             is_flaky = finding and finding.tolerated and not finding.is_ignored
             if record.is_blocking or (fail_on_flaky and is_flaky):
@@ -84,8 +90,9 @@ def assemble(
     **fields: Any,
 ) -> AnyReport:
     suites = [_suite_report(run, workspace.settings.fail_on_flaky) for run in runs]
-    findings = [record.finding for run in runs for record in run.records if record.finding]
-    failures = [r.finding.failure for run in runs for r in run.records if r.finding and r.failed]
+    with_trouble = [record for run in runs for record in run.with_trouble]
+    findings = [record.finding for record in with_trouble if record.finding]
+    failures = [r.finding.failure for r in with_trouble if r.finding and r.failed]
     issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
     impact = Counter(finding.issue.issue for finding in findings if finding.issue)
     errors = [RunError.of(workspace.problem)] if workspace.problem else []
@@ -132,7 +139,7 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 
 def _ignored_failures(run: SuiteRun) -> str | None:
-    if any(record.finding and record.finding.is_ignored for record in run.records):
+    if any(record.finding and record.finding.is_ignored for record in run.with_trouble):
         return (
             f"Tests of {run.runtime.suite.name} fail, but its own command ignores that and exits"
             " with 0, so Mouse passes too. Set `command` to one that does not ignore failures."
@@ -142,10 +149,14 @@ def _ignored_failures(run: SuiteRun) -> str | None:
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
     suite, mask = run.runtime.suite, run.runtime.context.mask
-    tests = [record for record in run.records if record.key != WHOLE_COMMAND]
-    passed = sum(record.passed for record in tests)
-    failed = sum(record.failed for record in tests)
-    skipped = sum(record.skipped for record in tests)
+    passed = failed = skipped = reused = 0
+    for record in run.records:
+        if record.key != WHOLE_COMMAND:
+            passed += record.passed
+            failed += record.failed
+            skipped += record.skipped
+            if record.key in run.reused:
+                reused += record.passed + record.failed + record.skipped
     return SuiteReport(
         name=suite.name,
         type=suite.type,
@@ -164,7 +175,7 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
             passed=passed,
             failed=failed,
             skipped=skipped,
-            reused=sum(r.passed + r.failed + r.skipped for r in tests if r.key in run.reused),
+            reused=reused,
             duration_ms=round(run.duration_ms),
             suite_count=1,
         ),

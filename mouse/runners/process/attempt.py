@@ -126,13 +126,15 @@ class Attempt:
     def _patience_s(self) -> float | None:
         busy = self.progress.running or (self.progress.loading if self._is_stopping else {})
         if self._hang_limits and busy:
-            return max(self._hang_limits.of(test.key) for test in busy.values())
+            return max([self._hang_limits.of(test.key) for test in busy.values()])
         return self._job.stall_s
 
     def _next_deadline(self, overall: float | None) -> float | None:
         patience_s = self._patience_s()
-        limits = (overall, patience_s and self._quiet_since + patience_s)
-        return min(filter(None, limits), default=None)
+        if not patience_s:
+            return overall
+        stall = self._quiet_since + patience_s
+        return min(stall, overall) if overall else stall
 
     def _clean_up_deadline(self) -> float:
         if not self.progress.is_cleaning_up:
