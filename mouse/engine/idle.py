@@ -56,12 +56,14 @@ class IdleTasks:
 
     async def record(self, runtimes: list[SuiteRuntime] | None = None) -> None:
         """By default, of the suites that are due. What is done is kept, if this is cancelled."""
+        from mouse.engine.reuse.file_recorder import FileRecorder
         from mouse.engine.reuse.recorder import Recorder
 
         workspace = self._workspace
         due = (each for each in self._healthy() if _wants_recording(workspace, each))
         for runtime in list(due) if runtimes is None else runtimes:
-            recorder = Recorder(workspace, self._executor, runtime, self._listener)
+            kind = FileRecorder if runtime.runner.isolates_files else Recorder
+            recorder = kind(workspace, self._executor, runtime, self._listener)
             try:
                 async with self._monitor.locked([runtime]), self._monitor.observed() as changes:
                     await recorder.record()

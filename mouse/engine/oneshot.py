@@ -10,8 +10,7 @@ from mouse.engine.planning.requested import suite_plan
 from mouse.engine.planning.selection import prepare_selection, prioritize
 from mouse.engine.results.archive import keep_run
 from mouse.engine.results.status import status_report
-from mouse.engine.reuse.choosing import why_not_recorded
-from mouse.engine.reuse.reuse import preview
+from mouse.engine.reuse.reuse import preview, why_not_recorded
 from mouse.engine.reuse.trees import allows_reuse
 from mouse.engine.session import Session
 from mouse.engine.workspace.environment import has_moved

@@ -61,6 +61,8 @@ class Job:
     coverage: Path | None = None  # a folder for what the coverage tool writes, if it is to run
     record: RecordMode | None = None
     record_to: Path | None = None
+    # For a `check` of isolated files: by test file, the modules whose compiled code is wanted.
+    inspected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def is_full(self) -> bool:

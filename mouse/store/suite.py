@@ -7,6 +7,7 @@ from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, Usage
 from mouse.model.records import Finding, Record, SuiteState
 from mouse.model.sources import Snapshot
+from mouse.store.file_recordings import FileRecordings
 from mouse.store.recordings import Recordings
 
 _WHOLE = "*"
@@ -17,6 +18,7 @@ class SuiteStore:
         self._db = database
         self._suite = suite
         self.recordings = Recordings(database, suite)
+        self.file_recordings = FileRecordings(database, suite)
         row = database.execute("SELECT state FROM suites WHERE name = ?", [suite]).fetchone()
         self.state = SuiteState.model_validate_json(row[0]) if row else SuiteState()
         self._pending: dict[str, tuple[int, str]] = {

@@ -5,7 +5,9 @@ from contextlib import suppress
 from mouse.engine.planning.pending import failing_now
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.results.suite_result import Reused
+from mouse.engine.reuse import choosing
 from mouse.engine.reuse.choosing import NoChoiceError, choose, usable_recording
+from mouse.engine.reuse.files import FileReuse, choose_files, usable_file_recording
 from mouse.engine.reuse.functions import FunctionReuse
 from mouse.engine.reuse.observed_run import Execute
 from mouse.engine.reuse.trees import allows_reuse, known_results
@@ -44,7 +46,7 @@ class TreeReuse:
         )
 
 
-Reuse = TreeReuse | FunctionReuse
+Reuse = TreeReuse | FunctionReuse | FileReuse
 
 
 async def find_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse | None:
@@ -70,6 +72,16 @@ async def preview(
     return Selection(files=reuse.reasons), reuse.functions, None
 
 
+async def why_not_recorded(workspace: Workspace, runtime: SuiteRuntime) -> str | None:
+    if not runtime.runner.isolates_files:
+        return await choosing.why_not_recorded(workspace, runtime)
+    recording = await runtime.recorded_files.load()
+    if runtime.store.state.recorded_at != workspace.revisions.latest or recording is None:
+        return "files changed meanwhile"
+    doubts = [f"{file}: {each.doubt}" for file, each in recording.files.items() if each.doubt]
+    return doubts[0] if doubts and len(doubts) == len(recording.files) else None
+
+
 async def _reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse:
     """Raises NoChoiceError."""
     state, failing = runtime.store.state, failing_now(runtime)
@@ -80,7 +92,17 @@ async def _reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -
     if known := await known_results(workspace, runtime):
         due = _due(runtime, plan, {*known.usage, *known.to_run, *(r.file for r in known.records)})
         return TreeReuse(due, set(failing.files), known)
+    if runtime.runner.isolates_files:
+        return await _file_reuse(workspace, runtime, plan)
     return await _function_reuse(workspace, runtime, plan)
+
+
+async def _file_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> FileReuse:
+    """Raises NoChoiceError."""
+    recording = await usable_file_recording(workspace, runtime)
+    due = None if plan.files is None else set(plan.files)
+    choice = await choose_files(workspace, runtime, recording, due)
+    return FileReuse(workspace, runtime, choice)
 
 
 async def _function_reuse(

@@ -11,6 +11,7 @@ from functools import cached_property
 from mouse.engine.workspace.environment import find_environment, identity_of
 from mouse.engine.workspace.files import Changes, Files
 from mouse.engine.workspace.recorded import RecordedInputs
+from mouse.engine.workspace.recorded_files import RecordedFiles
 from mouse.engine.workspace.time_limits import early_limits
 from mouse.impact.languages import language_of
 from mouse.impact.traces import Traces
@@ -49,6 +50,7 @@ class SuiteRuntime:
         self.runner = self.kind.make(context)
         self.store = store
         self.recorded = RecordedInputs(store.recordings)
+        self.recorded_files = RecordedFiles(store.file_recordings)
         self.provisional: dict[str, Record] = {}  # the latest likely run's results
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued

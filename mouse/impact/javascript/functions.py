@@ -11,7 +11,7 @@ from mouse.model.sources import Span
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FUNCTIONS = (
+FUNCTIONS = (
     "arrow_function",
     "function_declaration",
     "function_expression",
@@ -56,7 +56,7 @@ def _surface(path: str, content: bytes) -> list[bytes]:
     """All that another file's types can depend on: not a body whose return type is written."""
     parsed = parse(path, content)
     pieces, end = [], 0
-    for node in [] if parsed.root.has_error else parsed.all(*_FUNCTIONS):
+    for node in [] if parsed.root.has_error else parsed.all(*FUNCTIONS):
         body = node.child_by_field_name("body")
         if body and node.child_by_field_name("return_type") and body.start_byte >= end:
             pieces.append(content[end : body.start_byte])
@@ -67,7 +67,7 @@ def _surface(path: str, content: bytes) -> list[bytes]:
 def _outermost(path: str, content: bytes) -> Iterator[tuple[str, "Node"]]:
     """Functions that have a name, and lie in no other that has."""
     end = 0
-    for node in parse(path, content).all(*_FUNCTIONS):
+    for node in parse(path, content).all(*FUNCTIONS):
         if node.start_byte >= end and (name := _name_of(node)):
             end = node.end_byte
             yield name, node

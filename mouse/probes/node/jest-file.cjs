@@ -2,6 +2,7 @@
 "use strict";
 const { send } = require("./channel.cjs");
 const { MAX_TEXT, errorInfoOf } = require("./errors.cjs");
+const { followFunctions } = require("./jest-executed.cjs");
 const { guardSnapshots } = require("./jest-snapshots.cjs");
 const usage = require("./jest-usage.cjs");
 const testRun = require("./jest-run.cjs");
@@ -32,10 +33,11 @@ class JestFile {
     this.tests = new Map(); // by circus's own
   }
 
-  enter(environment) {
+  enter(environment, config) {
     const { console, process: sandboxed } = environment.global;
     for (const name of ["MOUSE_JOB", "MOUSE_COVERAGE_DIR"]) delete sandboxed.env[name];
     this.global = environment.global;
+    this.stopFollowing = followFunctions(this.path, environment.global, config);
     this.printed = () => console.getBuffer?.() ?? [];
     const own = environment.handleTestEvent?.bind(environment);
     environment.handleTestEvent = (event, state) => {
@@ -129,10 +131,11 @@ class JestFile {
     const unhandled = this.tests.size ? thrownIn(this.state.unhandledErrors) : [];
     const output = this.outputSince().slice(0, MAX_TEXT);
     if (unhandled.length) this.report.failed(unhandled, { phase: "teardown", output });
+    this.stopFollowing?.();
     usage.noteModules(this.path);
     this.note = { hasTests: this.tests.size > 0, hasFailed: unhandled.length > 0, output, usesSeed: testRun.usesSeed };
     this.tests.clear();
-    this.global = this.printed = this.state = this.expect = null; // for --detectLeaks
+    this.global = this.printed = this.state = this.expect = this.stopFollowing = null; // for --detectLeaks
     return this.note;
   }
 }

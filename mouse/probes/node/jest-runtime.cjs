@@ -42,7 +42,7 @@ module.exports = function Runtime(config, environment, resolver, transformer, ..
   keyByTypes(transformer);
   if (testRun.rehearsesWith) rehearse(runtime, config, transformer);
   if (testRun.isWarm) compiled.watch(transformer, testPath);
-  file.enter(environment);
+  file.enter(environment, config);
   usage.watchTransformer(transformer, testPath);
   const teardown = runtime.teardown.bind(runtime);
   runtime.teardown = () => {

@@ -11,7 +11,7 @@ const { absolute, fromRoot, globFromRoot, inProject, isForeign, root } = require
 const { SESSION } = observer;
 // Not jest-snapshot, nor plug-ins with names like these: what they read is the test's data.
 const JEST =
-  /\/node_modules\/(jest-(cli|config|haste-map|message-util|resolve|runner|runtime|util)|@jest\/(core|reporters|source-map|test-sequencer|transform)|source-map-support|resolve)\/|\/(jest-(cache|types)|own-reporters)\.cjs$/;
+  /\/node_modules\/(jest-(cli|config|haste-map|message-util|resolve|runner|runtime|util)|@jest\/(core|reporters|source-map|test-sequencer|transform)|source-map-support|resolve)\/|\/(executed|jest-(cache|types)|own-reporters)\.cjs$/;
 // These read the whole project to compile a set-up file. A test that calls them means to.
 const COMPILERS =
   /\/node_modules\/(@angular|@babel|@swc|@vue|[\w-]*istanbul[\w-]*|babel-jest|browserslist|esbuild|ts-jest|ts-node|typescript)\//;

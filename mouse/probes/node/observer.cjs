@@ -32,10 +32,12 @@ function tell(kind, fields) {
   send(kind, fields);
 }
 
+const callSites = (_, sites) => sites;
+
 /** The file of the nearest caller that is not plumbing. */
 function caller() {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 12 });
+  Object.assign(Error, { prepareStackTrace: callSites, stackTraceLimit: 12 });
   const sites = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   const files = Array.isArray(sites) ? sites.map((site) => site.getFileName() ?? "") : [];
@@ -158,4 +160,4 @@ function parsedScripts() {
   return urls;
 }
 
-module.exports = { SESSION, attribute, install, loaded, parsedScripts };
+module.exports = { SESSION, attribute, callSites, install, loaded, parsedScripts };

@@ -17,9 +17,10 @@ function setRunsWhole(cache, words, reason) {
   writeFileSync(join(folder, invocationId(words)), reason);
 }
 
-/** Whether its files run whole, so that a reporter sees no test skipped by Mouse. */
+/** Whether its files run whole for a verdict, so that a reporter sees no test skipped by Mouse. */
 const runsWholeFiles = (job) =>
-  !job.isLikely && !job.filter && !job.skipTests?.length && !job.tests?.some((key) => key.includes("::"));
+  !(job.isLikely || job.isRecording || job.filter || job.skipTests?.length) &&
+  !job.tests?.some((key) => key.includes("::"));
 
 const omit = (what, why, onlyBelowFull = false) =>
   send("omitted", { what, why, only_below_full: onlyBelowFull });

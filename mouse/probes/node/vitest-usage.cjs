@@ -3,6 +3,7 @@
 const { existsSync, readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { send } = require("./channel.cjs");
+const executed = require("./executed.cjs");
 const observer = require("./observer.cjs");
 const { fromRoot, globFromRoot, inProject, root } = require("./places.cjs");
 const { serverOf } = require("./vitest-install.cjs");
@@ -53,7 +54,9 @@ function noteInlinedFiles(vitest) {
   for (const [path, files] of lines.slice(0, -1).map((line) => JSON.parse(line))) {
     for (const file of files) if (!known.has(file)) known.set(file, filesInlinedIn(file, graphs));
     const inlined = files.flatMap((file) => known.get(file));
-    if (inlined.length) observer.loaded(path, inlined);
+    if (!inlined.length) continue;
+    observer.loaded(path, inlined);
+    executed.noteInlined(path, inlined);
   }
 }
 

@@ -2,6 +2,7 @@
 "use strict";
 const { isMainThread } = require("node:worker_threads");
 const { shouldStop } = require("./channel.cjs");
+const executed = require("./executed.cjs");
 const { STOP, VitestFile, plan } = require("./vitest-file.cjs");
 const { Loads } = require("./vitest-loads.cjs");
 
@@ -51,7 +52,7 @@ const idle = (Runner) =>
 /** `realm` is the tests' global object, which in a VM pool is not this module's. */
 function followed(Runner, realm) {
   if (plan.read().isRehearsal) return idle(Runner);
-  let file, loads, isTooLate;
+  let file, loads, isTooLate, stopFollowing;
   return class extends Runner {
     constructor(...given) {
       super(...given);
@@ -65,6 +66,8 @@ function followed(Runner, realm) {
       file = new VitestFile(paths[0], this.config.name);
       loads = file.plan.isWarm ? null : Loads.of(state);
       loads?.begin(file.path);
+      const compiler = `${this.config.name ?? ""} ${state.environment?.name}`;
+      stopFollowing = executed.follow(file.path, realm, { compiler });
       hear = (text) => file.printed(state.current, text);
       tapConsole(realm.console);
       keepSnapshots(state.config.snapshotOptions);
@@ -104,6 +107,7 @@ function followed(Runner, realm) {
     async onAfterRunFiles(files) {
       await super.onAfterRunFiles?.(files);
       loads?.end();
+      stopFollowing();
       file.close(files[0]);
     }
   };

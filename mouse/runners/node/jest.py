@@ -93,4 +93,4 @@ def _in_camel_case(word: str) -> str:
     return option[1] + re.sub(r"-(\w)", lambda dash: dash[1].upper(), option[2]) + (option[3] or "")
 
 
-JEST = JestRunner.tool.kind(JestRunner)
+JEST = JestRunner.tool.kind(JestRunner)._replace(records=True)

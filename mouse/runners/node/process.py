@@ -45,5 +45,8 @@ def write_job(root: Path, job: Job, scratch: Path) -> None:
         "isFull": job.is_full,
         "isLikely": job.is_likely,
         "serial": job.serial,
+        "isRecording": job.record == "in_order",
+        "recordTo": job.record_to and str(job.record_to),
+        "inspected": dict(job.inspected),
     }
     (scratch / "job.json").write_text(json.dumps(described))

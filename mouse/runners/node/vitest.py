@@ -77,4 +77,4 @@ class VitestRunner(ConfigurableRunner):
         ]
 
 
-VITEST = VitestRunner.tool.kind(VitestRunner)
+VITEST = VitestRunner.tool.kind(VitestRunner)._replace(records=True)
