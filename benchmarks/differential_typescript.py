@@ -15,7 +15,7 @@ from benchmarks.commands import clean_environment, progress, run
 from benchmarks.driver import MouseDriver
 from benchmarks.edits import Contents, Overlay
 from benchmarks.node_projects import PACKAGES
-from benchmarks.node_scenarios import Step, scenarios
+from benchmarks.node_scenarios import Step, in_functions, scenarios
 from benchmarks.node_web import LOADS, Web
 from benchmarks.options import benchmark_main, common_options
 from benchmarks.projects import Project
@@ -46,6 +46,11 @@ class Check:
     # Where one module was modified: the test files that ran, and those of them that load it.
     selected: int
     loading: int
+    loaders: int  # all those that load it
+
+    @property
+    def spared(self) -> int:
+        return self.loaders - self.loading if self.selected else 0
 
     @property
     def is_right(self) -> bool:
@@ -56,7 +61,8 @@ def main() -> None:
     parser = common_options("differential_typescript", __doc__, projects=None)
     option = parser.add_argument
     option("--runners", nargs="+", choices=PACKAGES, default=list(PACKAGES), help="default: both")
-    option("--edits", type=int, default=40, metavar="N", help="for each runner (default: 40)")
+    option("--edits", type=int, default=65, metavar="N", help="for each runner (default: 65)")
+    option("--in-functions", action="store_true", help="only the edits inside functions")
     options = parser.parse_args()
     workspace = Workspace(options.work)
     commands = workspace.install_mouse(f"web-{'-'.join(options.runners)}")
@@ -71,8 +77,8 @@ def main() -> None:
             del mouse.environment["MOUSE_PYTHON"]
             mouse.environment["MOUSE_RETRIES"] = "0"  # triage has a benchmark of its own
             with mouse:
-                played = islice(scenarios(web, options.seed), options.edits)
-                results[runner] = list(_checks(mouse, theirs, played))
+                played = in_functions(web) if options.in_functions else scenarios(web, options.seed)
+                results[runner] = list(_checks(mouse, theirs, islice(played, options.edits)))
     if options.json:
         as_json = {name: list(map(asdict, checks)) for name, checks in results.items()}
         options.json.write_text(json.dumps(as_json, indent=1) + "\n")
@@ -115,14 +121,17 @@ def _checks(mouse: MouseDriver, oracle: Copy, played: Iterator[list[Step]]) -> I
     before = generated = _answer(oracle, {})
     with Overlay(mouse.copy.root) as overlay:
         for number, steps in enumerate(played, start=1):
-            for step in (*steps, Step("undo", {})):
-                contents = {
-                    path: text.encode() if text else None for path, text in step.texts.items()
-                }
-                if step.is_interrupted:
+            # First, or the daemon would have time to record between any two steps.
+            answers = [None if s.is_interrupted else _answer(oracle, _contents(s)) for s in steps]
+            for step, expected in zip(
+                (*steps, Step("undo", {})), (*answers, generated), strict=True
+            ):
+                contents = _contents(step)
+                if not step.is_hasty:
+                    mouse.wait_until_idle()  # by when the functions are recorded
+                if expected is None:
                     mouse.until_settling(partial(overlay.move_to, contents))
                     continue
-                expected = _answer(oracle, contents) if contents else generated
                 seq = mouse.events()[-1]["seq"] if step.module else 0
                 overlay.move_to(contents)
                 report = mouse.wait()
@@ -130,9 +139,14 @@ def _checks(mouse: MouseDriver, oracle: Copy, played: Iterator[list[Step]]) -> I
                 check = _compare(step, expected, report, ran, before.loads | expected.loads)
                 before = expected
                 share = f", {check.loading} of {check.selected} load it" if check.selected else ""
+                share += f", and {check.spared} that do were reused" if check.spared else ""
                 outcome = f"right{share}" if check.is_right else f"WRONG {asdict(check)}"
                 progress(f"{oracle.project.name} {number} {step.kind} {check.files}: {outcome}")
                 yield check
+
+
+def _contents(step: Step) -> Contents:
+    return {path: text.encode() if text else None for path, text in step.texts.items()}
 
 
 def _settled_files(events: list[Any], expected: Answer) -> set[str]:
@@ -158,19 +172,20 @@ def _compare(
         counts_agree=counts == (expected.passed, expected.failures.total()),
         selected=len(ran),
         loading=sum((file, step.module) in loads for file in ran),
+        loaders=sum(module == step.module for _, module in loads),
     )
 
 
 def _summary(results: dict[str, list[Check]]) -> str:
-    rows: list[tuple[str, ...]] = [
-        ("", "edits", "undos", "red", "missed", "false", "other counts", "selected that load it")
-    ]
+    counted = "edits", "undos", "red", "narrowed by function", "missed", "false", "other counts"
+    rows: list[tuple[str, ...]] = [("", *counted, "selected that load it")]
     for name, checks in results.items():
         undos = sum(check.kind == "undo" for check in checks)
         figures = (
             len(checks) - undos,
             undos,
             sum(check.breaks for check in checks),
+            sum(check.spared > 0 for check in checks),
             sum(len(check.missed) for check in checks),
             sum(len(check.false) for check in checks),
             sum(not check.counts_agree for check in checks),

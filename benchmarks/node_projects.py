@@ -17,6 +17,7 @@ PACKAGES = {
 }
 _AREAS = ("money", "stock", "catalogue", "cart", "orders", "shipping")
 _MODULES_AN_AREA = 4
+_MODULES_AN_AREA_OF_A_BARREL = 10
 _MODULE = Template("""$imports
 export function fee()<: number> {
   return $fee;
@@ -44,7 +45,7 @@ export class Ledger {
 }
 """)
 _TEST = Template("""import { describe, expect, test } from '$globals';
-import { Ledger, isOpen, price, total } from '../../src/$name.js';
+$imports
 
 describe('$name', () => {
   test.each($prices)('prices %i at %i', (amount, expected) => {
@@ -70,8 +71,11 @@ _SWAPS = {" === ": " !== ", " !== ": " === ", " + ": " - ", " >= ": " < ", " && 
 _NO_SOURCE = re.compile(r"(^|[/._-])(tests?|specs?|mocks|fixtures|bench\w*|config|d)([/._-]|$)")
 
 
-def generate(root: Path, runner: str, seed: int) -> None:
-    """Write the project, and install its packages unless they are there."""
+def generate(root: Path, runner: str, seed: int, *, has_a_barrel: bool = False) -> None:
+    """Write the project, and install its packages unless they are there.
+
+    With a barrel file it is larger, and every test file imports all of it through `src/index`.
+    """
     manifest = {"private": True, "scripts": {"test": runner}, "devDependencies": PACKAGES[runner]}
     if runner == "jest":
         manifest["babel"] = {"presets": [["@babel/preset-env", {"targets": {"node": "current"}}]]}
@@ -80,7 +84,7 @@ def generate(root: Path, runner: str, seed: int) -> None:
     for folder in ("src", "test"):
         shutil.rmtree(root / folder, ignore_errors=True)
     files = {"package.json": json.dumps(manifest, indent=2), ".gitignore": "node_modules/\n"}
-    for path, text in (files | dict(_sources(runner, seed))).items():
+    for path, text in (files | dict(_sources(runner, seed, has_a_barrel))).items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
     progress(f"{runner}: installing the generated project's packages")
@@ -107,12 +111,17 @@ def candidate_edits(root: Path, files: list[str], seed: int) -> list[Edit]:
     return edits
 
 
-def _sources(runner: str, seed: int) -> Iterator[tuple[str, str]]:
+def _sources(runner: str, seed: int, has_a_barrel: bool) -> Iterator[tuple[str, str]]:
     """Each module imports two earlier ones, so that an edit reaches from one test file to most."""
     generator = random.Random(seed)
     suffix, types = ("ts", r"\1") if runner == "vitest" else ("js", "")
     fees: dict[str, int] = {}
-    for name in (f"{area}/part{n}" for area in _AREAS for n in range(_MODULES_AN_AREA)):
+    size = _MODULES_AN_AREA_OF_A_BARREL if has_a_barrel else _MODULES_AN_AREA
+    names = [f"{area}/part{n}" for area in _AREAS for n in range(size)]
+    if has_a_barrel:
+        exports = (f"export * as {name.replace('/', '_')} from './{name}.js';\n" for name in names)
+        yield f"src/index.{suffix}", "".join(exports)
+    for name in names:
         used = generator.sample(list(fees), min(2, len(fees)))
         fees[name], rate = generator.randint(1, 99), generator.randint(2, 9)
         extra = sum(fees[other] for other in (name, *used))
@@ -128,6 +137,7 @@ def _sources(runner: str, seed: int) -> Iterator[tuple[str, str]]:
         yield f"src/{name}.{suffix}", _ANNOTATION.sub(types, module)
         test = _TEST.substitute(
             globals="vitest" if runner == "vitest" else "@jest/globals",
+            imports=_imports(name, has_a_barrel),
             name=name,
             prices=[[amount, amount * rate + extra] for amount in (0, 1, 10, 250)],
             total=2 * rate + 3 * extra,
@@ -135,3 +145,10 @@ def _sources(runner: str, seed: int) -> Iterator[tuple[str, str]]:
             booked=5 + fees[name],
         )
         yield f"test/{name}.test.{suffix}", test
+
+
+def _imports(name: str, has_a_barrel: bool) -> str:
+    used, alias = "{ Ledger, isOpen, price, total }", name.replace("/", "_")
+    if has_a_barrel:
+        return f"import {{ {alias} }} from '../../src/index.js';\n\nconst {used} = {alias};"
+    return f"import {used} from '../../src/{name}.js';"

@@ -16,6 +16,7 @@ class Step(NamedTuple):
     texts: Texts  # how the project differs from what was generated
     module: str | None = None  # the one module that this step modifies, if that is all it does
     is_interrupted: bool = False  # the next is saved as soon as its settled run begins
+    is_hasty: bool = False  # it is saved without waiting for the last one to be recorded
 
 
 def scenarios(web: Web, seed: int) -> Iterator[list[Step]]:
@@ -67,6 +68,17 @@ def _one_of_each_kind(web: Web, generator: random.Random) -> Iterator[list[Step]
         own = "if (import.meta.vitest) test('own', () => expect(value).toBe(0));\n"
         yield [Step("tests in a module", {"src/unused.ts": files["src/unused.ts"] + own})]
     yield from _in_two_steps(web)
+    yield from in_functions(web)
+
+
+def in_functions(web: Web) -> Iterator[list[Step]]:
+    """A series of saves is played twice: with time to record between them, and without."""
+    path = web.toolbox.path
+    for saves in web.toolbox.edits():
+        first, *later = (Step(kind, {path: text}, path) for kind, text in saves)
+        yield [first, *later]
+        if later:
+            yield [first, *(step._replace(is_hasty=True) for step in later)]
 
 
 def _in_two_steps(web: Web) -> Iterator[list[Step]]:
@@ -82,7 +94,11 @@ def _in_two_steps(web: Web) -> Iterator[list[Step]]:
     for is_interrupted in (False, True):
         yield [
             Step("wake a lazy import", awake, loader, is_interrupted),
-            Step("what it now loads", awake | {dormant: _bumped(files[dormant])}),
+            Step(
+                "what it now loads",
+                awake | {dormant: _bumped(files[dormant])},
+                is_hasty=is_interrupted,
+            ),
         ]
 
 

@@ -9,6 +9,7 @@ import random
 from string import Template
 
 from benchmarks.node_projects import PACKAGES
+from benchmarks.node_toolbox import Toolbox
 
 LOADS = "BENCHMARK_LOADS"  # names a file in which each test file notes the modules that it loads
 
@@ -64,6 +65,10 @@ class Web:
         }
         self._weave()
         self._add_special_cases()
+        self.toolbox = Toolbox(is_typed=self.is_typed)
+        self.files |= self.toolbox.files
+        for test in self.toolbox.tests():
+            self._check(*test)
 
     def importing(self, name: str, specifier: str) -> str:
         if self.is_typed:
