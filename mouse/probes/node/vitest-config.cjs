@@ -1,9 +1,10 @@
 // What Mouse changes in Vitest's config once it is read. docs/runners/jest-and-vitest.md says why.
 "use strict";
+const { availableParallelism } = require("node:os");
 const command = require("./own-command.cjs");
 const { contained, isUploader } = require("./own-reporters.cjs");
 const coverage = require("./vitest-coverage.cjs");
-const { cache, isFollowed, ownArguments } = require("./vitest-install.cjs");
+const { cache, isFollowed, major, ownArguments } = require("./vitest-install.cjs");
 
 // They have no say in the exit code.
 const BUILT_IN =
@@ -18,9 +19,10 @@ function reportersOf(vitest) {
   return vitest.reporters.filter(isKept).map(contained);
 }
 
-function sharesState({ config }) {
-  const isolate = config.poolOptions?.[config.pool]?.isolate ?? config.isolate;
-  return isolate === false && !config.pool.startsWith("vm");
+/** From Vitest 4, a VM pool's only worker runs all files in one context. */
+function sharesState({ config, vitest }) {
+  if (!config.pool.startsWith("vm")) return (config.poolOptions?.[config.pool]?.isolate ?? config.isolate) === false;
+  return major >= 4 && (config.maxWorkers || vitest.config.maxWorkers || availableParallelism() - 1) <= 1;
 }
 
 function whyWhole({ config, projects }) {
@@ -35,7 +37,7 @@ function adapt(vitest, job, { isWarm }) {
   const { passWithNoTests, sequence, shard, snapshotOptions } = config;
   const { updateSnapshot } = snapshotOptions;
   if (isWarm) config.changed = false; // what was just saved has changed
-  else command.setRunsWhole(cache, ownArguments, whyWhole(vitest));
+  else if (!job.serial) command.setRunsWhole(cache, ownArguments, whyWhole(vitest));
   if (updateSnapshot === "all" && !isWarm) command.omitSnapshotUpdate("--update");
   // Only in Node's pools can vitest-worker.cjs prevent the writing.
   if (!projects.every((project) => isFollowed(project))) snapshotOptions.updateSnapshot = "none";
