@@ -3,10 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from mouse.impact.javascript.functions import FUNCTIONS, compare
 from mouse.impact.javascript.syntax import PLAIN_SUFFIXES, TYPED_SUFFIXES, parse
+from mouse.impact.nodes import parts
 from mouse.model.file_recording import Place, Stretch
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 # Runners and compilers act on these wherever they stand, even in a comment.
 _ACTS_ON_THE_MODULE = re.compile(
@@ -27,6 +32,7 @@ class Body:
     end: int
     line: int = 1
     is_a_block: bool = False
+    may_be_a_function: bool = False  # as in `(a) => (b) => a + b`
     inner: list["Body"] = field(default_factory=list)
 
     def outline(self, content: bytes) -> list[bytes]:
@@ -36,10 +42,10 @@ class Body:
         return [content[start:end] for start, end in zip(starts, ends, strict=True)]
 
     def lies_in(self, stretch: Stretch) -> bool:
-        """The stretch must begin in the function's head, or it may be that of an inner function."""
-        brace = int(self.is_a_block)
-        has_its_head = stretch.first < self.start + brace
-        return has_its_head and self.start <= stretch.last and self.end - brace <= stretch.next_used
+        """A stretch that begins any later may be that of an inner function."""
+        begins_in_time = stretch.first <= self.start - self.may_be_a_function
+        end = self.end - self.is_a_block  # a compiler may place other code at the closing brace
+        return begins_in_time and self.start <= stretch.last and end <= stretch.next_used
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +61,9 @@ def bodies_of(path: str, content: bytes) -> Body | None:
     parsed = parse(path, content)
     if parsed.root.has_error:
         return None
-    nodes = filter(None, (each.child_by_field_name("body") for each in parsed.all(*FUNCTIONS)))
+    functions = parsed.all(*FUNCTIONS)
+    starts = {function.start_byte for function in functions}
+    nodes = filter(None, (function.child_by_field_name("body") for function in functions))
     around = [Body(start=0, end=len(content))]
     for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
         body = Body(
@@ -63,6 +71,7 @@ def bodies_of(path: str, content: bytes) -> Body | None:
             end=node.end_byte,
             line=node.start_point[0] + 1,
             is_a_block=node.type == "statement_block",
+            may_be_a_function=_begins_with(node, starts),
         )
         while around[-1].end < body.end:
             around.pop()
@@ -103,6 +112,18 @@ def body_edit(path: str, old: bytes, new: bytes) -> BodyEdit:
             raise NotInBodiesError(f"`{what}` in a function of {path} acts on the whole module")
         lines[place] = now.line
     return BodyEdit(lines=lines, keeps_types=compare(path, old, new).keeps_types)
+
+
+def _begins_with(node: "Node", starts: set[int]) -> bool:
+    """Whether a function with one of these starts comes first in it, but for what a compiler drops."""
+    while node.start_byte not in starts and (inner := parts(node)):
+        if node.type in ("parenthesized_expression", "type_assertion"):
+            node = inner[-1]
+        elif inner[0].start_byte == node.start_byte:
+            node = inner[0]
+        else:
+            break
+    return node.start_byte in starts
 
 
 def _differences(

@@ -71,7 +71,7 @@ function counting(inspector, { recordTo, root }, realm) {
     const { result } = inspector.ask("Profiler.takePreciseCoverage");
     const scripts = inspector.scripts();
     inspector.ask("Profiler.stopPreciseCoverage");
-    const located = new Set([...inStacks].map((url) => nameOf(url ?? "")));
+    const located = new Set([...inStacks].map(nameOf));
     return result.flatMap(({ scriptId, url, functions }) => {
       const name = nameOf(url);
       if (!name) return [];

@@ -1,8 +1,10 @@
 // Notes how tests can depend on code without running it: by its text, or by its line numbers.
 "use strict";
 const { callSites } = require("./observer.cjs");
+const { inProject } = require("./places.cjs");
 
 const { apply, defineProperty } = Reflect;
+const LOADER = /\/node_modules\/jest-runtime\//;
 
 function watchTexts({ prototype }, printed) {
   const real = prototype.toString;
@@ -16,6 +18,12 @@ function watchTexts({ prototype }, printed) {
   return () => (prototype.toString = real);
 }
 
+/** Jest makes and drops errors as it finds and compiles a module. */
+function isOfTheLoader(files) {
+  const first = files.find((file) => LOADER.test(file) || (/^(\/|file:)/.test(file) && inProject(file)));
+  return LOADER.test(first ?? "");
+}
+
 /** Runners and libraries put in formatters of their own, and later put back what they found. */
 function watchStacks(kind, inStacks) {
   const plain = (error, sites) => [apply(kind.prototype.toString, error, []), ...sites].join("\n    at ");
@@ -26,7 +34,8 @@ function watchStacks(kind, inStacks) {
     if (own === callSites || (!own && kind !== Error)) return own;
     const format = typeof own === "function" ? own : plain;
     const noting = (error, sites) => {
-      for (const site of sites) inStacks.add(site.getFileName?.());
+      const files = sites.map((site) => site.getFileName?.() ?? "");
+      if (!isOfTheLoader(files)) for (const file of files) inStacks.add(file);
       return format(error, sites);
     };
     originals.set(noting, own);

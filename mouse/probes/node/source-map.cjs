@@ -52,7 +52,7 @@ function isAccurate(points, code, source) {
     for (const word of text.match(/[\w$]+/g) ?? []) lineOf.set(word, lineOf.has(word) ? -1 : line);
   });
   const isPlaced = new Map();
-  const wordAt = /(?<![\w$])[A-Za-z$][\w$]*/y;
+  const wordAt = /(?<![\w$])[A-Za-z$][\w$]+/y; // a single letter may be a helper's
   for (const { at, line } of points) {
     wordAt.lastIndex = at;
     const word = wordAt.exec(code)?.[0];

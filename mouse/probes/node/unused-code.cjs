@@ -57,7 +57,7 @@ function byteCounter(source) {
  */
 function unusedIn(compiled, source, functions, printed) {
   const ranges = functions.map((each) => each.ranges[0]);
-  // If the module's own code has no count, something has reset the counts since it was loaded.
+  // If the module's own code has no count, it was loaded earlier, or the counts have been reset.
   const called = ranges.filter(({ count }) => count);
   const end = compiled.offset + compiled.code.length;
   if (!called.some((range) => range.startOffset <= compiled.offset && range.endOffset >= end)) return [];

@@ -43,7 +43,7 @@ function filesInlinedIn(file, graphs) {
   return nodes.flatMap((node) => {
     const code = (node.transformResult ?? node.ssrTransformResult)?.code ?? "";
     const parts = [...node.importedModules].filter((part) => part.file && !code.includes(part.url));
-    return parts.map((part) => part.file);
+    return parts.map((part) => part.file).filter((part) => part !== file);
   });
 }
 
