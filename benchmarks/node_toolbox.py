@@ -30,7 +30,11 @@ _TESTS = {
     "plain": (_IMPORTS, "box.plain() + box.curried(1).length", 12),
     "curried": (_IMPORTS, "box.curried(1)(2)", 15),
     "field": (_IMPORTS, "box.Drawer.make().size()", 13),
-    "members": (_IMPORTS, "new box.Drawer().depth + (await new box.Drawer().items().next()).value", 29),
+    "members": (
+        _IMPORTS,
+        "new box.Drawer().depth + (await new box.Drawer().items().next()).value",
+        29,
+    ),
     "printed": (_IMPORTS, "Number(/\\d+/.exec(String(box.printed))[0])", 16),
     "located": (_IMPORTS, "Number(/tools\\.\\w+:(\\d+)/.exec(box.located())[1])", 16),
     "late": (f"{_IMPORTS}afterAll(() => expect(box.late()).toBe(18));\n", "1", 1),

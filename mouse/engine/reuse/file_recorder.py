@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.reuse.choosing import NoChoiceError
@@ -12,6 +13,7 @@ from mouse.engine.reuse.followed_run import Followed, run_followed
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.javascript.file_choice import FileChoice, choose
+from mouse.impact.javascript.syntax import SUFFIXES
 from mouse.model.errors import MouseError
 from mouse.model.file_recording import FileLog, FileRecording, RecordedFile
 from mouse.model.jobs import STALL_LIMIT_S, Job
@@ -38,6 +40,8 @@ class FileRecorder:
 
     async def record(self) -> None:
         runtime = self._runtime
+        if any(path.endswith(SUFFIXES) for path in self._workspace.enqueued.differences()):
+            return  # the functions would not be those of this revision
         await runtime.load_environment()
         await self._workspace.update_graph()  # which keeps the sources that edits are compared with
         session, choice = await self._still_valid()
@@ -78,7 +82,9 @@ class FileRecorder:
         return old.session, choose(old, reached, runtime.index.test_files, edited, ())
 
     async def _run(self, files: list[str]) -> Followed:
-        runtime = self._runtime
+        runtime, nothing = self._runtime, Followed(RunResult(), {}, {})
+        if not (files := [file for file in files if file not in self._not_worth_running]):
+            return nothing
         job = Job(
             suite=runtime.suite.name,
             files=tuple(files),
@@ -93,7 +99,15 @@ class FileRecorder:
                 self._workspace, runtime, job, lambda job: self._executor.run(job, listener)
             )
         except MouseError:
-            return Followed(RunResult(), {}, {})  # the next settled run will report it
+            return nothing  # the next settled run will report it
+
+    @cached_property
+    def _not_worth_running(self) -> dict[str, str]:
+        """The files that any edit to what they import would select anyway."""
+        records = self._runtime.store.records.values()
+        failed = (record.file for record in records if record.failed or record.finding)
+        reasons = dict.fromkeys(self._runtime.index.spawners, "it starts a subprocess")
+        return reasons | dict.fromkeys(failed, "it was failing when its suite was recorded")
 
     def _note_a_test(self) -> None:
         self._last_test_at = time.monotonic()
@@ -110,7 +124,8 @@ class FileRecorder:
         for file in files:
             used = usage.get(file, Usage()) | store.usage.get(file, Usage())
             log = run.logs.get(file, FileLog())
-            if doubt := _doubt(run.result, log, records[file], outcomes[file]):
+            doubt = self._not_worth_running.get(file)
+            if doubt := doubt or _doubt(run.result, log, records[file], outcomes[file]):
                 new[file] = RecordedFile(usage=used, doubt=doubt)
             else:
                 new[file] = RecordedFile(
@@ -127,8 +142,6 @@ def _doubt(
     result: RunResult, log: FileLog, records: list[Record], outcomes: list[Outcome]
 ) -> str | None:
     """`records` are the file's results in the settled run of the same tree."""
-    if any(record.failed or record.finding for record in records):
-        return "it was failing when it was recorded"
     if not result.complete or result.errors:
         return "the run that recorded it did not finish"
     if _tallies(records) != _tallies(outcomes) or any(o.hidden_error_info for o in outcomes):

@@ -104,11 +104,15 @@ async def choose_files(
     doubts = {file: each.doubt for file, each in recording.files.items() if each.doubt}
     flaky = {r.file: "it has failed on this content" for r in store.records.values() if r.finding}
     gone = dict.fromkeys(recording.files.keys() - workspace.files.digests.keys(), "it was deleted")
-    if due is None:
-        known = {record.file for record in store.records.values() if record.file}
-        due = {*runtime.index.test_files, *known, *store.pending.files, *reached}
+    known = {record.file for record in store.records.values() if record.file}
+    files = (
+        {*runtime.index.test_files, *known, *store.pending.files, *reached} if due is None else due
+    )
     reasons = gone | flaky | reached | doubts | failing
-    return choose(recording, reasons, {*due, *failing}, edited, store.links)
+    choice = choose(recording, reasons, {*files, *failing}, edited, store.links)
+    if due is None and not choice.kept:
+        raise NoChoiceError("all of its test files are affected")
+    return choice
 
 
 async def _compared(workspace: Workspace, path: str, old_digest: str) -> BodyEdit | str:

@@ -37,7 +37,7 @@ function adapt(vitest, job, { isWarm }) {
   const { passWithNoTests, sequence, shard, snapshotOptions } = config;
   const { updateSnapshot } = snapshotOptions;
   if (isWarm) config.changed = false; // what was just saved has changed
-  else if (!job.serial) command.setRunsWhole(cache, ownArguments, whyWhole(vitest));
+  else command.setRunsWhole(cache, ownArguments, whyWhole(vitest));
   if (updateSnapshot === "all" && !isWarm) command.omitSnapshotUpdate("--update");
   // Only in Node's pools can vitest-worker.cjs prevent the writing.
   if (!projects.every((project) => isFollowed(project))) snapshotOptions.updateSnapshot = "none";
