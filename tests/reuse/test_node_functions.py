@@ -151,23 +151,21 @@ def test_what_cannot_be_followed_is_selected_by_imports(project: Project) -> Non
 
 def test_the_idle_daemon_records_only_the_affected_files_again(project: Project) -> None:
     log = project.root.parent / "log"
-    note = f"require('fs').appendFileSync('{log}', expect.getState().testPath + '\\n');"
+    write = f"require('fs').appendFileSync('{log}', expect.getState().testPath + '\\n')"
+    note = f"if (process.env.npm_command) {write};"
     contents = {path: text + note * ("test" in path) for path, text in SHOP.items()}
     NodeShop(project, "jest", contents, "-i")
 
     def runs_after(old: str, new: str) -> set[str]:
+        """In a settled run or a recording: a likely run's process has no such variable."""
         log.write_text("")
         project.replace("src/prices.js", old, new)
-        after = project.last_seq()
         assert counts(project.wait()) == (4, 0, 1)
         eventually(lambda: project.activity() == "idle")
-        results = (event.data for event in project.events("TEST_RESULT", after=after))
-        settled = {
-            f for each in results if each["stage"] == "settled" for f in each["files_tested"]
-        }
-        return set(map(stem, settled))
+        return set(map(stem, log.read_text().splitlines()))
 
     project.warm_up()
     assert runs_after("price + 0", "[price]\n.map((each) => each + unused() - 6)[0]") == {"net"}
-    assert runs_after("price * 2", "price + price") == {"gross"}
     assert runs_after("return 6", "return 3 + 3") == {"net"}
+    # By now `net` is recorded with the function that it has come to call.
+    assert runs_after("price * 2", "price + price") == {"gross"}

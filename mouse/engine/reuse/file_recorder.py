@@ -126,7 +126,7 @@ class FileRecorder:
             log = run.logs.get(file, FileLog())
             doubt = self._not_worth_running.get(file)
             if doubt := doubt or _doubt(run.result, log, records[file], outcomes[file]):
-                new[file] = RecordedFile(usage=used, doubt=doubt)
+                new[file] = RecordedFile(usage=used, doubt=self._runtime.context.mask(doubt))
             else:
                 new[file] = RecordedFile(
                     usage=used | Usage(modules=set(run.loads[file])),

@@ -28,6 +28,6 @@ async def run_followed(
         result = await execute(replace(job, record_to=folder))
         logs = await in_thread(read_logs, folder)
     # A file that did not load may name modules that an earlier one left in its process.
-    broken = {each.file for each in result.outcomes if each.failed and each.key == each.file}
+    broken = {o.file for o in result.outcomes if o.error_info and o.error_info.phase == "collect"}
     logs = {file: log for file, log in logs.items() if file not in broken}
     return Followed(result, logs, await in_thread(loads_in, logs, workspace.sources.read))
