@@ -72,13 +72,9 @@ def _one_of_each_kind(web: Web, generator: random.Random) -> Iterator[list[Step]
 
 
 def in_functions(web: Web) -> Iterator[list[Step]]:
-    """A series of saves is played twice: with time to record between them, and without."""
     path = web.toolbox.path
     for saves in web.toolbox.edits():
-        first, *later = (Step(kind, {path: text}, path) for kind, text in saves)
-        yield [first, *later]
-        if later:
-            yield [first, *(step._replace(is_hasty=True) for step in later)]
+        yield [Step(each.kind, {path: text}, path, is_hasty=each.is_hasty) for each, text in saves]
 
 
 def _in_two_steps(web: Web) -> Iterator[list[Step]]:

@@ -49,6 +49,7 @@ class Change(NamedTuple):
     kind: str
     old: str
     new: str
+    is_hasty: bool = False  # it is saved before the last one can be recorded
 
 
 _ONE_STEP = [
@@ -70,8 +71,14 @@ _ONE_STEP = [
 ]
 # The first has a test file call a function that it was never seen to, and the second changes that.
 _TWO_STEPS = [
-    Change("call another function", "return 11", "return late() - 7"),
-    Change("the function now called", "return 18", "return 19"),
+    [
+        Change("call another function", "return 11", "return late() - 7"),
+        Change("the function now called", "return 18", "return 19"),
+    ],
+    [
+        Change("call another function", "return 11", "return spare() - 6"),
+        Change("the function now called, at once", "return 17", "return 17 + 1", is_hasty=True),
+    ],
 ]
 
 
@@ -92,13 +99,13 @@ class Toolbox:
         for name, (head, expression, expected) in tests.items():
             yield f"box-{name}", self._written(head), self._written(expression), expected
 
-    def edits(self) -> Iterator[list[tuple[str, str]]]:
-        """Series of saves, each with its kind and the module's new text."""
-        for series in (*([change] for change in _ONE_STEP), _TWO_STEPS):
+    def edits(self) -> Iterator[list[tuple[Change, str]]]:
+        """Series of saves, each with the module's new text."""
+        for series in (*([change] for change in _ONE_STEP), *_TWO_STEPS):
             text, saves = self.files[self.path], []
             for change in series:
                 text = text.replace(change.old, self._written(change.new), 1)
-                saves.append((change.kind, text))
+                saves.append((change, text))
             yield saves
 
     def _written(self, text: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
+from mouse.impact.bodies import Body, BodyEdit, NotInBodiesError
 from mouse.impact.chains import Routes
 from mouse.model.edits import Edit
 from mouse.model.impact import Impact
@@ -112,6 +113,17 @@ class Language(ABC):
     ) -> Impact:
         """On a suite of this language whose inputs are recorded. Safe in a thread."""
         return Impact(by_imports=dict.fromkeys(edits, "its edits are not compared by definition"))
+
+    def bodies(self, path: str, content: bytes) -> Body | None:
+        """Like the next two, for isolated test files that are selected by function."""
+        return None
+
+    def body_edit(self, path: str, old: bytes, new: bytes) -> BodyEdit:
+        raise NotInBodiesError(f"the functions of {path} are not compared")
+
+    def compiled_outline(self, code: bytes) -> bytes | None:
+        """What compiled code has outside its functions, such as the imports that were kept."""
+        return None
 
     def is_manifest(self, path: str) -> bool:
         """Whether the file says how modules are found and compiled, in any package."""

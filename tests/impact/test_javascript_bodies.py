@@ -2,14 +2,9 @@
 
 import pytest
 
-from mouse.impact.javascript.bodies import (
-    NotInBodiesError,
-    bodies_of,
-    body_edit,
-    compiled_outline,
-    unused_places,
-)
-from mouse.impact.javascript.file_choice import choose
+from mouse.impact.bodies import NotInBodiesError, unused_places
+from mouse.impact.file_choice import choose
+from mouse.impact.javascript.bodies import bodies_of, body_edit, compiled_outline
 from mouse.model.file_recording import FileRecording, Load, Place, RecordedFile, Stretch
 from mouse.model.outcomes import Usage
 from mouse.model.records import Record

@@ -12,8 +12,7 @@ from mouse.engine.reuse.files import changes_since, usable_file_recording
 from mouse.engine.reuse.followed_run import Followed, run_followed
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.impact.javascript.file_choice import FileChoice, choose
-from mouse.impact.javascript.syntax import SUFFIXES
+from mouse.impact.file_choice import FileChoice, choose
 from mouse.model.errors import MouseError
 from mouse.model.file_recording import FileLog, FileRecording, RecordedFile
 from mouse.model.jobs import STALL_LIMIT_S, Job
@@ -40,7 +39,7 @@ class FileRecorder:
 
     async def record(self) -> None:
         runtime = self._runtime
-        if any(path.endswith(SUFFIXES) for path in self._workspace.enqueued.differences()):
+        if any(map(runtime.speaks, self._workspace.enqueued.differences())):
             return  # the functions would not be those of this revision
         await runtime.load_environment()
         await self._workspace.update_graph()  # which keeps the sources that edits are compared with

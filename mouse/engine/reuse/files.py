@@ -9,9 +9,9 @@ from mouse.engine.reuse.followed_run import run_followed
 from mouse.engine.reuse.observed_run import Execute
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.impact.javascript.bodies import BodyEdit, NotInBodiesError, body_edit
-from mouse.impact.javascript.file_choice import FileChoice, choose, reached_since
-from mouse.impact.javascript.syntax import SUFFIXES
+from mouse.impact.bodies import BodyEdit, NotInBodiesError
+from mouse.impact.file_choice import FileChoice, choose, reached_since
+from mouse.impact.languages import language_of
 from mouse.model.edits import Edit
 from mouse.model.file_recording import FileRecording
 from mouse.model.jobs import Job
@@ -81,8 +81,9 @@ async def changes_since(
     edits = workspace.files.edits_from(then)
     changes: dict[Edit, BodyEdit | str] = dict.fromkeys(edits, "")
     loaded = set[str]().union(*(each.loads for each in recording.files.values()))
-    modules = [e for e in edits if e.kind == "modified" and e.path.endswith(SUFFIXES)]
-    modules = [edit for edit in modules if edit.path in loaded]
+    modules = [
+        e for e in edits if e.kind == "modified" and e.path in loaded and language_of(e.path)
+    ]
     for edit in modules:
         if len(modules) > _MOST_EDITS_COMPARED:
             changes[edit] = f"over {_MOST_EDITS_COMPARED} modules have changed"
@@ -117,12 +118,13 @@ async def choose_files(
 
 async def _compared(workspace: Workspace, path: str, old_digest: str) -> BodyEdit | str:
     old, new = workspace.cache.content(old_digest), workspace.sources.read(path)
-    digest = workspace.files.digests.get(path, "")
+    digest, language = workspace.files.digests.get(path, ""), language_of(path)
+    assert language
     if old is None or new is None or digest_of(new) != content_part(digest):
         return f"{path} could not be compared with its recorded version"
     if attributes_part(digest) != attributes_part(old_digest):
         return f"the permissions or the target of {path} changed"
     try:
-        return await in_thread(body_edit, path, old, new)
+        return await in_thread(language.body_edit, path, old, new)
     except NotInBodiesError as error:
         return str(error)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from mouse.engine.reuse.observed_run import Execute
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.impact.javascript.loads import Loads, loads_in
+from mouse.impact.loads import Loads, loads_in
 from mouse.model.file_recording import FileLog
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.project.threads import in_thread
-from mouse.runners.node.executed import read_logs
+from mouse.runners.executed_log import read_logs
 from mouse.runners.scratch import temporary_folder
 
 

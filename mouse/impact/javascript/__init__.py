@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from mouse.impact.javascript import functions, imports, manifests, names, syntax
+from mouse.impact.bodies import Body, BodyEdit
+from mouse.impact.javascript import bodies, functions, imports, manifests, names, syntax
 from mouse.impact.javascript.resolver import JavaScriptResolver
 from mouse.impact.language import Language, Resolver
 from mouse.model.edits import Edit
@@ -31,6 +32,15 @@ class JavaScript(Language):
 
     def compare(self, path: str, old: bytes, old_outline: str, new: bytes) -> Edit:
         return functions.compare(path, old, new)
+
+    def bodies(self, path: str, content: bytes) -> Body | None:
+        return bodies.bodies_of(path, content)
+
+    def body_edit(self, path: str, old: bytes, new: bytes) -> BodyEdit:
+        return bodies.body_edit(path, old, new)
+
+    def compiled_outline(self, code: bytes) -> bytes | None:
+        return bodies.compiled_outline(code)
 
     def is_manifest(self, path: str) -> bool:
         return manifests.is_manifest(path)

@@ -1,14 +1,12 @@
-"""The bodies of a module's functions: which an edit changed, and which a test file never ran."""
+"""The bodies of a JavaScript or TypeScript module's functions, and edits that stay within them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from mouse.impact.bodies import Body, BodyEdit, NotInBodiesError, differences
 from mouse.impact.javascript.functions import FUNCTIONS, compare
 from mouse.impact.javascript.syntax import PLAIN_SUFFIXES, TYPED_SUFFIXES, parse
 from mouse.impact.nodes import parts
-from mouse.model.file_recording import Place, Stretch
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,40 +16,6 @@ _ACTS_ON_THE_MODULE = re.compile(
     rb"\b(vi|vitest|jest)\s*\.\s*(mock|unmock|hoisted|deepUnmock|\w+Automock)\b"
     rb"|import\s*\.\s*meta\s*\.\s*(glob|vitest)|@(jest|vitest)-|@jsx|@flow|# source\w*URL"
 )
-
-
-class NotInBodiesError(Exception):
-    """The edit may matter to a test that calls none of the functions. The message says why."""
-
-
-@dataclass(kw_only=True)
-class Body:
-    """Of a function, or of the whole module. In byte offsets."""
-
-    start: int
-    end: int
-    line: int = 1
-    is_a_block: bool = False
-    may_be_a_function: bool = False  # as in `(a) => (b) => a + b`
-    inner: list["Body"] = field(default_factory=list)
-
-    def outline(self, content: bytes) -> list[bytes]:
-        """Its text around the bodies within it."""
-        starts = [self.start, *(body.end for body in self.inner)]
-        ends = [*(body.start for body in self.inner), self.end]
-        return [content[start:end] for start, end in zip(starts, ends, strict=True)]
-
-    def lies_in(self, stretch: Stretch) -> bool:
-        """A stretch that begins any later may be that of an inner function."""
-        begins_in_time = stretch.first <= self.start - self.may_be_a_function
-        end = self.end - self.is_a_block  # a compiler may place other code at the closing brace
-        return begins_in_time and self.start <= stretch.last and end <= stretch.next_used
-
-
-@dataclass(frozen=True, kw_only=True)
-class BodyEdit:
-    lines: dict[Place, int]  # each changed function, and the line at which its body now starts
-    keeps_types: bool
 
 
 def bodies_of(path: str, content: bytes) -> Body | None:
@@ -80,19 +44,7 @@ def bodies_of(path: str, content: bytes) -> Body | None:
     return around[0]
 
 
-def unused_places(module: Body, stretches: Sequence[Stretch]) -> frozenset[Place]:
-    found, todo = set[Place](), list[tuple[Place, Body]]([((), module)])
-    while todo:
-        place, body = todo.pop()
-        if place and any(map(body.lies_in, stretches)):
-            found.add(place)
-        else:
-            todo += [((*place, number), each) for number, each in enumerate(body.inner)]
-    return frozenset(found)
-
-
 def compiled_outline(code: bytes) -> bytes | None:
-    """What compiled code has outside its functions, such as the imports that a compiler kept."""
     module = bodies_of(".js", code)
     return b" ".join(b"\0".join(module.outline(code)).split()) if module else None
 
@@ -103,7 +55,7 @@ def body_edit(path: str, old: bytes, new: bytes) -> BodyEdit:
     if not (before and after):
         raise NotInBodiesError(f"Mouse cannot tell the functions of {path} apart")
     lines = {}
-    for place, was, now in _differences(before, after, old, new):
+    for place, was, now in differences(before, after, old, new):
         if not place:
             raise NotInBodiesError(f"{path} changed outside its functions' bodies")
         texts = old[was.start : was.end], new[now.start : now.end]
@@ -124,17 +76,3 @@ def _begins_with(node: "Node", starts: set[int]) -> bool:
         else:
             break
     return node.start_byte in starts
-
-
-def _differences(
-    before: Body, after: Body, old: bytes, new: bytes
-) -> Iterator[tuple[Place, Body, Body]]:
-    """The innermost bodies that hold each difference."""
-    todo: list[tuple[Place, Body, Body]] = [((), before, after)]
-    while todo:
-        place, was, now = todo.pop()
-        if was.outline(old) != now.outline(new):
-            yield place, was, now
-        else:
-            pairs = enumerate(zip(was.inner, now.inner, strict=True))
-            todo += [((*place, number), *pair) for number, pair in pairs]

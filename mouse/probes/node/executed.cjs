@@ -1,4 +1,4 @@
-// Records which code of each module a test file executes. runners/node/executed.py reads it.
+// Records which code of each module a test file executes. runners/executed_log.py reads it.
 "use strict";
 const { createHash, randomUUID } = require("node:crypto");
 const { existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");

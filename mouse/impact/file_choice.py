@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from mouse.impact.bodies import BodyEdit
 from mouse.impact.graph import ImportGraph
-from mouse.impact.javascript.bodies import BodyEdit
-from mouse.impact.javascript.loads import Loads
+from mouse.impact.loads import Loads
 from mouse.impact.reach import reach, through_subprocesses
 from mouse.model.edits import Edit
 from mouse.model.file_recording import FileRecording, RecordedFile

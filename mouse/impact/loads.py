@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
-from mouse.impact.javascript.bodies import Body, bodies_of, compiled_outline, unused_places
+from mouse.impact.bodies import Body, unused_places
+from mouse.impact.languages import language_of
 from mouse.model.file_recording import FileLog, Load, Script
 from mouse.project.digests import digest_of
 
@@ -17,14 +18,14 @@ def loads_in(logs: Mapping[str, FileLog], read: Callable[[str], bytes | None]) -
 
     @cache
     def bodies(module: str) -> Body | None:
-        content = read(module)
-        return None if content is None else bodies_of(module, content)
+        content, language = read(module), language_of(module)
+        return language.bodies(module, content) if content and language else None
 
     @cache
     def load_of(script: Script) -> Load:
-        outline = script.code is not None and outline_of(script.compiler, script.code)
+        outline = outline_of(script.module, script.compiler, script.code)
         module = bodies(script.module) if outline and script.unused else None
-        return Load(outline or "", unused_places(module, script.unused) if module else frozenset())
+        return Load(outline, unused_places(module, script.unused) if module else frozenset())
 
     def by_module(scripts: Iterable[Script]) -> Loads:
         loads = defaultdict(set)
@@ -35,6 +36,8 @@ def loads_in(logs: Mapping[str, FileLog], read: Callable[[str], bytes | None]) -
     return {file: by_module(log.scripts) for file, log in logs.items()}
 
 
-def _outline(compiler: str, code: bytes) -> str | None:
-    outline = compiled_outline(code)
-    return None if outline is None else digest_of(b"\0".join([compiler.encode(), outline]))
+def _outline(module: str, compiler: str, code: bytes | None) -> str:
+    """Empty if it is not known."""
+    language = language_of(module)
+    outline = language.compiled_outline(code) if language and code else None
+    return "" if outline is None else digest_of(b"\0".join([compiler.encode(), outline]))
