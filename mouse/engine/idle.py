@@ -62,8 +62,12 @@ class IdleTasks:
         workspace = self._workspace
         due = (each for each in self._healthy() if _wants_recording(workspace, each))
         for runtime in list(due) if runtimes is None else runtimes:
-            kind = FileRecorder if runtime.runner.isolates_files else Recorder
-            recorder = kind(workspace, self._executor, runtime, self._listener)
+            given = workspace, self._executor, runtime, self._listener
+            recorder = (
+                FileRecorder(*given, low_priority=runtimes is None)
+                if runtime.runner.isolates_files
+                else Recorder(*given)
+            )
             try:
                 async with self._monitor.locked([runtime]), self._monitor.observed() as changes:
                     await recorder.record()

@@ -39,7 +39,7 @@ class NodeShop(Recorded):
         convert = commonjs if runner == "jest" else str
         files = {p: convert(text) if p.endswith(".js") else text for p, text in contents.items()}
         super().__init__(project, files | {".gitignore": "node_modules\n"})
-        assert (self.first["status"], self.first["warnings"]) == ("pass", []), self.first
+        assert self.first["status"] == "pass", self.first
 
     def reasons_for(self, changes: Changes) -> dict[str, str]:
         """Of an edit that is then undone."""

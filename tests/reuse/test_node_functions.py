@@ -169,3 +169,15 @@ def test_the_idle_daemon_records_only_the_affected_files_again(project: Project)
     assert runs_after("return 6", "return 3 + 3") == {"net"}
     # By now `net` is recorded with the function that it has come to call.
     assert runs_after("price * 2", "price + price") == {"gross"}
+
+
+@pytest.mark.thorough
+def test_files_that_share_the_only_worker_of_a_vm_pool_all_run(project: Project) -> None:
+    contents = {
+        "src/index.js": PRICES,
+        "a.test.js": checking(""),
+        "b.test.js": "test('b', () => {});",
+    }
+    shop = NodeShop(project, "vitest", contents, "--pool=vmThreads --maxWorkers=1")
+    assert "not recorded" in shop.first["warnings"][0]
+    assert shop.reasons_for({"src/index.js": ("return 6", "return 7")}).keys() == {"a", "b"}

@@ -27,12 +27,19 @@ _SAVE_NOTICED_S = 1.0
 
 class FileRecorder:
     def __init__(
-        self, workspace: Workspace, executor: Executor, runtime: SuiteRuntime, listener: Listener
+        self,
+        workspace: Workspace,
+        executor: Executor,
+        runtime: SuiteRuntime,
+        listener: Listener,
+        *,
+        low_priority: bool,
     ) -> None:
         self._workspace = workspace
         self._executor = executor
         self._runtime = runtime
         self._listener = listener
+        self._low_priority = low_priority
         self._revision = workspace.revisions.latest
         self._stages: list[tuple[float, FileRecording]] = []  # each with when it was reached
         self._last_test_at = 0.0
@@ -89,7 +96,7 @@ class FileRecorder:
             files=tuple(files),
             stall_s=STALL_LIMIT_S,
             stop_limits=runtime.early_limits,
-            low_priority=True,
+            low_priority=self._low_priority,
             record="in_order",
         )
         listener = replace(self._listener, started=lambda _: self._note_a_test())
