@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import random
+import shutil
 import statistics
 from collections.abc import Iterator
 from functools import partial
@@ -34,8 +35,11 @@ def main() -> None:
             ours, theirs = (Copy(project, folder / tool) for tool in ("mouse", runner))
             for copy in (ours, theirs):
                 generate(copy.root, runner, options.seed, has_a_barrel=True)
-            mouse = MouseDriver(commands, ours)
+            mouse = MouseDriver(commands, ours, keeps_state=True)
             del mouse.environment["MOUSE_PYTHON"]
+            mouse.mouse("stop")
+            shutil.rmtree(mouse.state, ignore_errors=True)
+            mouse.mouse("run", "--all", "--record")
             with mouse:
                 results[runner] = _measure(mouse, theirs, options)
         rows = [(name, *_cells(values)) for name, values in results[runner].items()]
