@@ -2,11 +2,19 @@
 
 from collections.abc import Container, Iterable
 
-from mouse.impact.state_changes import differences, misled_by_caches
+from mouse.impact.state_changes import differences, misled_by_caches, unrelated_to_edits
 from mouse.impact.state_history import StateHistory
 from mouse.impact.state_writers import earlier_writers
 from mouse.model.impact import Impact
-from mouse.model.recording import SPAWN, START_UP, Holder, Log, file_of, is_a_file
+from mouse.model.recording import (
+    SPAWN,
+    START_UP,
+    Holder,
+    Log,
+    file_of,
+    is_a_file,
+    is_a_project_file,
+)
 
 _NO_LOG = Log()
 _CHECK_MS = 5  # to look at the state after a test function
@@ -28,6 +36,7 @@ class Choice:
         self._recording = history.recording
         self._history = history
         self._impact = impact
+        self.old_sources = impact.old_sources
         self._affected = self._affected_segments() | whole_files
         self._followed: set[str] = set()
         self._left_ms = budget_ms
@@ -60,16 +69,28 @@ class Choice:
     def is_affected(self, function: str) -> bool:
         return function in self._affected or file_of(function) in self._affected
 
-    def widen(self, log: Log) -> bool:
+    def needs_a_control(self, log: Log) -> bool:
+        """Whether the run left other state than is recorded, for tests that it did not run.
+
+        That may be only because fewer tests came before, which a run of the old code can show.
+        """
+        self._loaded = log.modules
+        # The old code would write over a file that the tests leave, and the user may want.
+        may_repeat = self.old_sources and not any(map(is_a_project_file, log.holders))
+        found = self._new_differences(log, set()) if may_repeat else {}
+        sharers = (self._sharers(name, h, self._known(h, log)) for h, name in found.items())
+        return any(not self.runs(name) for names in sharers for name in names)
+
+    def widen(self, log: Log, control: Log | None = None) -> bool:
         """After a run, by the state that it read and left. False if that run was enough."""
         before, self._loaded = (len(self.reasons), len(self.files)), log.modules
-        while not self.everything and (found := self._new_differences(log)):
+        edited = set(self.old_sources)
+        same = unrelated_to_edits(self._history, log, control, edited) if control else set()
+        while not self.everything and (found := self._new_differences(log, same)):
             self.differences.update(found)
             for holder, writer in found.items():
-                tables = log.holders, self._recording.holders
-                known = [each[holder] for each in tables if holder in each]
                 reason = f"{writer} now leaves {holder} in another state"
-                self._add_sharers(writer, holder, known[0] | known[-1], reason)
+                self._add_sharers(writer, holder, self._known(holder, log), reason)
         for test, holder in misled_by_caches(self._history, log).items():
             self._add(test, f"another value is now left in the cache {holder}")
             self._affected.setdefault(test, self.reasons[test])
@@ -77,9 +98,13 @@ class Choice:
         self._add_writers(log)
         return bool(self.everything) or before != (len(self.reasons), len(self.files))
 
-    def _new_differences(self, log: Log) -> dict[str, str]:
-        found = differences(self._history, log, self._is_checked)
-        return {holder: name for holder, name in found.items() if holder not in self.differences}
+    def _new_differences(self, log: Log, ignored: set[str]) -> dict[str, str]:
+        found, known = differences(self._history, log, self._is_checked), self.differences | ignored
+        return {holder: name for holder, name in found.items() if holder not in known}
+
+    def _known(self, holder: str, log: Log) -> Holder:
+        known = [each[holder] for each in (log.holders, self._recording.holders) if holder in each]
+        return known[0] | known[-1]
 
     def _is_checked(self, name: str) -> bool:
         """Any other segment runs the code that it ran, on the state that it had."""
@@ -122,10 +147,13 @@ class Choice:
             reason = f"{file} leaves {holder} behind when it is imported"
             self._add_sharers(file, holder, self._recording.holders[holder], reason)
 
+    def _sharers(self, writer: str, holder: str, known: Holder) -> list[str]:
+        """Every file is imported before any test, so no test leaves anything for an import."""
+        names = self._history.sharing(holder, known, self._loaded)
+        return [name for name in names if is_a_file(writer) or not is_a_file(name)]
+
     def _add_sharers(self, writer: str, holder: str, known: Holder, reason: str) -> None:
-        for name in self._history.sharing(holder, known, self._loaded):
-            if is_a_file(name) and not is_a_file(writer):
-                continue  # every file is imported before any test
+        for name in self._sharers(writer, holder, known):
             if is_a_file(name):
                 self._impact.segments.setdefault(name, reason)
             self._affected.setdefault(name, reason)
@@ -156,7 +184,7 @@ class Choice:
             for test in waiting:
                 if self.is_too_large:
                     return
-                edited = self._impact.words if self._is_checked(test) else None
+                edited = self._impact if self._is_checked(test) else None
                 writers = earlier_writers(
                     self._history,
                     test,

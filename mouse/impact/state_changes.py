@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mouse.impact.state_history import NOTHING, Place, StateHistory
-from mouse.model.recording import CACHED, UNKNOWN, Log, Segment, Write, file_of, is_a_file
+from mouse.model.recording import CACHED, SPAWN, UNKNOWN, Log, Segment, Write, file_of, is_a_file
 
 
 def differences(
@@ -31,6 +31,22 @@ def differences(
             if write.step in steps and not _is_kept(history, write, segment, latest):
                 found[write.holder] = name
     return found
+
+
+def unrelated_to_edits(history: StateHistory, log: Log, control: Log, edited: set[str]) -> set[str]:
+    """The holders that the same tests left in the same state with the old code, in `control`."""
+    new_code = {f"read:{path}" for path in edited}  # which these would have got in both runs
+    if control.refusal or control.segments.keys() != log.segments.keys():
+        return set()
+    same = {*history.writes, *log.holders}
+    for name, segment in log.segments.items():
+        old = control.segments[name]
+        if not new_code.isdisjoint(old.inputs):
+            return set()
+        writes = {*segment.writes}
+        doubtful = writes if SPAWN in old.inputs else {w for w in writes if w.value == UNKNOWN}
+        same -= {write.holder for write in doubtful | (writes ^ {*old.writes})}
+    return same
 
 
 def misled_by_caches(history: StateHistory, log: Log) -> dict[str, str]:

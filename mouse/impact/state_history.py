@@ -43,6 +43,7 @@ class StateHistory:
             for name in recording.holders[holder].names:
                 self._by_name[name].add(holder)
         self.global_holders = {each for each in self.writes if recording.holders[each].is_global}
+        self.internal = {each for each in self.writes if recording.holders[each].is_internal}
         self.busy = {each for each, writers in self.writes.items() if len(writers) > _MANY_WRITERS}
         self.counters = {  # those of the busy ones that only count up
             holder

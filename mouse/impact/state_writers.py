@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 
 from mouse.impact.state_history import NOTHING, StateHistory
-from mouse.model.recording import CACHED, Log, Write, own_name
+from mouse.model.impact import Impact
+from mouse.model.recording import CACHED, Log, Recording, Write, own_name
 
 _ANY_NAME = frozenset({"globals", "vars", "eval", "exec", "dir", "modules"})
 
@@ -12,14 +13,14 @@ _ANY_NAME = frozenset({"globals", "vars", "eval", "exec", "dir", "modules"})
 def earlier_writers(
     history: StateHistory,
     test: str,
-    edited: set[str] | None,
+    impact: Impact | None,
     log: Log,
     *,
     chosen: Container[str],
     is_thorough: bool,
 ) -> dict[str, str]:
-    """Each with what it leaves. `edited` are the names in edited code, if the test runs any."""
-    recording = history.recording
+    """Each with what it leaves. `impact` is None if the test runs no edited code."""
+    recording, edited = history.recording, impact and impact.words
     inputs = {*recording.inputs_of(test), *log.segments.get(test, NOTHING).inputs}
     mentions = {used: log.mentions.get(used) or recording.mentions.get(used, ()) for used in inputs}
     names = set(map(_name_of, inputs)).union(*mentions.values(), edited or ())
@@ -29,6 +30,11 @@ def earlier_writers(
         close = set(history.writes)
     own = {write[:2]: write.value for write in recording.alone.get(test, NOTHING).writes}
     readable = history.named(names) | close | (set() if edited is None else history.global_holders)
+    if not (is_thorough or _goes_further_in_order(recording, test)):
+        # A framework fills its objects as it is used, so nearly every test leaves something there.
+        changed = _reachable(impact.changed_words, mentions) if impact else set()
+        if _ANY_NAME.isdisjoint(edited or ()):
+            readable -= history.internal - direct - history.named(changed)
     found = dict(_filling_caches(history, own, direct if "cache_info" in names else set(), test))
     for holder in readable:
         is_followed = holder in direct or (
@@ -43,6 +49,12 @@ def earlier_writers(
             if is_candidate and ((is_followed and not is_busy) or _is_news(writes, own)):
                 found[name] = holder
     return {name: holder for name, holder in found.items() if name != test}
+
+
+def _goes_further_in_order(recording: Recording, test: str) -> bool:
+    """Whether it runs functions after other tests that it does not run alone."""
+    ordered, alone = (each.get(test, NOTHING) for each in (recording.in_order, recording.alone))
+    return any("::" in used for used in set(ordered.inputs).difference(alone.inputs))
 
 
 def _is_news(writes: Iterable[Write], own: Mapping[tuple[str, str], str]) -> bool:

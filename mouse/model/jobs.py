@@ -63,6 +63,7 @@ class Job:
     record_to: Path | None = None
     # For a `check` of isolated files: by test file, the modules whose compiled code is wanted.
     inspected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    old_sources: Mapping[str, bytes] = field(default_factory=dict)  # run in place of these modules
 
     @property
     def is_full(self) -> bool:

@@ -49,10 +49,15 @@ class Holder(NamedTuple):
     names: frozenset[str] = frozenset()  # that code must mention, or inputs that it must have
     file: str = ""  # the only test file that can reach it, if there is one
     is_global: bool = False  # libraries read it without being asked by name
+    is_internal: bool = False  # it changed only within objects of an installed package's classes
 
     def __or__(self, other: "Holder") -> "Holder":
         file = self.file if self.file == other.file else ""
-        return Holder(self.names | other.names, file, self.is_global or other.is_global)
+        is_global, is_internal = (
+            self.is_global or other.is_global,
+            self.is_internal and other.is_internal,
+        )
+        return Holder(self.names | other.names, file, is_global, is_internal)
 
 
 class Module(NamedTuple):
@@ -165,6 +170,10 @@ def file_of(segment: str) -> str:
 
 def is_a_file(segment: str) -> bool:
     return segment != START_UP and "::" not in segment
+
+
+def is_a_project_file(holder: str) -> bool:
+    return holder.startswith("the file ") and not holder.startswith(("the file /", "the file <"))
 
 
 def function_of(key: str) -> str:

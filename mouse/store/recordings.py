@@ -12,7 +12,7 @@ from mouse.model.recording import Holder, Module, Recording, Segment, Write, wor
 from mouse.model.records import Record
 
 # Raise it when the layout, or what the probe records, changes. Older rows are then made again.
-_VERSION = 1
+_VERSION = 2
 _TREES_KEPT = 40
 _TREES_KEPT_BYTES = 16 * 1024 * 1024  # for each suite
 

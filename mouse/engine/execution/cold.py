@@ -160,7 +160,11 @@ class ColdRun:
             self.files = reuse.files
         elif reuse:
             due, wider, self._reuse = self.plan.files, reuse.files, None
-            self.files = None if due is None or wider is None else sorted({*due, *wider})
+            self.files = (
+                None
+                if due is None or wider is None
+                else sorted({*due, *wider, *(self.files or ())})
+            )
             job = replace(self._job(), artifacts=self._kept)
         self.result = result or await execute(job)
         while self._widen():
@@ -246,6 +250,8 @@ class ColdRun:
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
+        if job.old_sources:  # a control run, whose results nobody is told
+            return await self._executor.run(job, Listener(wrote=listener.wrote))
         result = await run_split(self._executor, self.runtime, job, listener)
         if self.runtime.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again

@@ -1,18 +1,14 @@
 """A settled run of only the test functions whose recorded inputs have changed."""
 
-from dataclasses import replace
-
 from mouse.engine.results.suite_result import Reused
-from mouse.engine.reuse.observed_run import Execute, ObservedRun
+from mouse.engine.reuse.observed_run import Execute
+from mouse.engine.reuse.rounds import run_chosen
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.impact.precise import Choice
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Usage
 from mouse.model.recording import Log, Recording, file_of, function_of
 from mouse.model.records import Record
-from mouse.project.threads import in_thread
-
-_MOST_ROUNDS = 3
 
 
 class FunctionReuse:
@@ -28,7 +24,8 @@ class FunctionReuse:
 
     @property
     def files(self) -> list[str] | None:
-        return None if self._choice.everything else sorted(self._choice.files)
+        choice = self._choice
+        return None if choice.everything or choice.is_too_large else sorted(choice.files)
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -40,23 +37,13 @@ class FunctionReuse:
 
     async def run(self, job: Job, execute: Execute) -> RunResult | None:
         """None if `files`, and all that are due, must run whole after all."""
-        gone = set(self._choice.files).difference(job.files or ())
-        for _ in range(_MOST_ROUNDS):
-            if not (files := tuple(sorted(self._choice.files.keys() - gone))):
-                return RunResult(complete=True)
-            observed = ObservedRun(self._runtime, "check")
-            result = await observed.run(replace(job, files=files, reused=self.functions), execute)
-            log = await observed.log()
-            is_wider = await in_thread(self._choice.widen, log)
-            if (
-                self._choice.everything
-                or self._choice.is_too_large
-                or not self._is_whole(result, log)
-            ):
-                return None
-            if not is_wider:
-                return result if self._is_credible(result, log) else None
-        return None
+        choice = self._choice
+        if not choice.files.keys() >= set(job.files or ()):
+            return None  # some are there only to be collected beside others
+        gone = choice.files.keys() - set(job.files or ())
+        existing = (self._recording.by_file.keys() | choice.files.keys()) - gone
+        ran = await run_chosen(self._runtime, choice, job, execute, mode="check", existing=existing)
+        return ran[0] if ran and self._is_credible(*ran) else None
 
     def reused(self, result: RunResult, executed: list[Record]) -> Reused:
         choice, recording, store = self._choice, self._recording, self._runtime.store
@@ -87,13 +74,6 @@ class FunctionReuse:
         failed = {function_of(record.key) for record in records if record.is_blocking}
         unexplained = failed & self._recording.results.keys()
         return not (self._choice.differences or all(map(self._choice.is_affected, unexplained)))
-
-    def _is_whole(self, result: RunResult, log: Log) -> bool:
-        """Whether one process ran and described all of it."""
-        ran = {function_of(each.key) for each in result.outcomes if "::" in each.key}
-        has_ended = any(o.error_info and o.error_info.ending != "raised" for o in result.outcomes)
-        is_clean = result.complete and not (result.errors or result.stopped_early or has_ended)
-        return is_clean and not log.refusal and ran <= log.segments.keys()
 
     def _is_credible(self, result: RunResult, log: Log) -> bool:
         """A test may fail or be skipped only because the tests before it did not run."""

@@ -42,7 +42,7 @@ def alone(old: Recording, log: Log, result: RunResult, has_ended: bool) -> Recor
 
 
 def carried_forward(
-    old: Recording, revision: int, choice: Choice, log: Log, result: RunResult
+    old: Recording, revision: int, choice: Choice, result: RunResult, log: Log
 ) -> Recording:
     """The run had fewer tests before each than the suite has, so what is known of them is kept."""
     order = _spliced(old.order, log.order, set(choice.files))

@@ -12,16 +12,15 @@ from mouse.engine.planning.selection import is_affected
 from mouse.engine.reuse import merging
 from mouse.engine.reuse.choosing import NoChoiceError, choose, edits_since, usable_recording
 from mouse.engine.reuse.observed_run import ObservedRun
+from mouse.engine.reuse.rounds import run_chosen
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.model.jobs import STALL_LIMIT_S, Job, RecordMode
 from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.model.recording import Log, Recording, file_of, function_of
-from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener
 
-_MOST_ROUNDS = 3
 # The tests that ran this long before a save stopped the run may have seen the saved file.
 _SAVE_NOTICED_S = 1.0
 
@@ -82,18 +81,12 @@ class Recorder:
             choice = await choose(workspace, runtime, old, due=None, also=new)
         except NoChoiceError:
             return None
-        digests, result, log = workspace.files.digests, RunResult(complete=True), Log()
-        for _ in range(_MOST_ROUNDS):
-            if files := tuple(sorted(file for file in choice.files if file in digests)):
-                result, log = await self._run("in_order", Job(files=files, reused=choice.reused))
-            if log.refusal or not result.complete:
-                break
-            if not await in_thread(choice.widen, log):
-                self.recording = merging.carried_forward(old, self.revision, choice, log, result)
-                return self.recording
-            if choice.everything:
-                break
-        return None
+        execute, digests = partial(self._execute, listener=self._listener), workspace.files.digests
+        if ran := await run_chosen(
+            runtime, choice, Job(), execute, mode="in_order", existing=digests
+        ):
+            self.recording = merging.carried_forward(old, self.revision, choice, *ran)
+        return self.recording if ran else None
 
     async def _in_order(self, old: Recording) -> Recording:
         """After an interruption, the tests that left nothing for the others need not run again."""
@@ -103,7 +96,7 @@ class Recorder:
         )
 
     async def _alone(self, old: Recording) -> Recording:
-        """All files are collected, so that the same modules are loaded as in a whole run."""
+        """If most tests are due, all files are collected, as in a whole run."""
         files = None
         if len(old.not_run_alone) < len(old.order) / 2:
             files = tuple(dict.fromkeys(map(file_of, old.not_run_alone)))
@@ -123,7 +116,7 @@ class Recorder:
             finished=finished.append,
         )
         try:
-            result = await self._execute(observed, job, listener)
+            result = await observed.run(job, partial(self._execute, listener=listener))
         except asyncio.CancelledError:
             earlier = [test for at, test in starts if at < starts[-1][0] - _SAVE_NOTICED_S]
             if earlier:
@@ -133,11 +126,7 @@ class Recorder:
         self.recording = merge(await observed.log(), result, True)
         return self.recording
 
-    async def _run(self, mode: RecordMode, job: Job) -> tuple[RunResult, Log]:
-        observed = ObservedRun(self._runtime, mode)
-        return await self._execute(observed, job, self._listener), await observed.log()
-
-    async def _execute(self, observed: ObservedRun, job: Job, listener: Listener) -> RunResult:
+    async def _execute(self, job: Job, listener: Listener) -> RunResult:
         runtime = self._runtime
         job = replace(
             job,
@@ -148,7 +137,7 @@ class Recorder:
             low_priority=True,
         )
         try:
-            return await observed.run(job, lambda job: self._executor.run(job, listener))
+            return await self._executor.run(job, listener)
         except MouseError:
             return RunResult()  # the next settled run will meet the same error, and report it
 

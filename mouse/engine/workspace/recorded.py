@@ -1,13 +1,9 @@
 """A suite's recording, held in memory for as long as the stored one is the same."""
 
-from typing import TYPE_CHECKING
-
+from mouse.impact.state_history import StateHistory
 from mouse.model.recording import Recording
 from mouse.project.threads import in_thread
 from mouse.store.recordings import Recordings, pack, unpack
-
-if TYPE_CHECKING:
-    from mouse.impact.state_history import StateHistory
 
 
 class RecordedInputs:
@@ -28,9 +24,7 @@ class RecordedInputs:
         self._store.keep(await in_thread(pack, recording))
         self._held, self._state = (self._store.stamp(), recording), None
 
-    async def history(self, recording: Recording) -> "StateHistory":
-        from mouse.impact.state_history import StateHistory
-
+    async def history(self, recording: Recording) -> StateHistory:
         if self._state is None or self._state[0] is not recording:
             self._state = recording, await in_thread(StateHistory, recording)
         return self._state[1]

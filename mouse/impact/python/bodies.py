@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -15,6 +16,7 @@ Pair = tuple[Definition | None, Definition | None]  # before and after
 Parse = Callable[[], Definition | None]
 
 _SETS_SOMETHING = re.compile(r"_*(set(?!$|attr|default$)|(un)?register|install|manual_seed)")
+_DECIDES = re.compile(r":$|^\s*(return|raise|break|continue)\b")
 _OUTPUT = frozenset({
     "debug", "info", "warn", "warning", "error", "exception", "critical", "log", "sleep",
     "write",
@@ -41,6 +43,18 @@ def edited_functions(edit: Edit, old: bytes, new: bytes) -> dict[str, list[Pair]
 def words_in(pairs: list[Pair]) -> set[str]:
     """Of the new versions."""
     return {word for _, new in pairs if new for word in WORD.findall(ast.unparse(new))}
+
+
+def changed_words(pairs: list[Pair]) -> set[str]:
+    """Of the lines that differ. Of all, if lines only move, or other ones may now be reached."""
+    old, new = (
+        [line for pair in pairs if (each := pair[side]) for line in ast.unparse(each).splitlines()]
+        for side in (0, 1)
+    )
+    differing = (Counter(old) - Counter(new)) + (Counter(new) - Counter(old))
+    if not differing or any(map(_DECIDES.search, differing)):
+        differing.update(new)
+    return {word for line in differing for word in WORD.findall(line)}
 
 
 def changes_kind(pairs: list[Pair]) -> bool:

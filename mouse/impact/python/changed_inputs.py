@@ -50,21 +50,31 @@ class ChangedInputs:
             try:
                 impact.add(self._of(edit))
             except (UntraceableError, RecursionError) as error:
-                impact.by_imports[edit] = str(error)
+                is_deep = isinstance(error, RecursionError)
+                impact.by_imports[edit] = (
+                    f"{edit.path} is nested too deeply" if is_deep else str(error)
+                )
                 if edit.path.endswith(".py"):
                     source = (self._read(edit.path) or b"").decode(errors="replace")
-                    impact.words.update(WORD.findall(source))
+                    impact.add_words(WORD.findall(source))
+        modules = (e.path for e in edits if e.kind == "modified" and not self._is_for_tests(e.path))
+        old = {p: self._old_sources[p] for p in modules if p in self._recording.modules}
+        if all(old.get(edit.path) is not None for edit in edits):
+            impact.old_sources = {path: source or b"" for path, source in old.items()}
         return impact
 
+    def _is_for_tests(self, path: str) -> bool:
+        return bool(self._index.is_test_file(path) or self._index.layout.setup_scope(path))
+
     def _of(self, edit: Edit) -> Impact:
-        path, index, recording = edit.path, self._index, self._recording
-        if index.layout.is_config(path):
+        path, recording = edit.path, self._recording
+        if self._index.layout.is_config(path):
             raise UntraceableError(f"{path} configures the runner")
         reasons = _file_inputs(edit)
         impact = Impact()
         if path in recording.modules:
             reasons = self._module_inputs(edit, impact) | reasons
-        elif index.is_test_file(path) or index.layout.setup_scope(path):
+        elif self._is_for_tests(path):
             raise UntraceableError(f"{path} is a test or set-up file that is not yet recorded")
         elif path.endswith(".py"):
             reasons |= self._unloaded_module_inputs(edit)
@@ -101,9 +111,10 @@ class ChangedInputs:
                 bodies.check_library_calls(name, pairs, recording.modules[path].libraries)
             reasons[f"{path}::{name}"] = f"it calls {name} in {path}"
             impact.words |= bodies.words_in(pairs)
+            impact.changed_words |= bodies.changed_words(pairs)
         impact.to_load.add(path)
         if edit.depth is Depth.CODE or any(map(bodies.changes_kind, functions.values())):
-            if self._index.is_test_file(path) or self._index.layout.setup_scope(path):
+            if self._is_for_tests(path):
                 raise UntraceableError(f"{path} changed outside the bodies of its functions")
             tracer = NameTracer(
                 recording.modules, self._read, self._index.is_named_as_test, self._modules
@@ -117,10 +128,10 @@ class ChangedInputs:
         names = changed.names | (set(_HEADER_READERS) if changed.has_method_headers else set())
         reasons = {f"name:{name}": f"it looks up {name}, which {path} changes" for name in names}
         for function, mentioned in recording.mentions.items():
-            module = function.partition("::")[0]
+            module = file_of(function)
             if not names.isdisjoint(mentioned):
                 reasons[function] = f"it uses {min(names & mentioned)}, which {path} changes"
-                impact.words |= mentioned
+                impact.add_words(mentioned)
             elif function in changed.functions or function.startswith(classes):
                 reasons[function] = f"it calls {function}, whose definition {path} changes"
             elif module in changed.modules and not _NAMESPACE_READERS.isdisjoint(mentioned):
@@ -135,7 +146,7 @@ class ChangedInputs:
         importers = (each for each, module in recording.modules.items() if "*" in module.names)
         for module in {*changed.modules, *importers}:
             reasons[f"reflect:{module}"] = f"it lists the names of {module}"
-        impact.to_load |= changed.to_load
+        impact.to_load |= changed.modules
         impact.segments |= dict.fromkeys(changed.test_files, f"it uses what {path} changes")
         return reasons
 

@@ -26,8 +26,7 @@ class ChangedNames:
     names: set[str] = field(default_factory=set)
     classes: set[str] = field(default_factory=set)  # as `path::Class.`
     functions: set[str] = field(default_factory=set)  # as `path::name`, with another header
-    modules: set[str] = field(default_factory=set)  # whose namespaces differ
-    to_load: set[str] = field(default_factory=set)  # they may now fail at import
+    modules: set[str] = field(default_factory=set)  # their namespaces differ, and may fail to load
     test_files: set[str] = field(default_factory=set)  # whose own statements use the names
     has_method_headers: bool = False
 
@@ -112,7 +111,6 @@ class NameTracer:
         elif not statement.is_pure or any(name.startswith("pytest") for name in binds):
             raise UntraceableError(f"line {statement.line} of {path} runs code at import")
         changed.modules.add(path)
-        changed.to_load.add(path)
         classes = statement.classes
         if isinstance(node, Definition):
             changed.functions.add(f"{path}::{'.'.join([*classes, node.name])}")
@@ -139,10 +137,7 @@ class NameTracer:
         tree = None if source is None else parse(source)
         if tree is None:
             raise UntraceableError(f"{path} cannot be parsed")
-        try:
-            return list(statements(tree, self._modules.get(path, Module()).plain_classes))
-        except RecursionError:
-            raise UntraceableError(f"{path} is nested too deeply") from None
+        return list(statements(tree, self._modules.get(path, Module()).plain_classes))
 
 
 def _members(path: str, found: list[Statement]) -> set[tuple[str, tuple[str, ...], str]]:

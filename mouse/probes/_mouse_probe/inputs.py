@@ -37,6 +37,7 @@ class Inputs:
         self._unadopted: list[str] = []
         self.modules: dict[str, dict[str, list[str]]] = {}  # not yet reported
         self.on_import: Callable[[bool], None] = lambda is_starting: None
+        self.on_module: Callable[[str], None] = lambda path: None
         self.is_paused = False
         if notes_lookups:
             self._module_type = reporting_module_type(observer.places, self.note)
@@ -100,6 +101,7 @@ class Inputs:
         )
 
     def _loaded(self, path: str, code: CodeType) -> None:
+        self.on_module(path)
         self._tracer.follow(self._index.add_module(path, code))
         for name, function in outermost_functions(code):
             self._unreported.setdefault(f"{path}::{name}", []).append(function)

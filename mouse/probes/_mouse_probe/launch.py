@@ -83,7 +83,7 @@ def main(descriptor: int) -> None:
     if job.get("record"):  # before any plug-in can import the project's code
         from .segments import Segments
 
-        start = start._replace(segments=Segments(start.observer, job["record_to"], job["record"]))
+        start = start._replace(segments=Segments(start.observer, job))
     unclaimed.append(start)
     on_exit.append(lambda code, error: channel.send("done", exit_code=code))
     # The plug-in takes Mouse's own out again, as soon as pytest has read them.

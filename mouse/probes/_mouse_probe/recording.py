@@ -31,6 +31,7 @@ class Recording:
         self._is_collecting_a_file = False
         self._tearing_down: list[Any] = []
         self._clock = [monotonic]  # out of sight of libraries that freeze time
+        self._looked_s = 0.0  # when the running phase of a test began
         self.shared_set_up_s = 0.0
         self.ends_segments = True  # or its caller does
 
@@ -61,6 +62,7 @@ class Recording:
         if function != self._function:
             self._function, self._counts = function, {"failed": 0, "skipped": 0}
             self._segments.begin(function)
+        self._looked_s = self._segments.looked_s
         for name in getattr(item, "fixturenames", ()):
             self._segments.inputs.note(f"name:{name}")
         result = yield
@@ -73,8 +75,12 @@ class Recording:
         return self._segments.finish(**self._counts)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self) -> None:
-        self._segments.has_run_code = True
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        segments = self._segments
+        segments.has_run_code = True
+        # Or a test's stored time would be mostly Mouse's own.
+        call.duration = max(0, call.duration - (segments.looked_s - self._looked_s))
+        self._looked_s = segments.looked_s
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._counts["failed"] += report.failed

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import posix
 import sys
+from time import monotonic
 from typing import Any
 
 from . import ascii_paths
 from .inputs import NETWORK, Inputs
 from .observer import Observer
+from .old_sources import OldSources
 from .state.changes import Change, Holder
 from .state.fingerprints import UNKNOWN
 from .state.tracker import StateTracker
@@ -22,10 +24,12 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Segments:
-    def __init__(self, observer: Observer, file: str, mode: str) -> None:
-        self._file = file
+    def __init__(self, observer: Observer, job: dict[str, Any]) -> None:
+        self._file = job["record_to"]
+        self._old_sources = OldSources(observer.places, job["old_sources"])  # before the tracer
         self.state = StateTracker(observer.places)
-        self.inputs = Inputs(observer, self.state, notes_lookups=mode != "check")
+        self.inputs = Inputs(observer, self.state, notes_lookups=job["record"] != "check")
+        self.inputs.on_module = self._running
         self.inputs.on_import = self._importing
         self._name = START_UP
         self._steps: list[str] = []  # the shared fixtures that are being set up or torn down
@@ -34,6 +38,8 @@ class Segments:
         self._changes: dict[tuple[str, str, str], Change] = {}
         self._is_start_up_unread = True
         self.follows_state = True
+        self.looked_s = 0.0  # spent on following state
+        self._clock = [monotonic]  # out of sight of libraries that freeze time
         self.has_run_code = False  # since the last look at the state
         self.inherited: set[str] = set()  # inputs of earlier tests that left something for this one
         for path in filter(None, map(self.state.path_of, list(sys.modules.values()))):
@@ -77,7 +83,10 @@ class Segments:
         holders: dict[str, Holder] = {}
         for _, change in changes:
             known = holders.setdefault(change.holder.name, change.holder)
-            holders[known.name] = known._replace(names=known.names | change.holder.names)
+            holders[known.name] = known._replace(
+                names=known.names | change.holder.names,
+                is_internal=known.is_internal and change.holder.is_internal,
+            )
         segment = {
             "name": self._name,
             "inputs": list(used),
@@ -87,7 +96,7 @@ class Segments:
         self._name, self.state.files.is_shared_code = START_UP, True
         return {
             "segment": segment,
-            "holders": {n: [sorted(h.names), h.file, h.is_global] for n, h in holders.items()},
+            "holders": {n: [sorted(h.names), *h[2:]] for n, h in holders.items()},
         }
 
     def finish_start_up(self) -> None:
@@ -111,6 +120,10 @@ class Segments:
         finally:
             _close(descriptor)
 
+    def _running(self, path: str) -> None:
+        if self._old_sources.was_bypassed(path):
+            self.write({"refusal": f"the old version of {path} cannot be loaded"})
+
     def _importing(self, is_starting: bool) -> None:
         """A module that a test file imports is imported only once, for all of them."""
         if self._name and "::" not in self._name:
@@ -123,6 +136,7 @@ class Segments:
             return
         file, step = self._name.partition("::")[0], self._steps[-1] if self._steps else ""
         self.inputs.is_paused, self.has_run_code = True, bool(self._steps[1:])
+        began_at = self._clock[0]()
         try:
             self.inputs.adopt_others(file)
             for change in self.state.take(file):
@@ -132,6 +146,7 @@ class Segments:
             self.write({"refusal": f"Mouse could not follow the tests' state: {error!r}"})
         finally:
             self.inputs.is_paused = False
+            self.looked_s += self._clock[0]() - began_at
 
 
 def _merged(first: Change | None, last: Change) -> Change:

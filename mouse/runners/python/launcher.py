@@ -147,6 +147,7 @@ def request_for(job: Job) -> Message:
         "reused": list(job.reused),
         "record": job.record,
         "record_to": job.record_to and str(job.record_to),
+        "old_sources": {path: old.decode("latin-1") for path, old in job.old_sources.items()},
         "filter": job.filter,
         "seed": job.seed,
         "stop_file": job.stop_file and str(job.stop_file),

@@ -25,6 +25,7 @@ class Holder(NamedTuple):
     names: frozenset[str] = frozenset()  # that code must mention, or inputs that it must have
     file: str = ""  # the only test file that can reach it, if there is one
     is_global: bool = False  # libraries read it without being asked by name
+    is_internal: bool = False  # it changed only within objects of an installed package's classes
 
 
 class Change(NamedTuple):
@@ -98,7 +99,9 @@ class Changes:
             digested, how = (ABSENT, ABSENT) if value is _MISSING else digests(self._text(value))
         before = ABSENT if was is _MISSING else digests(self._text(was))[0]
         name, place = _path(node, key)
-        return Change(_holder(name, node, key), place and digest(place), before, digested, how)
+        is_internal = any(self._graph.is_a_librarys(type(each.target)) for each in _way_to(node))
+        holder = _holder(name, node, key)._replace(is_internal=is_internal)
+        return Change(holder, place and digest(place), before, digested, how)
 
     def _text(self, value: Any) -> str | None:
         def known(target: Any) -> str | None:
@@ -138,12 +141,20 @@ def _is_a_variable(node: Node) -> bool:
     return node.scope is not None or any(parent.scope is not None for parent, _ in node.parents)
 
 
+def _way_to(node: Node) -> list[Node]:
+    """From the node itself up to the object that a variable holds."""
+    way: dict[Node, None] = {}
+    while node.scope is None and node.parents and node not in way:
+        way[node] = None
+        node = node.parents[0][0]
+    return list(way)
+
+
 def _path(node: Node, key: Any) -> tuple[str, str]:
     """The variable that holds it, and the keys from there."""
-    keys, seen = [] if key is _MISSING else [key], set()
-    while node.scope is None and node.parents and node not in seen:
-        seen.add(node)
-        node, key = node.parents[0]
+    keys = [] if key is _MISSING else [key]
+    for each in _way_to(node):
+        node, key = each.parents[0]
         keys.append(key)
     name = str(keys.pop()) if keys and node.scope is not None else ""
     return f"{node.scope or ''}{name}", "/".join(str(describe(each)) for each in reversed(keys))

@@ -17,7 +17,7 @@ from hashlib import blake2b
 from operator import length_hint
 from typing import Any, Callable
 
-from .contents import SCALARS, name_of, reader_for
+from .contents import SCALARS, Reader, name_of, reader_for
 
 UNKNOWN = "?"  # matches nothing
 ABSENT = "-"
@@ -44,6 +44,7 @@ _VALUE_TYPES = (
     datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, pathlib.PurePath,
     re.Pattern, int, float, str, bytes,
 )  # fmt: skip
+_kinds: dict[int, tuple[type, Reader | None, str]] = {}  # how each is described, and its name
 _gauges: dict[int, tuple[type, Gauge | None]] = {}
 
 
@@ -91,8 +92,10 @@ def describe(value: Any, known: Callable[[Any], str | None] = lambda value: None
         if left < 0 or len(enclosing) > _MOST_LEVELS:
             raise _TooLargeError
         kind = type(target)
-        reader = reader_for(kind)
-        if reader is None or kind is types.FunctionType or _is_a(kind, _VALUE_TYPES):
+        if kind is str or kind is bool or target is None:
+            return repr(target)
+        _, reader, name_of_kind = _kinds.get(id(kind)) or _learn(kind)
+        if reader is None:
             return _plain(target)
         if id(target) in enclosing:
             return "..."
@@ -111,12 +114,18 @@ def describe(value: Any, known: Callable[[Any], str | None] = lambda value: None
         enclosing.remove(id(target))
         gauge = gauge_for(kind)
         inner = ",".join(sorted(parts) if keys is values else parts)
-        return f"{name_of(kind)}({inner}{measure(gauge, target) if gauge else ''})"
+        return f"{name_of_kind}({inner}{measure(gauge, target) if gauge else ''})"
 
     try:
         return text_of(value)
     except (_TooLargeError, RecursionError):
         return None
+
+
+def _learn(kind: type) -> tuple[type, Reader | None, str]:
+    is_plain = kind is types.FunctionType or _is_a(kind, _VALUE_TYPES)
+    known = _kinds[id(kind)] = kind, None if is_plain else reader_for(kind), name_of(kind)
+    return known
 
 
 def _plain(target: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import sys
 import types
 from collections.abc import Iterator
 from typing import Any, Callable
@@ -92,6 +93,12 @@ class ObjectGraph:
             self.groups.append(group)
             self.link_children(self._add(namespace, read_dict, group, scope))
         return self.nodes[id(namespace)]
+
+    def is_a_librarys(self, kind: type) -> bool:
+        """Whether an installed package defines it."""
+        module = contents.module_of(kind)
+        is_standard = module.partition(".")[0] in sys.stdlib_module_names
+        return not (is_standard or self._is_project_module(module)) and module in sys.modules
 
     def link_children(self, top: Node) -> None:
         waiting, left = [top], _MOST_OBJECTS_A_VALUE
