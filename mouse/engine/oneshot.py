@@ -20,6 +20,7 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.present.phrases import counted, listed
+from mouse.runners.process.priority import priorities
 from mouse.store.disposables import is_time_to_sweep
 
 _LIKELY_TESTS_SHOWN = 50
@@ -97,7 +98,8 @@ async def _record(session: Session, runtimes: list[SuiteRuntime]) -> list[str]:
         elif not allows_reuse(workspace, runtime):
             why = '`selection` is "imports", or its command has a build step'
         else:
-            await session.record([runtime])
+            with priorities.awaited():
+                await session.record([runtime])
             why = await why_not_recorded(workspace, runtime)
         warnings += [f"The inputs of {runtime.suite.name} were not recorded: {why}."] if why else []
     return warnings

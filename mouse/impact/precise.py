@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from mouse.impact.state_changes import differences, misled_by_caches, unrelated_to_edits
 from mouse.impact.state_history import StateHistory
-from mouse.impact.state_writers import earlier_writers
+from mouse.impact.state_writers import EarlierWriters
 from mouse.model.impact import Impact
 from mouse.model.recording import (
     SPAWN,
@@ -181,18 +181,12 @@ class Choice:
     def _add_writers(self, log: Log) -> None:
         while waiting := self._unfollowed(log):
             self._followed.update(waiting)
+            affected = set(filter(self._is_checked, waiting))
+            earlier = EarlierWriters(self._history, self._impact, log, affected)
             for test in waiting:
                 if self.is_too_large:
                     return
-                edited = self._impact if self._is_checked(test) else None
-                writers = earlier_writers(
-                    self._history,
-                    test,
-                    edited,
-                    log,
-                    chosen=self.reasons,
-                    is_thorough=self._is_warm_only(test),
-                )
+                writers = earlier.of(test, self.reasons, is_thorough=self._is_warm_only(test))
                 for writer, holder in writers.items():
                     reason = f"it leaves {holder} behind, which {test} can read"
                     (self._collect if is_a_file(writer) else self._add)(writer, reason)

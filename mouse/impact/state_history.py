@@ -8,6 +8,7 @@ from mouse.model.recording import (
     CACHED,
     START_UP,
     Holder,
+    Module,
     Recording,
     Segment,
     Write,
@@ -31,12 +32,15 @@ class StateHistory:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.places: dict[Place, list[tuple[str, Write]]] = {}  # in the order of the run
+        self.cache_entries: dict[Place, list[tuple[str, Write]]] = {}  # those that are caches'
         self.writes: dict[str, dict[str, list[Write]]] = {}  # by holder and segment; not caches'
         for name, segment in recording.in_order.items():
             for write in segment.writes:
                 self.places.setdefault(write[:2], []).append((name, write))
                 writers = self.writes.setdefault(write.holder, {})
-                if write.how != CACHED:
+                if write.how == CACHED:
+                    self.cache_entries.setdefault(write[:2], []).append((name, write))
+                else:
                     writers.setdefault(name, []).append(write)
         self._by_name: defaultdict[str, set[str]] = defaultdict(set)
         for holder in self.writes:
@@ -62,13 +66,34 @@ class StateHistory:
     def may_precede(self, name: str, test: str) -> bool:
         return self.recording.is_shuffled or self.position(name) <= self.position(test)
 
-    def is_in_reach(self, holder: str, test: str, inputs: Container[str]) -> bool:
+    def is_in_reach(
+        self, holder: str, test: str, inputs: Container[str], names: Container[str]
+    ) -> bool:
         """Not if it is another test file's own, or of a module that only other tests import."""
         known, loading = self.recording.holders[holder], f"load:{file_of(holder)}"
+        owner, file = holder.rpartition(".")[0], file_of(test)
+        if owner in self._test_classes and len(known.names) == 1 and file_of(owner) != file:
+            name = own_name(owner)
+            return name in names or name in self.recording.modules.get(file, Module()).names
         is_loaded_late = "::" in holder and loading not in self._loaded_for_all
         if is_loaded_late and not known.is_global and loading not in inputs:
             return False
-        return known.file in ("", file_of(test))
+        return known.file in ("", file)
+
+    def goes_further_in_order(self, test: str) -> bool:
+        """Whether it runs functions after other tests that it does not run alone."""
+        runs = self.recording.in_order, self.recording.alone
+        ordered, alone = (each.get(test, NOTHING).inputs for each in runs)
+        return any("::" in used for used in set(ordered).difference(alone))
+
+    def leaves_the_same_alone(self, test: str) -> bool:
+        """Whether it needs no earlier test in order to leave what it does in the suite."""
+        recording = self.recording
+        alone = {write[:3] for write in recording.alone.get(test, NOTHING).writes}
+        return test in recording.alone and all(
+            write[:3] in alone or write.holder in self.internal or write.holder in self.counters
+            for write in recording.in_order.get(test, NOTHING).writes
+        )
 
     def last_writers(self, holder: str, test: str) -> dict[str, list[Write]]:
         """Those whose writes still hold when the test starts."""
@@ -122,6 +147,10 @@ class StateHistory:
             if write.step:
                 found[write.step, write.holder, write.place].append(write)
         return dict(found)
+
+    @cached_property
+    def _test_classes(self) -> set[str]:
+        return {test.rpartition("::")[0] for test in self.recording.order if test.count("::") == 2}
 
     @cached_property
     def _every_write(self) -> set[Write]:

@@ -120,7 +120,7 @@ async def _function_reuse(
         recording,
         due=due if is_checked else None,
         also=unknown | failing_now(runtime).files,
-        budget_ms=max(_LONG_RUN_MS, runtime.estimate(due)[1] * _WORTHWHILE_SHARE),
+        budget_ms=max(_LONG_RUN_MS, runtime.estimate(None)[1] * _WORTHWHILE_SHARE),
     )
     return FunctionReuse(runtime, recording, choice, due)
 
