@@ -109,8 +109,9 @@ def _checks(mouse: MouseDriver, oracle: Oracle, scenarios: list[Scenario]) -> It
 
 
 def _play(mouse: MouseDriver, overlay: Overlay, scenario: Scenario) -> MouseSample | None:
+    if not mouse.copy.project.large:
+        mouse.wait_until_idle()  # or it would not be selected by recorded inputs
     if scenario.kind == BODY and not mouse.copy.project.large:
-        mouse.wait_until_idle()
         return mouse.follow(lambda: overlay.move_to(scenario.contents))
     if scenario.before is not None:
         mouse.until_settling(lambda: overlay.move_to(scenario.before or {}))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.attacks import ATTACKS, attack
 from benchmarks.edits import Contents
 from benchmarks.mutations import body_edits
 from benchmarks.reshapings import Reshapings
@@ -25,15 +26,18 @@ class Scenario:
 
 
 def made_up(root: Path, sources: list[str], seed: int) -> Iterator[Scenario]:
-    """Every kind in turn, with a body edit after each second one."""
+    """Every kind in turn, with an attack before each, and a body edit before each second one."""
     bodies = body_edits(root, sources, seed)
     reshapings = Reshapings(root, sources, seed)
     generator = random.Random(seed)
     kinds = [*reshapings.kinds, "several at once", "second edit during a run", "edit and undo"]
+    attacks = cycle(ATTACKS)
     for number, kind in enumerate(cycle(kinds)):
         if number % 2:
             edit = next(bodies)
             yield Scenario(kind=BODY, description=edit.description, contents=edit.contents)
+        edit = attack(root, sources, next(attacks), generator)
+        yield Scenario(kind=edit.kind, description=edit.description, contents=edit.contents)
         if kind in reshapings.kinds:
             edit = reshapings.make(kind)
             yield Scenario(kind=kind, description=edit.description, contents=edit.contents)
@@ -59,9 +63,7 @@ def replayed(earlier: Path, later: Path, seed: int, most: int | None) -> Iterato
 
     With `most`, all but so many Python files are the later release's from the start.
     """
-    old, new = _files_in(earlier), _files_in(later)
-    differing = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
-    random.Random(seed).shuffle(differing)
+    old, differing = _differences(earlier, later, seed)
     if most:
         differing = [path for path in differing if path.endswith(".py")][-most:]
     for done in range(len(differing) + 1):
@@ -74,10 +76,16 @@ def replayed(earlier: Path, later: Path, seed: int, most: int | None) -> Iterato
 
 def release_changes(earlier: Path, later: Path, seed: int) -> Iterator[Contents]:
     """Each Python file that differs, put back alone to its earlier version."""
+    old, differing = _differences(earlier, later, seed)
+    return ({path: old.get(path)} for path in differing if path.endswith(".py"))
+
+
+def _differences(earlier: Path, later: Path, seed: int) -> tuple[dict[str, bytes], list[str]]:
+    """The earlier release's files, and the paths that differ, shuffled."""
     old, new = _files_in(earlier), _files_in(later)
     differing = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
     random.Random(seed).shuffle(differing)
-    return ({path: old.get(path)} for path in differing if path.endswith(".py"))
+    return old, differing
 
 
 def _files_in(sdist: Path) -> dict[str, bytes]:

@@ -139,3 +139,42 @@ def test_affected_gives_its_reasons(project: Project) -> None:
 def test_record_needs_all(project: Project) -> None:
     answer = project.mouse("run", "--record")
     assert answer.exit_code == 2 and "--all" in answer.err
+
+
+TRAIL = {
+    "lib.py": """
+        TRAIL = {"all": ""}
+
+        def visit(name):
+            TRAIL["all"] += name
+
+        def rare():
+            return "x"
+    """,
+    "test_trail.py": "import lib\n"
+    + "".join(
+        f"def test_{name}(): lib.visit({'lib.rare()' if name in 'cg' else repr(name)})\n"
+        for name in "abcdefghijkl"
+    )
+    + "def test_last(): assert 'y' not in lib.TRAIL['all']\n",
+}
+RARE = {"test_trail.py::test_c", "test_trail.py::test_g"}
+
+
+def test_state_that_the_old_code_leaves_too_widens_nothing(project: Project) -> None:
+    recorded = Recorded(project, TRAIL)
+    assert recorded.run({"lib.py": ('"x"', '"x".lower()')}).executed == RARE
+    assert recorded.run({"lib.py": ('"x"', '"y"')}).failed == {"test_trail.py::test_last"}
+
+
+def test_a_module_that_pytest_rewrites_is_not_taken_for_the_old_code(project: Project) -> None:
+    rewriting = {"conftest.py": "import pytest\npytest.register_assert_rewrite('lib')"}
+    recorded = Recorded(project, TRAIL | rewriting)
+    assert recorded.run({"lib.py": ('"x"', '"y"')}).failed == {"test_trail.py::test_last"}
+
+
+def test_files_of_one_name_still_collide_in_a_later_run(project: Project) -> None:
+    recorded = Recorded(project, SHOP | {"a/test_it.py": "def test_a(): pass"})
+    assert recorded.run({"b/test_it.py": "def test_b(): pass"}).failed == {"b/test_it.py"}
+    recorded.commit()
+    assert recorded.run(EDIT_NET).failed == {"b/test_it.py"}

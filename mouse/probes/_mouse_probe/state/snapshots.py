@@ -70,7 +70,7 @@ class Snapshot:
             if offsets := _offsets.get(type(target)) if type(type(target)) is type else None:
                 start = id(target) // _WORD_BYTES - 1
                 indexes += (start + offset for offset in offsets)
-            else:
+            elif type(target) is not tuple and type(target) is not frozenset:
                 self._others += target, _SEPARATOR
                 if type(target) is dict:  # the collector is not told of keys that are strings
                     self._dicts.append(target)
