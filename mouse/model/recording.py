@@ -4,7 +4,7 @@ An input has one of these forms:
 
     path::name    a function that ran         name:word     a name that was looked up or evaluated
     read:path     a file read or looked for   reflect:path  a module whose names were listed
-    list:path     a folder that was listed    spawn         a process was started
+    list:path     a folder that was listed    spawn         an untraced process ran
     load:path     a module that was imported  network       a connection was made
 """
 

@@ -38,10 +38,11 @@ SHOP = {
             assert shop.gross(1) >= 2
     """,
     "test_stock.py": """
-        import pytest, shop
+        import multiprocessing, pytest, shop
 
         def test_count():
-            assert shop.count() >= 3
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                assert pool.apply(shop.count) >= 3
 
         def test_shelf():
             assert shop.Shelf().size >= 3
@@ -63,7 +64,7 @@ HARMLESS: list[tuple[Changes, set[str]]] = [
     ({"shop/stock.py": ("size = 3", "size = 4")}, {"test_stock.py::test_shelf"}),
     ({"stock.txt": "4"}, {COUNT}),
     ({"shop/extra.py": "def later(): pass"}, set()),
-    ({"test_stock.py": ("count() >= 3", "count() > 2")}, {COUNT}),
+    ({"test_stock.py": ("count) >= 3", "count) > 2")}, {COUNT}),
 ]
 
 

@@ -16,20 +16,24 @@ from .mentions import import_time_code, mentions, reporting_module_type
 from .observer import Observer
 from .state.contents import class_namespace, module_of
 from .state.tracker import StateTracker, namespace_of
-from .tracer import make_tracer
+from .tracer import StreamingTracer, make_tracer
 
-NETWORK = "network"
+NETWORK, SPAWN = "network", "spawn"
+WROTE = "wrote:"  # no input, but how a forked child tells of a file
 _PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta, type(typing.Protocol))
 _PLAIN_BASES = ("builtins", "typing", "enum")
 
 
 class Inputs:
     def __init__(self, observer: Observer, state: StateTracker, *, notes_lookups: bool) -> None:
+        self._observer = observer
         self._places = observer.places
         self._state = state
         self._index = CodeIndex()
         self._tracer = make_tracer(observer.places)
         self._noted: set[str] = set()
+        self._add: Callable[[str], None] = self._noted.add
+        self._on_tables: Callable[[], None] = lambda: None
         self._unreported: dict[str, list[CodeType]] = {}  # by function
         self._mentions: dict[str, set[str]] = {}
         self._module_type = ModuleType
@@ -48,14 +52,28 @@ class Inputs:
 
     def note(self, name: str) -> None:
         if not self.is_paused:
-            self._noted.add(name)
+            self._add(name)
 
     def take(self) -> set[str]:
         """Since the last call."""
         called = map(self._index.names.get, map(id, self._tracer.stop()))
         self._tracer.start()
-        noted, self._noted = self._noted, set()
+        noted = set(self._noted)
+        self._noted -= noted  # another thread may be adding to it
         return noted.union(filter(None, called))
+
+    def stream(self, send: Callable[[str], None], on_tables: Callable[[], None]) -> None:
+        """In a forked child: sends each input at once, and says when a module has been loaded."""
+
+        def called(code: CodeType) -> None:
+            if name := self._index.names.get(id(code)):
+                send(name)
+
+        self._add, self._on_tables = send, on_tables
+        self._unreported, self.modules = {}, {}  # its parent reports those
+        self._observer.on_any_write = lambda path: self.note(WROTE + self._places.absolute(path))
+        if isinstance(self._tracer, StreamingTracer):
+            self._tracer.stream(called)
 
     def new_mentions(self, functions: set[str] | None) -> dict[str, list[str]]:
         """Of these functions (None for all), unless they were returned before."""
@@ -85,7 +103,7 @@ class Inputs:
         observer.on_module = self._loaded
         observer.on_use = used
         observer.on_any_write = lambda path: None if self.is_paused else files.writing(path)
-        observer.on_spawn = lambda: self.note("spawn")
+        observer.on_spawn = lambda: self.note(SPAWN)
         observer.on_other_code = self._evaluated
         observer.handlers.update(
             {
@@ -108,6 +126,7 @@ class Inputs:
         self.modules[path] = {"names": sorted(mentions(import_time_code(code)))}
         self._unadopted.append(path)
         self._state.add_libraries({name for each in family(code) for name in each.co_names})
+        self._on_tables()
 
     def _inspected(self, args: tuple[Any, ...]) -> None:
         """A compiler such as Numba takes a function's code, and never runs that."""
@@ -165,6 +184,7 @@ class Inputs:
         )
         if type(module) is ModuleType:
             module.__class__ = self._module_type
+        self._on_tables()
 
     def _is_a_library(self, value: Any) -> bool:
         if issubclass(type(value), ModuleType):

@@ -1,6 +1,6 @@
 """Tracing for Python 3.11, where any trace or profile hook makes all code three times slower.
 
-Each of the project's functions gets four instructions in front, which add its number to a set.
+Each of the project's functions gets four instructions in front, which add its mark to a set.
 The bytecode of 3.11 no longer changes, and later versions have `sys.monitoring`.
 """
 
@@ -11,7 +11,7 @@ from dis import opmap
 from importlib.machinery import SourceFileLoader
 from inspect import CO_OPTIMIZED
 from types import CodeType
-from typing import Any
+from typing import Any, Callable
 
 from _pytest.assertion import rewrite
 
@@ -30,10 +30,21 @@ class _Hits(set):  # type: ignore[type-arg]
         return set, ()
 
 
+class _Mark:
+    code: CodeType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object, ()
+
+
+class _UntoldMark(_Mark):
+    """Being added to the set hashes it, which is how `stream` hears of a first call."""
+
+
 class MarkingTracer:
     def __init__(self) -> None:
         self._hits = _Hits()
-        self._codes: list[CodeType] = []
+        self._on_call: Callable[[CodeType], None] | None = None
         self._unmarked: list[CodeType] = []
 
     def prepare(self, code: CodeType) -> CodeType:
@@ -57,14 +68,14 @@ class MarkingTracer:
             "co_linetable": bytes([_NO_LOCATION + length - 1]) + code.co_linetable,
             "co_exceptiontable": _shifted(code.co_exceptiontable, length),
         }
-        marked = code.replace(
+        mark = _UntoldMark()
+        mark.code = code.replace(
             co_code=prefix + code.co_code,
-            co_consts=(*constants, self._hits, len(self._codes)),
+            co_consts=(*constants, self._hits, mark),
             co_stacksize=max(2, code.co_stacksize),
             **tables,
         )
-        self._codes.append(marked)
-        return marked
+        return mark.code
 
     def follow(self, codes: Iterable[CodeType]) -> None:
         # Code that an unusual loader brought in may have run, for all that can be told.
@@ -72,13 +83,24 @@ class MarkingTracer:
         self._unmarked += (
             c for c in codes if c.co_flags & CO_OPTIMIZED and hits not in c.co_consts[-2:]
         )
+        while self._on_call and self._unmarked:
+            self._on_call(self._unmarked.pop())
+
+    def stream(self, called: Callable[[CodeType], None]) -> None:
+        def tell(mark: _Mark) -> int:
+            mark.__class__ = _Mark
+            called(mark.code)
+            return hash(mark)
+
+        self._on_call = called
+        _UntoldMark.__hash__ = tell  # type: ignore[assignment,method-assign]
 
     def start(self) -> None:
         self._hits.clear()
 
     def stop(self) -> list[CodeType]:
         called, self._unmarked = self._unmarked, []
-        return called + [self._codes[number] for number in list(self._hits)]
+        return called + [mark.code for mark in list(self._hits)]
 
     def mark_imports(self, places: Places) -> None:
         def marked(code: Any) -> Any:

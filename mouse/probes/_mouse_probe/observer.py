@@ -15,7 +15,6 @@ from .places import Places
 
 SESSION = ""
 _WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
-_SPAWN_EVENTS = ("os.spawn", "os.fork", "os.forkpty")
 _PATH_ENCODING = sys.getfilesystemencoding()
 _MOST_WORDS = 50
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
@@ -88,7 +87,9 @@ class Observer:
             "os.system": lambda args: self._ran(args[0], ()),
             "os.exec": lambda args: self._ran(args[0], args[1]),
             "os.posix_spawn": lambda args: self._ran(args[0], args[1]),
-            **dict.fromkeys(_SPAWN_EVENTS, self._spawned),
+            "os.spawn": self._spawned,
+            "os.fork": lambda args: self._spawned(args, is_fork=True),
+            "os.forkpty": lambda args: self._spawned(args, is_fork=True),
         }
 
         def audit(event: str, args: tuple[Any, ...]) -> None:
@@ -241,11 +242,12 @@ class Observer:
         if not self.places.is_runner(caller) and self.places.in_project(caller) != self.owner:
             self.usage[SESSION].modules.add(path)
 
-    def _spawned(self, args: tuple[Any, ...]) -> None:
+    def _spawned(self, args: tuple[Any, ...], *, is_fork: bool = False) -> None:
         if self._is_inquiry():
             return
         self.spawn_count += 1
-        self.on_spawn()
+        if not is_fork:  # a recording follows those
+            self.on_spawn()
         frame: FrameType | None = sys._getframe(1)
         while frame:
             code = frame.f_code

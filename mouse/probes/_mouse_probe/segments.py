@@ -9,7 +9,8 @@ from time import monotonic
 from typing import Any
 
 from . import ascii_paths
-from .inputs import NETWORK, Inputs
+from .forked_children import ForkedChildren
+from .inputs import NETWORK, WROTE, Inputs
 from .observer import Observer
 from .old_sources import OldSources
 from .state.changes import Change, Holder
@@ -31,6 +32,7 @@ class Segments:
         self.inputs = Inputs(observer, self.state, notes_lookups=job["record"] != "check")
         self.inputs.on_module = self._running
         self.inputs.on_import = self._importing
+        self._children = ForkedChildren(self.inputs, lambda: self.write({}, with_all_mentions=True))
         self._name = START_UP
         self._steps: list[str] = []  # the shared fixtures that are being set up or torn down
         self._used: set[str] = set()
@@ -51,6 +53,7 @@ class Segments:
             self.read_start_up()
         self._name, self._used, self._changes = name, set(), {}
         self.state.files.is_shared_code = "::" not in name
+        self._children.is_following = "::" in name
 
     def read_start_up(self) -> None:
         """What pytest and the conftest.py files leave is there in every run."""
@@ -74,6 +77,12 @@ class Segments:
 
     def finish(self, **fields: Any) -> dict[str, Any]:
         """Returns the segment's line."""
+        self._children.is_following = False
+        for each in self._children.take():
+            if each.startswith(WROTE):
+                self.state.files.writing(each.removeprefix(WROTE))
+            else:
+                self._used.add(each)
         if self.has_run_code:
             self._look()
         used = self._used | self.inputs.take() | self.inherited
@@ -111,9 +120,11 @@ class Segments:
         data = (ascii_paths.to_mouse(text) if ascii_paths.IS_NEEDED else text).encode(
             errors="replace"
         )
-        self.inputs.is_paused = True
-        descriptor = _open(self._file, posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT, 0o600)
-        self.inputs.is_paused = False
+        was_paused, self.inputs.is_paused = self.inputs.is_paused, True
+        try:
+            descriptor = _open(self._file, posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT, 0o600)
+        finally:
+            self.inputs.is_paused = was_paused
         try:
             while data:
                 data = data[_write(descriptor, data) :]

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from types import CodeType, FrameType
-from typing import Any, Protocol
+from typing import Any, Callable, Protocol, runtime_checkable
 
 from .marks import MarkingTracer
 from .places import Places
@@ -26,6 +26,12 @@ class Tracer(Protocol):
         """What was called since `start`."""
 
 
+@runtime_checkable
+class StreamingTracer(Protocol):
+    def stream(self, called: Callable[[CodeType], None]) -> None:
+        """From now on, tells of each function as it is first called."""
+
+
 class MonitoringTracer:
     """Python 3.12 and later: a function costs one event a test, and other code costs nothing."""
 
@@ -33,6 +39,7 @@ class MonitoringTracer:
         self._monitoring = monitoring
         self._tool = next(tool for tool in (4, 3, 5, 2, 1, 0) if not monitoring.get_tool(tool))
         self._called: list[CodeType] = []
+        self._on_call: Callable[[CodeType], None] | None = None
         monitoring.use_tool_id(self._tool, "mouse")
         monitoring.register_callback(self._tool, monitoring.events.PY_START, self._started)
 
@@ -42,6 +49,11 @@ class MonitoringTracer:
     def _started(self, code: CodeType, offset: int) -> None:
         self._called.append(code)
         self._monitoring.set_local_events(self._tool, code, 0)
+        if self._on_call:
+            self._on_call(code)
+
+    def stream(self, called: Callable[[CodeType], None]) -> None:
+        self._on_call = called
 
     def follow(self, codes: Iterable[CodeType]) -> None:
         for code in codes:
