@@ -16,6 +16,8 @@ from mouse.model.sources import is_listing
 from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import folder_of, is_under
 
+STARTS_A_SUBPROCESS = "it starts a subprocess"
+
 
 def reach(edits: list[Edit], graph: Callable[[], ImportGraph], index: SuiteIndex) -> Selection:
     if not edits:
@@ -42,10 +44,18 @@ def reach(edits: list[Edit], graph: Callable[[], ImportGraph], index: SuiteIndex
         selection.files.setdefault(file, "it has not yet been observed in a cold run")
     if relevant:
         selection.add(through_subprocesses(graph, index))
+    add_known_victims(selection, {edit.path for edit in relevant}, index)
+    return selection
+
+
+def add_known_victims(selection: Selection, changed: set[str], index: SuiteIndex) -> None:
+    """The files that audits have shown these to break, and the test files that break any."""
+    for source, victim in index.links:
+        if source in changed:
+            selection.files.setdefault(victim, f"an audit found that {source} can break it")
     for source, victim in index.links:
         if victim in selection.files and source in index.test_files:
             selection.files.setdefault(source, f"an audit found that it can break {victim}")
-    return selection
 
 
 def affects(edit: Edit, index: SuiteIndex) -> bool:
@@ -114,9 +124,6 @@ def _declares_classes(edit: Edit, graph: Callable[[], ImportGraph]) -> bool:
 def _directly(edit: Edit, index: SuiteIndex) -> Selection:
     path = edit.path
     files = dict.fromkeys(index.readers.get(path, ()), f"it reads {path}")
-    for source, victim in index.links:
-        if source == path:
-            files[victim] = f"an audit found that {path} can break it"
     if edit.kind != "modified":
         files |= dict.fromkeys(index.listers_of(path), f"it lists {path}")
     if edit.kind != "modified" and not index.layout.isolates_files:
@@ -224,7 +231,7 @@ def through_subprocesses(graph: Callable[[], ImportGraph], index: SuiteIndex) ->
         files = dict(_tests_on(routes, graph(), index))
         everything = _loaded_dynamically(routes, graph(), index)
         reasons = dict.fromkeys(index.test_files if everything else files, reason)
-    return Selection(files=reasons | dict.fromkeys(index.spawners, "it starts a subprocess"))
+    return Selection(files=reasons | dict.fromkeys(index.spawners, STARTS_A_SUBPROCESS))
 
 
 def _describe(routes: Routes, path: str) -> str:

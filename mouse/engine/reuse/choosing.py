@@ -7,8 +7,9 @@ from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_named
 from mouse.impact.precise import Choice
-from mouse.impact.reach import affects, through_subprocesses
+from mouse.impact.reach import STARTS_A_SUBPROCESS, add_known_victims, affects, through_subprocesses
 from mouse.impact.source_cache import unseen_edit
+from mouse.model.digests import Digests
 from mouse.model.edits import Edit
 from mouse.model.impact import Impact
 from mouse.model.jobs import Selection
@@ -45,7 +46,15 @@ async def why_not_recorded(workspace: Workspace, runtime: SuiteRuntime) -> str |
 
 
 async def edits_since(workspace: Workspace, recording: Recording) -> list[Edit]:
-    then = workspace.enqueued.differences() | workspace.revisions.changes_after(recording.revision)
+    return await _edits_from(workspace, _contents_then(workspace, recording))
+
+
+def _contents_then(workspace: Workspace, recording: Recording) -> Digests:
+    """Of the files that may have changed."""
+    return workspace.enqueued.differences() | workspace.revisions.changes_after(recording.revision)
+
+
+async def _edits_from(workspace: Workspace, then: Digests) -> list[Edit]:
     await workspace.files.compare_ahead(then)
     return workspace.files.edits_from(then)
 
@@ -61,8 +70,8 @@ async def choose(
 ) -> Choice:
     """`also` are files to run whole. Raises NoChoiceError."""
     index = runtime.index
-    then = workspace.enqueued.differences() | workspace.revisions.changes_after(recording.revision)
-    edits = await edits_since(workspace, recording)
+    then = _contents_then(workspace, recording)
+    edits = await _edits_from(workspace, then)
     relevant = [edit for edit in edits if affects(edit, index) or _was_used(edit, recording)]
     old = {e.path: workspace.cache.content(then[e.path] or "") for e in relevant}
     language = language_named(runtime.kind.language)
@@ -80,8 +89,6 @@ async def choose(
     choice = await in_thread(Choice, history, impact, whole, also, due, budget_ms)
     if choice.everything:
         raise NoChoiceError(choice.everything)
-    if choice.is_too_large:
-        raise NoChoiceError("most of its tests are affected, or leave state for those that are")
     return choice
 
 
@@ -99,8 +106,9 @@ async def _by_imports(
         selection = settling(workspace, runtime, [edit])
         if selection.whole:
             raise NoChoiceError(why if why in selection.whole else f"{why}; {selection.whole}")
-        spawning = ("it starts a subprocess",)  # the recording says which of its tests do
-        files |= {f: f"{why}; {r}" for f, r in selection.files.items() if r not in spawning}
+        # No child process imports a test file, and the recording says which tests start one.
+        ignored = STARTS_A_SUBPROCESS if runtime.index.is_named_as_test(edit.path) else None
+        files |= {f: f"{why}; {r}" for f, r in selection.files.items() if r != ignored}
     return files
 
 
@@ -112,10 +120,5 @@ def _unobserved(workspace: Workspace, runtime: SuiteRuntime, changed: set[str]) 
     selection = Selection()
     if index.spawning_modules:
         selection = through_subprocesses(workspace.graph, index)
-    for source, victim in index.links:
-        if source in changed:
-            selection.files[victim] = f"an audit found that {source} can break it"
-    for source, victim in index.links:
-        if victim in selection.files and source in index.test_files:
-            selection.files.setdefault(source, f"an audit found that it can break {victim}")
+    add_known_victims(selection, changed, index)
     return selection.files

@@ -33,14 +33,14 @@ class FunctionReuse:
 
     @property
     def functions(self) -> frozenset[str]:
-        return self._choice.reused
+        return frozenset() if self.files is None else self._choice.reused
 
     async def run(self, job: Job, execute: Execute) -> RunResult | None:
         """None if `files`, and all that are due, must run whole after all."""
         choice = self._choice
-        if not choice.files.keys() >= set(job.files or ()):
-            return None  # some are there only to be collected beside others
-        gone = choice.files.keys() - set(job.files or ())
+        if job.files is None or not choice.files.keys() >= set(job.files):
+            return None  # some may be there only to be collected beside others
+        gone = choice.files.keys() - set(job.files)
         existing = (self._recording.by_file.keys() | choice.files.keys()) - gone
         ran = await run_chosen(self._runtime, choice, job, execute, mode="check", existing=existing)
         return ran[0] if ran and self._is_credible(*ran) else None

@@ -18,7 +18,7 @@ from mouse.model.outcomes import SESSION, RunResult
 from mouse.model.records import Record
 from mouse.store.recordings import TreeResults
 
-# Following state slows tests down, so a long run that saves little is made without.
+# Following state slows tests down, so the whole suite runs in place of a long run that saves little.
 _LONG_RUN_MS = 2000
 _WORTHWHILE_SHARE = 0.8
 
@@ -69,6 +69,9 @@ async def preview(
         return plan.selection, frozenset(), str(error) if runtime.kind.records else None
     if isinstance(reuse, TreeReuse):  # beside a daemon this is usual, and an empty list is no help
         return plan.selection, frozenset(), "these changes have been tested, so results are stored"
+    if reuse.files is None:
+        why = "most of its tests are affected, or leave state for those that are"
+        return Selection(whole=why), frozenset(), why
     return Selection(files=reuse.reasons), reuse.functions, None
 
 
