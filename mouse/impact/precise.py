@@ -2,11 +2,12 @@
 
 from collections.abc import Container, Iterable
 
-from mouse.impact.state_changes import differences, misled_by_caches, unrelated_to_edits
+from mouse.impact.state_changes import Difference, differences, due_to_edits, misled_by_cache
 from mouse.impact.state_history import StateHistory
 from mouse.impact.state_writers import EarlierWriters
 from mouse.model.impact import Impact
 from mouse.model.recording import (
+    CACHED,
     SPAWN,
     START_UP,
     Holder,
@@ -76,35 +77,43 @@ class Choice:
         """
         self._loaded = log.modules
         # The old code would write over a file that the tests leave, and the user may want.
-        may_repeat = self.old_sources and not any(map(is_a_project_file, log.holders))
-        found = self._new_differences(log, set()) if may_repeat else {}
-        sharers = (self._sharers(name, h, self._known(h, log)) for h, name in found.items())
-        return any(not self.runs(name) for names in sharers for name in names)
+        if not self.old_sources or any(map(is_a_project_file, log.holders)):
+            return False
+        readers = (self._readers(each, log) for each in self._new_differences(log, None))
+        return any(not self.runs(name) for names in readers for name in names)
 
     def widen(self, log: Log, control: Log | None = None) -> bool:
         """After a run, by the state that it read and left. False if that run was enough."""
         before, self._loaded = (len(self.reasons), len(self.files)), log.modules
-        edited = set(self.old_sources)
-        same = unrelated_to_edits(self._history, log, control, edited) if control else set()
-        while not self.everything and (found := self._new_differences(log, same)):
-            self.differences.update(found)
-            for holder, writer in found.items():
-                reason = f"{writer} now leaves {holder} in another state"
-                self._add_sharers(writer, holder, self._known(holder, log), reason)
-        for test, holder in misled_by_caches(self._history, log).items():
-            self._add(test, f"another value is now left in the cache {holder}")
-            self._affected.setdefault(test, self.reasons[test])
+        checked = None
+        while not self.everything and checked != (checked := len(self._affected)):
+            for difference in self._new_differences(log, control):
+                writer, write, _ = difference
+                if write.how != CACHED:
+                    self.differences.add(write.holder)
+                reason = f"{writer} now leaves {write.holder} in another state"
+                self._add_affected(self._readers(difference, log), reason)
         self._followed -= log.segments.keys()
         self._add_writers(log)
         return bool(self.everything) or before != (len(self.reasons), len(self.files))
 
-    def _new_differences(self, log: Log, ignored: set[str]) -> dict[str, str]:
-        found, known = differences(self._history, log, self._is_checked), self.differences | ignored
-        return {holder: name for holder, name in found.items() if holder not in known}
+    def _new_differences(self, log: Log, control: Log | None) -> Iterable[Difference]:
+        """One for each holder, and for each entry of a cache."""
+        history, is_checked = self._history, self._is_checked
+        if control:
+            found = due_to_edits(history, log, control, is_checked, self.old_sources)
+        else:
+            found = differences(history, log, is_checked)
+        new = (each for each in found if each.write.holder not in self.differences)
+        return {each.write[: 3 if each.write.how == CACHED else 1]: each for each in new}.values()
 
-    def _known(self, holder: str, log: Log) -> Holder:
-        known = [each[holder] for each in (log.holders, self._recording.holders) if holder in each]
-        return known[0] | known[-1]
+    def _readers(self, difference: Difference, log: Log) -> list[str]:
+        writer, write, _ = difference
+        if write.how == CACHED:
+            return misled_by_cache(self._history, write)
+        tables = log.holders, self._recording.holders
+        known = [each[write.holder] for each in tables if write.holder in each]
+        return self._sharers(writer, write.holder, known[0] | known[-1])
 
     def _is_checked(self, name: str) -> bool:
         """Any other segment runs the code that it ran, on the state that it had."""
@@ -145,15 +154,15 @@ class Choice:
         segment = self._recording.in_order.get(file)
         for holder in {w.holder for w in segment.writes if not w.is_a_count} if segment else ():
             reason = f"{file} leaves {holder} behind when it is imported"
-            self._add_sharers(file, holder, self._recording.holders[holder], reason)
+            self._add_affected(self._sharers(file, holder, self._recording.holders[holder]), reason)
 
     def _sharers(self, writer: str, holder: str, known: Holder) -> list[str]:
         """Every file is imported before any test, so no test leaves anything for an import."""
         names = self._history.sharing(holder, known, self._loaded)
         return [name for name in names if is_a_file(writer) or not is_a_file(name)]
 
-    def _add_sharers(self, writer: str, holder: str, known: Holder, reason: str) -> None:
-        for name in self._sharers(writer, holder, known):
+    def _add_affected(self, names: list[str], reason: str) -> None:
+        for name in names:
             if is_a_file(name):
                 self._impact.segments.setdefault(name, reason)
             self._affected.setdefault(name, reason)

@@ -1,17 +1,24 @@
 """Where the tests of a run have left other state than they did in the recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 from mouse.impact.state_history import NOTHING, Place, StateHistory
 from mouse.model.recording import CACHED, SPAWN, UNKNOWN, Log, Segment, Write, file_of, is_a_file
 
 
+class Difference(NamedTuple):
+    segment: str
+    write: Write
+    is_missing: bool = False  # the recording has it, and the run has not
+
+
 def differences(
     history: StateHistory, log: Log, is_checked: Callable[[str], bool]
-) -> dict[str, str]:
-    """The holders that are left with more, less or other state, each with a segment to blame."""
+) -> list[Difference]:
+    """More, less or other state, as left by the segments that are checked."""
     recording, position = history.recording, -1
-    found: dict[str, str] = {}
+    found: list[Difference] = []
     latest: dict[Place, Write] = {}
     for name, segment in log.segments.items():
         position = _position(history, name, position)
@@ -24,42 +31,55 @@ def differences(
             own.setdefault(write[:2], []).append(write)
         for write in segment.writes:
             if not _is_expected(history, write, own.get(write[:2], []), position):
-                found[write.holder] = name
+                found.append(Difference(name, write))
         # When fewer tests run, a shared fixture is set up and torn down with other ones.
         steps = {"", *(write.step for write in segment.writes)}
         for write in before:
             if write.step in steps and not _is_kept(history, write, segment, latest):
-                found[write.holder] = name
+                found.append(Difference(name, write, is_missing=True))
     return found
 
 
-def unrelated_to_edits(history: StateHistory, log: Log, control: Log, edited: set[str]) -> set[str]:
-    """The holders that the same tests left in the same state with the old code, in `control`."""
-    new_code = {f"read:{path}" for path in edited}  # which these would have got in both runs
-    if control.refusal or control.segments.keys() != log.segments.keys():
-        return set()
-    same = {*history.writes, *log.holders}
-    for name, segment in log.segments.items():
-        old = control.segments[name]
-        if not new_code.isdisjoint(old.inputs):
-            return set()
-        writes = {*segment.writes}
-        doubtful = writes if SPAWN in old.inputs else {w for w in writes if w.value == UNKNOWN}
-        same -= {write.holder for write in doubtful | (writes ^ {*old.writes})}
-    return same
+def due_to_edits(
+    history: StateHistory,
+    log: Log,
+    control: Log,
+    is_checked: Callable[[str], bool],
+    edited: Collection[str],
+) -> list[Difference]:
+    """The differences that the same tests do not also have with the old code, in `control`."""
+    found = differences(history, log, is_checked)
+    sources = {f"read:{path}" for path in edited}  # which are the new ones in both runs
+    is_the_same_run = not control.refusal and control.segments.keys() == log.segments.keys()
+    if not (
+        is_the_same_run and all(sources.isdisjoint(s.inputs) for s in control.segments.values())
+    ):
+        return found
+
+    def comparable(difference: Difference) -> object:
+        segment, write, is_missing = difference
+        if write.value == UNKNOWN or SPAWN in control.segments[segment].inputs:
+            return object()
+        if (
+            write.holder in history.internal
+            and write.holder in history.busy
+            and write.how != CACHED
+        ):
+            # A framework's objects hold times, and change when garbage is collected.
+            return write[:2], write.how, is_missing
+        return difference
+
+    old, new = (
+        {comparable(each): each for each in side}
+        for side in (differences(history, control, is_checked), found)
+    )
+    return [each for key, each in (old | new).items() if (key in old) != (key in new)]
 
 
-def misled_by_caches(history: StateHistory, log: Log) -> dict[str, str]:
-    """The tests that would compute another value than a cache has now been left with."""
-    left = {w[:2]: w.value for s in log.segments.values() for w in s.writes if w.how == CACHED}
-    variants = history.variants
-    odd = {p for p, value in left.items() if variants.get((*p, CACHED), {value}) != {value}}
-    return {
-        name: write.holder
-        for name, segment in (history.recording.alone.items() if odd else ())
-        for write in segment.writes
-        if write[:2] in odd and write.value != left[write[:2]]
-    }
+def misled_by_cache(history: StateHistory, write: Write) -> list[str]:
+    """The tests that would compute another value than this cache has now been left with."""
+    fillers = history.alone_fillers.get(write[:2], ())
+    return [name for name, value in fillers if value != write.value]
 
 
 def _position(history: StateHistory, name: str, previous: int) -> int:
@@ -72,7 +92,9 @@ def _position(history: StateHistory, name: str, previous: int) -> int:
 
 
 def _is_expected(history: StateHistory, write: Write, own: list[Write], position: int) -> bool:
-    if write.how == CACHED or (write.holder in history.counters and write.is_a_count):
+    if write.how == CACHED:
+        return write.value in (each.value for each in own) or not misled_by_cache(history, write)
+    if write.holder in history.counters and write.is_a_count:
         return True
     if write.value == UNKNOWN:
         return False

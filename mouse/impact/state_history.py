@@ -140,6 +140,16 @@ class StateHistory:
         return dict(found)
 
     @cached_property
+    def alone_fillers(self) -> dict[Place, list[tuple[str, str]]]:
+        """The tests that fill each entry of a cache when they run alone, and with what value."""
+        found = defaultdict(list)
+        for name, segment in self.recording.alone.items():
+            for write in segment.writes:
+                if write.how == CACHED:
+                    found[write[:2]].append((name, write.value))
+        return dict(found)
+
+    @cached_property
     def by_fixture(self) -> dict[tuple[str, str, str], list[Write]]:
         """By step and place."""
         found = defaultdict(list)

@@ -106,8 +106,10 @@ class Changes:
     def _text(self, value: Any) -> str | None:
         def known(target: Any) -> str | None:
             node = self._graph.nodes.get(id(target))
-            is_elsewhere = node and target is not value and _is_a_variable(node)
-            return "".join(_path(node, _MISSING)) if node and is_elsewhere else None
+            if node is None or target is value:
+                return None
+            is_elsewhere = _is_a_variable(node) or self._graph.is_a_librarys(type(target))
+            return "".join(_path(node, _MISSING)) if is_elsewhere else None
 
         return describe(value, known)
 

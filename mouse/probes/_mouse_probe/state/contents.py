@@ -21,7 +21,8 @@ _OPAQUE_TYPES = (
 # Their objects belong to the runner or the interpreter, or are watched in another way.
 _OPAQUE_PACKAGES = frozenset({
     "_pytest", "pluggy", "_mouse_probe", "_frozen_importlib", "_frozen_importlib_external",
-    "_abc", "_io", "asyncio", "hypothesis", "logging", "re", "threading", "typing",
+    "_abc", "_io", "asyncio", "hypothesis", "logging", "re", "sqlite3", "threading",
+    "typing",
 })  # fmt: skip
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _namespace_of = type.__dict__["__dict__"].__get__

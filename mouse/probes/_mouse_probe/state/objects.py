@@ -84,6 +84,7 @@ class Batch:
 class ObjectGraph:
     def __init__(self, is_project_module: Callable[[str], bool]) -> None:
         self._is_project_module = is_project_module
+        self._is_installed: dict[str, bool] = {}  # by module
         self.nodes: dict[int, Node] = {}
         self.groups: list[Group] = []
         self.gauged: dict[Node, Callable[[Any], object]] = {}
@@ -97,8 +98,10 @@ class ObjectGraph:
     def is_a_librarys(self, kind: type) -> bool:
         """Whether an installed package defines it."""
         module = contents.module_of(kind)
-        is_standard = module.partition(".")[0] in sys.stdlib_module_names
-        return not (is_standard or self._is_project_module(module)) and module in sys.modules
+        if module in sys.modules and module not in self._is_installed:
+            is_standard = module.partition(".")[0] in sys.stdlib_module_names
+            self._is_installed[module] = not (is_standard or self._is_project_module(module))
+        return self._is_installed.get(module, False)
 
     def link_children(self, top: Node) -> None:
         waiting, left = [top], _MOST_OBJECTS_A_VALUE
