@@ -22,30 +22,51 @@ from benchmarks.peers import PEERS, PeerRunner
 from benchmarks.projects import PROJECTS, Project
 from benchmarks.reshapings import definition_edits
 from benchmarks.scenarios import release_changes
-from benchmarks.stats import table, timed
+from benchmarks.stats import spread, table, timed
 from benchmarks.workspace import Workspace
 
 Figures = dict[str, list[float]]
+
+_RECORDED = "recorded.json"
 
 
 def main() -> None:
     parser = common_options("fast_to_green", __doc__, projects=list(PROJECTS))
     parser.add_argument("--edits", type=int, default=20, metavar="N", help="of each kind")
     parser.add_argument("--no-testmon", action="store_true")
+    parser.add_argument(
+        "--only",
+        choices=("record", "time"),
+        help="record, which needs no quiet machine; or time the edits, with that recording",
+    )
     options = parser.parse_args()
     workspace = Workspace(options.work)
-    commands = workspace.install_mouse("green")
+    commands = workspace.install_mouse("-".join(["green", *options.projects]))
     results = {}
     for project in map(PROJECTS.__getitem__, options.projects):
         with workspace.reserve(project):
             mouse = MouseDriver(commands, workspace.copy(project, "mouse"), keeps_state=True)
             peer = None if options.no_testmon else PeerRunner(workspace, project, PEERS["testmon"])
-            figures = _measure(workspace, mouse, peer, options.edits, options.seed)
+            figures: Figures = {}
+            if options.only != "time":
+                figures |= _record(mouse)
+            if options.only != "record":
+                figures |= _measure(workspace, mouse, peer, options.edits, options.seed)
         rows = [(name, *_cells(values)) for name, values in figures.items()]
         print(f"\n{table([(project.release, 'median', 'mean', 'p95'), *rows])}", flush=True)
         results[project.release] = figures
         if options.json:
             options.json.write_text(json.dumps(results, indent=1) + "\n")
+
+
+def _record(mouse: MouseDriver) -> Figures:
+    progress(f"{mouse.copy.project.name}: recording")
+    mouse.mouse("stop")
+    shutil.rmtree(mouse.state, ignore_errors=True)
+    _, both_cpu_s = _costs(partial(mouse.mouse, "run", "--all", "--record"))
+    times_ms = {test["test_id"]: test["duration_ms"] for test in _latest_tests(mouse)}
+    (mouse.copy.folder / _RECORDED).write_text(json.dumps([both_cpu_s, times_ms]))
+    return {"a run and its recording, CPU s": [both_cpu_s]}
 
 
 def _measure(
@@ -54,13 +75,10 @@ def _measure(
     copy, project = mouse.copy, mouse.copy.project
     sources, generator = project.source_files(copy.root), random.Random(seed)
     edits = [harmless_edit(copy.root, sources, generator) for _ in range(count)]
-    progress(f"{project.name}: its own command, and recording")
+    both_cpu_s, times_ms = json.loads((copy.folder / _RECORDED).read_text())
+    progress(f"{project.name}: its own command")
     own = partial(run, copy.python, "-m", "pytest", "-q", directory=copy.root)
     own_s, own_cpu_s = _costs(partial(own, environment=copy.environment()))
-    mouse.mouse("stop")
-    shutil.rmtree(mouse.state, ignore_errors=True)
-    _, both_cpu_s = _costs(partial(mouse.mouse, "run", "--all", "--record"))
-    times_ms = {test["test_id"]: test["duration_ms"] for test in _latest_tests(mouse)}
     others = (edit.contents for edit in definition_edits(copy.root, sources, seed))
     figures = {
         "own command, s": [own_s],
@@ -125,8 +143,9 @@ def _release(workspace: Workspace, project: Project, seed: int) -> Iterator[Cont
 
 
 def _cells(values: list[float]) -> list[str]:
-    p95 = sorted(values)[math.ceil(len(values) * 0.95) - 1]
-    return [f"{each:.2f}" for each in (statistics.median(values), statistics.mean(values), p95)]
+    found = spread(values)
+    assert found
+    return [f"{each:.2f}" for each in (found.median_s, statistics.mean(values), found.p95_s)]
 
 
 if __name__ == "__main__":
