@@ -18,7 +18,6 @@ from mouse.model.recording import (
 )
 
 _NO_LOG = Log()
-_CHECK_MS = 5  # to look at the state after a test function
 
 
 class Choice:
@@ -135,7 +134,9 @@ class Choice:
         elif name not in self.reasons:
             for test in self._tests_of(name):
                 records = () if self.runs(test) else self._recording.results.get(test, ())
-                self._left_ms -= sum(r.duration_ms for r in records) + _CHECK_MS * bool(records)
+                self._left_ms -= sum(
+                    r.duration_ms for r in records
+                ) + self._recording.state_ms * bool(records)
             self.reasons[name] = reason
             self._collect(file_of(name), reason)
             if is_a_file(name) and name in self._impact.segments:

@@ -93,7 +93,11 @@ def _position(history: StateHistory, name: str, previous: int) -> int:
 
 def _is_expected(history: StateHistory, write: Write, own: list[Write], position: int) -> bool:
     if write.how == CACHED:
-        return write.value in (each.value for each in own) or not misled_by_cache(history, write)
+        # A library's entries refer to its other objects, whose names depend on what ran before.
+        is_its_own = any(
+            write.value == each.value or write.holder in history.internal for each in own
+        )
+        return is_its_own or not misled_by_cache(history, write)
     if write.holder in history.counters and write.is_a_count:
         return True
     if write.value == UNKNOWN:

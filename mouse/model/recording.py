@@ -92,6 +92,7 @@ class Log:
     mentions: dict[str, frozenset[str]] = field(default_factory=dict)  # by function
     modules: dict[str, Module] = field(default_factory=dict)
     holders: dict[str, Holder] = field(default_factory=dict)
+    state_ms: float = 0  # spent on following state
     refusal: str | None = None  # why it cannot be relied on
 
 
@@ -110,6 +111,7 @@ class Recording:
     results: dict[str, list[Record]] = field(default_factory=dict)  # by function, or skipped file
     usage: dict[str, Usage] = field(default_factory=dict)
     is_shuffled: bool = False  # any test may come before any other
+    state_ms: float = 0  # that following state adds to each test function
     has_run_in_order: bool = False
     refusal: str | None = None
 

@@ -13,6 +13,9 @@ from mouse.model.records import Record
 
 # Raise it when the layout, or what the probe records, changes. Older rows are then made again.
 _VERSION = 2
+_PLAIN_FIELDS = (
+    "revision", "environment", "order", "is_shuffled", "state_ms", "has_run_in_order", "refusal",
+)  # fmt: skip
 _TREES_KEPT = 40
 _TREES_KEPT_BYTES = 16 * 1024 * 1024  # for each suite
 
@@ -103,10 +106,9 @@ def pack(recording: Recording) -> bytes:
             for name, segment in segments.items()
         }
 
-    plain = ("revision", "environment", "order", "is_shuffled", "has_run_in_order", "refusal")
     return _compressed(
         {
-            "plain": {name: getattr(recording, name) for name in plain},
+            "plain": {name: getattr(recording, name) for name in _PLAIN_FIELDS},
             "in_order": numbered(recording.in_order),
             "alone": numbered(recording.alone),
             "inputs": list(inputs),

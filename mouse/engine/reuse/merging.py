@@ -25,6 +25,7 @@ def in_order(old: Recording, log: Log, result: RunResult, has_ended: bool) -> Re
         in_order=_ordered(segments, order),
         results=old.results | results,
         is_shuffled=result.seed is not None or len(set(order)) < len(order),
+        state_ms=log.state_ms / max(1, len(log.segments)),
         has_run_in_order=is_complete,
         refusal=log.refusal or problem,
     )

@@ -19,8 +19,9 @@ from mouse.model.records import Record
 from mouse.store.recordings import TreeResults
 
 # Following state slows tests down, so the whole suite runs in place of a long run that saves little.
-_LONG_RUN_MS = 2000
+_LONG_RUN_MS = 1000
 _WORTHWHILE_SHARE = 0.8
+_RUNNER_MS = 1  # that each test costs beside its own time
 
 
 class TreeReuse:
@@ -117,13 +118,14 @@ async def _function_reuse(
     # Once tests may leave other state than is recorded, any that an edit has touched may matter.
     is_checked = runtime.store.state.unchecked_at <= recording.revision
     unknown = dict.fromkeys(due - recording.by_file.keys(), "its inputs are not yet recorded")
+    count, tests_ms = runtime.estimate(None)
     choice = await choose(
         workspace,
         runtime,
         recording,
         due=due if is_checked else None,
         also=unknown | failing_now(runtime).files,
-        budget_ms=max(_LONG_RUN_MS, runtime.estimate(None)[1] * _WORTHWHILE_SHARE),
+        budget_ms=max(_LONG_RUN_MS, (tests_ms + count * _RUNNER_MS) * _WORTHWHILE_SHARE),
     )
     return FunctionReuse(runtime, recording, choice, due)
 

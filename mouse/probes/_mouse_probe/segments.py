@@ -110,7 +110,9 @@ class Segments:
 
     def finish_start_up(self) -> None:
         inputs = list(self._used_at_start_up | self.inputs.take())
-        self.write({"segment": {"name": START_UP, "inputs": inputs}})
+        self.write(
+            {"segment": {"name": START_UP, "inputs": inputs}, "state_ms": self.looked_s * 1000}
+        )
 
     def write(self, line: dict[str, Any], *, with_all_mentions: bool = False) -> None:
         functions = None if with_all_mentions else set(line.get("segment", {}).get("inputs", ()))

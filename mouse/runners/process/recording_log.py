@@ -22,6 +22,7 @@ def read_log(file: Path) -> Log:
 
 def _take(log: Log, line: dict[str, Any], writes: dict[Write, Write]) -> None:
     log.refusal = log.refusal or line.get("refusal")
+    log.state_ms += line.get("state_ms", 0)
     log.order = line.get("order", log.order)
     for function, words in line["mentions"].items():
         log.mentions[function] = words_of(words).union(log.mentions.get(function, ()))
