@@ -7,7 +7,8 @@ from tests.impact.support import Changes, Watched
 from tests.reuse.support import Recorded
 
 SHOP = {
-    "shop/__init__.py": "from shop.prices import *\nfrom shop.stock import *\n",
+    "shop/__init__.py": "from shop.prices import *\nfrom shop.stock import *\n"
+    "if False:\n    import shop.windows\n",
     "shop/prices.py": """
         RATE = 2
 
@@ -26,6 +27,7 @@ SHOP = {
         def count():
             return int(pathlib.Path("stock.txt").read_text())
     """,
+    "shop/windows.py": "def beep(): return 1",
     "stock.txt": "3",
     "test_prices.py": """
         import pytest, shop
@@ -63,6 +65,7 @@ HARMLESS: list[tuple[Changes, set[str]]] = [
     ({"shop/prices.py": ("RATE = 2", "import math\nRATE = 2\ndef unused(): pass")}, set()),
     ({"shop/stock.py": ("size = 3", "size = 4")}, {"test_stock.py::test_shelf"}),
     ({"stock.txt": "4"}, {COUNT}),
+    ({"shop/windows.py": ("return 1", "return 2")}, set()),
     ({"shop/extra.py": "def later(): pass"}, set()),
     ({"test_stock.py": ("count) >= 3", "count) > 2")}, {COUNT}),
 ]

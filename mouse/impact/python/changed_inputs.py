@@ -151,14 +151,12 @@ class ChangedInputs:
         return reasons
 
     def _unloaded_module_inputs(self, edit: Edit) -> dict[str, str]:
-        """Of one that is added or deleted. No test imported it, though one may have tried."""
+        """No test imported it, though one may have tried."""
         path, index = PurePosixPath(edit.path), self._index
         is_in_a_package = f"{path.parent}/__init__.py" in self._recording.modules
         may_shadow = path.stem in ("__init__", *sys.stdlib_module_names) or not is_in_a_package
         collects_modules = not all(map(index.is_named_as_test, index.test_files))
-        if edit.kind == "modified":
-            raise UntraceableError(f"no test was seen to import {path}")
-        if may_shadow or collects_modules:
+        if edit.kind != "modified" and (may_shadow or collects_modules):
             raise UntraceableError(f"{path} was {edit.kind}, which can change what an import finds")
         return {f"load:{path}": f"it tries to import {path}"}
 
