@@ -15,7 +15,7 @@ _INTERNAL_ERROR, _NO_TESTS = 3, 5
 class Concluding:
     def __init__(self, send: Callable[..., None]) -> None:
         self._send = send
-        self._has_started = self._has_failed = self._has_skipped_a_file = False
+        self.has_started = self._has_failed = self._has_skipped_a_file = False
         self._exit_reason: str | None = None
         self._shortfall: str | None = None
         self._running: set[str] = set()
@@ -41,7 +41,7 @@ class Concluding:
         self._has_skipped_a_file |= report.skipped
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self._has_started = True
+        self.has_started = True
         self._running.add(nodeid)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
@@ -79,7 +79,7 @@ class Concluding:
         if code == _NO_TESTS:
             is_failure = job["is_full"] and self._has_skipped_a_file
             return "every test file was skipped, so pytest fails" if is_failure else None
-        if self._shortfall or self._running or not self._has_started:
+        if self._shortfall or self._running or not self.has_started:
             return self._shortfall
         if error:
             return f"pytest raised {type(error).__name__} outside any test"

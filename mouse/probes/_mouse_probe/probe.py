@@ -45,6 +45,8 @@ class Probe:
             self._channel.send(kind, **fields)
 
     def conclude(self, code: int, error: BaseException | None) -> None:
+        if error:
+            self._blame_set_up(error)
         if not self._stopping.is_wanted:
             self._concluding.explain(code, error, self._job)
         self.send("done", exit_code=code, complete=code == 0 and self._concluding.was_exited)
@@ -70,14 +72,11 @@ class Probe:
         result = yield
         error = result.excinfo[1] if result.excinfo else None
         if error and hasattr(error, "path") and error.__cause__:
-            file = self._narrowing.file_of(error.path)
-            error_info = {
-                **describe(error.__cause__, file, self._observer.places),
-                "phase": "collect",
-            }
-            outcome = dict.fromkeys(("test_id", "key", "file", "name"), file)
-            for kind in ("failed", "finished"):
-                self.send(kind, outcome={**outcome, "failed": 1, "error_info": error_info})
+            self._fail_to_load(self._narrowing.file_of(error.path), error.__cause__)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        self._blame_set_up(excinfo.value)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
@@ -167,6 +166,19 @@ class Probe:
     def _aborted(self, error: BaseException) -> None:
         observer = self._observer
         self.send("interrupted", error_info=describe(error, observer.owner, observer.places))
+
+    def _blame_set_up(self, error: BaseException) -> None:
+        """pytest calls an error in a project's hook or plug-in its own, and names no file."""
+        if self._concluding.has_started or not isinstance(error, Exception):
+            return
+        if frames := describe(error, "", self._observer.places)["frames"]:
+            self._fail_to_load(frames[0].rpartition(":")[0], error)
+
+    def _fail_to_load(self, file: str, error: BaseException) -> None:
+        error_info = {**describe(error, file, self._observer.places), "phase": "collect"}
+        outcome = dict.fromkeys(("test_id", "key", "file", "name"), file)
+        for kind in ("failed", "finished"):
+            self.send(kind, outcome={**outcome, "failed": 1, "error_info": error_info})
 
     def _prepare_options(self, chosen: Any) -> None:
         job = self._job
