@@ -144,6 +144,7 @@ async def _describe(
     count += sum(
         scans[f].test_count for f in reasons if f in scans and f not in runtime.store.usage
     )
+    estimate_ms += runtime.overhead_ms(count) if count else 0
     likely = list(prioritize(workspace, runtime, edits).items())[:_LIKELY_TESTS_SHOWN]
     reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))
     return AffectedSuite(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict
 
 from mouse.model.history import Entry, Result, Seeds
-from mouse.model.outcomes import Omission, Outcome, Target
+from mouse.model.outcomes import Omission, Outcome, RunResult, Target
 from mouse.model.report import BuildStatus, EnvironmentIssue, Failure, FlakyCandidate, RunError
 
 _STORED_NAMES = {
@@ -47,6 +47,7 @@ class Finding(_Stored):
     is_intermittent: bool = False  # such a failure, which has passed as well
     passes: int = 0  # in a row, since it last failed
     came_before_tests: bool = False  # a failure of the command, in a run in which no test started
+    was_disturbed: bool = False  # a save landed during its run, and may be what caused it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -147,3 +148,15 @@ class SuiteState(_Stored):
     must_execute: bool = False  # its pending work was asked for, so no stored result will do
     recorded_at: int = -1  # the revision at which its inputs were last recorded, or refused
     unchecked_at: int = -1  # from this revision, tests may leave other state than is recorded
+    # The time outside any test, in the latest run of the whole suite and in that of a part.
+    whole_overhead_ms: float = 0
+    narrow_overhead_ms: float = 0
+
+    def note_overhead(self, result: RunResult, *, is_whole: bool) -> None:
+        if not (result.complete and result.outcomes) or result.errors:
+            return
+        overhead_ms = max(0, result.duration_ms - sum(o.duration_ms for o in result.outcomes))
+        if is_whole:
+            self.whole_overhead_ms = overhead_ms
+        else:
+            self.narrow_overhead_ms = overhead_ms

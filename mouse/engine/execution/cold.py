@@ -147,7 +147,9 @@ class ColdRun:
     async def _build_and_test(self, listener: Listener) -> None:
         self.result = await self._start.builds.make(self.runtime, self._job(), listener)
         if not self.result.errors:
+            build_ms = self.result.duration_ms
             await self._test(listener)
+            self.result.duration_ms += build_ms
             if self.result.build_status == "skipped":
                 self.result.build_status = "pass"
 

@@ -40,6 +40,7 @@ class LikelyRun:
         result = await _run_warm(executor, runtime, job_for(self.tests), listener)
         records = await self.findings.provisional_records(result)
         runtime.provisional = {record.key: record for record in records}
+        runtime.provisional_build_errors = [e for e in result.errors if e.type == "build_failure"]
         # A test that failed stopped early, and will go further once it is fixed.
         runtime.keep_traces(
             {o.key: o.trace for o in result.outcomes if o.trace is not None and not o.failed}

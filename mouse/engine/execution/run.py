@@ -75,7 +75,7 @@ class RunCoordinator:
         """None if no test is likely to fail."""
         workspace, reporter = self._workspace, self._new_reporter("likely", changed)
         for runtime in workspace.on_save:
-            runtime.provisional = {}
+            runtime.provisional, runtime.provisional_build_errors = {}, []
         planned = {runtime: LikelyRun(workspace, runtime, edits) for runtime in workspace.on_save}
         runs = {runtime: run for runtime, run in planned.items() if run.tests}
         if not runs:

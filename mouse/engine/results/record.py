@@ -30,7 +30,7 @@ def record_run(
         provisional = runtime.provisional.get(record.key)
         if provisional and provisional.failed and not record.failed:
             runtime.stale_traces.add(record.key)
-    runtime.provisional = {}
+    runtime.provisional, runtime.provisional_build_errors = {}, []
     warnings = [*run.warnings, *result.warnings, *comparison.slowdowns(runtime, run.records)]
     if not was_disturbed:
         warnings += comparison.recoveries(workspace, runtime, run.context, _passes(run))
@@ -51,6 +51,7 @@ def record_run(
         _record_whole_files(run, reused)
     _resume_after_failures(workspace, run)
     store.state.needs_build |= run.needed_a_build
+    store.state.note_overhead(result, is_whole=_is_full(run))
     runtime.invalidate_index()
     if run.records and not was_disturbed:
         _remember(workspace, run, run_id)

@@ -92,13 +92,14 @@ def _part(runtime: SuiteRuntime, verified: Verified) -> SuiteRun:
     records = store.records
     if verified == "likely":
         records = records | runtime.provisional
+    unbuilt = runtime.provisional_build_errors if verified == "likely" else []
     return SuiteRun(
         runtime=runtime,
         records=records.values(),
-        errors=store.state.errors or _want_of_tests(runtime),
+        errors=unbuilt or store.state.errors or _want_of_tests(runtime),
         raw_output=store.state.raw_output,
         exit_code=store.state.exit_code,
-        build_status=store.state.build_status,
+        build_status="fail" if unbuilt else store.state.build_status,
         artifacts=store.state.artifacts,
         retry_count=store.state.retry_count,
         duration_ms=sum(record.duration_ms for record in records.values()),

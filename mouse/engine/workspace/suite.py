@@ -20,6 +20,7 @@ from mouse.model.jobs import TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.recording import function_of
 from mouse.model.records import Record
+from mouse.model.report import RunError
 from mouse.model.suite_index import SuiteIndex
 from mouse.model.units import Compiler, Unit
 from mouse.project.digests import digest_of
@@ -52,6 +53,7 @@ class SuiteRuntime:
         self.recorded = RecordedInputs(store.recordings)
         self.recorded_files = RecordedFiles(store.file_recordings)
         self.provisional: dict[str, Record] = {}  # the latest likely run's results
+        self.provisional_build_errors: list[RunError] = []
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued
         self._cache = cache
@@ -184,6 +186,12 @@ class SuiteRuntime:
         records = [r for r in self.store.records.values() if wanted is None or r.file in wanted]
         records = [r for r in records if function_of(r.key) not in reused] if reused else records
         return len(records), sum(record.duration_ms for record in records)
+
+    def overhead_ms(self, test_count: int) -> float:
+        """What a cold run of so many tests takes beside them: to start, compile and collect."""
+        state = self.store.state
+        is_narrow = test_count < len(self.store.records) and state.narrow_overhead_ms
+        return state.narrow_overhead_ms if is_narrow else state.whole_overhead_ms
 
     @asynccontextmanager
     async def alone(self, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:

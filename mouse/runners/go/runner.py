@@ -5,6 +5,7 @@ import random
 import re
 import shlex
 import shutil
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,6 +24,7 @@ from mouse.runners.gate import SHELL, Gate, accept_exit_code, restoring
 from mouse.runners.go import modules, races
 from mouse.runners.go.cgo import rebuilding_flags
 from mouse.runners.go.command import GoCommand, flag_changes
+from mouse.runners.go.compiling import compile_errors
 from mouse.runners.go.coverage import PROFILE, measurement_in
 from mouse.runners.go.errors import errors_in, is_data_race
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_of
@@ -108,7 +110,7 @@ class GoRunner(ToolRunner):
             is_broken = errors[0].type == "build_failure"
             result = RunResult(errors=errors, build_status="fail" if is_broken else "skipped")
         else:
-            result = await self._test(job, listener)
+            result = await self._compile_and_test(job, listener)
         looked_for = Usage(reads=modules.module_files(self.context.suite.directory))
         result.observations.add(Observations(usage={SESSION: looked_for}))
         # Where suites are detected, each nested module is one.
@@ -190,6 +192,27 @@ class GoRunner(ToolRunner):
             shuffles=flags.get("shuffle") == "on",
             adds_race=self._adds_race(self._toolchain.facts.get()),
         )
+
+    async def _compile_and_test(self, job: Job, listener: Listener) -> RunResult:
+        """A likely run compiles the rest last, so that its first failure does not wait."""
+        began_at, is_a_verdict = time.monotonic(), not job.is_likely and job.tests is None
+        if is_a_verdict and (unbuilt := await self._build_failure(job)):
+            return unbuilt
+        result = await self._test(job, listener)
+        result.duration_ms = (time.monotonic() - began_at) * 1000
+        has_failed = result.errors or any(outcome.failed for outcome in result.outcomes)
+        if job.is_likely and not has_failed:
+            return await self._build_failure(job) or result
+        return result
+
+    async def _build_failure(self, job: Job) -> RunResult | None:
+        packages, flags = self._listing.packages, self._listing.rebuilding_flags
+        if not (errors := await compile_errors(self._toolchain, self._command, job, flags)):
+            return None
+        # The fix may be to a source that git ignores.
+        sources = Usage(modules={file for package in packages for file in package.sources})
+        seen = Observations(usage={SESSION: sources})
+        return RunResult(errors=errors, exit_code=1, build_status="fail", observations=seen)
 
     async def _test(self, job: Job, listener: Listener) -> RunResult:
         if self._listing.shuffles:
