@@ -1,5 +1,7 @@
 """The languages that Mouse can see into."""
 
+import re
+
 from mouse.impact.javascript import JavaScript
 from mouse.impact.language import Language
 from mouse.impact.python import Python
@@ -8,6 +10,12 @@ from mouse.impact.ruby import Ruby
 LANGUAGES: tuple[Language, ...] = (Python(), JavaScript(), Ruby())
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+# Mouse cannot see into these, but keeps their versions to tell which lines an edit changed.
+_OTHER_SOURCES = re.compile(r"\.(go|rs|java|kts?|scala|groovy|[ch](pp)?|cc|cs|php|swift|exs?)$")
+
+
+def is_source(path: str) -> bool:
+    return bool(language_of(path) or _OTHER_SOURCES.search(path))
 
 
 def language_of(path: str) -> Language | None:

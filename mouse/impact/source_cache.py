@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from mouse.impact.languages import language_of
+from mouse.impact.languages import is_source, language_of
 from mouse.model.edits import Depth, Edit
 from mouse.model.sources import (
     Scan,
@@ -50,7 +50,11 @@ class SourceCache:
 
     def read(self, path: str) -> bytes | None:
         """A source file as it is on disk; None for one that is gone, too large, or no source."""
-        if not language_of(path):
+        return self.read_any(path) if language_of(path) else None
+
+    def read_any(self, path: str) -> bytes | None:
+        """The same, also in a language that Mouse does not parse."""
+        if not is_source(path):
             return None
         try:
             with (self.root / path).open("rb") as stream:
@@ -61,7 +65,7 @@ class SourceCache:
 
     def keep(self, path: str) -> tuple[str, bytes] | None:
         """Store the file, so that a later version can be compared with it."""
-        content = self.read(path)
+        content = self.read_any(path)
         if content is None:
             return None
         digest = digest_of(content)
@@ -69,7 +73,7 @@ class SourceCache:
         return digest, content
 
     def keep_version(self, path: str, content: bytes) -> None:
-        if language_of(path) and len(content) <= MAX_SOURCE_BYTES:
+        if is_source(path) and len(content) <= MAX_SOURCE_BYTES:
             self.cache.keep(digest_of(content), content)
 
     def digest_on_disk(self, path: str) -> str | None:

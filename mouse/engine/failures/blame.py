@@ -9,6 +9,7 @@ from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.chains import Routes, chain
 from mouse.impact.language import Tie
+from mouse.impact.languages import language_of
 from mouse.impact.lines import ChangedLine, changed_lines
 from mouse.impact.reach import affects
 from mouse.model.digests import Digests
@@ -18,7 +19,7 @@ from mouse.model.jobs import Selection
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Outcome, Usage
 from mouse.model.report import RelatedChange
 from mouse.project.digests import digest_of
-from mouse.project.paths import is_under
+from mouse.project.paths import folder_of, is_under
 from mouse.project.threads import in_thread
 
 _MAX_RELATED = 10
@@ -42,6 +43,7 @@ class Blame:
         self._lines = cache(self._changed_lines)
         self.latest_runs = cache(partial(workspace.history.latest, runtime.suite.name))
         self._importers = cache(self._importers_of)
+        self._reach = cache(lambda edit: settling(workspace, runtime, [edit]))
         self._file_passed_at = cache(self._latest_pass_by_file)
 
     async def load(self, revisions: Collection[int | None]) -> None:
@@ -141,9 +143,14 @@ class Blame:
             else []
         )
         stack = [int(line) if file == path and line.isdigit() else 0 for file, _, line in frames]
+        if self._runtime.speaks(path) and not language_of(path):
+            yield from self._ranks_unparsed(edit, revision, outcome, stack)
+            return
         if not (is_seen or any(stack) or self.imports(outcome.file, path)):
             if edit.depth is Depth.DATA or self._selects(edit, outcome.file):
-                yield (_UNSURE, 0), None
+                old = self.digest_at(revision, path)
+                first = self._lines(path, old)[:1] if old else []
+                yield (_UNSURE, 0), first[0].number if first else None
             return
         trace = outcome.trace or self._runtime.traces.of(outcome.key)
         lines = self._lines(path, self.digest_at(revision, path))
@@ -161,6 +168,25 @@ class Blame:
                 is_another_test = self._runtime.index.is_named_as_test(path)
                 yield (_NOT_CALLED if trace or is_another_test else _IMPORTED, 1), line.number
 
+    def _ranks_unparsed(
+        self, edit: Edit, revision: int | None, outcome: Outcome, stack: list[int]
+    ) -> Iterator[tuple[tuple[int, int], int | None]]:
+        """With no functions or imports to go by: the stack, then nearness, and tests last."""
+        path, reached = edit.path, self._reach(edit)
+        if not (reached.whole or outcome.file in reached.files or any(stack)):
+            rank = _NOT_CALLED, 0
+        elif self._runtime.index.is_named_as_test(path):
+            rank = _IMPORTED if path == outcome.file or any(stack) else _NOT_CALLED, 1
+        elif any(stack):
+            rank = _ON_THE_STACK, 0
+        else:
+            rank = _CALLED if folder_of(path) == folder_of(outcome.file) else _IMPORTED, 0
+        numbers = [line.number for line in self._lines(path, self.digest_at(revision, path))]
+        for number in numbers:
+            yield (rank[0], 2 * rank[1] - (number in stack)), number
+        if not numbers:
+            yield (rank[0], 2 * rank[1] + 1), None
+
     def imports(self, file: str, path: str) -> bool:
         importers, setups = self._importers(path, Tie.POSSIBLE)
         return file in importers or any(is_under(file, scope) for scope in setups.values())
@@ -177,7 +203,7 @@ class Blame:
     def _changed_lines(self, path: str, old_digest: str | None) -> list[ChangedLine]:
         workspace = self._workspace
         old = workspace.cache.content(old_digest) if old_digest else b""
-        new = workspace.sources.read(path)
+        new = workspace.sources.read_any(path)
         return [] if old is None or new is None else changed_lines(path, old, new)
 
     def _latest_pass_by_file(self) -> dict[str, int]:
