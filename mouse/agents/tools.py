@@ -13,6 +13,7 @@ from mouse.model.errors import MouseError
 from mouse.model.history import FlakyTest
 from mouse.model.report import Affected, Failure, Report, StatusReport
 from mouse.present import answers
+from mouse.present.lookup import failure_named
 from mouse.present.phrases import listed
 from mouse.project.paths import project_path
 
@@ -40,7 +41,7 @@ class Tool(BaseModel):
 class Status(Tool):
     """Where the whole project's tests stand, at once. Runs nothing: after an edit, use `wait`."""
 
-    limit: _Limit = 5
+    limit: _Limit = answers.USUAL_LIMIT
 
     async def answer(self, commands: Commands) -> str:
         return answers.of_status(*await _status(commands), limit=self.limit)
@@ -57,7 +58,7 @@ class Wait(Tool):
         "settled: every test that the edits can reach. full: every test.",
     )
     timeout: float = Field(default=50, ge=0, le=3600, description="Seconds until it gives up.")
-    limit: _Limit = 5
+    limit: _Limit = answers.USUAL_LIMIT
 
     async def answer(self, commands: Commands) -> str:
         await commands.have_daemon()
@@ -101,7 +102,7 @@ class Run(_Choosing):
 
     all: bool = Field(default=False, description="Every test of every suite.")
     only_failed: bool = Field(default=False, description="What failed last time.")
-    limit: _Limit = 5
+    limit: _Limit = answers.USUAL_LIMIT
 
     async def answer(self, commands: Commands) -> str:
         if self.all + self.only_failed + bool(self.paths or self.since) > 1:
@@ -141,12 +142,7 @@ class ShowFailure(Tool):
         )
 
     def among(self, failures: list[Failure]) -> Failure | None:
-        like = [f for f in failures if self.test in f.test_id and self.suite in (None, f.suite)]
-        found = [failure for failure in like if failure.test_id == self.test] or like
-        if len({(failure.suite, failure.test_id) for failure in found}) > 1:
-            names = listed([f"{failure.test_id} (suite {failure.suite})" for failure in found], 5)
-            raise MouseError(f"several failures match {self.test!r}", hint=f"name one of {names}")
-        return found[0] if found else None
+        return failure_named(self.test, self.suite, failures)
 
 
 class ListFlaky(Tool):

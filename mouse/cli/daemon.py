@@ -16,7 +16,7 @@ from mouse.cli.common import (
     open_workspace,
     project_root,
 )
-from mouse.cli.waiting import ask_for_verdict
+from mouse.cli.waiting import ask_for_verdict, for_its_reader
 from mouse.daemon.client import Client
 from mouse.daemon.instance_lock import HANDOVER_VARIABLE
 from mouse.model.errors import MouseError
@@ -166,7 +166,7 @@ def wait(
         if unanswered == "late":
             return _print(_too_late(root, client, depth, as_json=as_json))
     click.echo("mouse: the daemon stopped before it had a verdict", err=True)
-    _print(_last_known(root, as_json=as_json))
+    _print(for_its_reader(_last_known(root, as_json=as_json)))
     return 3
 
 
@@ -198,7 +198,7 @@ def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
     from mouse.engine.oneshot import dependencies, last_known_status
     from mouse.engine.results.status import exit_code
     from mouse.present.short import short_status
-    from mouse.present.text import rendered
+    from mouse.present.text import concise_text, rendered
 
     began_ns = time.time_ns()
     with open_workspace(root) as workspace:
@@ -206,6 +206,7 @@ def _last_known(root: Path, *, as_json: bool) -> dict[str, Any]:
         paths = list(dependencies(workspace))
     answer = {"exit_code": exit_code(report), "text": rendered(report, as_json=as_json)}
     answer["short"] = short_status(report)
+    answer["concise"] = None if as_json else concise_text(report)
     memo.keep(workspace.state, answer, memo.stamps_of(paths), began_ns, as_json=as_json)
     return answer
 

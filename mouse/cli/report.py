@@ -1,4 +1,4 @@
-"""`mouse report`."""
+"""`mouse report` and `mouse failure`, which show what is known and run nothing."""
 
 from functools import partial
 from pathlib import Path
@@ -8,6 +8,7 @@ import click
 
 from blackboard.completion import files
 from mouse.cli.common import chosen_format, format_option, json_option, open_workspace, project_root
+from mouse.cli.completion import suite_names
 from mouse.model.errors import MouseError
 from mouse.present.formats import BY_SUFFIX, formatted
 
@@ -44,6 +45,32 @@ def report(run: str | None, format_name: str | None, as_json: bool, output: str 
         click.echo(text.encode())
 
 
+@click.command()
+@click.argument("test", required=False)
+@click.option("--suite", shell_complete=suite_names, help="If several suites have that test.")
+def failure(test: str | None, suite: str | None) -> None:
+    """Show one failure in full: that of a test's id or a part of it, or else the first."""
+    from mouse.present.answers import of_failure
+    from mouse.present.causes import causes_of
+    from mouse.present.lookup import failure_named
+    from mouse.present.untrusted import plain
+
+    with open_workspace(project_root()) as workspace:
+        status, latest = _last_known(workspace, "text"), workspace.runs.latest()
+    # A run beside a daemon, or of a deferred suite, can leave the status as it was.
+    for known in filter(None, (status, latest)):
+        leads = (
+            cause.lead
+            for cause in causes_of(known, by_line=True)
+            if suite in (None, cause.lead.suite)
+        )
+        if found := failure_named(test, suite, known.failures) if test else next(leads, None):
+            click.echo(plain(of_failure(found, known)))
+            return
+    like = f" like {test!r}" if test else ""
+    raise MouseError(f"no test{like} is known to fail", hint="`mouse wait` gives the verdict")
+
+
 def _last_known(workspace: "Workspace", format_name: str) -> "Report":
     from mouse.daemon.client import Client
     from mouse.engine.oneshot import last_known_status, load
@@ -68,4 +95,4 @@ def _write(file: Path, text: str) -> None:
         ) from None
 
 
-COMMANDS = (report,)
+COMMANDS = (report, failure)

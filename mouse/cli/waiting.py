@@ -15,7 +15,15 @@ def ask_for_verdict(client: Client, depth: str, *, as_json: bool) -> dict[str, A
     """None if the daemon stops first. Raises TimeoutError."""
     if (client.ask("ping") or {}).get("is_paused"):
         print("Mouse is paused, and runs nothing until `mouse resume`.", file=sys.stderr)
-    return client.ask("wait", depth=depth, json=as_json)
+    answer = client.ask("wait", depth=depth, json=as_json)
+    return answer and for_its_reader(answer)
+
+
+def for_its_reader(answer: dict[str, Any]) -> dict[str, Any]:
+    """Away from a terminal it is probably a hook, whose every character an agent must read."""
+    if answer.get("concise") and not sys.stdout.isatty():
+        return answer | {"text": answer["concise"]}
+    return answer
 
 
 def wait_if_running(root: Path, flags: list[str]) -> list[str]:

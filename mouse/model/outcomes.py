@@ -43,6 +43,7 @@ class Cause(BaseModel):
 class ErrorInfo(BaseModel):
     message: str
     stack_trace: str = ""
+    diff: str = ""  # of the expected and the actual value, if the message lacks it
     output: str = ""
     line: int | None = None
     phase: Literal["collect", "setup", "call", "teardown"] = "call"

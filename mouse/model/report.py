@@ -25,6 +25,8 @@ ExperimentKind = Literal["alone", "same_order", "same_seed", "runner"]
 BuildStatus = Literal["pass", "fail", "skipped"]
 ErrorType = Literal["validation", "build_failure", "command_not_found", "timeout", "crash", "parse"]
 
+NOT_RERUN = "It has not been run again."  # the reason for a first impression
+
 
 class Shape(BaseModel):
     # Most commands use few of these, and building them all would slow every start.
@@ -87,6 +89,8 @@ class Failure(Shape):
     artifacts: list[str] = []
     group: str | None = None  # the same for failures with one cause
     import_chain: list[str] = []  # from a related change to the test's file
+    raised_at: str | None = None  # the innermost `file:line` within the project
+    diff: str = ""  # of the expected and the actual value, if the message lacks it
     route: str | None = None
     diagnosis: Diagnosis | None = None
 

@@ -5,10 +5,16 @@ from collections.abc import Iterator
 
 from mouse.model.history import FlakyTest
 from mouse.model.report import Affected, Failure, Report, StatusReport
+from mouse.present.causes import Cause, causes_of
+from mouse.present.errors import context_lines, placed_message
+from mouse.present.excerpts import message_lines
+from mouse.present.failures import IN_FULL, age_of, origin_of, place_of
+from mouse.present.fitting import Detail, fitted
 from mouse.present.history import flaky_text
 from mouse.present.phrases import counted, duration, listed, not_checked, results, shortfall
-from mouse.present.text import place_of
 from mouse.present.untrusted import clipped, single_line
+
+USUAL_LIMIT = 5
 
 _VERIFIED = {
     "none": "none (the files as they are now have no verdict)",
@@ -34,13 +40,13 @@ def of_status(
         lines.append(f"not verified: the suites {listed(report.deferred_suites)}; `run` takes them")
     if report.daemon.activity == "paused":
         lines.append("The daemon is paused, and runs nothing until `mouse resume`.")
-    return _joined([*lines, *_findings(report, limit)])
+    return _answer(lines, report, limit)
 
 
 def of_bad_run(report: Report, *, limit: int) -> str:
     verified = "only the tests of this run" if report.summary.total else _VERIFIED["none"]
     headline = _ERROR if report.status == "error" else f"{report.status.upper()}  {results(report)}"
-    return _joined([headline, f"verified: {verified}", *_findings(report, limit)])
+    return _answer([headline, f"verified: {verified}"], report, limit)
 
 
 def of_affected(affected: Affected, *, limit: int) -> str:
@@ -73,6 +79,7 @@ def of_failure(failure: Failure, report: Report) -> str:
         "verified": _VERIFIED[depth] if depth else "none (this is from the latest run)",
         "suite": failure.suite,
         "at": place_of(failure),
+        "raised at": failure.raised_at != place_of(failure) and failure.raised_at,
         "class": f"{failure.classification}. {failure.classification_reason}",
         "retries": ", ".join(f"{r.result} ({r.experiment})" for r in failure.retry_results),
         "changed": listed([change.place for change in failure.related_changes], 10),
@@ -82,8 +89,8 @@ def of_failure(failure: Failure, report: Report) -> str:
     }
     lines = [f"FAILED  {failure.test_id}", *(f"{k}: {v}" for k, v in facts.items() if v)]
     lines = list(map(single_line, lines))
-    texts = failure.error_message, failure.stack_trace, failure.output
-    for name, text in zip(("message", "traceback", "output"), texts, strict=True):
+    texts = failure.error_message, failure.diff, failure.stack_trace, failure.output
+    for name, text in zip(("message", "diff", "traceback", "output"), texts, strict=True):
         if text.strip():
             # What a test prints must not pass for Mouse's own words.
             lines += [f"{name}:", textwrap.indent(_both_ends(text.rstrip()), "  | ", bool)]
@@ -104,27 +111,48 @@ def _headline(report: StatusReport, is_verdict: bool) -> str:
     return f"UNKNOWN  no verdict on the project yet{failing}; call `wait`"
 
 
-def _findings(report: Report, limit: int) -> Iterator[str]:
-    yield from _first([f"error: {error.message}" for error in report.errors], limit)
+def _answer(head: list[str], report: Report, limit: int) -> str:
+    """Only a caller who asks for more than the usual gets a longer answer."""
+    causes = causes_of(report, by_line=True)
+    tail = ["`failure` gives one in full."] if causes else []
+
+    def body(detail: Detail) -> list[str]:
+        return list(_findings(report, causes, detail._replace(items=min(limit, detail.items))))
+
+    if limit > USUAL_LIMIT:
+        more = Detail(items=limit, lines=IN_FULL.lines, names=limit, width=_LINE_CHARACTERS)
+        return _joined([*head, *_findings(report, causes, more), *tail])
+    return fitted(body, head=head, tail=tail)
+
+
+def _findings(report: Report, causes: list[Cause], detail: Detail) -> Iterator[str]:
+    limit = detail.items
     for error in report.errors[:limit]:
-        if error.type == "build_failure":
-            yield from (f"| {line}" for line in error.context.splitlines()[: limit * 2])
+        yield f"error: {placed_message(error)}"
+        yield from (f"  | {line}" for line in context_lines(error, report.errors)[: detail.lines])
+    yield from _more(len(report.errors) - limit)
     if missed := shortfall(report):
         yield f"error: {missed}"
-    yield from _first([_failure_line(failure) for failure in report.failures], limit)
+    for cause in causes[:limit]:
+        yield from _cause_lines(cause, detail)
+    yield from _more(sum(len(cause.failures) for cause in causes[limit:]))
     issues = [f"environment: {each.issue}. {each.suggestion}" for each in report.environment_issues]
     yield from _first(issues, limit)
     yield from _first([f"warning: {warning}" for warning in dict.fromkeys(report.warnings)], limit)
     if omitted := not_checked(report):
         yield omitted
-    if report.failures:
-        yield "`failure` gives one in full."
 
 
-def _failure_line(failure: Failure) -> str:
-    age = {True: ", new", False: ", failing before", None: ""}[failure.is_new]
-    message = failure.error_message.strip().partition("\n")[0]
-    return f"- {failure.test_id} ({failure.classification}{age}) {place_of(failure)}: {message}"
+def _cause_lines(cause: Cause, detail: Detail) -> Iterator[str]:
+    lead, count = cause.lead, len(cause.failures)
+    headline, *rest = message_lines(lead, detail.lines) or [""]
+    yield f"- {origin_of(lead) or lead.suite}: {headline}"
+    yield from (f"  | {line}" for line in rest)
+    labels = ", ".join(filter(None, (lead.classification, age_of(cause))))
+    names = listed([failure.test_id for failure in cause.failures], detail.names)
+    yield f"  {counted(count, 'test')} ({labels}): {names}"
+    if cause.changes:
+        yield f"  changed: {listed([change.place for change in cause.changes])}"
 
 
 def _first(lines: list[str], limit: int) -> list[str]:

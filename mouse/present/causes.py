@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mouse.model.report import Diagnosis, Failure, RelatedChange, Report, StatusReport
 from mouse.present.coverage import line_ranges
-from mouse.present.phrases import counted, duration, listed, results, shortfall
+from mouse.present.phrases import counted, duration, has_failed_build, listed, results, shortfall
 
 CLASSES = {
     "real_failure": "Real failure",
@@ -40,6 +40,12 @@ class Cause(NamedTuple):
         return message if len(self.headline) > shown else message.partition("\n")[2].strip("\r\n")
 
     @property
+    def raised_at(self) -> str | None:
+        """If they all were raised by one line."""
+        places = {failure.raised_at for failure in self.failures}
+        return places.pop() if len(places) == 1 else None
+
+    @property
     def changes(self) -> list[RelatedChange]:
         return list({c.place: c for f in self.failures for c in f.related_changes}.values())
 
@@ -48,13 +54,19 @@ class Cause(NamedTuple):
         return next((failure.diagnosis for failure in self.failures if failure.diagnosis), None)
 
 
-def causes_of(report: Report) -> list[Cause]:
-    """Real ones first, then those that break the most tests."""
+def causes_of(report: Report, *, by_line: bool = False) -> list[Cause]:
+    """Real ones first, then those that break the most tests.
+
+    `by_line` is for formats that show one message a cause: real failures then share a cause only
+    if one line raised them.
+    """
     groups: defaultdict[tuple[str, str, str], list[Failure]] = defaultdict(list)
     for failure in report.failures:
         group = failure.group or failure.error_message.partition("\n")[0]
         is_blamed = failure.related_changes and failure.classification == "real_failure"
         blamed = failure.related_changes[0].file if is_blamed else ""
+        if by_line and failure.raised_at and failure.classification == "real_failure":
+            group, blamed = failure.raised_at, ""
         groups[failure.classification, group, blamed].append(failure)
     ranks = list(CLASSES)
     return sorted(
@@ -82,7 +94,8 @@ def scope(report: Report) -> str:
 
 
 def title(report: Report) -> str:
-    return verdict(report) + (f": {results(report)}" if report.summary.total else "")
+    has_results = report.summary.total or has_failed_build(report)
+    return verdict(report) + (f": {results(report)}" if has_results else "")
 
 
 def some_lines(lines: list[int], most: int = 12) -> str:

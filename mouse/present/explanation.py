@@ -4,8 +4,10 @@ import textwrap
 from collections.abc import Iterator
 
 from mouse.model.explanation import Explanation, Preview
+from mouse.present.causes import Cause
+from mouse.present.failures import cause_lines
 from mouse.present.phrases import counted, listed, printable
-from mouse.present.text import failure_lines, summary_lines
+from mouse.present.text import summary_lines
 
 _GROUPS_SHOWN = 20
 
@@ -21,7 +23,7 @@ def preview_text(preview: Preview) -> str:
 def _explanation_lines(explanation: Explanation) -> Iterator[str]:
     failures = {failure.test_id: failure for failure in explanation.failures}
     for first, *others in explanation.groups[:_GROUPS_SHOWN]:
-        yield from filter(None, failure_lines(failures[first]))
+        yield from filter(None, cause_lines(Cause([failures[first]])))
         if others:
             yield f"  failing the same way: {listed(others)}"
         if explanation.model and not failures[first].diagnosis:

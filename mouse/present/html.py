@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from mouse.model.evidence import ReportContext
 from mouse.present import causes, charts, phrases
-from mouse.present.text import place_of
+from mouse.present.failures import place_of
 from mouse.present.untrusted import clipped, code_spans, plain
 
 _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}

@@ -12,13 +12,15 @@ from mouse.present.causes import (
     some_lines,
     title,
 )
+from mouse.present.excerpts import excerpt
+from mouse.present.failures import place_of
 from mouse.present.markup import block, bullets, code, prose, table
 from mouse.present.phrases import counted, duration, ignored_failures, not_checked, route_tallies
-from mouse.present.text import place_of
 
 _ALL_UP_TO = 50
 _TOP = 10
 _HEADLINE = 100
+_DIFF_LINES = 12
 _MOST_ROUTES = 40
 
 
@@ -105,7 +107,11 @@ def _cause(cause: Cause, shown: int, *, is_brief: bool) -> Iterator[str]:
     yield bullets(list(map(_named, cause.failures)), shown)
     if not is_brief and cause.rest(_HEADLINE):
         yield block(cause.rest(_HEADLINE))
+    if not is_brief and lead.diff:
+        yield block("\n".join(excerpt(lead.diff, _DIFF_LINES)), "diff", most=1000)
     notes = []
+    if cause.raised_at and cause.raised_at != place_of(lead):
+        notes.append(f"**Raised at:** {code(cause.raised_at)}")
     if cause.changes:
         notes.append(f"**Related changes:** {_some([change.place for change in cause.changes])}")
     if lead.import_chain[2:] and lead.classification == "real_failure" and not is_brief:

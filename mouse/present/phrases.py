@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from mouse.model.report import Report, Status, SuiteReport, Summary
+from mouse.present.errors import placed_message
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -45,11 +46,15 @@ def results(report: Report, suite: SuiteReport | None = None) -> str:
     part = suite or report
     counts = tallies(part.summary, part.status, ignored_failures(report, suite))
     suites = [suite] if suite else report.suites
-    if any(each.build_status == "fail" for each in suites):
-        return f"build failed, {counts}"
+    if has_failed_build(report, suite):  # what passed before it is beside the point
+        return f"build failed, {counts}" if part.summary.failed else "build failed"
     names = {each.name for each in suites if each.status == "fail" and not each.summary.failed}
     is_command = any(failure.suite in names and not failure.file for failure in report.failures)
     return f"command failed, {counts}" if is_command else counts
+
+
+def has_failed_build(report: Report, suite: SuiteReport | None = None) -> bool:
+    return any(each.build_status == "fail" for each in ([suite] if suite else report.suites))
 
 
 def reused(report: Report) -> str:
@@ -93,7 +98,9 @@ def shortfall(report: Report) -> str | None:
 
 def one_line(report: Report) -> str:
     if report.errors and not report.failures:
-        line = report.errors[0].message
+        line = ("build failed: " if has_failed_build(report) else "") + placed_message(
+            report.errors[0]
+        )
     elif not (report.summary.total or report.suites):
         line = "no test is affected"
     elif report.failures:

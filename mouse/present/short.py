@@ -1,7 +1,7 @@
 """The project's status in a few words, for a prompt. It holds no text from the project."""
 
 from mouse.model.report import StatusReport
-from mouse.present.phrases import ignored_failures
+from mouse.present.phrases import has_failed_build, ignored_failures
 
 
 def short_status(report: StatusReport) -> str:
@@ -9,6 +9,7 @@ def short_status(report: StatusReport) -> str:
     is_settled = report.verified in ("settled", "full")
     if report.status == "fail":
         words = [f"FAIL {summary.failed}/{summary.total}" if summary.failed else "FAIL"]
+        words += ["build failed"] if has_failed_build(report) else []
     elif report.status == "pass" and is_settled:
         ignored = min(ignored_failures(report), summary.failed)
         excused = {"flaky": summary.failed - ignored, "ignored": ignored}

@@ -4,8 +4,8 @@ from typing import Any
 
 from mouse.model.events import RunFinished
 from mouse.model.report import Failure, Status
+from mouse.present.failures import place_of
 from mouse.present.phrases import printable
-from mouse.present.text import place_of
 
 _MOST_FAILURES = 3
 _MOST_FILES = 10

@@ -1,13 +1,24 @@
 """Reports as plain lines for a terminal."""
 
-import textwrap
 from collections.abc import Iterator
 
-from mouse.model.report import Affected, Failure, Report, StatusReport
+from mouse.model.report import Affected, Report, StatusReport
+from mouse.present.causes import Cause, causes_of
 from mouse.present.coverage import coverage_lines
+from mouse.present.errors import context_lines, placed_message
+from mouse.present.failures import (
+    CLASS_WORDS,
+    IN_FULL,
+    cause_lines,
+    details_command,
+    origin_of,
+    quoted,
+)
+from mouse.present.fitting import Detail, fitted
 from mouse.present.phrases import (
     counted,
     duration,
+    has_failed_build,
     listed,
     not_checked,
     printable,
@@ -20,10 +31,10 @@ from mouse.present.phrases import (
 MANY_TESTS = 500
 HOW_TO_NARROW = "To run fewer, name a path, or give --suite or --filter."
 
-_FAILURES_IN_FULL = 5
-_FAILURES_NAMED = 25
-_MESSAGE_LINES = 12
-_CLASSES = {"real_failure": "real", "flaky_candidate": "flaky", "environment_issue": "environment"}
+_CAUSES_NAMED = 25
+_ERROR_LINES = 100
+_STATUS_LINES = 6
+_LIKELY_TESTS = 5
 _DEPTHS = {
     "none": "not verified",
     "likely": "only the likeliest tests have run",
@@ -46,41 +57,39 @@ def affected_text(affected: Affected) -> str:
     return printable("\n".join(_affected_lines(affected)))
 
 
-def place_of(failure: Failure) -> str:
-    return f"{failure.file}:{failure.line}" if failure.line else failure.file
+def concise_text(report: StatusReport) -> str:
+    """For a hook, which hands all of it to an agent."""
+    last_lines = list(_status_lines(report))
+    causes = causes_of(report, by_line=True)
+    pointer = [f"details: {details_command(causes[0].lead)}"] if causes else []
+
+    def body(detail: Detail) -> list[str]:
+        lines = list(_error_lines(report, detail))
+        for cause in causes[: detail.items]:
+            lines += cause_lines(cause, detail, with_diagnosis=False)
+        lines += _left_out(causes[detail.items :], "`mouse status` lists them")
+        for kind in (*_notes(report), list(_figures(report))):
+            lines += _first(kind, max(detail.items, 2))
+        return lines
+
+    return fitted(body, tail=[*pointer, *last_lines[:_STATUS_LINES]])
 
 
 def _report_lines(report: Report) -> Iterator[str]:
-    for place, failure in enumerate(report.failures[:_FAILURES_IN_FULL]):
-        is_said = any(failure.diagnosis == each.diagnosis for each in report.failures[:place])
-        yield from failure_lines(failure, with_diagnosis=not is_said)
-    for failure in report.failures[_FAILURES_IN_FULL:_FAILURES_NAMED]:
-        yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
-    if len(report.failures) > _FAILURES_NAMED:
-        yield f"and {len(report.failures) - _FAILURES_NAMED:,} more; --json has them all"
-    failed = {failure.test_id for failure in report.failures}
-    for flaky in report.flaky_candidates:
-        if flaky.test_id not in failed:
-            yield f"flaky: {flaky.test_id}: {flaky.evidence}"
-    for issue in report.environment_issues:
-        yield f"environment: {issue.issue} ({issue.impact}). {issue.suggestion}"
-    for error in report.errors:
-        yield f"error: {error.message}"
-        if error.type == "build_failure" and error.context:
-            yield textwrap.indent(error.context, "    ")
+    causes = causes_of(report, by_line=True)
+    for place, cause in enumerate(causes[: IN_FULL.items]):
+        is_said = any(cause.diagnosis == each.diagnosis for each in causes[:place])
+        yield from cause_lines(cause, with_diagnosis=not is_said)
+    for cause in causes[IN_FULL.items : _CAUSES_NAMED]:
+        names = listed([failure.test_id for failure in cause.failures], 1)
+        said = f"{origin_of(cause.lead)}: {cause.headline[:100]}"
+        yield f"{CLASS_WORDS[cause.lead.classification]}: {names}: {said}"
+    yield from _left_out(causes[_CAUSES_NAMED:], "--json has them all")
+    yield from _error_lines(report, IN_FULL._replace(items=len(report.errors), lines=_ERROR_LINES))
     yield from summary_lines(report.diagnosis_summary)
-    yield from (f"warning: {warning}" for warning in report.warnings)
-    if omitted := not_checked(report):
-        yield omitted
-    if report.coverage:
-        is_news = not (report.failures or isinstance(report, StatusReport))
-        yield from coverage_lines(report.coverage, in_full=is_news)
-    yield from _route_lines(report)
-    if len(report.suites) > 1:
-        for suite in report.suites:
-            is_unrun = suite.status == "unknown" and not suite.summary.total
-            last_known = "not run" if is_unrun else f"{suite.status}, {results(report, suite)}"
-            yield f"  {suite.name}: {last_known}"
+    for kind in _notes(report):
+        yield from kind
+    yield from _figures(report)
     if isinstance(report, StatusReport):
         yield from _status_lines(report)
     elif report.summary.total or (report.suites and report.status != "error"):
@@ -91,37 +100,50 @@ def _report_lines(report: Report) -> Iterator[str]:
         yield "PASS  no test is affected; `mouse run --all` runs everything"
 
 
-def failure_lines(failure: Failure, *, with_diagnosis: bool = True) -> Iterator[str]:
-    yield f"{_CLASSES[failure.classification]}: {failure.test_id}"
-    age = {True: " (new)", False: " (it was failing before)", None: ""}[failure.is_new]
-    if place := f"{place_of(failure)}{age}".strip():
-        yield f"  {place}"
-    lines = failure.error_message.splitlines()
-    yield from (f"    {line[:200]}".rstrip() for line in lines[:_MESSAGE_LINES])
-    if len(lines) > _MESSAGE_LINES:
-        yield "    ..."
-    if failure.related_changes:
-        places = [change.place for change in failure.related_changes]
-        yield f"  changed: {listed(places)}"
-    yield textwrap.indent(f"{failure.classification_reason} {failure.suggestion}", "  ")
-    yield f"  $ {failure.rerun_command}"
-    if with_diagnosis and (diagnosis := failure.diagnosis):
-        yield f"  a language model's guess (its confidence: {diagnosis.confidence:.0%}):"
-        yield from _quoted(f"cause: {diagnosis.root_cause}\nsuggestion: {diagnosis.suggestion}")
-        if diagnosis.fix_code:
-            yield from _quoted(f"proposed fix:\n{textwrap.indent(diagnosis.fix_code, '  ')}")
-    yield ""
+def _left_out(causes: list[Cause], where: str) -> Iterator[str]:
+    if count := sum(len(cause.failures) for cause in causes):
+        yield f"and {counted(count, 'more failure')}, with {counted(len(causes), 'cause')}; {where}"
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else lines
+
+
+def _error_lines(report: Report, detail: Detail) -> Iterator[str]:
+    for error in report.errors[: detail.items]:
+        yield f"error: {placed_message(error)}"
+        yield from (f"    {line}" for line in context_lines(error, report.errors)[: detail.lines])
+    if (hidden := len(report.errors) - detail.items) > 0:
+        yield f"and {counted(hidden, 'more error')}; `mouse status` lists them"
+
+
+def _notes(report: Report) -> Iterator[list[str]]:
+    """A list of lines for each kind."""
+    failed = {failure.test_id for failure in report.failures}
+    flaky = [each for each in report.flaky_candidates if each.test_id not in failed]
+    yield [f"flaky: {each.test_id}: {each.evidence}" for each in flaky]
+    issues = report.environment_issues
+    yield [f"environment: {each.issue} ({each.impact}). {each.suggestion}" for each in issues]
+    yield [f"warning: {warning}" for warning in report.warnings]
+    yield list(filter(None, [not_checked(report)]))
+
+
+def _figures(report: Report) -> Iterator[str]:
+    if report.coverage:
+        is_news = not (report.failures or isinstance(report, StatusReport))
+        yield from coverage_lines(report.coverage, in_full=is_news)
+    yield from _route_lines(report)
+    if len(report.suites) > 1:
+        for suite in report.suites:
+            is_unrun = suite.status == "unknown" and not suite.summary.total
+            last_known = "not run" if is_unrun else f"{suite.status}, {results(report, suite)}"
+            yield f"  {suite.name}: {last_known}"
 
 
 def summary_lines(summary: str | None) -> Iterator[str]:
     if summary:
         yield "a language model's summary:"
-        yield from _quoted(summary)
-
-
-def _quoted(words: str) -> Iterator[str]:
-    """A model's words must not pass for Mouse's own."""
-    return (f"  | {line}".rstrip() for line in words.splitlines())
+        yield from quoted(summary)
 
 
 def _route_lines(report: Report) -> Iterator[str]:
@@ -137,7 +159,7 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
         yield f"{report.status.upper()}  {results(report)} ({_DEPTHS[report.verified]})"
     elif report.status == "error":
         yield "ERROR"
-    elif report.summary.total:
+    elif report.summary.total or has_failed_build(report):
         yield f"UNKNOWN  out of date; last known: {results(report)}"
     else:
         yield "UNKNOWN  no test has run yet"
@@ -166,7 +188,7 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
                 yield f"  {reason}" if reason.startswith(f"{file} ->") else f"  {file}: {reason}"
         if suite.likely_tests:
             yield "  first, on a save:"
-            for test, reason in list(suite.likely_tests.items())[:_FAILURES_IN_FULL]:
+            for test, reason in list(suite.likely_tests.items())[:_LIKELY_TESTS]:
                 yield f"    {test}: {reason}"
     estimate = affected.estimated_total_time_ms
     yield counted(affected.total_tests, "test") + (

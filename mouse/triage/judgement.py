@@ -6,6 +6,7 @@ Where the evidence is thin the answer is "real": calling a real failure flaky is
 from dataclasses import replace
 
 from mouse.model.outcomes import WHOLE_COMMAND
+from mouse.model.report import NOT_RERUN
 from mouse.triage import environment, patterns
 from mouse.triage.case import Case, Context, Verdict
 from mouse.triage.repeats import RERUNS
@@ -28,7 +29,7 @@ def first_impression(case: Case, context: Context) -> Verdict:
     if case.outcome.key == WHOLE_COMMAND and case.error_info.ending == "raised":
         verdict = _real(case, "The command fails, and no failing test explains that.", 0.9)
         return replace(verdict, suggestion="Run it, and read its output.")
-    return _real(case, "Nothing points to the environment; it has not been run again.", 0.6)
+    return _real(case, NOT_RERUN, 0.6)
 
 
 def judge(case: Case, context: Context) -> Verdict:

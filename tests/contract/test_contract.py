@@ -145,6 +145,7 @@ def test_a_file_that_cannot_be_loaded_or_compiled_is_red(stack: Stack, with_test
     else:
         assert [failure["test_id"] for failure in report["failures"]] == [broken]
         assert counts(report) == (1, 1, 0)
+        assert report["failures"][0]["raised_at"] == f"{broken}:1"
 
 
 def test_no_tests_is_an_error(with_tests: Make) -> None:

@@ -1,3 +1,4 @@
+from mouse.daemon.client import Client
 from mouse.impact.lines import changed_lines
 from tests.harness import Project
 
@@ -29,6 +30,10 @@ def test_blame_gives_the_lines_reached_since_the_last_pass_likeliest_first(proje
     project.replace("shop.py", "return 10", "return 10 // 0")
     assert blamed(project.result("likely", after=seq)["report"]) == [("shop.py", 3)]
     assert project.wait()["failures"][0]["is_new"] is True
+    seq = project.last_seq()
+    Client(project.root).ask("run_failing")
+    assert project.result("settled", after=seq)["report"]["failures"][0]["is_new"] is True
+    assert "raised at: shop.py:3" in project.mouse("failure").out
 
     project.replace("other.py", "1", "2")
     project.replace("shop.py", "return 0", "return 1")

@@ -12,8 +12,8 @@ from mouse.model import events
 from mouse.model.errors import MouseError
 from mouse.model.events import FailureSeen, ProjectCounts, RunFinished, RunStarted
 from mouse.model.report import Coverage, Failure, Report, RunError
+from mouse.present.failures import place_of
 from mouse.present.phrases import printable
-from mouse.present.text import place_of
 
 log = structlog.get_logger()
 
@@ -22,7 +22,7 @@ _MAX_FILES_BYTES = _ROOM_BYTES // 4
 _MAX_ANSWERED = 20_000
 _FAILURES_LOGGED = 10
 _CLASSES_LOGGED = 3
-_TEXTS = ("error_message", "stack_trace", "output", "rerun_command", "test_id", "test_name")
+_TEXTS = ("error_message", "diff", "stack_trace", "output", "rerun_command", "test_id", "test_name")
 _TRIMMED = "This report was trimmed to fit in an event; `mouse status --json` has it whole."
 
 

@@ -114,6 +114,7 @@ class Feed:
 def _abridged(failure: Failure) -> Failure:
     texts = {
         "error_message": failure.error_message[:_TEXT_CHARS],
+        "diff": failure.diff[:_TEXT_CHARS],
         "stack_trace": failure.stack_trace[-_TEXT_CHARS:],
         "output": failure.output[-_TEXT_CHARS:],
     }

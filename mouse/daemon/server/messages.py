@@ -10,7 +10,7 @@ from mouse.engine.results.status import exit_code
 from mouse.model.errors import MouseError
 from mouse.model.report import DaemonState, RunError, StatusReport, Verified
 from mouse.present.short import short_status
-from mouse.present.text import rendered
+from mouse.present.text import concise_text, rendered
 
 Reply = dict[str, Any]
 
@@ -59,6 +59,7 @@ def status_reply(report: StatusReport, *, as_json: bool, depth: Verified = "sett
         "exit_code": exit_code(report, depth=depth),
         "text": rendered(report, as_json=as_json),
         "short": short_status(report),
+        "concise": None if as_json else concise_text(report),
     }
 
 

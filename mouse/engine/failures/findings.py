@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mouse.engine.failures.context import FailureContext
+from mouse.engine.failures.origin import raised_at
 from mouse.engine.failures.rerun_commands import rerun_command, targets_of
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
@@ -12,9 +13,12 @@ from mouse.model.outcomes import WHOLE_COMMAND, Outcome, RunResult
 from mouse.model.records import Finding, Record
 from mouse.model.report import EnvironmentIssue, Failure, FlakyCandidate, RelatedChange
 from mouse.project.digests import digest_of
+from mouse.runners.formats.places import Places
 from mouse.triage.case import Case
 from mouse.triage.categories import category_of
 from mouse.triage.judgement import first_impression, intermittent
+
+_DIFF_CHARACTERS = 8000
 
 
 class Findings:
@@ -33,6 +37,8 @@ class Findings:
     ) -> None:
         """A likely run is for saves that are not yet enqueued."""
         self._runtime = runtime
+        self._revisions = workspace.revisions
+        self._places = Places(workspace.root, workspace.root / runtime.suite.directory)
         self.revision = workspace.revisions.latest
         self._is_enqueued = is_enqueued
         self.context = FailureContext(
@@ -84,6 +90,10 @@ class Findings:
         is_explained = verdict.issue or (verdict.pattern == "order_dependent")
         is_regression = case.past.is_new and case.has_recurred and not is_explained
         wants_chain = related and self._is_enqueued
+        origin = raised_at(outcome, error_info, self._places)
+        # One `raise` is one cause, whatever its messages. A shared helper's assertion is not.
+        is_elsewhere = origin and not origin.startswith(f"{outcome.file}:")
+        cause = verdict.issue or (origin if is_elsewhere and category != "assertion" else signature)
         finding = Finding(
             failure=Failure(
                 test_id=outcome.test_id,
@@ -94,6 +104,8 @@ class Findings:
                 rerun_command=rerun_command(self._runtime, tests, seeds),
                 error_message=error_info.message,
                 stack_trace=error_info.stack_trace,
+                raised_at=origin,
+                diff=error_info.diff[:_DIFF_CHARACTERS],
                 output=error_info.output,
                 classification=verdict.classification,
                 classification_reason=verdict.reason,
@@ -101,10 +113,10 @@ class Findings:
                 category=category,
                 retry_results=case.retry_results,
                 related_changes=related,
-                is_new=self._is_new(outcome, with_history=with_blame),
+                is_new=self._is_new(case, with_history=with_blame),
                 suggestion=suggestion,
                 artifacts=outcome.artifacts,
-                group=digest_of(ascii(verdict.issue or signature).encode())[:12],
+                group=digest_of(ascii(cause).encode())[:12],
                 import_chain=self.context.blame.path_to(outcome.file, related)
                 if wants_chain
                 else [],
@@ -146,8 +158,9 @@ class Findings:
         if like and like.is_intermittent and like.seeds == case.seeds and not like.passes:
             is_the_same = (like.signature, like.frames) == (case.signature, case.error_info.frames)
             if is_the_same:
-                failure = like.failure.model_copy(update={"is_new": self._is_new(case.outcome)})
-                return like.model_copy(update={"failure": failure, "revision": self.revision})
+                failure = like.failure.model_copy(update={"is_new": self._is_new(case)})
+                renewed = {"revision": self.revision, "was_disturbed": False}
+                return like.model_copy(update={"failure": failure, **renewed})
         case.past, case.has_recurred = self.context.past(case.outcome), True
         fails_alone = bool(like and like.fails_alone)
         verdict = intermittent(case, self.context, proof)
@@ -168,27 +181,36 @@ class Findings:
             or self.context.blame.is_reached(case.outcome.file, earlier.revision)
         ):
             return None
-        failure = earlier.failure.model_copy(update={"is_new": False})
-        return earlier.model_copy(
-            update={"failure": failure, "revision": self.revision, "passes": 0}
-        )
+        failure = earlier.failure.model_copy(update={"is_new": self._is_new(case)})
+        renewed = {"revision": self.revision, "passes": 0, "was_disturbed": False}
+        return earlier.model_copy(update={"failure": failure, **renewed})
 
     def record(self, outcome: Outcome, finding: Finding | None) -> Record:
         passed_at = self.context.blame.base_of(outcome) if outcome.failed else self.revision
         return Record.of(outcome, finding, passed_at)
 
-    def _is_new(self, outcome: Outcome, *, with_history: bool = True) -> bool | None:
-        store = self._runtime.store
+    def _is_new(self, case: Case, *, with_history: bool = True) -> bool | None:
+        store, outcome = self._runtime.store, case.outcome
         if record := store.records.get(outcome.key):
             finding = record.finding
-            if finding and finding.revision == self.revision and self._is_enqueued:
-                return finding.failure.is_new  # nothing has been saved since
+            if finding and (finding.was_disturbed or self._is_of_these_files(finding)):
+                return finding.failure.is_new
+            if finding and finding.signature != case.signature and finding.manner != case.manner:
+                return True  # it was failing, but not like this
             return not (record.is_blocking or (finding and finding.is_ignored))
         if outcome.key == WHOLE_COMMAND and store.state.attempted_at >= 0:
             return True  # a failure of it would have stood until it passed
         if with_history and (seen := next(self.context.blame.earlier(outcome.key), None)):
             return seen[1].has_passed or seen[1].result == "skip"
         return True if store.state.attempted_at >= 0 else None
+
+    def _is_of_these_files(self, finding: Finding) -> bool:
+        """Revisions also advance with no save, as when a run is asked for again."""
+        revisions, then = self._revisions, finding.revision
+        return self._is_enqueued and (
+            then == self.revision
+            or (revisions.remembers(then) and not revisions.changes_after(then, self.revision))
+        )
 
 
 def is_ignored(outcome: Outcome, result: RunResult) -> bool:
@@ -199,9 +221,11 @@ def is_ignored(outcome: Outcome, result: RunResult) -> bool:
 
 def in_doubt(record: Record) -> Record:
     """Files changed under its experiments, so a pass there may be somebody's fix."""
-    finding = record.finding
-    if not (record.failed and finding and finding.flaky) or finding.passes:
+    if not (record.failed and record.finding):
         return record
+    finding = record.finding.model_copy(update={"was_disturbed": True})
+    if not finding.flaky or finding.passes:
+        return replace(record, finding=finding)
     failure = finding.failure.model_copy(
         update={
             "classification": "real_failure",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from mouse.present.excerpts import message_lines
 from mouse.present.live.places import Places
 from mouse.present.live.state import Entry
 from mouse.present.live.styles import QUIET, ending, said, spread
@@ -41,7 +42,8 @@ def failure_lines(
             (f"  {label} ", QUIET), places.link(file, line, width - 3 - len(label))
         )
 
-    message = [line for line in wrapped(failure.error_message, width) if line.plain.strip()]
+    telling = "\n".join(message_lines(failure, _MESSAGE_LINES))
+    message = [line for line in wrapped(telling, width) if line.plain.strip()]
     if len(message) > _MESSAGE_LINES:
         message[_MESSAGE_LINES - 1 :] = [Text("  …", QUIET)]
     # Each line has a rank, and the highest ranks give way.

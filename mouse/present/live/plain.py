@@ -1,10 +1,10 @@
 """The view's facts as plain lines, for a pipe or a screen reader."""
 
+from mouse.present.failures import place_of
 from mouse.present.live.headline import status_words
 from mouse.present.live.state import ViewState
 from mouse.present.live.styles import said
 from mouse.present.phrases import listed, not_checked
-from mouse.present.text import place_of
 
 _MOST_FAILURES = 10
 _CLASSES = {

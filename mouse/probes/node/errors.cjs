@@ -2,6 +2,7 @@
 "use strict";
 const { errno: ERRNO } = require("node:os").constants;
 const { inspect, stripVTControlCharacters } = require("node:util");
+const { diffOf } = require("./diff.cjs");
 const { inProject } = require("./places.cjs");
 
 const MAX_TEXT = 64 * 1024;
@@ -17,8 +18,20 @@ function clean(text) {
   return stripVTControlCharacters(cut);
 }
 
+/** Node hides where an ES module failed to parse, until the error leaves a script. */
+function withItsPlace(error) {
+  const { stack } = error;
+  if (!(error instanceof SyntaxError && /^SyntaxError.*\n.*internal\/modules\/esm/.test(stack))) return error;
+  try {
+    require("node:vm").runInNewContext("throw error", { error });
+  } catch {
+    if (!error.stack.startsWith("file://")) error.stack = stack;
+  }
+  return error;
+}
+
 function asError(thrown) {
-  if (typeof thrown?.message === "string") return thrown;
+  if (typeof thrown?.message === "string") return withItsPlace(thrown);
   const text = typeof thrown === "string" ? thrown : inspect(thrown);
   const [, name, message] = /^(?:(\w*Error): )?(.*?)(?:\n\s+at .*)?$/s.exec(clean(text));
   return { name, message, stack: text };
@@ -85,6 +98,14 @@ function traceOf(error) {
   return typeof error.diff === "string" ? `${clean(error.diff)}\n\n${said}` : said;
 }
 
+function safeDiffOf(error) {
+  try {
+    return clean(diffOf(error));
+  } catch {
+    return ""; // a getter or a proxy of the project's threw
+  }
+}
+
 /** `thrown` is a list; `file` is the test's, from the root; `line` is for want of a frame there. */
 function errorInfoOf(thrown, file, { phase = "call", output = "", line = null } = {}) {
   const errors = thrown.length ? thrown.map(asError) : [{ message: "failed without an error" }];
@@ -94,6 +115,7 @@ function errorInfoOf(thrown, file, { phase = "call", output = "", line = null } 
   return {
     message: headline(errors[0]),
     stack_trace: clean(chain.map(traceOf).join("\n\n")),
+    diff: safeDiffOf(errors[0]),
     output: clean(output),
     line: frames.find((frame) => frame.file === file)?.line ?? line,
     phase,

@@ -12,6 +12,7 @@ from mouse.runners.process.transcript import MAX_TEST_OUTPUT
 _FRAMING = re.compile(r"^(=== (RUN|PAUSE|CONT|NAME) | *--- (FAIL|PASS|SKIP): ).*\n?", re.M)
 _ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
 DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
+_TESTIFY_FIELD = re.compile(r"^\s*(Error Trace|Error|Test|Messages): *\t", re.M)
 _RACE = "WARNING: DATA RACE"
 _RACE_IN_A_TEST = "race detected during execution of test"
 _LONGEST_MESSAGE = 4000
@@ -39,10 +40,12 @@ def error_in(output: str, file: str, places: Places, *, otherwise: str) -> Error
     elif entries:
         first, _, rest = output[entries[-1].end() :].partition("\n")
         message = f"{first.strip()}\n{textwrap.dedent(rest)}"
+        message, trace = _from_testify(message) or (message, "")
     else:
         message = output
     message = message.strip()[:_LONGEST_MESSAGE] or otherwise
-    frames = places.in_text(trace or "\n".join(each[0] for each in reversed(entries[-20:])))
+    logged = "\n".join(each[0] for each in reversed(entries[-20:]))
+    frames = places.in_text(trace) or places.in_text(logged)
     is_timeout = message.startswith("panic: test timed out after")
     return ErrorInfo(
         message=message,
@@ -53,6 +56,22 @@ def error_in(output: str, file: str, places: Places, *, otherwise: str) -> Error
         ending="timed_out" if is_timeout else "raised",
         causes=causes_of(message, otherwise=kind),
     )
+
+
+def _from_testify(entry: str) -> tuple[str, str] | None:
+    """The message and the trace of an entry that is testify's table, whose first row is a path."""
+    _, *parts = _TESTIFY_FIELD.split(entry)
+    fields = {
+        name: re.sub(r"\n[ \t]*? \t", "\n", text).strip()
+        for name, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+    if not fields.keys() >= {"Error Trace", "Error"}:
+        return None
+    summary, _, diff = fields["Error"].partition("\n\n")
+    first, *values = (" ".join(line.split()) for line in summary.splitlines() or [""])
+    lines = [f"{first} {', '.join(values)}"] if first.endswith(":") else [summary]
+    lines += [fields.get("Messages", ""), diff]
+    return "\n".join(filter(None, lines)), fields["Error Trace"]
 
 
 def is_data_race(outcome: Outcome) -> bool:

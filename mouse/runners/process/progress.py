@@ -173,6 +173,7 @@ class Progress:
     def _masked(self, error_info: ErrorInfo) -> ErrorInfo:
         error_info.message = self._mask(error_info.message)
         error_info.stack_trace = self._mask(error_info.stack_trace)
+        error_info.diff = self._mask(error_info.diff)
         error_info.output = within_limit(self._mask(error_info.output))
         for cause in error_info.causes:
             cause.message = self._mask(cause.message)
