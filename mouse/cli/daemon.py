@@ -136,6 +136,7 @@ def status(as_json: bool, short: bool) -> int:
 @click.command()
 @click.option("--likely", is_flag=True, help="Only for the tests likeliest to fail.")
 @click.option("--full", is_flag=True, help="For a run of everything.")
+@click.option("--fail-fast", is_flag=True, help="Exit with 1 at the first confirmed failure.")
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0),
@@ -146,7 +147,12 @@ def status(as_json: bool, short: bool) -> int:
 @click.option("--unanswered", type=click.Choice(["late", "stopped"]), hidden=True)  # see waiting.py
 @json_option
 def wait(
-    likely: bool, full: bool, timeout: float | None, unanswered: str | None, as_json: bool
+    likely: bool,
+    full: bool,
+    fail_fast: bool,
+    timeout: float | None,
+    unanswered: str | None,
+    as_json: bool,
 ) -> int:
     """Wait for the verdict on every save so far. Starts the daemon if need be."""
     if likely and full:
@@ -159,7 +165,9 @@ def wait(
         try:
             if not unanswered and client.pid is None:
                 client.start(["--leave-when-idle"])
-            if not unanswered and (answer := ask_for_verdict(client, depth, as_json=as_json)):
+            if not unanswered and (
+                answer := ask_for_verdict(client, depth, as_json=as_json, fail_fast=fail_fast)
+            ):
                 return _print(answer)
         except TimeoutError:
             unanswered = "late"

@@ -8,14 +8,16 @@ from typing import Any
 
 from mouse.daemon.client import Client
 
-_USUAL_FLAGS = r"(?: (--json)| --(likely|full)| --timeout[ =]([0-9]{1,9}))"
+_USUAL_FLAGS = r"(?: (--json)| (--fail-fast)| --(likely|full)| --timeout[ =]([0-9]{1,9}))"
 
 
-def ask_for_verdict(client: Client, depth: str, *, as_json: bool) -> dict[str, Any] | None:
+def ask_for_verdict(
+    client: Client, depth: str, *, as_json: bool, fail_fast: bool
+) -> dict[str, Any] | None:
     """None if the daemon stops first. Raises TimeoutError."""
     if (client.ask("ping") or {}).get("is_paused"):
         print("Mouse is paused, and runs nothing until `mouse resume`.", file=sys.stderr)
-    answer = client.ask("wait", depth=depth, json=as_json)
+    answer = client.ask("wait", depth=depth, json=as_json, fail_fast=fail_fast)
     return answer and for_its_reader(answer)
 
 
@@ -33,10 +35,12 @@ def wait_if_running(root: Path, flags: list[str]) -> list[str]:
     client = Client(root)
     if not usual or is_ambiguous or client.pid is None:
         return []
-    as_json, depth, timeout_s = usual.groups()
+    as_json, fail_fast, depth, timeout_s = usual.groups()
     client.deadline = time.monotonic() + int(timeout_s) if timeout_s else None
     try:
-        answer = ask_for_verdict(client, depth or "settled", as_json=bool(as_json))
+        answer = ask_for_verdict(
+            client, depth or "settled", as_json=bool(as_json), fail_fast=bool(fail_fast)
+        )
     except TimeoutError:
         return ["--unanswered=late"]
     if not answer:

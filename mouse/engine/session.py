@@ -6,12 +6,14 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import nullcontext
 
 from mouse.engine.execution.monitor import RecentPaths, RunMonitor, without_a_watcher
+from mouse.engine.execution.news import RunNews
 from mouse.engine.execution.observer import RunObserver
 from mouse.engine.execution.run import CompletedRun, RunCoordinator
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.hints import WorkspaceHints
 from mouse.engine.idle import IdleTasks
 from mouse.engine.planning.change_log import Change
+from mouse.engine.planning.commands import Command
 from mouse.engine.planning.pending import enqueue_again, enqueue_moved_environments, stored_state
 from mouse.engine.planning.plan import Plan, Step
 from mouse.engine.planning.requested import RequestedScope
@@ -38,7 +40,8 @@ class Session:
         self._detector = SuiteDetector(workspace)
         self._monitor = RunMonitor(workspace, observer, recent_paths, self._accept)
         self._outputs, self._full_check = self._monitor.outputs, self._monitor.full_check
-        self._coordinator = RunCoordinator(workspace, executor, self._monitor, observer)
+        self.news = RunNews(self._machine)
+        self._coordinator = RunCoordinator(workspace, executor, self._monitor, observer, self.news)
         self._idle = IdleTasks(workspace, executor, self._monitor)
         self.hints = WorkspaceHints(
             workspace, self._outputs, self._idle, lambda: self._machine.changed_files
@@ -129,8 +132,17 @@ class Session:
     def is_input(self, path: str) -> bool:
         return self._outputs.is_input(path)
 
-    def has_a_hang(self) -> bool:
-        return self._coordinator.has_a_hang()
+    @property
+    def deadline(self) -> float:
+        return self._machine.deadline
+
+    def time_passed(self) -> list[Command]:
+        """While a step is under way."""
+        commands = self._machine.time_passed(time.monotonic())
+        return commands + (self.state().test_hung() if self._coordinator.has_a_hang() else [])
+
+    def cut_likely_run_short(self) -> None:
+        self._coordinator.cut_likely_run_short()
 
     def prewarm(self) -> None:
         self._idle.prewarm()

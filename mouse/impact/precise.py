@@ -1,6 +1,6 @@
 """Which test functions a settled run executes, by their recorded inputs."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from mouse.impact.state_changes import Difference, differences, due_to_edits, misled_by_cache
 from mouse.impact.state_history import StateHistory
@@ -31,8 +31,12 @@ class Choice:
         also: dict[str, str],
         due: set[str] | None,
         budget_ms: float,
+        passed: Collection[str] = (),
     ) -> None:
-        """`whole_files` are affected, and `also` must run anyway. `due` is None for all files."""
+        """`whole_files` are affected, and `also` must run anyway. `due` is None for all files.
+
+        `passed` are functions that have passed since the edits that affect them.
+        """
         self._recording = history.recording
         self._history = history
         self._impact = impact
@@ -45,8 +49,10 @@ class Choice:
         self.files: dict[str, str] = {}  # that are collected
         self.everything: str | None = None  # why the whole suite must run, if it must
         self.differences: set[str] = set()  # the holders that tests now leave in another state
+        self.has_found_differences = False  # in those, or in caches
+        self._passed = frozenset(passed)
         for name, reason in (also | self._affected).items():
-            if due is None or file_of(name) in due:
+            if name not in self._passed and (due is None or file_of(name) in due):
                 self._add(name, reason)
         self._add_loaders(due)
         self._add_writers(_NO_LOG)
@@ -88,6 +94,7 @@ class Choice:
         while not self.everything and checked != (checked := len(self._affected)):
             for difference in self._new_differences(log, control):
                 writer, write, _ = difference
+                self._distrust_passes()
                 if write.how != CACHED:
                     self.differences.add(write.holder)
                 reason = f"{writer} now leaves {write.holder} in another state"
@@ -95,6 +102,12 @@ class Choice:
         self._followed -= log.segments.keys()
         self._add_writers(log)
         return bool(self.everything) or before != (len(self.reasons), len(self.files))
+
+    def _distrust_passes(self) -> None:
+        """The recording does not say what their edited code can read."""
+        passed, self._passed, self.has_found_differences = self._passed, frozenset(), True
+        for name in passed & self._affected.keys():
+            self._add(name, self._affected[name])
 
     def _new_differences(self, log: Log, control: Log | None) -> Iterable[Difference]:
         """One for each holder, and for each entry of a cache."""
@@ -134,9 +147,8 @@ class Choice:
         elif name not in self.reasons:
             for test in self._tests_of(name):
                 records = () if self.runs(test) else self._recording.results.get(test, ())
-                self._left_ms -= sum(
-                    r.duration_ms for r in records
-                ) + self._recording.state_ms * bool(records)
+                tests_ms = sum(record.duration_ms for record in records)
+                self._left_ms -= tests_ms + self._recording.state_ms if records else 0
             self.reasons[name] = reason
             self._collect(file_of(name), reason)
             if is_a_file(name) and name in self._impact.segments:
@@ -147,7 +159,7 @@ class Choice:
         if file not in self.files:
             self.files[file] = reason
             for name in (file, *self._recording.by_file.get(file, ())):
-                if name in self._affected:
+                if name in self._affected and name not in self._passed:
                     self._add(name, self._affected[name])
 
     def _add_users_of_import(self, file: str) -> None:

@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 
 from mouse.impact.chains import chain
 from mouse.impact.graph import ImportGraph
 from mouse.impact.languages import language_of, owner_of_snapshot
+from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
 from mouse.model.outcomes import SESSION, Target
@@ -18,6 +19,7 @@ from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import is_under
 
 _NEAREST_FILES = 5
+_RECENT_FILES = 3
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 
 Prioritized = Iterator[tuple[Target, str]]
@@ -30,7 +32,10 @@ class Prioritizer:
         records: Mapping[str, Record],
         graph: Callable[[], ImportGraph],
         index: SuiteIndex,
+        recent: RecentTests | None = None,
     ) -> None:
+        """It adds the tests that edits change to `recent`."""
+        self._recent = recent or RecentTests()
         self._traces = traces
         self._records = records
         self._graph = graph
@@ -39,15 +44,44 @@ class Prioritizer:
     def at(self, edits: list[Edit]) -> dict[Target, str]:
         """Each test with its reason. Direct hits of every edit go before the guesses of any."""
         direct = [list(self._direct(edit)) for edit in edits]
+        edited = [target for edit in edits for target in self._edited_tests(edit)]
+        recent = [each for edit in edits for each in self._recent_users(edit)]
+        # A function that was just written is the likeliest to fail, and costs less than a file.
+        functions = [(test, "it was edited") for test in edited if test.key != test.file]
+        functions += (each for each in recent if each[0].key != each[0].file)
         prioritized: dict[Target, str] = {}
-        for hits in direct:
+        for hits in (functions, *direct, recent):
             for target, reason in hits:
                 prioritized.setdefault(target, reason)
+        for target in reversed(edited):
+            self._recent.add(target)
         for edit, hits in zip(edits, direct, strict=True):
             if not (hits and self._affects_only_callers(edit)):
                 for target, reason in self._guesses(edit):
                     prioritized.setdefault(target, reason)
         return prioritized
+
+    def _edited_tests(self, edit: Edit) -> list[Target]:
+        """Its file, where they cannot be named."""
+        path, language = edit.path, language_of(edit.path)
+        if edit.kind == "deleted" or not (language and self._index.is_named_as_test(path)):
+            return []
+        tests = (language.test_defined_by(path, function) for function in edit.functions)
+        return [Target.named(name) for name in list(filter(None, tests)) or [path]]
+
+    def _recent_users(self, edit: Edit) -> Prioritized:
+        path, index, tests = edit.path, self._index, list(self._recent)
+        if not tests or index.is_named_as_test(path):
+            return
+        # Where files share modules, only the first to load one is seen to.
+        users: Collection[str] = index.loaders.get(path, ())
+        if not index.layout.isolates_files:
+            users = self._graph().dependents([path])
+            users = index.files if any(map(index.layout.setup_scope, users)) else users
+        tests = [test for test in tests if test.file in users]
+        files = [test for test in tests if test.key == test.file][:_RECENT_FILES]
+        for test in (*(test for test in tests if test.key != test.file), *files):
+            yield test, f"it was edited lately, and may use {path}"
 
     def _affects_only_callers(self, edit: Edit) -> bool:
         """A test's or a fixture's decorator may also choose which tests there are, or use it."""

@@ -37,7 +37,16 @@ def differences(
         for write in before:
             if write.step in steps and not _is_kept(history, write, segment, latest):
                 found.append(Difference(name, write, is_missing=True))
-    return found
+    logs = {each.write.holder for each in found if each.write.is_appended_to_a_file}
+    unread = {holder for holder in logs if not _is_read(history, holder, log)}
+    return [d for d in found if not (d.write.holder in unread and d.write.is_appended_to_a_file)]
+
+
+def _is_read(history: StateHistory, file: str, log: Log) -> bool:
+    """Tests that only add to a file, as to a log, cannot tell what it holds."""
+    inputs = (log.holders.get(file) or history.recording.holders[file]).names
+    is_read_now = any(not inputs.isdisjoint(each.inputs) for each in log.segments.values())
+    return is_read_now or bool(history.recording.using(inputs))
 
 
 def due_to_edits(

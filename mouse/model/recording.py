@@ -22,6 +22,7 @@ SPAWN = "spawn"
 UNKNOWN = "?"  # a value that could not be compared
 ABSENT = "-"
 CACHED = "cached"  # how a cache's entry changes
+_FILE = "the file "  # how the name of such a holder begins
 
 
 class Write(NamedTuple):
@@ -36,6 +37,10 @@ class Write(NamedTuple):
     @property
     def is_a_count(self) -> bool:
         return self.how.startswith("+")
+
+    @property
+    def is_appended_to_a_file(self) -> bool:
+        return self.how.startswith("append") and self.holder.startswith(_FILE)
 
     @property
     def is_cumulative(self) -> bool:
@@ -175,7 +180,7 @@ def is_a_file(segment: str) -> bool:
 
 
 def is_a_project_file(holder: str) -> bool:
-    return holder.startswith("the file ") and not holder.startswith(("the file /", "the file <"))
+    return holder.startswith(_FILE) and not holder.removeprefix(_FILE).startswith(("/", "<"))
 
 
 def function_of(key: str) -> str:

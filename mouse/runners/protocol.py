@@ -29,6 +29,8 @@ class Listener:
     failed: Callable[[Outcome], None] = _ignore
     finished: Callable[[Outcome], None] = _ignore
     wrote: Callable[[str], None] = _ignore
+    # What a cancelled runner had done, if it then stopped and cleaned up in an orderly way.
+    stopped: Callable[[RunResult], None] = _ignore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,6 +187,7 @@ class RunnerKind(NamedTuple):
     shards_coverage: bool = False  # what its workers measure apart adds up to the whole
     interrupts_safely: bool = False  # SIGINT ends only a test's body, and all clean-up then runs
     traces: bool = False  # its warm path can say which functions a test calls
+    resumes: bool = False  # what it reports as it stops is all that its finished tests did
     records: bool = False  # it takes a job's `record` and `reused`
     # For a folder whose suite has no command, where the runner's bare one would not do.
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None

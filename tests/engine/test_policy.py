@@ -42,9 +42,11 @@ def decide(**facts: Any) -> Step | float | None:
         (LIKELY, Step.LIKELY),
         (LIKELY | {"is_likely_run_due": False}, 101.0),
         (LIKELY | {"awaited": {"likely"}}, Step.LIKELY),
-        (LIKELY | {"awaited": {"settled"}}, Step.SETTLE),
-        (LIKELY | {"awaited": {"full"}}, Step.FULL),
-        (LIKELY | {"now": 110.0, "last_save_at": 110.0}, Step.SETTLE),
+        (LIKELY | {"awaited": {"settled"}}, Step.LIKELY),
+        (LIKELY | {"awaited": {"settled"}, "is_starved": True}, Step.SETTLE),
+        (SAVED | {"awaited": {"full"}}, Step.FULL),
+        (LIKELY | {"now": 110.0, "last_save_at": 110.0}, Step.LIKELY),
+        (SAVED | {"now": 110.0, "last_save_at": 110.0}, Step.SETTLE),
         (SAVED | {"awaited": {"full", "settled"}}, Step.SETTLE),
         (SAVED | {"awaited": {"likely"}}, Step.SETTLE),
         (SAVED | {"has_nothing_to_run": True}, Step.SETTLE),
@@ -88,7 +90,7 @@ def test_no_save_is_put_off_past_its_due(age, quiet, awaited, answers):
     now = 100 + age
     step = decide(**SAVED, **answers, now=now, last_save_at=now - quiet, awaited=awaited)
     if now >= 100 + OVERDUE_S:
-        assert step in (Step.SETTLE, Step.FULL)
+        assert step in (Step.LIKELY, Step.SETTLE, Step.FULL)
     elif not isinstance(step, Step):
         assert not awaited
         assert now < step <= 100 + OVERDUE_S

@@ -8,6 +8,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from mouse.engine.planning.change_log import Change
 from mouse.engine.planning.plan import Step
 from mouse.engine.planning.policy import OVERDUE_S
+from mouse.engine.planning.running import RunSize
 from tests.engine.world import FILES, IDLE_TASKS, SUITES, World
 
 DEPTHS = st.sampled_from(["likely", "settled", "full"])
@@ -53,9 +54,14 @@ class Daemon(RuleBasedStateMachine):
         self.world.posted += 1
         self.world.notice()
 
-    @rule(depth=DEPTHS)
-    def wait(self, depth):
-        self.world.ask(depth)
+    @rule(depth=DEPTHS, fails_fast=st.booleans())
+    def wait(self, depth, fails_fast):
+        self.world.ask(depth, fails_fast=fails_fast)
+
+    @precondition(lambda self: self.world.run and self.world.run.files is not None)
+    @rule()
+    def fail_a_test(self):
+        self.world.see_a_failure()
 
     @rule(path=st.sampled_from(FILES), depth=DEPTHS, steps=st.integers(0, 3))
     def save_and_wait(self, path, depth, steps):
@@ -140,7 +146,8 @@ def test_steady_saves_do_not_starve_a_waiter(depth, hangs):
     world = settle(World())
     world.save("api.py", "0")
     waiter = world.ask(depth)
-    for number in range(12):
+    for number in range(20):
+        world.now += 1
         world.progress()
         world.save("api.py", str(number + 1))
         world.notice()
@@ -151,7 +158,7 @@ def test_steady_saves_do_not_starve_a_waiter(depth, hangs):
 
 def test_steady_saves_get_a_settled_result_once_it_is_overdue():
     world = settle(World())
-    for number in range(int(OVERDUE_S) + 6):
+    for number in range(int(OVERDUE_S) + 12):
         world.save("api.py", str(number))
         world.notice()
         world.now += 1
@@ -170,9 +177,88 @@ def test_a_save_cancels_a_run_that_nobody_waits_for():
     assert world.run.is_cancelled
 
 
+def save_under_the_run(world: World, *, after_s: float = 2) -> bool:
+    """Whether that stops it. If so, goes on to the next cold run."""
+    world.machine().testing_began(world.now)
+    world.now += after_s
+    world.save("api.py", f"version {len(world.history)}")
+    world.notice()
+    if not world.run.is_cancelled:
+        return False
+    stopped = world.run
+    while world.run is stopped or world.run is None or world.run.files is None:
+        world.now += world.run is None and not world.questions  # the quiet second
+        world.progress()
+    return True
+
+
+def test_a_save_gets_its_likely_run_although_somebody_waits():
+    world = settle(World())
+    waiter = start_run_for(world)
+    world.now += 1
+    world.save("api.py", "second")
+    world.notice()
+    world.progress()
+    world.progress()
+    assert world.run.step is Step.LIKELY and waiter not in world.answers
+    assert world.machine().deadline > world.now + 1
+    world.ask("settled")
+    assert world.machine().deadline < world.now + 1
+
+
+def test_a_run_yields_for_as_long_as_its_waiter_gets_nearer():
+    world = settle(World())
+    world.size = RunSize(tests_left=100, estimate_s=60, has_safe_points=True)
+    waiter = start_run_for(world)
+    for left in range(90, 0, -10):
+        world.size = world.size._replace(tests_left=left)
+        assert save_under_the_run(world)
+    assert [save_under_the_run(world) for _ in range(4)] == [True, True, True, False]
+    assert world.machine().keeps_a_save_waiting
+    world.progress()
+    assert waiter in world.answers
+
+
+def test_a_resumed_run_tests_for_as_long_as_it_took_to_start():
+    world = settle(World())
+    start_run_for(world)
+    assert save_under_the_run(world)
+    began_at, world.now = world.now, world.now + 3
+    assert not save_under_the_run(world, after_s=1)
+    assert world.machine().deadline == began_at + 6
+    world.obey(world.machine().time_passed(began_at + 6))
+    assert world.run.is_cancelled
+
+
+def test_a_long_run_that_is_overdue_still_yields():
+    world = settle(World())
+    world.size = RunSize(tests_left=100, estimate_s=20, has_safe_points=True)
+    world.machine().waiter_left(start_run_for(world))
+    assert all(save_under_the_run(world, after_s=4) for _ in range(15))
+    assert not all(save_under_the_run(world, after_s=4) for _ in range(10))
+
+
+def test_a_run_with_no_safe_point_finishes_for_its_waiter():
+    world = settle(World())
+    world.size = world.size._replace(has_safe_points=False)
+    start_run_for(world)
+    assert not save_under_the_run(world)
+
+
+def test_only_a_failure_on_the_present_files_ends_a_wait_early():
+    world = settle(World())
+    patient = start_run_for(world, "full")
+    world.see_a_failure()
+    assert world.ask("settled", fails_fast=True) in world.answers
+    world.save("api.py", "fixed")
+    late = world.ask("settled", fails_fast=True)
+    world.see_a_failure()
+    assert not {patient, late} & world.answers.keys()
+
+
 def test_a_run_answers_only_those_who_asked_before_the_next_save():
     world = settle(World())
-    early = start_run_for(world)
+    early = start_run_for(world, "full")
     world.save("api.py", "second")
     late = world.ask("settled")
     world.progress()

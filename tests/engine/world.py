@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from mouse.engine.planning.change_log import Change
 from mouse.engine.planning.commands import Answer, Cancel, Command, Publish, PublishError, Start
 from mouse.engine.planning.plan import Step
+from mouse.engine.planning.running import RunSize
 from mouse.engine.planning.state_machine import StateMachine
 from mouse.engine.planning.stored import StoredState, StoredSuite
 from mouse.model.report import DEPTHS, Verified
@@ -89,6 +90,7 @@ class Question:
     depth: Verified
     moment: int  # in the disk's history
     revision: int
+    fails_fast: bool
 
 
 @dataclass
@@ -109,6 +111,8 @@ class World:
         self.answers: dict[int, Verified] = {}  # by waiter
         self.store = Store()
         self.wanted: set[str] = set()  # idle tasks
+        self.size = RunSize(tests_left=100, estimate_s=1, has_safe_points=True)  # of each cold run
+        self._failed_on: Tree = {}
         self._ids = count()
         self.hints = SimpleNamespace(
             full_interval_s=lambda: 60,
@@ -152,11 +156,13 @@ class World:
                 )
             )
 
-    def ask(self, depth: Verified) -> int:
+    def ask(self, depth: Verified, *, fails_fast: bool = False) -> int:
         self.notice()
         waiter = next(self._ids)
-        self.questions[waiter] = Question(depth, len(self.history) - 1, self.store.revision)
-        self.obey(self.machine().waiter_joined(waiter, depth))
+        self.questions[waiter] = Question(
+            depth, len(self.history) - 1, self.store.revision, fails_fast
+        )
+        self.obey(self.machine().waiter_joined(waiter, depth, self.now, fails_fast=fails_fast))
         return waiter
 
     def run_elsewhere(self, suites: list[str]) -> None:
@@ -176,6 +182,7 @@ class World:
             else:
                 assert command.until is None or command.until > self.now
             return
+        self.obey(machine.time_passed(self.now))
         if run.step.is_cold_run and run.files is None and not run.is_cancelled:
             self._choose_tests(run)
             return
@@ -183,6 +190,13 @@ class World:
             self._finish(run)
         self.run = None
         machine.step_ended()
+
+    def see_a_failure(self) -> None:
+        """A test fails in the cold run under way."""
+        assert self.run and self.run.files is not None
+        self._failed_on = self.run.files
+        self.machine().failure_seen(is_confirmed=True)
+        self.obey(self.machine().time_passed(self.now))
 
     def fail(self) -> None:
         self.run, self.questions = None, {}
@@ -208,6 +222,9 @@ class World:
         return all(suites[name].tested == used_by(name, tree) for name in suites_for(depth))
 
     def _check_answer(self, question: Question, depth: Verified) -> None:
+        if question.fails_fast and self._machine.has_new_failures and depth in ("none", "likely"):
+            assert all(used_by(s, self._failed_on) == used_by(s, self.seen) for s in SUITES)
+            return
         assert DEPTHS.index(depth) >= DEPTHS.index(question.depth)
         if depth == "likely":
             return
@@ -230,6 +247,7 @@ class World:
         self.store.enqueue(self.seen)
         machine, stored = self.machine(), self.store.state(self.seen).suites
         machine.tests_chosen(with_current_settings=True)
+        machine.run_sized(self.size, self.now)
         run.files, run.revision = dict(self.seen), self.store.revision
         run.suites = (
             suites_for("full")

@@ -72,7 +72,11 @@ HARMLESS: list[tuple[Changes, set[str]]] = [
 
 
 def test_an_edit_executes_only_the_tests_that_use_what_it_changed(project: Project) -> None:
-    recorded = Recorded(project, SHOP)
+    log = str(project.root.parent / "tests.log")  # which no test reads
+    logging = (
+        f"def pytest_runtest_call(item):\n    with open({log!r}, 'a') as f: f.write(item.name)"
+    )
+    recorded = Recorded(project, SHOP | {"conftest.py": logging})
     for changes, expected in HARMLESS:
         run = recorded.run(changes)
         summary = run.report["summary"]

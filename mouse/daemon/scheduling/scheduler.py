@@ -13,9 +13,17 @@ from mouse.daemon.events.relay import Relay
 from mouse.daemon.events.results import result_event
 from mouse.daemon.scheduling.status import DaemonStatus
 from mouse.engine.execution.run import CompletedRun
-from mouse.engine.planning.commands import Answer, Cancel, Command, Publish, PublishError, Start
+from mouse.engine.planning.commands import (
+    Answer,
+    Cancel,
+    Command,
+    CutShort,
+    Publish,
+    PublishError,
+    Start,
+)
 from mouse.engine.planning.plan import Plan, Step
-from mouse.engine.planning.state_machine import Events
+from mouse.engine.planning.running import Events
 from mouse.engine.session import Session
 from mouse.model.errors import MouseError
 from mouse.model.report import StatusReport, Verified
@@ -43,6 +51,7 @@ class Scheduler:
         self._is_fatal = is_fatal
         self._after_step = after_step
         self._news = asyncio.Event()
+        session.news.on_news = self._news.set
         self._task: asyncio.Task[None] | None = None  # of the step under way
         self._answers: dict[int, asyncio.Future[StatusReport]] = {}  # by waiter
         self._waiter_ids = count()
@@ -73,14 +82,15 @@ class Scheduler:
             self._obey(self._session.state().work_outdated())
             self.wake()
 
-    async def wait(self, depth: Verified) -> StatusReport:
+    async def wait(self, depth: Verified, *, fails_fast: bool = False) -> StatusReport:
         session, waiter = self._session, next(self._waiter_ids)
         if depth == "full" and await session.outdate_full_run_if_changed():
             self._obey(session.state().work_outdated())
         answer: asyncio.Future[StatusReport] = asyncio.Future()
         self._answers[waiter] = answer
         try:
-            self._obey(session.state().waiter_joined(waiter, depth))
+            state, now = session.state(), time.monotonic()
+            self._obey(state.waiter_joined(waiter, depth, now, fails_fast=fails_fast))
             if not answer.done():
                 self.wake()
             with priorities.awaited():
@@ -89,6 +99,7 @@ class Scheduler:
             del self._answers[waiter]
             self.note_use()
             session.waiter_left(waiter)
+            self._news.set()  # a run may have gone on only for it
 
     def run_again(self, *, everything: bool) -> None:
         """What is failing, or everything, although nothing has changed."""
@@ -137,9 +148,7 @@ class Scheduler:
         task = asyncio.create_task(self._perform(plan))
         self._task, self.step = task, plan.step
         try:
-            while not (await asyncio.wait([task], timeout=_HANG_CHECK_INTERVAL_S))[0]:
-                if session.has_a_hang():
-                    self._obey(session.state().test_hung())
+            await self._attend(task)
         finally:
             if not (task.done() or task.cancelling()):  # the daemon is stopping
                 task.cancel()
@@ -157,6 +166,20 @@ class Scheduler:
         self._relay.step_ended()
         for follow_up in self._after_step:
             follow_up()
+
+    async def _attend(self, task: asyncio.Task[None]) -> None:
+        """Until the step ends, gives the state machine the time whenever that may matter."""
+        session = self._session
+        task.add_done_callback(lambda _: self._news.set())
+        while True:
+            left_s = min(_HANG_CHECK_INTERVAL_S, session.deadline - time.monotonic())
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left_s):
+                    await self._news.wait()
+            if task.done():
+                return
+            self._news.clear()
+            self._obey(session.time_passed())
 
     async def _perform(self, plan: Plan) -> None:
         completed = await self._session.execute(plan)
@@ -188,6 +211,8 @@ class Scheduler:
                 case Cancel():
                     assert self._task
                     self._task.cancel()
+                case CutShort():
+                    session.cut_likely_run_short()
                 case Publish(stage, answers, complaints):
                     assert completed
                     result = result_event(completed, stage, self.status(), answers, complaints)

@@ -38,6 +38,8 @@ class DaemonStatus:
     def report(self, verified: Verified | None = None) -> StatusReport:
         workspace, state = self._session.workspace, self._session.state()
         notes = [*self._watcher_notes(), *stopping.notes]
+        if state.keeps_a_save_waiting:
+            notes.append("a save is waiting for this run, which goes on so that a verdict can come")
         for runtime in workspace.runtimes:
             if note := runtime.runner.warm and runtime.runner.warm.note:
                 notes.append(f"{runtime.suite.name}: {note}")
@@ -50,4 +52,5 @@ class DaemonStatus:
                 running=True, pid=os.getpid(), activity=state.activity(), notes=notes
             ),
             warnings=self.notices,
+            new_failures=self._session.news.failures,
         )

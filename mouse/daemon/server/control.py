@@ -201,13 +201,14 @@ class Control:
         try:
             deadline = None if request.timeout is None else began_at + request.timeout
             async with asyncio.timeout_at(deadline):
-                report = await self._scheduler.wait(depth)
+                report = await self._scheduler.wait(depth, fails_fast=request.fail_fast)
         except TimeoutError:
             report = await self._status()
             report.warnings.append(f"No {depth} verdict came in time.")
             return status_reply(report, as_json=as_json, depth=depth) | {"exit_code": 3}
         self.has_given_a_verdict = True
-        return status_reply(report, as_json=as_json, depth=depth)
+        has_failed_early = request.fail_fast and report.status == "fail"
+        return status_reply(report, as_json=as_json, depth="none" if has_failed_early else depth)
 
 
 async def _next_line(reader: asyncio.StreamReader) -> bytes:

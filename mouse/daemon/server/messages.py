@@ -38,6 +38,7 @@ class Request(BaseModel):
     ]
     as_json: bool = Field(default=False, alias="json")
     depth: Verified = "settled"
+    fail_fast: bool = False
     timeout: float | None = None
     patience_s: float | None = None
     owner_of: int | None = None  # the pid of the daemon that the caller started

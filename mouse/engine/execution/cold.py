@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,13 +19,15 @@ from mouse.engine.failures.reruns import Rerunner, back_off, with_more_time
 from mouse.engine.failures.triage import Failures
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.results.suite_result import SuiteResult, history_entries
+from mouse.engine.reuse.functions import FunctionReuse
 from mouse.engine.reuse.reuse import Reuse
+from mouse.engine.reuse.stopped_runs import FinishedFiles
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.time_limits import verdict_limits
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
-from mouse.model.jobs import STALL_LIMIT_S, Job
-from mouse.model.outcomes import RunResult
+from mouse.model.jobs import STALL_LIMIT_S, Job, job_for
+from mouse.model.outcomes import RunResult, Target
 from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
@@ -35,6 +38,9 @@ from mouse.runners.protocol import Listener
 from mouse.triage.case import MORE_TIME
 
 _MOST_HANGS = 10  # each takes a minute, and one edit can make every test hang
+_MOST_TRIED_FIRST = 5
+# A shorter run than these comes soon enough to a known failure, and to a likely one.
+_SHORT_RUN_MS, _LONG_RUN_MS = 2000, 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +53,8 @@ class Start:
     tree: str
     builds: Builds
     measures_coverage: bool
+    failed: Mapping[str, list[Target]]  # by suite, on these files and with no verdict yet
+    untried: Mapping[str, list[Target]]  # the likeliest to fail, where no likely run got to them
 
 
 class ColdRun:
@@ -58,6 +66,7 @@ class ColdRun:
         plan: SuitePlan,
         start: Start,
         reuse: Reuse | None,
+        finished: FinishedFiles | None,
     ) -> None:
         self._kept = workspace.folders.of(start.run_id) / runtime.context.scratch.name
         self._workspace = workspace
@@ -68,6 +77,9 @@ class ColdRun:
         self.digests = start.digests
         self._began_at = time.time()
         self._reuse = reuse
+        self._finished = finished
+        self.first_began_at = finished.began_at if finished else self._began_at  # if it resumes
+        self.finished_count = finished.count if finished else 0
         files = reuse.files if reuse else plan.files
         self.files = files and widening.with_namesakes(runtime, files)
         self.tests = plan.tests
@@ -95,6 +107,7 @@ class ColdRun:
                 self.result = RunResult(complete=True)
                 return
             check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
+            await self._try_the_likeliest(listener)
             await self._test_with_any_build(listener)
             if self.collector:  # before any retry could write over a report
                 await self.collector.read(self.result, self._job(), listener)
@@ -117,6 +130,7 @@ class ColdRun:
         reused = reuse.reused(self.result, self.records) if reuse else None
         return SuiteResult(
             reused=reused,
+            resumed=self._finished.reused if self._finished else frozenset(),
             runtime=self.runtime,
             plan=self.plan,
             revision=self._start.revision,
@@ -133,6 +147,17 @@ class ColdRun:
             artifacts=self._artifacts,
             warnings=self._warnings,
         )
+
+    async def _try_the_likeliest(self, listener: Listener) -> None:
+        """In a process of their own, since another order could change the run's outcome."""
+        name, estimate_ms = self.runtime.suite.name, self.estimate()[1]
+        tests = self._start.untried.get(name, []) if estimate_ms > _LONG_RUN_MS else []
+        if self.runtime.runner.warm and estimate_ms > _SHORT_RUN_MS:
+            tests = self._start.failed.get(name, tests)
+        if tests:
+            chosen = job_for(tests[:_MOST_TRIED_FIRST])
+            job = replace(self._job(), files=chosen.files, tests=chosen.tests, reused=frozenset())
+            await self._executor.run(job, Listener(failed=listener.failed, wrote=listener.wrote))
 
     async def _test_with_any_build(self, listener: Listener) -> None:
         runtime, wanted, builds = self.runtime, self.plan.builds, self._start.builds
@@ -156,7 +181,7 @@ class ColdRun:
     async def _test(self, listener: Listener) -> None:
         counts = self.collector.begin() if self.collector else None
         job = replace(self._job(), artifacts=self._kept, coverage=counts)
-        reuse, execute = self._reuse, partial(self._to_the_end, listener=listener)
+        reuse, execute = self._reuse, partial(self._execute, listener=listener)
         result = await reuse.run(job, execute) if reuse else None
         if reuse and result:
             self.files = reuse.files
@@ -171,9 +196,16 @@ class ColdRun:
         self.result = result or await execute(job)
         while self._widen():
             self._reuse = None
-            self.result = await self._to_the_end(
-                replace(self._job(), artifacts=self._kept), listener
-            )
+            self.result = await execute(replace(self._job(), artifacts=self._kept))
+
+    async def _execute(self, job: Job, listener: Listener) -> RunResult:
+        if job.old_sources:  # a control run, whose results nobody is told
+            return await self._executor.run(job, Listener(wrote=listener.wrote))
+        if job.record and isinstance(self._reuse, FunctionReuse):
+            listener = self._reuse.listening(listener)
+        elif self._finished and not (job.record or self._needed_a_build):
+            return await self._finished.run(job, listener, self._to_the_end)
+        return await self._to_the_end(job, listener)
 
     async def _triage(self, listener: Listener) -> None:
         plan, result, retries = self.plan, self.result, self._workspace.settings.retries
@@ -252,8 +284,6 @@ class ColdRun:
 
     async def _to_the_end(self, job: Job, listener: Listener) -> RunResult:
         """After a timeout, the tests that never started get their turn, with more time."""
-        if job.old_sources:  # a control run, whose results nobody is told
-            return await self._executor.run(job, Listener(wrote=listener.wrote))
         result = await run_split(self._executor, self.runtime, job, listener)
         if self.runtime.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again

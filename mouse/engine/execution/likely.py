@@ -12,6 +12,7 @@ from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import Outcome, RunResult, Target
+from mouse.model.records import Record
 from mouse.runners.protocol import Listener
 
 # A likely run that takes longer than this only keeps the settled one waiting.
@@ -41,6 +42,8 @@ class LikelyRun:
         records = await self.findings.provisional_records(result)
         runtime.provisional = {record.key: record for record in records}
         runtime.provisional_build_errors = [e for e in result.errors if e.type == "build_failure"]
+        if result.complete and not (result.errors or result.stopped_early):
+            runtime.removed_tests = _not_found(runtime, self.tests, records)
         # A test that failed stopped early, and will go further once it is fixed.
         runtime.keep_traces(
             {o.key: o.trace for o in result.outcomes if o.trace is not None and not o.failed}
@@ -56,6 +59,13 @@ class LikelyRun:
             duration_ms=result.duration_ms,
             files=sorted({record.file for record in records}),
         )
+
+
+def _not_found(runtime: SuiteRuntime, asked: list[Target], found: list[Record]) -> set[str]:
+    """The failing tests that were asked for, and are no longer there."""
+    names, reported = {test.key for test in asked}, {record.key for record in found}
+    failing = (r for r in runtime.store.failing if r.key in names or r.file in names)
+    return {record.key for record in failing} - reported
 
 
 async def _run_warm(
@@ -83,7 +93,7 @@ def untraced(runtime: SuiteRuntime) -> list[Target]:
         for key, record in runtime.store.records.items()
         if record.passed
         and not record.failed
-        and (key not in traces or key in runtime.stale_traces)
+        and (key not in traces or key in runtime.stale_traces or runtime.recent_tests.has(key))
     ]
 
 
@@ -105,5 +115,6 @@ async def refresh_traces(executor: Executor, runtime: SuiteRuntime, listener: Li
         )
         if result.complete or not traces:
             traces = {test.key: [] for test in tests} | traces
+            runtime.recent_tests.clear()
     finally:
         runtime.keep_traces(traces)

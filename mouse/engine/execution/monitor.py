@@ -23,6 +23,7 @@ async def without_a_watcher() -> Collection[str]:
 @dataclass
 class ChangesDuringRun:
     saves: list[str] = field(default_factory=list)  # whatever is not the tests' own output
+    repeated: list[str] = field(default_factory=list)  # those that had several new versions
     has_late_saves: bool = False  # some of them were first read at the run's end
 
 
@@ -79,5 +80,7 @@ class RunMonitor:
                 written, changes.saves = self.outputs.end(ending)
                 late = set(found).difference(written)
                 self.unposted |= late
+                times = self.outputs.times_noticed
+                changes.repeated = [p for p in changes.saves if times(p) + (p in late) > 1]
                 changes.has_late_saves = bool(late)
                 self.accept(written)

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from mouse.engine.execution.news import RunNews
 from mouse.engine.execution.observer import RunObserver, new_run_id
 from mouse.engine.execution.progress import Meter
 from mouse.engine.execution.running_tests import RunningTests
@@ -13,6 +15,7 @@ from mouse.engine.failures.findings import Findings
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.events import FailureSeen, RunStarted
 from mouse.model.outcomes import WHOLE_COMMAND, Outcome, Target
+from mouse.model.records import Record
 from mouse.model.report import Stage
 from mouse.runners.protocol import Listener
 
@@ -25,12 +28,15 @@ class RunReporter:
         observer: RunObserver,
         outputs: Outputs,
         running: RunningTests,
+        news: RunNews,
         stage: Stage,
         changed_files: list[str],
     ) -> None:
         self._observer = observer
         self._outputs = outputs
         self._running = running
+        self._news = news
+        self._has_begun_testing = False
         self.stage = stage
         self.changed_files = changed_files
         self.run_id = new_run_id()
@@ -82,16 +88,24 @@ class RunReporter:
 
     def _listener(self, runtime: SuiteRuntime, findings: Findings) -> Listener:
         suite, meter, tests_run = runtime.suite.name, self._meters[runtime], 0
+        is_cold = self.stage == "settled" or runtime.runner.warm is None
+        reported: set[str] = set()
 
         def started(test: Target) -> None:
             nonlocal tests_run
             tests_run += 1
+            if self.stage == "settled" and not self._has_begun_testing:
+                self._has_begun_testing = True
+                self._news.testing_began()
             if test.key != WHOLE_COMMAND:
                 self._outputs.test_started(runtime)
             self._running.started(suite, test.key, runtime.early_limits, time.monotonic())
 
         def failed(outcome: Outcome) -> None:
+            if outcome.key in reported:  # a run may go through some tests twice
+                return
             if finding := findings.provisional(outcome, with_blame=False):
+                reported.add(outcome.key)
                 self._observer.failed(
                     FailureSeen(
                         run_id=self.run_id,
@@ -100,6 +114,9 @@ class RunReporter:
                         tests_run=tests_run,
                     )
                 )
+                is_confirmed = is_cold and not findings.may_tolerate(outcome)
+                record = replace(Record.of(outcome, finding, None), failed=outcome.failed or 1)
+                self._news.failed(runtime, record, is_confirmed=is_confirmed)
 
         def finished(outcome: Outcome) -> None:
             self._running.finished(suite, outcome.key)

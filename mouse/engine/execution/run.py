@@ -12,22 +12,26 @@ from mouse.engine.execution.build import Builds
 from mouse.engine.execution.cold import ColdRun, Start
 from mouse.engine.execution.ignored_inputs import track_ignored_inputs
 from mouse.engine.execution.likely import LikelyRun
-from mouse.engine.execution.monitor import RunMonitor
+from mouse.engine.execution.monitor import ChangesDuringRun, RunMonitor
+from mouse.engine.execution.news import RunNews
 from mouse.engine.execution.observer import RunObserver
 from mouse.engine.execution.reporter import RunReporter
 from mouse.engine.execution.running_tests import RunningTests
 from mouse.engine.executor.protocol import Executor
+from mouse.engine.executor.stoppable import StoppableExecutor
 from mouse.engine.failures.context import tree_digest
 from mouse.engine.planning.pending import enqueue_prepared, prepare_to_enqueue
 from mouse.engine.planning.plan import CoverageOptions, SuitePlan
+from mouse.engine.planning.running import RunSize
 from mouse.engine.results.record import record_run
 from mouse.engine.results.report import SuiteRun, assemble
+from mouse.engine.reuse.carried import CarriedResults
 from mouse.engine.reuse.reuse import find_reuse
 from mouse.engine.reuse.trees import note_tree
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
-from mouse.model.outcomes import WHOLE_COMMAND
+from mouse.model.outcomes import WHOLE_COMMAND, Target
 from mouse.model.report import Report
 from mouse.present.phrases import listed
 from mouse.project.threads import in_thread
@@ -60,22 +64,36 @@ class CompletedRun:
 
 class RunCoordinator:
     def __init__(
-        self, workspace: Workspace, executor: Executor, monitor: RunMonitor, observer: RunObserver
+        self,
+        workspace: Workspace,
+        executor: Executor,
+        monitor: RunMonitor,
+        observer: RunObserver,
+        news: RunNews,
     ) -> None:
         self._workspace = workspace
         self._executor = executor
         self._monitor = monitor
         self._running = RunningTests()
-        self._new_reporter = partial(RunReporter, observer, monitor.outputs, self._running)
+        self._for_likely_runs = StoppableExecutor(executor)
+        self._untried: dict[str, list[Target]] = {}  # by a likely run, which had no time for them
+        self._news = news
+        self._carried = CarriedResults(workspace)
+        self._new_reporter = partial(RunReporter, observer, monitor.outputs, self._running, news)
 
     def has_a_hang(self) -> bool:
         return self._running.has_a_hang(time.monotonic())
 
+    def cut_likely_run_short(self) -> None:
+        self._for_likely_runs.stop()
+
     async def likely(self, edits: list[Edit], changed: list[str]) -> CompletedRun | None:
         """None if no test is likely to fail."""
         workspace, reporter = self._workspace, self._new_reporter("likely", changed)
+        self._untried = {}
         for runtime in workspace.on_save:
             runtime.provisional, runtime.provisional_build_errors = {}, []
+            runtime.removed_tests = set()
         planned = {runtime: LikelyRun(workspace, runtime, edits) for runtime in workspace.on_save}
         runs = {runtime: run for runtime, run in planned.items() if run.tests}
         if not runs:
@@ -87,10 +105,15 @@ class RunCoordinator:
             # After the jobs are on their way: a post costs a fair part of a warm run.
             asyncio.get_running_loop().call_soon(reporter.announce)
             work = {
-                each: partial(reporter.follow, each, run.findings, partial(run.run, self._executor))
+                each: partial(
+                    reporter.follow, each, run.findings, partial(run.run, self._for_likely_runs)
+                )
                 for each, run in runs.items()
             }
             parts = await _side_by_side(work)
+        if not any(part.records or part.errors for part in parts):  # it was cut short
+            self._untried = {runtime.suite.name: run.tests for runtime, run in runs.items()}
+            return None
         return self._completed(reporter, parts, [])
 
     async def cold(
@@ -107,21 +130,19 @@ class RunCoordinator:
             return self._completed(reporter, [], [])
         is_audit = all(plan.in_background and not each.store.is_due for each, plan in plans.items())
         began_at = time.time()
-        async with monitor.observed("audit" if is_audit else "verdict", cold=plans) as changes:
-            runs = await self._cold_runs(plans, reporter.run_id, measures=coverage is not None)
-            reporter.expect({run.runtime: run.estimate() for run in runs})
-            reporter.announce()
-            async with monitor.full_check.cold_run(runs):
-                await _side_by_side(
-                    {
-                        r.runtime: partial(reporter.follow, r.runtime, r.findings, r.run)
-                        for r in runs
-                    }
-                )
+        changes = ChangesDuringRun()
+        try:
+            async with monitor.observed("audit" if is_audit else "verdict", cold=plans) as changes:
+                runs = await self._cold_runs(plans, reporter.run_id, measures=coverage is not None)
+                await self._execute(runs, reporter)
+        finally:
+            self._carried.note_saves(changes.saves, changes.repeated)
+        self._carried.run_stored()
         workspace.health.check()
         was_disturbed = any(map(monitor.outputs.is_input, changes.saves))
         results = [run.outcome() for run in runs]
         began_at = min(began_at, time.time() - reporter.elapsed_s())  # the clock may go back
+        began_at = min(began_at, *(run.first_began_at for run in runs))
         usage = [used for run in runs for used in run.result.observations.usage.values()]
         found, saved = await track_ignored_inputs(workspace, monitor.outputs, usage, began_at)
         monitor.accept(found)
@@ -147,12 +168,29 @@ class RunCoordinator:
             merger.add_to(completed.report, was_disturbed=was_disturbed)
         return completed
 
+    async def _execute(self, runs: list[ColdRun], reporter: RunReporter) -> None:
+        estimates = {run.runtime: run.estimate() for run in runs}
+        reporter.expect(estimates)
+        reporter.announce()
+        self._news.sized(
+            RunSize(
+                tests_left=sum(estimates[run.runtime][0] - run.finished_count for run in runs),
+                estimate_s=max(ms for _, ms in estimates.values()) / 1000,
+                has_safe_points=not any(run.runtime.kind.runs_whole for run in runs),
+            )
+        )
+        async with self._monitor.full_check.cold_run(runs):
+            await _side_by_side(
+                {r.runtime: partial(reporter.follow, r.runtime, r.findings, r.run) for r in runs}
+            )
+
     async def _cold_runs(
         self, plans: Mapping[SuiteRuntime, SuitePlan], run_id: str, *, measures: bool
     ) -> list[ColdRun]:
         workspace = self._workspace
         revision, digests = workspace.revisions.latest, dict(workspace.files.digests)
         await asyncio.gather(*(runtime.load_environment() for runtime in plans))
+        failures, untried, self._untried = self._news.failures, self._untried, {}
         start = Start(
             run_id=run_id,
             revision=revision,
@@ -160,11 +198,16 @@ class RunCoordinator:
             tree=await in_thread(tree_digest, digests),
             builds=Builds(workspace, self._executor),
             measures_coverage=measures,
+            failed={name: [r.target for r in each.values()] for name, each in failures.items()},
+            untried=untried,
         )
         runs = []
         for runtime, plan in plans.items():
-            reuse = None if measures else await find_reuse(workspace, runtime, plan)
-            runs.append(ColdRun(workspace, self._executor, runtime, plan, start, reuse))
+            reuse, finished, passes = None, None, self._carried.passes_of(runtime)
+            if not measures:
+                reuse = await find_reuse(workspace, runtime, plan, passes)
+                finished = await self._carried.finished_for(runtime, plan)
+            runs.append(ColdRun(workspace, self._executor, runtime, plan, start, reuse, finished))
         return runs
 
     def _enqueue_again(self, touched: list[str]) -> list[str]:

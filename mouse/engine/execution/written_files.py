@@ -36,7 +36,7 @@ class Outputs:
         self._streaks: Counter[str] = Counter()  # by path, and by kind for new files
         self._rewrites: Counter[str] = Counter()  # the same, for writes that changed nothing
         self._guessed: set[str] = set()
-        self._noticed: set[str] = set()  # changed during the run under way
+        self._noticed: Counter[str] = Counter()  # changes during the run under way
         self._restored: Counter[str] = Counter()  # runs that changed a file and changed it back
         self._began_at = 0.0
         self._builders: set[SuiteRuntime] = set()  # whose commands have steps before the tests
@@ -47,7 +47,7 @@ class Outputs:
     def begin(self, cold: Collection[SuiteRuntime] = ()) -> None:
         """`cold` are the suites whose own commands are about to run."""
         self._changes = self._workspace.files.track()
-        self.written, self._written_in, self._noticed = set(), set(), set()
+        self.written, self._written_in, self._noticed = set(), set(), Counter()
         self._began_at = time.time()
         self._builders = {runtime for runtime in cold if runtime.has_steps}
         self._building = set(self._builders)
@@ -100,6 +100,10 @@ class Outputs:
     def is_input(self, path: str) -> bool:
         """Whether a change to it is surely somebody's save."""
         return not self.is_written(path) and (self._is_code(path) or self._is_read(path))
+
+    def times_noticed(self, path: str) -> int:
+        """During the latest run."""
+        return self._noticed[path]
 
     def noticed(self, paths: list[str]) -> None:
         """These were taken in as saves."""

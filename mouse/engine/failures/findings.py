@@ -17,6 +17,7 @@ from mouse.runners.formats.places import Places
 from mouse.triage.case import Case
 from mouse.triage.categories import category_of
 from mouse.triage.judgement import first_impression, intermittent
+from mouse.triage.listed import is_listed
 
 _DIFF_CHARACTERS = 8000
 
@@ -41,6 +42,7 @@ class Findings:
         self._places = Places(workspace.root, workspace.root / runtime.suite.directory)
         self.revision = workspace.revisions.latest
         self._is_enqueued = is_enqueued
+        self._known_flaky = workspace.settings.known_flaky
         self.context = FailureContext(
             workspace,
             runtime,
@@ -56,6 +58,12 @@ class Findings:
         if outcome.error_info is None:
             return None
         return self.of(Case(outcome, outcome.error_info), with_blame=with_blame)
+
+    def may_tolerate(self, outcome: Outcome) -> bool:
+        """Whether there is reason to expect that its failure will not fail the verdict."""
+        record = self._runtime.store.records.get(outcome.key)
+        was_tolerated = bool(record and record.finding and record.finding.tolerated)
+        return was_tolerated or is_listed(outcome.test_id, self._known_flaky)
 
     async def provisional_records(self, result: RunResult) -> list[Record]:
         """Of a likely run."""

@@ -27,6 +27,11 @@ class Cancel:
 
 
 @dataclass(frozen=True)
+class CutShort:
+    """Have the likely run under way finish now, with the results that it has."""
+
+
+@dataclass(frozen=True)
 class Publish:
     """Post the result of the run that has just finished."""
 
@@ -50,4 +55,4 @@ class Answer:
     depth: Verified
 
 
-Command = Cancel | Publish | PublishError | Answer
+Command = Cancel | CutShort | Publish | PublishError | Answer

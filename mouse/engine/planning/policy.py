@@ -41,13 +41,17 @@ class Situation:
     awaited: set[Verified]  # the depths that somebody waits for
     is_likely_run_due: bool
     is_full: bool
+    is_starved: bool = False  # saves keep the verdict off, so likely runs must wait for it
+
+    @property
+    def overdue_for_s(self) -> float:
+        """0 until the verdict is overdue, and then counted from the save."""
+        since = self.now if self.unsettled_since is None else self.unsettled_since
+        return self.now - since if self.now >= since + OVERDUE_S else 0
 
     @property
     def is_urgent(self) -> bool:
-        is_overdue = (
-            self.unsettled_since is not None and self.now >= self.unsettled_since + OVERDUE_S
-        )
-        return is_overdue or bool(self.awaited - {"likely"})
+        return bool(self.overdue_for_s or self.awaited - {"likely"})
 
 
 def next_step(situation: Situation, hints: Hints) -> Step | float | None:
@@ -71,7 +75,7 @@ def next_step(situation: Situation, hints: Hints) -> Step | float | None:
 
 
 def _toward_a_verdict(situation: Situation, hints: Hints, since: float) -> Step | float:
-    if situation.is_likely_run_due and not situation.is_urgent and hints.allows_likely_run():
+    if situation.is_likely_run_due and not situation.is_starved and hints.allows_likely_run():
         return Step.LIKELY
     if situation.awaited == {"full"}:
         return Step.FULL

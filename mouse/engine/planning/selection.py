@@ -13,6 +13,7 @@ from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Selection
 from mouse.model.outcomes import Target
 from mouse.model.sources import is_file, is_listing
+from mouse.model.suite_index import SuiteIndex
 from mouse.model.units import Compiler
 
 _MOST_EDITS_PRIORITIZED = 30
@@ -28,9 +29,11 @@ async def prepare_selection(
         await workspace.update_graph()
 
 
-def settling(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> Selection:
+def settling(
+    workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit], known: SuiteIndex | None = None
+) -> Selection:
     """Every test file that the edits can reach. `prepare_selection` comes first."""
-    known = runtime.index
+    known = known or runtime.index
     if edits and (reason := runtime.runs_whole) and is_affected(workspace, runtime, edits):
         return Selection(whole=reason)
     relevant = [edit for edit in edits if affects(edit, known)]
@@ -80,7 +83,11 @@ def prioritize(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -
         return prioritize_units([edit for edit in relevant if runtime.speaks(edit.path)], known)
     # What imports a file does not depend on its latest save, so the graph need not wait for that.
     return Prioritizer(
-        runtime.traces, runtime.store.records, lambda: workspace.unsynced_graph, known
+        runtime.traces,
+        runtime.store.records,
+        lambda: workspace.unsynced_graph,
+        known,
+        runtime.recent_tests,
     ).at(relevant)
 
 

@@ -4,34 +4,31 @@ It is pure: each method is an event, time is passed in, and commands come back. 
 that a restart needs: pending work is in the store, and unanswered events are on the board.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal
 
 from mouse.engine.planning.change_log import Change, ChangeLog
-from mouse.engine.planning.commands import Cancel, Command, Publish, PublishError, Sleep, Start
+from mouse.engine.planning.commands import (
+    Cancel,
+    Command,
+    CutShort,
+    Publish,
+    PublishError,
+    Sleep,
+    Start,
+)
 from mouse.engine.planning.plan import Plan, RequestedRun, Step
-from mouse.engine.planning.policy import Hints, Situation, next_step
+from mouse.engine.planning.policy import OVERDUE_S, Hints, Situation, next_step
+from mouse.engine.planning.running import Events, Running, RunSize
 from mouse.engine.planning.stored import StoredState
 from mouse.engine.planning.waiters import Waiters
 from mouse.model.report import Stage, Verified
 
-Events = Mapping[int, list[str]]  # FILE_CHANGED events by `seq`, each with what is wrong with it
-
 _PAUSE_AFTER_AN_ERROR_S = 5.0
 _MOST_COMPLAINTS = 100  # in one result
-
-
-@dataclass
-class _Running:
-    step: Step
-    answers: Events
-    is_overdue: bool = False
-    is_current: bool = True  # nothing has changed since it chose its tests
-    has_missed_a_save: bool = False  # to a file that tests use
-    makes_the_check: bool = False
-    is_cancelled: bool = False
+_MOST_LIKELY_RUNS_LOST = 3  # in a row; an overdue verdict then goes first
 
 
 class StateMachine:
@@ -40,12 +37,15 @@ class StateMachine:
         self._changes = ChangeLog()
         self._needs_check = False  # only a cold run can say whether the store is current
         self._likely: Literal["due", "ran", "empty"] = "due"  # for the files as they are
-        self._running: _Running | None = None
+        self._running: Running | None = None
         self._unanswered: dict[int, list[str]] = {}
         self._error_posted_through = -1  # a `seq`
         self._waiters = Waiters()
         self._asked: set[Verified] = set()  # depths that are wanted now, unless a save comes first
-        self._last_save_at = self._resumes_at = now
+        self._failures: Literal["none", "seen", "confirmed"] = "none"  # since the last save
+        self._likely_runs_lost = 0  # to saves, since a cold run last began
+        self._is_resuming = False  # a cold run was stopped, and none has finished since
+        self._now = self._last_save_at = self._resumes_at = now
         self._unsettled_since: float | None = None
         self._is_idle = self._is_paused = False
 
@@ -66,6 +66,37 @@ class StateMachine:
     @property
     def step(self) -> Step | None:
         return self._running.step if self._running else None
+
+    @property
+    def has_new_failures(self) -> bool:
+        """Whether tests have failed on the files as they are, in runs that have no verdict yet."""
+        return self._failures != "none"
+
+    @property
+    def keeps_a_save_waiting(self) -> bool:
+        running = self._running
+        return bool(running and running.has_missed_a_save and not running.is_cancelled)
+
+    @property
+    def deadline(self) -> float:
+        """When the step under way is to be stopped, as things stand."""
+        running, waiters = self._running, self._waiters
+        if running is None or running.is_cancelled:
+            return math.inf
+        covered = waiters.covered_depths
+        if running.step is Step.LIKELY and "likely" in covered:
+            return math.inf
+        if running.step is Step.LIKELY and not running.is_outdated:
+            # Whoever saved and then asked wants the verdict, unless a first failure will do.
+            is_of_use = waiters.any_fails_fast and not self.has_new_failures
+            is_brief = waiters.has_joined_since(self._last_save_at) and not is_of_use
+            return running.ends_at(is_awaited=bool(waiters.depths - {"likely"}), is_brief=is_brief)
+        if not running.step.is_cold_run:
+            return running.began_at if running.is_outdated else math.inf
+        is_starved = waiters.is_any_starved(running.began_at, if_covered=True)
+        if not running.is_outdated or "full" in covered or is_starved:
+            return math.inf
+        return running.yields_at(is_awaited=bool(covered))
 
     @property
     def is_paused(self) -> bool:
@@ -95,6 +126,8 @@ class StateMachine:
         self._changes.add(changes)
         self._likely = "due"
         self._outdate()
+        if not (self._running and self._running.step.is_cold_run):
+            self._failures = "none"
 
     def outputs_accepted(self, changes: Mapping[str, Change]) -> None:
         """Tests wrote these files, or first read them. Each `old` is what the store has."""
@@ -120,18 +153,52 @@ class StateMachine:
         self._changes.run_began()
         if with_current_settings:
             running.is_current = running.makes_the_check = True
-            running.answers, running.has_missed_a_save = dict(self._unanswered), False
+            running.answers = dict(self._unanswered)
+            running.has_missed_a_save = running.is_outdated = False
             self._waiters.cover()
         else:
             self.check_needed()
 
+    def run_sized(self, size: RunSize, now: float) -> None:
+        """Of the cold run under way."""
+        self._under_way.size = size
+        self._waiters.note_tests_left(size.tests_left, now)
+
+    def testing_began(self, now: float) -> None:
+        self._under_way.testing_since = now
+
+    def failure_seen(self, *, is_confirmed: bool) -> bool:
+        """False if the run under way is for older files."""
+        running = self._under_way
+        if running.is_outdated or not (running.is_current or running.step.is_cold_run):
+            return False
+        if self._failures != "confirmed":
+            self._failures = "confirmed" if is_confirmed else "seen"
+        return True
+
     # Events
+
+    def time_passed(self, now: float) -> list[Command]:
+        """While a step is under way: at its `deadline`, and after any news from it."""
+        self._now, running = now, self._running
+        answers = self._fail_fast()
+        if running is None or now < self.deadline:
+            return answers
+        if not running.is_outdated:
+            running.is_cut_short = True
+            return [*answers, CutShort()]
+        if not running.step.is_idle_task:
+            self._waiters.note_setback()
+            self._is_resuming |= running.step.is_cold_run
+            self._likely_runs_lost += running.step is Step.LIKELY
+        return answers + self._cancel()
 
     def changes_posted(
         self, events: Events, now: float, *, has_changes: bool, has_inputs: bool
     ) -> list[Command]:
         """Their files have been read. `has_inputs` says that a file which tests use has changed."""
         self._unanswered |= events
+        self._now = now
         if has_changes:
             self._last_save_at = now
             self._asked.clear()
@@ -146,22 +213,25 @@ class StateMachine:
 
     def work_outdated(self) -> list[Command]:
         """Whatever is running would give its verdict for what is no longer so."""
-        self._is_idle = False
+        self._is_idle, self._failures = False, "none"
         self._outdate()
-        return [] if self._is_protected() else self._cancel()
+        if self._running:
+            self._running.is_outdated = True
+        return self.time_passed(self._now)
 
-    def waiter_joined(self, waiter: int, depth: Verified) -> list[Command]:
+    def waiter_joined(
+        self, waiter: int, depth: Verified, now: float, *, fails_fast: bool = False
+    ) -> list[Command]:
         """Every save from before its call has been read."""
         running = self._running
-        self._waiters.join(waiter, depth, is_covered=bool(running and running.is_current))
+        is_covered = bool(running and running.is_current)
+        self._waiters.join(waiter, depth, now, fails_fast=fails_fast, is_covered=is_covered)
         answers = self.answer_waiters()
         if waiter not in self._waiters:
             return answers
         self._is_idle = False
-        serves = running and (
-            running.step.is_cold_run or (running.step is Step.LIKELY and depth == "likely")
-        )
-        return answers if serves or self._is_protected(but=waiter) else answers + self._cancel()
+        is_idle_task = running and running.step.is_idle_task
+        return answers + (self._cancel() if is_idle_task else self.time_passed(now))
 
     def waiter_left(self, waiter: int) -> None:
         self._waiters.leave(waiter)
@@ -181,9 +251,7 @@ class StateMachine:
 
     def test_hung(self) -> list[Command]:
         """A save that may fix a hang does not wait for the hang's timeout."""
-        running = self._running
-        may_be_fixed = running and running.has_missed_a_save and not running.is_cancelled
-        if not (may_be_fixed and self._waiters.give_up_run()):
+        if not (self.keeps_a_save_waiting and self._waiters.give_up_run()):
             return []
         self._unsettled_since = None
         return self._cancel()
@@ -192,23 +260,23 @@ class StateMachine:
 
     def answer_waiters(self) -> list[Command]:
         """Before `advance`, since another process may have done their work."""
-        return [*self._waiters.answer(self._answerable)]
+        return [*self._waiters.answer(self._answerable), *self._fail_fast()]
 
     def advance(self, now: float, hints: Hints) -> Start | Sleep:
         """Whenever no step is under way."""
-        situation = self._situation(now)
+        self._now, situation = now, self._situation(now)
         self._unsettled_since = situation.unsettled_since
         if self._is_paused or now < self._resumes_at:
             return Sleep(None if self._is_paused else self._resumes_at)
         if isinstance(step := next_step(situation, hints), Step):
             is_overdue = situation.is_urgent and not situation.awaited
             plan = Plan(step, is_urgent=is_overdue or bool(self._asked))
-            return self._start(plan, is_overdue=is_overdue)
+            return self._start(plan, situation.overdue_for_s)
         was_idle, self._is_idle = self._is_idle, situation.unsettled_since is None
         return Sleep(step, has_become_idle=self._is_idle and not was_idle)
 
     def run_requested(self, requested: RequestedRun) -> Start:
-        return self._start(Plan(Step.REQUESTED, requested), is_overdue=False)
+        return self._start(Plan(Step.REQUESTED, requested), 0)
 
     def likely_run_finished(self, *, had_tests: bool) -> list[Command]:
         running = self._under_way
@@ -227,7 +295,7 @@ class StateMachine:
         self._changes.run_finished()
         self._needs_check &= not running.makes_the_check
         self._likely = "empty" if self._likely == "ran" else self._likely
-        self._unsettled_since = None
+        self._unsettled_since, self._failures, self._is_resuming = None, "none", False
         if found_saves:
             self._waiters.uncover_latecomers()  # they may have saved before they asked
         if running.is_current:
@@ -257,7 +325,7 @@ class StateMachine:
         return [PublishError(list(running.answers))]
 
     @property
-    def _under_way(self) -> _Running:
+    def _under_way(self) -> Running:
         assert self._running
         return self._running
 
@@ -270,19 +338,25 @@ class StateMachine:
     def _situation(self, now: float) -> Situation:
         verified, since = self.verified, self._unsettled_since
         is_unsettled = self._unanswered or verified in ("none", "likely")
+        is_overdue = since is not None and now >= since + OVERDUE_S
         return Situation(
             now=now,
             unsettled_since=(now if since is None else since) if is_unsettled else None,
             last_save_at=self._last_save_at,
             awaited=self._asked | self._waiters.depths,
             is_likely_run_due=self._likely == "due",
+            is_starved=self._waiters.is_any_starved(now)
+            or (is_overdue and self._likely_runs_lost >= _MOST_LIKELY_RUNS_LOST),
             is_full=verified == "full",
         )
 
-    def _start(self, plan: Plan, *, is_overdue: bool) -> Start:
+    def _start(self, plan: Plan, overdue_for_s: float) -> Start:
         assert self._running is None
         self._is_idle = False
-        self._running = _Running(plan.step, dict(self._unanswered), is_overdue)
+        if plan.step.is_cold_run:
+            self._likely_runs_lost = 0
+        answers = dict(self._unanswered)
+        self._running = Running(plan.step, answers, self._now, overdue_for_s, self._is_resuming)
         self._waiters.cover()
         return Start(plan)
 
@@ -290,12 +364,10 @@ class StateMachine:
         if self._running:
             self._running.is_current = False
 
-    def _is_protected(self, but: int | None = None) -> bool:
-        """Whether the step runs to its end, so that steady saves cannot starve the verdict."""
-        running, depths = self._running, self._waiters.covered_depths(but)
-        if running and running.step is Step.LIKELY:
-            return "likely" in depths
-        return bool(running and running.step.is_cold_run and (running.is_overdue or depths))
+    def _fail_fast(self) -> list[Command]:
+        if self._failures != "confirmed":
+            return []
+        return [*self._waiters.fail_fast("likely" if self.verified == "likely" else "none")]
 
     def _cancel(self) -> list[Command]:
         """Only once: a second time would cut the clean-up short."""

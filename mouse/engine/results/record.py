@@ -59,7 +59,7 @@ def record_run(
     return SuiteRun(
         runtime=runtime,
         records=[*run.records, *reused],
-        reused=frozenset(record.key for record in reused),
+        reused=run.resumed.union(record.key for record in reused),
         errors=result.errors,
         warnings=warnings,
         raw_output=_unparsed(result),
@@ -71,7 +71,7 @@ def record_run(
         artifacts=run.artifacts,
         retry_count=run.retry_count,
         duration_ms=result.duration_ms,
-        files=run.files,
+        files=_files_of(run),
         omissions=result.omissions,
     )
 
@@ -91,7 +91,14 @@ def _passes(run: SuiteResult) -> list[Outcome]:
 
 
 def _is_full(run: SuiteResult) -> bool:
-    return run.files is None and not (run.tests or run.plan.filter)
+    return run.files is None and not (run.tests or run.plan.filter or run.resumed)
+
+
+def _files_of(run: SuiteResult) -> list[str] | None:
+    """None only for one uninterrupted run of the whole suite."""
+    if run.files is None and run.resumed:
+        return sorted({record.file for record in run.records})
+    return run.files
 
 
 def _has_every_test(run: SuiteResult) -> bool:
@@ -179,7 +186,8 @@ def _record_whole_files(run: SuiteResult, reused: list[Record]) -> None:
         failed = {record.file for record in run.records if record.failed}
         state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
         store.complete(None if is_all else files, run.revision)
-        state.whole_at = run.revision if files is None else state.whole_at
+        if files is None:  # a resumed run began earlier, and is no full run of these files
+            state.whole_at = run.revision - bool(run.resumed)
         state.spawning_modules = seen.spawning_modules | (
             state.spawning_modules if observed else set()
         )
@@ -193,7 +201,7 @@ def _record_whole_files(run: SuiteResult, reused: list[Record]) -> None:
             _note_unstarted(state, files)
     note_outside_sources(state, seen.outside, since=run.began_at)
     state.patterns = seen.patterns or state.patterns
-    state.ran = run.files
+    state.ran = _files_of(run)
     if result.outcomes:
         state.omissions = result.omissions
     if covers_all_pending:

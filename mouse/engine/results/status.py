@@ -1,12 +1,13 @@
 """The status of the whole project, from the last known results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mouse.engine.results.report import SuiteRun, assemble, worst
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.coverage import held_to
 from mouse.model.errors import MouseError
+from mouse.model.records import Record
 from mouse.model.report import (
     DEPTHS,
     Coverage,
@@ -27,8 +28,16 @@ def status_report(
     changed_files: list[str] | None = None,
     daemon: DaemonState | None = None,
     warnings: Iterable[str] = (),
+    new_failures: Mapping[str, Mapping[str, Record]] | None = None,
 ) -> StatusReport:
-    parts = [_part(runtime, verified) for runtime in workspace.runtimes]
+    """`new_failures` are those on the present files that have no verdict yet, by suite and key."""
+    deleted = workspace.enqueued.differences().keys() - workspace.files.digests.keys()
+    deleted.update(file for file in changed_files or () if file not in workspace.files.digests)
+    new = new_failures if new_failures and verified in ("none", "likely") else {}
+    parts = [
+        _part(runtime, verified, deleted, new.get(runtime.suite.name, {}))
+        for runtime in workspace.runtimes
+    ]
     deferred = [part for part in parts if part.runtime.is_deferred]
     for part in deferred:
         part.is_known, part.records, part.errors = False, (), []
@@ -87,11 +96,23 @@ def _want_of_tests(runtime: SuiteRuntime) -> list[RunError]:
     return [RunError.of(error)]
 
 
-def _part(runtime: SuiteRuntime, verified: Verified) -> SuiteRun:
+def _part(
+    runtime: SuiteRuntime, verified: Verified, deleted: set[str], new_failures: Mapping[str, Record]
+) -> SuiteRun:
     store = runtime.store
-    records = store.records
+    records, gone = store.records, set()
     if verified == "likely":
-        records = records | runtime.provisional
+        records, gone = records | runtime.provisional, runtime.removed_tests
+    elif new_failures:  # beside them, failures on older files would mislead
+        gone = {record.key for record in store.failing}
+    if verified in ("none", "likely") and (deleted or gone):
+        records = {k: r for k, r in records.items() if k not in gone and r.file not in deleted}
+    if new_failures:
+        described = runtime.provisional if verified == "likely" else {}  # they have their blame
+        added = {
+            k: r for k, r in new_failures.items() if not (k in described and described[k].failed)
+        }
+        records = records | added
     unbuilt = runtime.provisional_build_errors if verified == "likely" else []
     return SuiteRun(
         runtime=runtime,
@@ -103,7 +124,7 @@ def _part(runtime: SuiteRuntime, verified: Verified) -> SuiteRun:
         artifacts=store.state.artifacts,
         retry_count=store.state.retry_count,
         duration_ms=sum(record.duration_ms for record in records.values()),
-        is_known=verified != "none",
+        is_known=verified != "none" or bool(new_failures),
         has_every_test=store.state.whole_at >= 0 and not store.pending,
         omissions=store.state.omissions,
         is_full=verified == "full",

@@ -35,6 +35,7 @@ class SuiteResult:
     result: RunResult
     records: list[Record]
     reused: Reused | None
+    resumed: frozenset[str]  # the keys of those `records` that come from a stopped run
     context: FailureContext
     retry_count: int
     needed_a_build: bool

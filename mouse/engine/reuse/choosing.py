@@ -1,6 +1,7 @@
 """Compares the files with a suite's recording, and chooses the test functions to run."""
 
 import math
+from collections.abc import Collection
 
 from mouse.engine.planning.selection import prepare_selection, settling
 from mouse.engine.workspace.suite import SuiteRuntime
@@ -67,6 +68,7 @@ async def choose(
     due: set[str] | None,
     also: dict[str, str],
     budget_ms: float = math.inf,
+    passed: Collection[str] = (),
 ) -> Choice:
     """`also` are files to run whole. Raises NoChoiceError."""
     index = runtime.index
@@ -86,7 +88,7 @@ async def choose(
     if edits:
         whole |= _unobserved(workspace, runtime, {edit.path for edit in edits})
     history = await runtime.recorded.history(recording)
-    choice = await in_thread(Choice, history, impact, whole, also, due, budget_ms)
+    choice = await in_thread(Choice, history, impact, whole, also, due, budget_ms, passed)
     if choice.everything:
         raise NoChoiceError(choice.everything)
     return choice

@@ -1,5 +1,6 @@
 """Which of a run's results come from the store."""
 
+import math
 from contextlib import suppress
 
 from mouse.engine.planning.pending import failing_now
@@ -10,11 +11,13 @@ from mouse.engine.reuse.choosing import NoChoiceError, choose, usable_recording
 from mouse.engine.reuse.files import FileReuse, choose_files, usable_file_recording
 from mouse.engine.reuse.functions import FunctionReuse
 from mouse.engine.reuse.observed_run import Execute
+from mouse.engine.reuse.passes import Passes
 from mouse.engine.reuse.trees import allows_reuse, known_results
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job, Selection
 from mouse.model.outcomes import SESSION, RunResult
+from mouse.model.recording import Recording
 from mouse.model.records import Record
 from mouse.store.recordings import TreeResults
 
@@ -50,10 +53,12 @@ class TreeReuse:
 Reuse = TreeReuse | FunctionReuse | FileReuse
 
 
-async def find_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse | None:
+async def find_reuse(
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, passes: Passes
+) -> Reuse | None:
     with suppress(NoChoiceError):
         if plan.may_reuse and allows_reuse(workspace, runtime):
-            return await _reuse(workspace, runtime, plan)
+            return await _reuse(workspace, runtime, plan, passes)
     return None
 
 
@@ -65,7 +70,7 @@ async def preview(
         return plan.selection, frozenset(), None
     await runtime.load_environment()
     try:
-        reuse = await _reuse(workspace, runtime, plan)
+        reuse = await _reuse(workspace, runtime, plan, Passes())
     except NoChoiceError as error:
         return plan.selection, frozenset(), str(error) if runtime.kind.records else None
     if isinstance(reuse, TreeReuse):  # beside a daemon this is usual, and an empty list is no help
@@ -86,7 +91,9 @@ async def why_not_recorded(workspace: Workspace, runtime: SuiteRuntime) -> str |
     return doubts[0] if doubts and len(doubts) == len(recording.files) else None
 
 
-async def _reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> Reuse:
+async def _reuse(
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, passes: Passes
+) -> Reuse:
     """Raises NoChoiceError."""
     state, failing = runtime.store.state, failing_now(runtime)
     if state.errors or state.unstarted_files or state.is_all_unstarted:
@@ -98,7 +105,7 @@ async def _reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -
         return TreeReuse(due, set(failing.files), known)
     if runtime.runner.isolates_files:
         return await _file_reuse(workspace, runtime, plan)
-    return await _function_reuse(workspace, runtime, plan)
+    return await _function_reuse(workspace, runtime, plan, passes)
 
 
 async def _file_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan) -> FileReuse:
@@ -110,7 +117,7 @@ async def _file_reuse(workspace: Workspace, runtime: SuiteRuntime, plan: SuitePl
 
 
 async def _function_reuse(
-    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, passes: Passes
 ) -> FunctionReuse:
     """Raises NoChoiceError."""
     recording = await usable_recording(workspace, runtime)
@@ -118,16 +125,25 @@ async def _function_reuse(
     # Once tests may leave other state than is recorded, any that an edit has touched may matter.
     is_checked = runtime.store.state.unchecked_at <= recording.revision
     unknown = dict.fromkeys(due - recording.by_file.keys(), "its inputs are not yet recorded")
-    count, tests_ms = runtime.estimate(None)
+    await passes.bring_up_to_date(workspace, runtime, recording)
     choice = await choose(
         workspace,
         runtime,
         recording,
         due=due if is_checked else None,
         also=unknown | failing_now(runtime).files,
-        budget_ms=max(_LONG_RUN_MS, (tests_ms + count * _RUNNER_MS) * _WORTHWHILE_SHARE),
+        budget_ms=_budget_ms(runtime, recording),
+        passed=passes.functions,
     )
-    return FunctionReuse(runtime, recording, choice, due)
+    return FunctionReuse(runtime, recording, choice, due, passes)
+
+
+def _budget_ms(runtime: SuiteRuntime, recording: Recording) -> float:
+    """Where following state costs little it is always done, since it lets a stopped run go on."""
+    count, tests_ms = runtime.estimate(None)
+    if recording.state_ms * len(recording.order) < tests_ms * (1 - _WORTHWHILE_SHARE):
+        return math.inf
+    return max(_LONG_RUN_MS, (tests_ms + count * _RUNNER_MS) * _WORTHWHILE_SHARE)
 
 
 def _due(runtime: SuiteRuntime, plan: SuitePlan, others: set[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """Runs the chosen tests, and again with more of them if the state that they share calls for it."""
 
-from collections.abc import Container
+import asyncio
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 from mouse.engine.reuse.observed_run import Execute, ObservedRun
@@ -22,12 +23,19 @@ async def run_chosen(
     *,
     mode: RecordMode,
     existing: Container[str],
+    on_stop: Callable[[ObservedRun], None] = lambda observed: None,
 ) -> tuple[RunResult, Log] | None:
     """Of the last round. None if that was not enough, or cannot be relied on."""
 
     async def observe(job: Job) -> tuple[RunResult, Log]:
         observed = ObservedRun(runtime, mode)
-        return await observed.run(job, execute), await observed.log()
+        try:
+            result = await observed.run(job, execute)
+        except asyncio.CancelledError:
+            if not job.old_sources:
+                on_stop(observed)
+            raise
+        return result, await observed.log()
 
     for _ in range(_MOST_ROUNDS):
         if not (files := tuple(sorted(file for file in choice.files if file in existing))):

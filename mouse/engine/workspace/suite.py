@@ -14,6 +14,7 @@ from mouse.engine.workspace.recorded import RecordedInputs
 from mouse.engine.workspace.recorded_files import RecordedFiles
 from mouse.engine.workspace.time_limits import early_limits
 from mouse.impact.languages import language_of
+from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
 from mouse.model.jobs import TimeLimits
@@ -54,6 +55,8 @@ class SuiteRuntime:
         self.recorded_files = RecordedFiles(store.file_recordings)
         self.provisional: dict[str, Record] = {}  # the latest likely run's results
         self.provisional_build_errors: list[RunError] = []
+        self.removed_tests: set[str] = set()  # the keys that it asked for, and did not find
+        self.recent_tests = RecentTests()
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued
         self._cache = cache

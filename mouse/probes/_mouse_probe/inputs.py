@@ -71,7 +71,7 @@ class Inputs:
 
         self._add, self._on_tables = send, on_tables
         self._unreported, self.modules = {}, {}  # its parent reports those
-        self._observer.on_any_write = lambda path: self.note(WROTE + self._places.absolute(path))
+        self._observer.on_any_write = lambda path, _: self.note(WROTE + self._places.absolute(path))
         if isinstance(self._tracer, StreamingTracer):
             self._tracer.stream(called)
 
@@ -100,9 +100,13 @@ class Inputs:
             if not self.is_paused and (name := files.name_of(path)):
                 self.note(f"{kind}:{name}")
 
+        def writing(path: str, appends: bool) -> None:
+            if not self.is_paused:
+                files.writing(path, appends=appends)
+
         observer.on_module = self._loaded
         observer.on_use = used
-        observer.on_any_write = lambda path: None if self.is_paused else files.writing(path)
+        observer.on_any_write = writing
         observer.on_spawn = lambda: self.note(SPAWN)
         observer.on_other_code = self._evaluated
         observer.handlers.update(

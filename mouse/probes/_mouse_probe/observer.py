@@ -15,6 +15,7 @@ from .places import Places
 
 SESSION = ""
 _WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
+_HOW_IT_WRITES = posix.O_APPEND | posix.O_TRUNC | posix.O_EXCL
 _PATH_ENCODING = sys.getfilesystemencoding()
 _MOST_WORDS = 50
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
@@ -62,7 +63,7 @@ class Observer:
         self.on_module: Callable[[str, CodeType], None] = lambda path, code: None
         # For a recording, which also follows files outside the project.
         self.on_use: Callable[[str, str], None] | None = None
-        self.on_any_write: Callable[[str], None] | None = None
+        self.on_any_write: Callable[[str, bool], None] | None = None  # and whether it appends
         self.on_spawn: Callable[[], None] = lambda: None
         self.on_other_code: Callable[[CodeType], None] = lambda code: None
         self.module_types = [ModuleType]
@@ -146,7 +147,7 @@ class Observer:
     def _opened(self, args: tuple[Any, ...]) -> None:
         path, _, flags = args
         if flags & _WRITE_FLAGS:
-            self._wrote(path)
+            self._wrote(path, appends=flags & _HOW_IT_WRITES == posix.O_APPEND)
         elif type(path) is str and path.endswith(".pyc"):
             self._compiling.before_reading(path)
         if not flags & (posix.O_WRONLY | posix.O_TRUNC):
@@ -204,9 +205,9 @@ class Observer:
         self._wrote(args[0])
         self._wrote(args[1])
 
-    def _wrote(self, name: Any) -> None:
+    def _wrote(self, name: Any, *, appends: bool = False) -> None:
         if self.on_any_write and not isinstance(name, int) and name != ":memory:":
-            self.on_any_write(_text(name))
+            self.on_any_write(_text(name), appends)
         path = self._project_file(name)
         if path and path != "." and path not in self.written:
             self.written.add(path)

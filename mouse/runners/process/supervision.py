@@ -80,7 +80,11 @@ class _Supervisor:
         while True:
             child, request = await launch(askable_job(self._job))
             attempt = Attempt(child, self._job, self._listener, self._mask)
-            await attempt.follow(request | self._overrides, deadline)
+            try:
+                await attempt.follow(request | self._overrides, deadline)
+            except asyncio.CancelledError:
+                self._report_stop(attempt.progress)
+                raise
             if attempt.progress.refusal is not None:
                 raise RefusedError(attempt.progress.refusal)
             if not self._retry_a_kill(attempt) and self._is_the_last(attempt):
@@ -90,6 +94,14 @@ class _Supervisor:
         self._result.outcomes = list(self._outcomes.values())
         self._result.duration_ms = (loop.time() - started) * 1000
         return self._result
+
+    def _report_stop(self, progress: Progress) -> None:
+        is_busy = progress.is_interrupted or progress.running or progress.failing
+        has_errors = progress.errors or progress.unreadable or progress.command_failure
+        is_orderly = progress.done and not (is_busy or has_errors or self._outcomes)
+        if is_orderly and progress.observations and progress.saw_everything:
+            result = RunResult(outcomes=progress.outcomes, observations=progress.observations)
+            self._listener.stopped(result)
 
     def _retry_a_kill(self, attempt: Attempt) -> bool:
         """Triage tries a killed test again, but nothing else would clear a kill between tests."""

@@ -14,5 +14,6 @@ PYTEST = RunnerKind(
     make=PytestRunner,
     interrupts_safely=True,
     traces=True,
+    resumes=True,
     records=True,
 )

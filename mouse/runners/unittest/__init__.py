@@ -9,6 +9,7 @@ UNITTEST = RunnerKind(
     language="python",
     shards_coverage=True,
     interrupts_safely=True,
+    resumes=True,
     detect=detect,
     recognises=TOOL.recognises,
     looks_for="unittest's tests in test*.py",

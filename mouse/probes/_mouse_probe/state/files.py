@@ -23,6 +23,7 @@ class Files:
         self._temporary: dict[str, bool] = {}  # whether several tests share it
         self._base: str | None = None  # of this session's `tmp_path` folders
         self._existed: dict[str, bool] = {}  # before the first write
+        self._replaced: set[str] = set()  # those that were not merely appended to
         self.is_shared_code = True  # is running, rather than one test's own
 
     def made_temporary(self, path: str) -> None:
@@ -36,8 +37,10 @@ class Files:
         else:
             self.writing(path)
 
-    def writing(self, path: str) -> None:
+    def writing(self, path: str, *, appends: bool = False) -> None:
         path = self._places.absolute(path)
+        if not appends:
+            self._replaced.add(path)
         if path not in self._existed and self.name_of(path):
             self._existed[path] = _status(path) is not None
 
@@ -56,6 +59,7 @@ class Files:
 
     def take(self) -> list[Change]:
         existed, self._existed = self._existed, {}
+        replaced, self._replaced = self._replaced, set()
         changes = []
         for path, was_there in existed.items():
             name, status = self.name_of(path), _status(path)
@@ -63,8 +67,9 @@ class Files:
             if name and (status or was_there) and not is_the_same_folder:
                 folder = name.rpartition("/")[0] or "."
                 holder = Holder(f"the file {name}", frozenset({f"read:{name}", f"list:{folder}"}))
-                value = _content(path, status) if status else (ABSENT, ABSENT)
-                changes.append(Change(holder, "", "" if was_there else ABSENT, *value))
+                value, how = _content(path, status) if status else (ABSENT, ABSENT)
+                how = how if path in replaced else f"append {value}"
+                changes.append(Change(holder, "", "" if was_there else ABSENT, value, how))
         return changes
 
 
