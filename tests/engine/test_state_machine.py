@@ -234,6 +234,7 @@ def test_a_long_run_that_is_overdue_still_yields():
     world = settle(World())
     world.size = RunSize(tests_left=100, estimate_s=20, has_safe_points=True)
     world.machine().waiter_left(start_run_for(world))
+    world.questions.clear()
     assert all(save_under_the_run(world, after_s=4) for _ in range(15))
     assert not all(save_under_the_run(world, after_s=4) for _ in range(10))
 
