@@ -30,6 +30,10 @@ class RunNews:
         self._machine.testing_began(time.monotonic())
         self.on_news()
 
+    def build_failed(self) -> None:
+        """In a likely run that is about to finish."""
+        self._machine.failure_seen(is_confirmed=True)
+
     def failed(self, runtime: SuiteRuntime, record: Record, *, is_confirmed: bool) -> None:
         failures = self.failures
         if self._machine.failure_seen(is_confirmed=is_confirmed):

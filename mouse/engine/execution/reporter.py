@@ -56,19 +56,22 @@ class RunReporter:
         }
         self._observer.metered(list(self._meters.values()))
 
-    def announce(self) -> None:
+    @property
+    def estimate_ms(self) -> float:
         is_cold = self.stage == "settled"
-        estimate_ms = max(
+        return max(
             tests_ms + (runtime.overhead_ms(count) if is_cold and count else 0)
             for runtime, (count, tests_ms) in self._estimates.items()
         )
+
+    def announce(self) -> None:
         self._observer.started(
             RunStarted(
                 run_id=self.run_id,
                 stage=self.stage,
                 changed_files=self.changed_files,
                 test_count=sum(count for count, _ in self._estimates.values()),
-                estimated_time_ms=round(estimate_ms),
+                estimated_time_ms=round(self.estimate_ms),
             )
         )
 

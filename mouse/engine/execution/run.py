@@ -114,6 +114,8 @@ class RunCoordinator:
         if not any(part.records or part.errors for part in parts):  # it was cut short
             self._untried = {runtime.suite.name: run.tests for runtime, run in runs.items()}
             return None
+        if any(runtime.provisional_build_errors for runtime in runs):
+            self._news.build_failed()
         return self._completed(reporter, parts, [])
 
     async def cold(
@@ -175,7 +177,7 @@ class RunCoordinator:
         self._news.sized(
             RunSize(
                 tests_left=sum(estimates[run.runtime][0] - run.finished_count for run in runs),
-                estimate_s=max(ms for _, ms in estimates.values()) / 1000,
+                estimate_s=reporter.estimate_ms / 1000,
                 has_safe_points=not any(run.runtime.kind.runs_whole for run in runs),
             )
         )
