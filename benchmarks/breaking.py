@@ -1,4 +1,4 @@
-"""Which edits really break a project, according to a cold run of pytest."""
+"""Which edits really break a project, according to a cold run of pytest or testmon."""
 
 import json
 from collections.abc import Iterable
@@ -35,6 +35,8 @@ def _breaks(edit: Edit, plain: PeerRunner) -> bool:
     # The run goes as far as the peers' runs will, to find any hang that they would meet.
     arguments = ("-x",) if plain.copy.project.large else ()
     try:
-        return plain.run(edit, *arguments).first_failure_s is not None
+        return (
+            plain.run(edit, *plain.peer.baseline_arguments, *arguments).first_failure_s is not None
+        )
     except (HangError, CrashError):
         return False
