@@ -1,11 +1,14 @@
-"""Background runs give way to other work, but only while nobody waits for them."""
+"""Background runs give way to other work, but only a little, and only while nobody waits."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_LOW = 10
+# Linux then gives a run half of a normal share. Most users cannot raise a priority again, so this
+# must be bearable for a whole run, however busy the machine becomes.
+_NICENESS_ADDED = 3
+_OVERLOADED = 2.0  # load per core
 
 
 class _Priorities:
@@ -14,9 +17,9 @@ class _Priorities:
         self._waiters = 0
 
     def lower(self, group: int) -> None:
-        if not self._waiters:
+        if not (self._waiters or _is_overloaded()):
             self._lowered.add(group)
-            _set(group, _LOW)
+            _set(group, min(19, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS_ADDED))
 
     def restore(self, group: int) -> None:
         if group in self._lowered:
@@ -25,7 +28,7 @@ class _Priorities:
 
     @contextmanager
     def awaited(self) -> Iterator[None]:
-        """On a busy machine, low priority would keep a waiter waiting ten times as long."""
+        """On a busy machine, low priority would keep a waiter waiting twice as long."""
         for group in list(self._lowered):
             self.restore(group)
         self._waiters += 1
@@ -33,6 +36,14 @@ class _Priorities:
             yield
         finally:
             self._waiters -= 1
+
+
+def _is_overloaded() -> bool:
+    """A run is then slow already, and giving way would gain the other work next to nothing."""
+    try:
+        return os.getloadavg()[0] >= _OVERLOADED * (os.cpu_count() or 1)
+    except OSError:
+        return False
 
 
 def _set(group: int, niceness: int) -> None:
