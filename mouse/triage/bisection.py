@@ -1,6 +1,6 @@
 """Names the test, or the file, that makes another test fail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from mouse.model.history import Seeds
@@ -12,11 +12,16 @@ _NEW_SEEDS = Seeds()
 
 
 def find_polluter(
-    victim: Target, earlier: list[Target], loaded: list[str], seeds: Seeds = _NEW_SEEDS
+    victim: Target,
+    earlier: list[Target],
+    loaded: list[str],
+    seeds: Seeds = _NEW_SEEDS,
+    known: Sequence[Target] = (),
 ) -> Inquiry[Target | None]:
     """`earlier` ran before the victim; `loaded` are all the files of that run.
 
     A file is returned where importing it is enough. None if no single one does it.
+    One polluter tends to break many tests, so those `known` from other victims are tried first.
     """
 
     def after(tests: list[Target]) -> Experiment:
@@ -26,6 +31,12 @@ def find_polluter(
         return Experiment([victim], [*files, victim.file], seeds, serial=True)
 
     others = [file for file in loaded if file != victim.file]
+    for suspect in known:
+        is_file = suspect.key == suspect.file
+        could_be = suspect.file in others if is_file else suspect in earlier
+        trial = beside([suspect.file]) if is_file else after([suspect])
+        if could_be and (yield from _fails(victim, trial)):
+            return suspect
     if others and (yield from _fails(victim, beside(others))):
         file = yield from _bisect(victim, others, beside)
         return Target.named(file) if file else None

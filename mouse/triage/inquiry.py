@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from mouse.model.history import Seeds
 from mouse.triage.case import MORE_TIME, Case, Circumstances, Experiment, Inquiry
-from mouse.triage.judgement import first_impression, judge, like
+from mouse.triage.judgement import first_impression, judge, like, like_a_victim
 from mouse.triage.repeats import repeat
 
 MAX_EXPERIMENTED = 10
@@ -35,9 +35,12 @@ def investigate(cases: list[Case], circumstances: Circumstances) -> Inquiry[None
         case.verdict = judge(case, circumstances.context)
     for group in groups.values():
         model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
+        victim = next((case for case in group if case.verdict and case.verdict.needs_others), None)
         for case in group:
             if model and not case.attempts:
                 case.verdict = like(case, model)
+            elif victim and not case.attempts:
+                case.verdict = like_a_victim(case, victim)
 
 
 def _experiment(groups: list[list[Case]], circumstances: Circumstances) -> Inquiry[None]:

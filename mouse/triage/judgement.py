@@ -63,6 +63,15 @@ def like(case: Case, model: Case) -> Verdict:
     return replace(case.verdict, reason=reason, confidence=0.85)
 
 
+def like_a_victim(case: Case, model: Case) -> Verdict:
+    """It keeps its class, but running it alone would probably not show the failure."""
+    assert case.verdict
+    if case.verdict.classification != "real_failure":
+        return replace(case.verdict, needs_others=True)
+    reason = f"It fails like {model.outcome.test_id}, which fails only among other tests."
+    return replace(case.verdict, reason=reason, needs_others=True)
+
+
 def hidden_by_retry(case: Case, context: Context) -> Verdict:
     proof = "It failed, and then passed in the project's own retry."
     return _flaky(case, context, proof, tolerated=True)

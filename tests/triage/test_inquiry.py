@@ -120,3 +120,26 @@ def test_a_timeout_gets_half_as_much_time_again_at_each_retry():
     cases, experiments = triage([stuck], 3, lambda _: [stuck])
     assert [experiment.time_factor for experiment in experiments] == [1.5, 2.25, 3.375]
     assert cases[0].verdict.classification == "real_failure"
+
+
+def test_a_known_polluter_costs_one_run_and_a_wrong_one_is_not_blamed():
+    earlier, victim = [outcome(number).target for number in range(50)], outcome(50).target
+
+    def answer(experiment: Experiment) -> list[Outcome]:
+        return [outcome(50, "dirty" if earlier[7] in experiment.tests else None)]
+
+    found, experiments = perform(find_polluter(victim, earlier, [], known=[earlier[7]]), answer)
+    assert (found, len(experiments)) == (earlier[7], 1)
+    assert perform(find_polluter(victim, earlier, [], known=[earlier[8]]), answer)[0] == earlier[7]
+
+
+def test_no_victim_of_a_mass_pollution_is_taken_to_fail_alone():
+    outcomes = [outcome(0), *(outcome(number, "dirty") for number in range(1, 30))]
+
+    def answer(experiment: Experiment) -> list[Outcome]:
+        is_alone = len(experiment.tests) == 1
+        return [outcome(number) for number in range(30)] if is_alone else outcomes
+
+    cases, _ = triage(outcomes, 2, answer)
+
+    assert all(case.verdict.needs_others and not case.verdict.tolerated for case in cases)

@@ -44,3 +44,14 @@ def test_the_daemon_names_it_when_idle_and_a_narrower_run_does_not_clear_it(proj
     assert project.wait()["status"] == "fail"
     project.replace("test_a.py", "state.SEEN.append(1)", "pass")
     assert project.wait()["status"] == "pass"
+
+
+def test_the_command_under_each_of_several_victims_has_the_polluter(project: Project):
+    victims = "".join(f"def test_{n}(): assert not state.SEEN\n" for n in range(3))
+    project.write(FILES | {"test_b.py": f"import state\n{victims}"})
+
+    failures = project.run("--all", "--retries=1")["failures"]
+
+    assert len(failures) == 3
+    for failure in failures:
+        assert failure["rerun_command"].endswith(f"test_a.py::test_2 {failure['test_id']}")

@@ -34,8 +34,10 @@ async def name_polluter(rerunner: Rerunner, victim: Record, entries: dict[str, E
         earlier = order[: [test.key for test in order].index(victim.key)]
         files = list(dict.fromkeys(test.file for test in order))
         polluter = await rerunner.perform(
-            find_polluter(victim.target, earlier, files, finding.seeds)
+            find_polluter(victim.target, earlier, files, finding.seeds, rerunner.polluters)
         )
+        if polluter and polluter not in rerunner.polluters:
+            rerunner.polluters.insert(0, polluter)
         _explain(rerunner.runtime, victim.target, finding, polluter)
     finding.was_bisected = True
 
@@ -51,11 +53,11 @@ async def name_known_polluters(
         stall_s=STALL_LIMIT_S,
         low_priority=True,
     )
+    rerunner = Rerunner(executor=executor, runtime=runtime, job=job, listener=listener)
     for victim in victims(runtime.store.failing):
         assert victim.finding
         runs = workspace.history.at_revision(suite.name, victim.finding.revision)
         run = next((run for run in runs if victim.key in run.entries), None)
-        rerunner = Rerunner(executor=executor, runtime=runtime, job=job, listener=listener)
         await name_polluter(rerunner, victim, run.entries if run else {})
         with workspace.transaction():
             runtime.store.replace_records([victim], ())

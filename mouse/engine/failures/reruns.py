@@ -10,7 +10,7 @@ from mouse.engine.executor.sharding import run_split
 from mouse.engine.failures.context import FailureContext
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import RunResult
+from mouse.model.outcomes import RunResult, Target
 from mouse.runners.protocol import Listener
 from mouse.triage.case import Experiment, Found, Inquiry, Trial
 
@@ -26,6 +26,7 @@ class Rerunner:
     backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
     was_split: bool = False  # between workers
     repeats: list[RunResult] = field(default_factory=list)  # of the whole job
+    polluters: list[Target] = field(default_factory=list)  # found so far, the latest first
 
     async def perform(
         self, inquiry: Inquiry[Found], context: FailureContext | None = None
