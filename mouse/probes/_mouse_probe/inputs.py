@@ -12,6 +12,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, Callable
 
 from .codes import CodeIndex, family, outermost_functions
+from .compilers import Compilers
 from .mentions import import_time_code, mentions, reporting_module_type
 from .observer import Observer
 from .state.contents import class_namespace, module_of
@@ -31,6 +32,7 @@ class Inputs:
         self._state = state
         self._index = CodeIndex()
         self._tracer = make_tracer(observer.places)
+        self._compilers = Compilers(self._index)
         self._noted: set[str] = set()
         self._add: Callable[[str], None] = self._noted.add
         self._on_tables: Callable[[], None] = lambda: None
@@ -56,7 +58,8 @@ class Inputs:
 
     def take(self) -> set[str]:
         """Since the last call."""
-        called = map(self._index.names.get, map(id, self._tracer.stop()))
+        codes = self._tracer.stop() + self._compilers.unmarked
+        called = map(self._index.names.get, map(id, codes))
         self._tracer.start()
         noted = set(self._noted)
         self._noted -= noted  # another thread may be adding to it
@@ -140,6 +143,7 @@ class Inputs:
         try:
             reader = sys._getframe(2).f_code.co_filename
             name = self._index.names.get(id(args[0].__code__))
+            self._compilers.code_read(args[0], reader)
         finally:
             self.is_paused = False
         if name and not (self._places.is_standard(reader) or self._places.is_runner(reader)):

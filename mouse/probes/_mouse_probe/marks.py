@@ -32,6 +32,7 @@ class _Hits(set):  # type: ignore[type-arg]
 
 class _Mark:
     code: CodeType
+    original: CodeType
 
     def __reduce__(self) -> tuple[Any, ...]:
         return object, ()
@@ -69,6 +70,7 @@ class MarkingTracer:
             "co_exceptiontable": _shifted(code.co_exceptiontable, length),
         }
         mark = _UntoldMark()
+        mark.original = code
         mark.code = code.replace(
             co_code=prefix + code.co_code,
             co_consts=(*constants, self._hits, mark),
@@ -118,6 +120,12 @@ class MarkingTracer:
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
         # pytest's loader for test modules has no step between compiling and running.
         vars(rewrite)["exec"] = execute
+
+
+def unmarked(code: CodeType) -> CodeType | None:
+    """The code as Python compiled it, if it has a mark."""
+    mark = code.co_consts[-1] if code.co_consts else None
+    return mark.original if isinstance(mark, _Mark) else None
 
 
 def _load(constant: int) -> Iterator[int]:

@@ -237,7 +237,7 @@ class Probe:
         if self._stopping.is_wanted:  # some files were not collected
             session.items[:] = []
             return False
-        swapper = Swapper(self._tracing, self._tracing.tracer.stop(), session.config)
+        swapper = Swapper(self._tracing, self._tracing.stop(), session.config)
         installed = checkpoint.installed_modules(self._observer, self._modules_at_start)
         self.send("imports", modules=installed)
         hazard = self._fork_hazard()

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from .codes import CodeIndex
+from .compilers import Compilers
 from .observer import Observer
 from .tracer import make_tracer
 
@@ -21,8 +22,14 @@ class Tracing:
         self._open: list[set[str]] = []
         self._test: set[str] = set()
         self._shared_fixtures: dict[str, set[str]] = {}
+        self._compilers = Compilers(self.index)
+        observer.handlers["object.__getattr__"] = self._compilers.attribute_read
         observer.on_module = self._loaded
         observer.on_read = self._touched
+
+    def stop(self) -> list[CodeType]:
+        """What may have run since the tracer was started."""
+        return self.tracer.stop() + self._compilers.compiled
 
     def trace_of(self, item: pytest.Item) -> list[str]:
         touched, self._test = self._test, set()
@@ -58,7 +65,7 @@ class Tracing:
                 self.tracer.start()
 
     def _flush(self) -> None:
-        names = set(map(self.index.names.get, map(id, self.tracer.stop())))
+        names = set(map(self.index.names.get, map(id, self.stop())))
         self._open[-1].update(filter(None, names))
 
     def _loaded(self, path: str, code: CodeType) -> None:
