@@ -25,6 +25,7 @@ from mouse.daemon.integrations.systemd import Notifier
 from mouse.daemon.recovery.fatal_errors import FatalErrorHandler
 from mouse.daemon.recovery.reexec import Handover
 from mouse.daemon.recovery.upgrade import Installed
+from mouse.daemon.scheduling.holding import hold_for_manual_runs
 from mouse.daemon.scheduling.housekeeping import check_regularly, prune_regularly
 from mouse.daemon.scheduling.scheduler import Scheduler
 from mouse.daemon.scheduling.status import DaemonStatus
@@ -181,6 +182,7 @@ class App:
             self._intake.read_the_watcher(),
             self._watch.follow_the_tree(),
             check_regularly(session, scheduler),
+            hold_for_manual_runs(session, scheduler, self._status, self._relay),
             prune_regularly(session, scheduler, self._status, owns_its_log=self._options.detached),
             *([self._matrix.run()] if self._matrix else []),
         ]

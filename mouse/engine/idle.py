@@ -1,11 +1,12 @@
 """What the daemon does between runs, so that the next save is answered sooner or better."""
 
 import asyncio
+import time
 
 from mouse.engine.execution.likely import refresh_traces, untraced
 from mouse.engine.execution.monitor import RunMonitor
 from mouse.engine.executor.protocol import Executor
-from mouse.engine.failures import polluters
+from mouse.engine.failures import false_alarms, polluters
 from mouse.engine.reuse.trees import allows_reuse
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
@@ -38,8 +39,13 @@ class IdleTasks:
 
     async def trace(self) -> None:
         for runtime in filter(untraced, self._healthy()):
-            async with self._monitor.locked([runtime]), self._monitor.observed():
-                await refresh_traces(self._executor, runtime, self._listener)
+            began_at = time.time()
+            async with self._monitor.locked([runtime]), self._monitor.observed() as changes:
+                failed = await refresh_traces(self._executor, runtime, self._listener)
+            was_disturbed = any(map(self._monitor.outputs.is_input, changes.saves))
+            if failed and not (was_disturbed or self._workspace.overlap.since(began_at)):
+                with self._workspace.transaction():
+                    false_alarms.remember(runtime, failed)
 
     def wants_bisecting(self) -> bool:
         return any(polluters.victims(runtime.store.failing) for runtime in self._healthy())

@@ -64,6 +64,7 @@ class Outcome(BaseModel):
     failed: int = 0
     skipped: int = 0
     duration_ms: float = 0
+    fixtures_ms: float | None = None  # the part of that in set-up and teardown, where it is known
     error_info: ErrorInfo | None = None
     hidden_error_info: ErrorInfo | None = None  # one that the project's own retries got past
     worker: int = 0

@@ -120,6 +120,14 @@ class Record:
         return Target(self.test_id, self.key)
 
 
+class FalseAlarm(_Stored):
+    """A test that failed in a likely run or in tracing, and passes in a cold run of the same files."""
+
+    test_id: str
+    seen_at: float
+    fails_in_its_file: bool  # its usual neighbours do not help, so order is not the cause
+
+
 class SuiteState(_Stored):
     """How a suite's latest cold run went, and what it ran in."""
 
@@ -148,6 +156,10 @@ class SuiteState(_Stored):
     must_execute: bool = False  # its pending work was asked for, so no stored result will do
     recorded_at: int = -1  # the revision at which its inputs were last recorded, or refused
     unchecked_at: int = -1  # from this revision, tests may leave other state than is recorded
+    # By key, the milliseconds of the tests whose fixtures took longest. None if it is not known.
+    slowest_fixtures: dict[str, float] | None = None
+    false_alarms: dict[str, FalseAlarm] = {}  # by key
+    failing_alone: set[str] = set()  # test functions that pass only in order, by the recording
     # The time outside any test, in the latest run of the whole suite and in that of a part.
     whole_overhead_ms: float = 0
     narrow_overhead_ms: float = 0

@@ -218,6 +218,8 @@ class DaemonState(Shape):
     running: bool = False
     pid: int | None = None
     activity: str = "idle"
+    is_running_tests: bool = False
+    reason: str | None = None  # for the activity
     notes: list[str] = []  # why Mouse is slower than it could be
 
 

@@ -169,7 +169,8 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
         yield f"not run on save: {', '.join(report.deferred_suites)}"
     daemon = report.daemon
     if daemon.running:
-        yield f"daemon: {daemon.activity} (pid {daemon.pid})"
+        reason = f"; {daemon.reason}" if daemon.reason else ""
+        yield f"daemon: {daemon.activity} (pid {daemon.pid}){reason}"
     else:
         yield "daemon: not running; `mouse start` starts it"
     yield from (f"note: {note}" for note in daemon.notes)

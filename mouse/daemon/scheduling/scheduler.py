@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -11,6 +11,7 @@ from mouse.daemon import logs
 from mouse.daemon.events.publisher import Publisher
 from mouse.daemon.events.relay import Relay
 from mouse.daemon.events.results import result_event
+from mouse.daemon.scheduling.activities import describe
 from mouse.daemon.scheduling.status import DaemonStatus
 from mouse.engine.execution.run import CompletedRun
 from mouse.engine.planning.commands import (
@@ -79,6 +80,15 @@ class Scheduler:
 
     def check_environments(self) -> None:
         if self._session.enqueue_moved_environments():
+            self._obey(self._session.state().work_outdated())
+            self.wake()
+
+    def manual_runs_seen(self, runs: Collection[int]) -> None:
+        self._obey(self._session.state().manual_runs_seen(runs, time.monotonic()))
+
+    def retry_failures(self) -> None:
+        """Unlike `run_again`, this is nobody's request, so a pause stands."""
+        if self._session.enqueue_rerun(everything=False):
             self._obey(self._session.state().work_outdated())
             self.wake()
 
@@ -227,5 +237,5 @@ class Scheduler:
                     report = self.status(depth)
                     if completed:  # its step is over by the time that the answer is read
                         now = time.monotonic()
-                        report.daemon.activity = session.state().next_activity(now, session.hints)
+                        describe(report.daemon, session.state().next_activity(now, session.hints))
                     self._answers[waiter].set_result(report)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from mouse.daemon.events.publisher import failure_to_run
 from mouse.daemon.events.relay import Relay
+from mouse.daemon.scheduling.activities import describe
 from mouse.daemon.scheduling.scheduler import Scheduler
 from mouse.engine.planning.plan import Step
 from mouse.engine.session import Session
@@ -101,7 +102,7 @@ class Feed:
                 "status": "unknown",
                 "verified": "none",
                 "changed_files": sorted(self._session.state().changed_files),
-                "daemon": self._report.daemon.model_copy(update={"activity": Step.LIKELY.value}),
+                "daemon": describe(self._report.daemon.model_copy(), Step.LIKELY.value),
             }
             return self._report.model_copy(update=outdated)
         report = scheduler.status()

@@ -99,7 +99,7 @@ class ColdRun:
             tree=start.tree,
         )
         self._seeds = failing_seeds(runtime, self.findings.context)
-        self._hang_limits = verdict_limits(runtime.store.records)
+        self._hang_limits = verdict_limits(runtime.store.records, runtime.store.state)
 
     async def run(self, listener: Listener) -> None:
         try:

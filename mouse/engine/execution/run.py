@@ -19,6 +19,7 @@ from mouse.engine.execution.reporter import RunReporter
 from mouse.engine.execution.running_tests import RunningTests
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.stoppable import StoppableExecutor
+from mouse.engine.failures import false_alarms
 from mouse.engine.failures.context import tree_digest
 from mouse.engine.planning.pending import enqueue_prepared, prepare_to_enqueue
 from mouse.engine.planning.plan import CoverageOptions, SuitePlan
@@ -165,6 +166,8 @@ class RunCoordinator:
             for result in results:
                 note_tree(workspace, result.runtime, None if touched else result.revision)
             warnings = self._enqueue_again(touched)
+            for runtime in plans:
+                warnings += false_alarms.check(workspace, runtime, monitor.outputs.is_written)
         completed = self._completed(reporter, parts, warnings, changes.has_late_saves)
         if merger:
             merger.add_to(completed.report, was_disturbed=was_disturbed)

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from mouse.project.requests import Request
 
 
+HOLDING = "holding for a test run started by hand"  # an activity, like each step
+
+
 class Step(StrEnum):
     """The value is what `mouse status` shows as the activity."""
 

@@ -5,7 +5,7 @@ that a restart needs: pending work is in the store, and unanswered events are on
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain, islice
 from typing import Literal
 
@@ -19,7 +19,8 @@ from mouse.engine.planning.commands import (
     Sleep,
     Start,
 )
-from mouse.engine.planning.plan import Plan, RequestedRun, Step
+from mouse.engine.planning.hold import Hold
+from mouse.engine.planning.plan import HOLDING, Plan, RequestedRun, Step
 from mouse.engine.planning.policy import OVERDUE_S, Hints, Situation, next_step
 from mouse.engine.planning.running import Events, Running, RunSize
 from mouse.engine.planning.stored import StoredState
@@ -47,7 +48,8 @@ class StateMachine:
         self._is_resuming = False  # a cold run was stopped, and none has finished since
         self._now = self._last_save_at = self._resumes_at = now
         self._unsettled_since: float | None = None
-        self._is_idle = self._is_paused = False
+        self._is_idle = self._is_paused = self._is_held = False
+        self._hold = Hold()
 
     # What is known
 
@@ -111,6 +113,8 @@ class StateMachine:
             return "paused"
         if self._running:
             return self._running.step.value
+        if self._is_held:
+            return HOLDING
         return "idle" if self._is_idle else "waiting for quiet"
 
     def next_activity(self, now: float, hints: Hints) -> str:
@@ -249,6 +253,12 @@ class StateMachine:
     def resumed(self) -> None:
         self._is_paused, self._is_idle, self._unsettled_since = False, False, None
 
+    def manual_runs_seen(self, runs: Collection[int], now: float) -> list[Command]:
+        """Tests that were started by hand, by process id. A step that is waited for goes on."""
+        begins = self._hold.runs_seen(runs, now)
+        is_awaited = self._waiters and self._running and not self._running.step.is_idle_task
+        return self._cancel() if begins and not is_awaited else []
+
     def test_hung(self) -> list[Command]:
         """A save that may fix a hang does not wait for the hang's timeout."""
         if not (self.keeps_a_save_waiting and self._waiters.give_up_run()):
@@ -265,10 +275,14 @@ class StateMachine:
     def advance(self, now: float, hints: Hints) -> Start | Sleep:
         """Whenever no step is under way."""
         self._now, situation = now, self._situation(now)
-        self._unsettled_since = situation.unsettled_since
+        self._unsettled_since, self._is_held = situation.unsettled_since, False
+        held_until = self._hold.until(now, is_awaited=bool(situation.awaited))
         if self._is_paused or now < self._resumes_at:
             return Sleep(None if self._is_paused else self._resumes_at)
         if isinstance(step := next_step(situation, hints), Step):
+            if held_until is not None:
+                self._is_idle, self._is_held = False, True
+                return Sleep(held_until)
             is_overdue = situation.is_urgent and not situation.awaited
             plan = Plan(step, is_urgent=is_overdue or bool(self._asked))
             return self._start(plan, situation.overdue_for_s)

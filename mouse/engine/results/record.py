@@ -4,13 +4,14 @@ import os
 import time
 from dataclasses import replace
 
-from mouse.engine.failures import polluters
+from mouse.engine.failures import false_alarms, overlaps, polluters
 from mouse.engine.failures.findings import in_doubt
 from mouse.engine.planning.pending import failing_now
 from mouse.engine.results import comparison
 from mouse.engine.results.report import SuiteRun
 from mouse.engine.results.suite_result import SuiteResult, history_entries
 from mouse.engine.workspace.environment import note_outside_sources
+from mouse.engine.workspace.time_limits import note_fixture_times
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.history import SuiteHistory
 from mouse.model.jobs import Selection
@@ -26,13 +27,17 @@ def record_run(
     runtime, result, store = run.runtime, run.result, run.runtime.store
     if was_disturbed:
         run = replace(run, records=list(map(in_doubt, run.records)))
+    has_overlapped = workspace.overlap.since(run.began_at) and any(r.failed for r in run.records)
+    if has_overlapped:
+        records, warning = overlaps.without_flakiness(workspace, runtime, run.records)
+        run = replace(run, records=records, warnings=[*run.warnings, warning])
     for record in run.records:
         provisional = runtime.provisional.get(record.key)
         if provisional and provisional.failed and not record.failed:
             runtime.stale_traces.add(record.key)
     runtime.provisional, runtime.provisional_build_errors = {}, []
     warnings = [*run.warnings, *result.warnings, *comparison.slowdowns(runtime, run.records)]
-    if not was_disturbed:
+    if not (was_disturbed or workspace.overlap.since(run.began_at)):
         warnings += comparison.recoveries(workspace, runtime, run.context, _passes(run))
     if run.plan.is_audit and not was_disturbed:
         warnings += comparison.misses(workspace, runtime, run.records)
@@ -50,10 +55,12 @@ def record_run(
     else:
         _record_whole_files(run, reused)
     _resume_after_failures(workspace, run)
+    note_fixture_times(store.state, result.outcomes, is_whole=_has_every_test(run) and not reused)
+    false_alarms.forget_outdated(store.state, store.records)
     store.state.needs_build |= run.needed_a_build
     store.state.note_overhead(result, is_whole=_is_full(run))
     runtime.invalidate_index()
-    if run.records and not was_disturbed:
+    if run.records and not (was_disturbed or has_overlapped):
         _remember(workspace, run, run_id)
     store.save_state()
     return SuiteRun(

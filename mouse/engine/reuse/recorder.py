@@ -8,6 +8,7 @@ from functools import partial
 from itertools import takewhile
 
 from mouse.engine.executor.protocol import Executor
+from mouse.engine.failures.false_alarms import failing_alone
 from mouse.engine.planning.selection import is_affected
 from mouse.engine.reuse import merging
 from mouse.engine.reuse.choosing import NoChoiceError, choose, edits_since, usable_recording
@@ -62,6 +63,8 @@ class Recorder:
         if is_finished:
             with self._workspace.transaction():
                 runtime.store.state.recorded_at = self.revision
+                if self.recording:
+                    runtime.store.state.failing_alone = failing_alone(self.recording)
                 runtime.store.save_state()
 
     async def _is_due(self, refused: Recording) -> bool:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from mouse.engine.workspace.environment import find_environment, identity_of
 from mouse.engine.workspace.files import Changes, Files
+from mouse.engine.workspace.likely_failures import LikelyFailures
 from mouse.engine.workspace.recorded import RecordedInputs
 from mouse.engine.workspace.recorded_files import RecordedFiles
 from mouse.engine.workspace.time_limits import early_limits
@@ -57,6 +58,7 @@ class SuiteRuntime:
         self.provisional_build_errors: list[RunError] = []
         self.removed_tests: set[str] = set()  # the keys that it asked for, and did not find
         self.recent_tests = RecentTests()
+        self.likely_failures: LikelyFailures | None = None  # until a cold run has checked them
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued
         self._cache = cache
@@ -79,7 +81,8 @@ class SuiteRuntime:
 
     @cached_property
     def early_limits(self) -> TimeLimits:
-        return early_limits(self.store.records, interrupts_safely=self.kind.interrupts_safely)
+        store, is_safe = self.store, self.kind.interrupts_safely
+        return early_limits(store.records, store.state, interrupts_safely=is_safe)
 
     def keep_traces(self, traces: dict[str, list[str]]) -> None:
         for key, names in traces.items():

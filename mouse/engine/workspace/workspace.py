@@ -14,6 +14,7 @@ from mouse.engine.workspace.enqueued import EnqueuedFiles
 from mouse.engine.workspace.files import Files, States
 from mouse.engine.workspace.health import HealthCheck
 from mouse.engine.workspace.neighbours import is_anothers, is_near
+from mouse.engine.workspace.overlap import Overlap
 from mouse.engine.workspace.routes import Routing
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.impact.graph import ImportGraph
@@ -71,6 +72,7 @@ class Workspace:
         self._must_reload = False
         self.runtimes: list[SuiteRuntime] = []
         self.problem: MouseError | None = None  # why no suite can run
+        self.overlap = Overlap()
         self.health = HealthCheck(root, self.state, health_checks)
         for store in ("state.db", "cache.db"):
             self.health.rely_on(self.state / store)

@@ -85,4 +85,5 @@ def _activity(state: ViewState) -> str:
     activity = state.report.daemon.activity
     if activity == "idle":
         return "listening to the blackboard only" if state.update.is_bus_only else "watching"
-    return activity
+    is_unsaid = state.report.daemon.is_running_tests and not state.update.suites
+    return f"{activity} (running tests)" if is_unsaid else activity

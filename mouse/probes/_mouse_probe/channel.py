@@ -10,7 +10,7 @@ from typing import Any
 
 from . import ascii_paths
 
-_PROTOCOL = 1  # see runners/process/messages.py
+_PROTOCOL = 2  # see runners/process/messages.py
 _LOST_THE_LINK = 86  # an exit code, which Mouse puts into words
 _ROUTINE = ("started", "finished")  # see runners/process/bell.py
 _MOST_UNREAD_BYTES = 32_000 if sys.platform == "linux" else 7000  # or a write would block

@@ -145,6 +145,8 @@ class Streaming:
         outcome = self._running.get(report.nodeid) or self._begin(report)
         if report.duration > 0:  # a test may set the clock back
             outcome["duration_ms"] += report.duration * 1000
+            if report.when != "call":
+                outcome["fixtures_ms"] += report.duration * 1000
         if report.when == "call" or not report.passed:
             self._count(outcome, report)
         if "error_info" in outcome and report.sections:
@@ -185,6 +187,7 @@ class Streaming:
             "failed": 0,
             "skipped": 0,
             "duration_ms": 0.0,
+            "fixtures_ms": 0.0,
         }
         return outcome
 

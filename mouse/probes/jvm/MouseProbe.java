@@ -18,7 +18,7 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Tells Mouse of each test as it starts and ends, which Surefire does not. Java 8 syntax. */
 public class MouseProbe implements TestExecutionListener {
-    private static final int PROTOCOL = 1; // see runners/process/messages.py
+    private static final int PROTOCOL = 2; // see runners/process/messages.py
     // Read once, since tests clear system properties.
     private static final String EVENTS = System.getProperty("mouse.events");
     private static final String MODULE = System.getProperty("basedir", System.getProperty("user.dir"));

@@ -8,7 +8,7 @@ const { isMainThread } = require("node:worker_threads");
 // Taken now, because tests replace these.
 const { parse, stringify } = JSON;
 const { kill, pid } = process;
-const PROTOCOL = 1; // see runners/process/messages.py
+const PROTOCOL = 2; // see runners/process/messages.py
 const POLL_MS = 50;
 const jobFile = process.env.MOUSE_JOB;
 const scratch = path.dirname(jobFile);

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict  # pydantic cannot use the standard one 
 from mouse.model.outcomes import ErrorInfo, Outcome, Usage
 
 # Raise it, here and in every probe, with any change to a message or a request.
-VERSION = 1
+VERSION = 2
 
 
 class Collected(TypedDict):

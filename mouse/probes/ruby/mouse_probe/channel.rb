@@ -3,7 +3,7 @@
 module MouseProbe
   # The job that Mouse posted, and the JSON lines that go back.
   module Channel
-    PROTOCOL = 1 # see runners/process/messages.py
+    PROTOCOL = 2 # see runners/process/messages.py
     LOCK = Mutex.new
     PID = Process.method(:pid) # taken now, because tests replace it
     EXIT = Process.method(:exit!)
