@@ -4,13 +4,10 @@ from collections.abc import Callable
 
 from mouse.engine.execution.written_files import Outputs
 from mouse.engine.idle import IdleTasks
-from mouse.engine.planning.selection import is_affected, prioritize
-from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.engine.planning.selection import is_affected
 from mouse.engine.workspace.workspace import Workspace
-from mouse.impact.reach import affects
 from mouse.impact.source_cache import MAX_COMPARED_FILES
 from mouse.model.digests import Digests
-from mouse.model.units import Compiler
 from mouse.project.settings import SETTINGS_FILES
 
 
@@ -37,7 +34,6 @@ class WorkspaceHints:
             and not all(map(self._outputs.is_suspect, changed))
             and not self._workspace.problem
             and SETTINGS_FILES.isdisjoint(changed)
-            and not any(map(self._needs_a_cold_build, self._workspace.on_save))
         )
 
     def has_nothing_to_run(self) -> bool:
@@ -62,15 +58,3 @@ class WorkspaceHints:
 
     def wants_recording(self) -> bool:
         return self._idle.wants_recording()
-
-    def _needs_a_cold_build(self, runtime: SuiteRuntime) -> bool:
-        """Whether a likely run would answer without knowing if this suite builds."""
-        has_failed = runtime.store.state.build_status == "fail"
-        if not (has_failed or runtime.builds_on_save or isinstance(runtime.runner, Compiler)):
-            return False
-        workspace = self._workspace
-        edits = workspace.files.edits_from(self._changed_files())
-        if has_failed:
-            return is_affected(workspace, runtime, edits)
-        sources = [e for e in edits if runtime.speaks(e.path) and affects(e, runtime.index)]
-        return bool(sources) and not prioritize(workspace, runtime, sources)

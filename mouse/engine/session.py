@@ -9,6 +9,7 @@ from mouse.engine.execution.monitor import RecentPaths, RunMonitor, without_a_wa
 from mouse.engine.execution.news import RunNews
 from mouse.engine.execution.observer import RunObserver
 from mouse.engine.execution.run import CompletedRun, RunCoordinator
+from mouse.engine.execution.unbuilt import may_not_build
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.hints import WorkspaceHints
 from mouse.engine.idle import IdleTasks
@@ -59,7 +60,7 @@ class Session:
         return machine
 
     async def execute(self, plan: Plan) -> CompletedRun | None:
-        """None if it was an idle task, or a likely run with no test to run."""
+        """None if it was an idle task, or a likely run with nothing to say."""
         with priorities.awaited() if plan.is_urgent and plan.step.is_cold_run else nullcontext():
             match plan.step:
                 case Step.LIKELY:
@@ -168,7 +169,10 @@ class Session:
         changed = self.state().changed_files
         order = {path: place for place, path in enumerate(changed)}
         edits = sorted(self.workspace.files.edits_from(changed), key=lambda edit: order[edit.path])
-        return await self._coordinator.likely(edits, sorted(changed))
+        run = await self._coordinator.likely(edits, sorted(changed))
+        if run and run.report.status == "pass" and may_not_build(self.workspace, run.parts, edits):
+            return None
+        return run
 
     async def _cold_run(self, scope: Scope, *, may_start_over: bool = True) -> CompletedRun:
         self.workspace.health.check()

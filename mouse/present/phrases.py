@@ -7,6 +7,7 @@ from mouse.model.report import Report, Status, SuiteReport, Summary
 from mouse.present.errors import placed_message
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_TYPESCRIPT_ERROR = re.compile(r"\berror TS\d+:")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -54,7 +55,15 @@ def results(report: Report, suite: SuiteReport | None = None) -> str:
 
 
 def has_failed_build(report: Report, suite: SuiteReport | None = None) -> bool:
-    return any(each.build_status == "fail" for each in ([suite] if suite else report.suites))
+    """TypeScript's errors come as failures of the command or of a whole test file."""
+    suites = [suite] if suite else report.suites
+    failing = {each.name for each in suites if each.status == "fail"}
+    return any(each.build_status == "fail" for each in suites) or any(
+        each.suite in failing
+        and (not each.file or each.test_id == each.file)
+        and _TYPESCRIPT_ERROR.search(each.error_message)
+        for each in report.failures
+    )
 
 
 def reused(report: Report) -> str:

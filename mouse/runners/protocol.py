@@ -67,6 +67,7 @@ class Reference(NamedTuple):
     command: str  # as a person in the suite's folder would type it
     runs_whole: str | None = None  # why it cannot be narrowed or split, if it cannot
     has_likely_runs: bool = True  # False if its tests mean nothing without its other steps
+    checks_types: bool = False  # in a step that likely runs leave out
 
 
 class Changes(Protocol):

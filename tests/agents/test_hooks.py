@@ -53,15 +53,13 @@ def test_hooks_tell_of_a_break_while_a_slow_test_is_still_held(project: Project)
         for said in (likely.out, after_edit.stderr, stop.stderr):
             assert "till/till.go:5" in said and "FAIL  build failed" in said
 
-        hold.unlink()
-        project.replace("money/rate.go", "Tax", "Rate")
-        assert hook(project, "Stop").returncode == 0
-        hold.touch()
         project.replace("money/money_test.go", '"got %d"', '"the total is %d"')
         project.replace("money/money.go", "a + b", "a - b")
+        project.replace("money/rate.go", "Tax", "Rate")
         after_edit = hook(project, "PostToolUse")
         assert after_edit.returncode == 2, after_edit.stderr
         assert "the total is -1" in after_edit.stderr
         assert "changed: money/money.go:4" in after_edit.stderr
+        assert "build failed" not in after_edit.stderr
     finally:
-        hold.unlink(missing_ok=True)
+        hold.unlink()

@@ -44,6 +44,9 @@ def test_blame_gives_the_lines_reached_since_the_last_pass_likeliest_first(proje
     assert report["failures"][0]["is_new"] is False
     assert "failing before" in report["mouse_commentary"]
 
+    project.replace("shop.py", "10 // 0", "11")
+    assert project.wait()["failures"][0]["is_new"] is True, "it fails in another way"
+
 
 def test_with_no_history_blame_comes_from_git(project: Project):
     project.write(SHOP)

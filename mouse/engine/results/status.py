@@ -113,14 +113,18 @@ def _part(
             k: r for k, r in new_failures.items() if not (k in described and described[k].failed)
         }
         records = records | added
-    unbuilt = runtime.provisional_build_errors if verified == "likely" else []
+    errors, build_status = store.state.errors, store.state.build_status
+    if verified == "likely" and runtime.provisional_build_errors:
+        errors, build_status = runtime.provisional_build_errors, "fail"
+    elif build_status == "fail" and any(record.is_blocking for record in new_failures.values()):
+        errors, build_status = [], "skipped"  # those tests have compiled since, and keep it failing
     return SuiteRun(
         runtime=runtime,
         records=records.values(),
-        errors=unbuilt or store.state.errors or _want_of_tests(runtime),
+        errors=errors or _want_of_tests(runtime),
         raw_output=store.state.raw_output,
         exit_code=store.state.exit_code,
-        build_status="fail" if unbuilt else store.state.build_status,
+        build_status=build_status,
         artifacts=store.state.artifacts,
         retry_count=store.state.retry_count,
         duration_ms=sum(record.duration_ms for record in records.values()),

@@ -123,6 +123,7 @@ class NodeCommand(NodeLayout):
                 plan.command,
                 reason and self.context.mask(reason),
                 has_likely_runs=plan.can_run_directly,
+                checks_types=plan.checks_types,
             )
         return Reference(self._typed(self.invocation(), _BARE_ARGUMENTS.get(self.tool.name, [])))
 

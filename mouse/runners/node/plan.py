@@ -72,6 +72,10 @@ class Plan:
         )
 
     @property
+    def checks_types(self) -> bool:
+        return any(step.program.endswith(("tsc", "tsgo")) for step in self.other_steps)
+
+    @property
     def can_run_directly(self) -> bool:
         """Whether the runner, started by itself, gives the command's verdict on a test."""
         return self.is_self_contained and not any(step.may_be_ignored for step in self.own_steps)
