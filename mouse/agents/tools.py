@@ -57,13 +57,17 @@ class Wait(Tool):
         description="likely: a quick look that can fail but never pass. "
         "settled: every test that the edits can reach. full: every test.",
     )
+    fail_fast: bool = Field(
+        default=False, description="Answer at the first confirmed failure. Best after an edit."
+    )
     timeout: float = Field(default=50, ge=0, le=3600, description="Seconds until it gives up.")
     limit: _Limit = answers.USUAL_LIMIT
 
     async def answer(self, commands: Commands) -> str:
         await commands.have_daemon()
-        depth = [] if self.depth == "settled" else [f"--{self.depth}"]
-        found = await _status(commands, "wait", f"--timeout={self.timeout}", *depth)
+        flags = [] if self.depth == "settled" else [f"--{self.depth}"]
+        flags += ["--fail-fast"] * self.fail_fast
+        found = await _status(commands, "wait", f"--timeout={self.timeout}", *flags)
         return answers.of_status(*found, limit=self.limit)
 
 

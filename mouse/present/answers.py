@@ -11,7 +11,15 @@ from mouse.present.excerpts import message_lines
 from mouse.present.failures import IN_FULL, age_of, origin_of, place_of
 from mouse.present.fitting import Detail, fitted
 from mouse.present.history import flaky_text
-from mouse.present.phrases import counted, duration, listed, not_checked, results, shortfall
+from mouse.present.phrases import (
+    counted,
+    duration,
+    failed_so_far,
+    listed,
+    not_checked,
+    results,
+    shortfall,
+)
 from mouse.present.untrusted import clipped, single_line
 
 USUAL_LIMIT = 5
@@ -102,7 +110,7 @@ def _headline(report: StatusReport, is_verdict: bool) -> str:
     if report.status == "error":
         return _ERROR
     if report.status == "fail":
-        return f"FAIL  {counts}"
+        return f"FAIL  {failed_so_far(report) if report.verified == 'none' else counts}"
     if report.status == "pass" and is_verdict and report.verified in ("settled", "full"):
         return f"PASS  {counts}"
     if report.verified == "likely":

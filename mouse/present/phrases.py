@@ -54,6 +54,13 @@ def results(report: Report, suite: SuiteReport | None = None) -> str:
     return f"command failed, {counts}" if is_command else counts
 
 
+def failed_so_far(report: Report) -> str:
+    """Of a run that is not over, whose passes are still those of older files."""
+    if has_failed_build(report):
+        return "build failed"
+    return f"{max(report.summary.failed, len(report.failures)):,} failed so far"
+
+
 def has_failed_build(report: Report, suite: SuiteReport | None = None) -> bool:
     """TypeScript's errors come as failures of the command or of a whole test file."""
     suites = [suite] if suite else report.suites

@@ -18,6 +18,7 @@ from mouse.present.fitting import Detail, fitted
 from mouse.present.phrases import (
     counted,
     duration,
+    failed_so_far,
     has_failed_build,
     listed,
     not_checked,
@@ -159,6 +160,8 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
         yield f"{report.status.upper()}  {results(report)} ({_DEPTHS[report.verified]})"
     elif report.status == "error":
         yield "ERROR"
+    elif report.status == "fail":
+        yield f"FAIL  {failed_so_far(report)}"
     elif report.summary.total or has_failed_build(report):
         yield f"UNKNOWN  out of date; last known: {results(report)}"
     else:

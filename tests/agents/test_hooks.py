@@ -59,7 +59,9 @@ def test_hooks_tell_of_a_break_while_a_slow_test_is_still_held(project: Project)
         after_edit = hook(project, "PostToolUse")
         assert after_edit.returncode == 2, after_edit.stderr
         assert "the total is -1" in after_edit.stderr
-        assert "changed: money/money.go:4" in after_edit.stderr
-        assert "build failed" not in after_edit.stderr
+        stop = hook(project, "Stop")
+        assert stop.returncode == 2 and "\nFAIL  1 failed" in stop.stderr
+        assert "build failed" not in after_edit.stderr + stop.stderr
+        assert "changed: money/money.go:4" in project.mouse("wait", "--likely").out
     finally:
         hold.unlink()

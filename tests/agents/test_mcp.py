@@ -74,6 +74,7 @@ async def from_red_to_green(client, project):
         assert complaint in result.content[0].text
 
     assert await ask("wait") == recipe("agents.md", "The MCP server", "text").strip()
+    assert (await ask("wait", fail_fast=True)).startswith("FAIL  1 failed")
     failure = await ask("failure", test="total")
     assert "at: test_cart.py:5" in failure
     assert "assert total(2, 3) == 5" in failure

@@ -91,3 +91,9 @@ def test_a_new_failure_has_no_filler():
         "  changed: shop/money.py:2",
         "  $ pytest tests/test_cart.py::test_0",
     ]
+
+
+@everywhere
+def test_a_failure_before_the_run_ends_is_no_unknown(written: Format):
+    early = settled(failure(), passed=77).model_copy(update={"verified": "none"})
+    assert "FAIL  1 failed so far" in written(early).splitlines()
