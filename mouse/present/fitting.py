@@ -19,6 +19,7 @@ class Detail(NamedTuple):
 
 
 _LESS_AND_LESS = (
+    Detail(items=5, lines=12, names=3, width=1000),
     Detail(items=5, lines=12, names=3, width=300),
     Detail(items=3, lines=10, names=3, width=200),
     Detail(items=2, lines=10, names=2, width=160),
