@@ -9,12 +9,13 @@ from operator import is_not
 from typing import Any, NamedTuple
 
 from .contents import CODE, LRU_CACHE, Contents, class_namespace
-from .fingerprints import ABSENT, describe, digest, digests, measure
+from .fingerprints import ABSENT, Budget, describe, digest, digests, measure
 from .objects import Node, ObjectGraph
 
 CACHED = "cached"  # how a cache's entry changes
 _GENERATED_SUFFIX = re.compile(r"_\d+$")
 _COUNT = re.compile(r"count\((-?\d+)")
+_MOST_OBJECTS_DESCRIBED = 100_000  # at one look; further large values are unknown
 _MISSING: Any = object()
 
 
@@ -39,10 +40,12 @@ class Change(NamedTuple):
 class Changes:
     def __init__(self, graph: ObjectGraph) -> None:
         self._graph = graph
+        self._budget = Budget(0)
+        self._key_texts: dict[int, str] = {}  # by identity, during one look
 
     def take(self, test_file: str | None) -> list[Change]:
         """Of test files' own objects, only those of this one are looked at."""
-        graph = self._graph
+        graph, self._budget = self._graph, Budget(_MOST_OBJECTS_DESCRIBED)
         groups = [g for g in graph.groups if not g.is_private or g.name == test_file]
         changed: list[tuple[Node, Contents]] = []
         for batch in (batch for group in groups for batch in group.batches):
@@ -56,6 +59,7 @@ class Changes:
             if (reading := measure(gauge, node.target)) != node.reading:
                 found.append(self._change(node, _MISSING, _number(node.reading), _number(reading)))
                 node.reading = reading
+        self._key_texts = {}
         for node, now in changed:
             if node.batch:
                 graph.replace_contents(node, now)
@@ -75,8 +79,8 @@ class Changes:
         ]
         pairs += ((key, value, _MISSING) for key, value in before.values())
         pairs = [pair for pair in pairs if pair[1] is not pair[2] and not node.ignores(pair[0])]
-        if kind is types.FunctionType and any(key == CODE for key, _, _ in pairs):
-            compiled = digests(now.values[0].co_name)[1]  # it compiled itself at its first call
+        if kind is types.FunctionType and _has_compiled_itself(node.target, old, now):
+            compiled = digests(now.values[0].co_name)[1]
             yield self._change(node, CODE, _MISSING, compiled)._replace(how=CACHED)
             return
         for key, was, value in pairs:
@@ -98,7 +102,7 @@ class Changes:
         else:
             digested, how = (ABSENT, ABSENT) if value is _MISSING else digests(self._text(value))
         before = ABSENT if was is _MISSING else digests(self._text(was))[0]
-        name, place = _path(node, key)
+        name, place = self._path(node, key)
         is_internal = any(self._graph.is_a_librarys(type(each.target)) for each in _way_to(node))
         holder = _holder(name, node, key)._replace(is_internal=is_internal)
         return Change(holder, place and digest(place), before, digested, how)
@@ -109,15 +113,39 @@ class Changes:
             if node is None or target is value:
                 return None
             is_elsewhere = _is_a_variable(node) or self._graph.is_a_librarys(type(target))
-            return "".join(_path(node, _MISSING)) if is_elsewhere else None
+            return "".join(self._path(node, _MISSING)) if is_elsewhere else None
 
-        return describe(value, known)
+        return describe(value, known, self._budget)
+
+    def _path(self, node: Node, key: Any) -> tuple[str, str]:
+        """The variable that holds it, and the keys from there."""
+        keys = [] if key is _MISSING else [key]
+        for each in _way_to(node):
+            node, key = each.parents[0]
+            keys.append(key)
+        name = str(keys.pop()) if keys and node.scope is not None else ""
+        return f"{node.scope or ''}{name}", "/".join(map(self._key_text, reversed(keys)))
+
+    def _key_text(self, key: Any) -> str:
+        """An object that is a key may lead to a whole framework, so a large one has no text."""
+        if type(key) is str or type(key) is int:
+            return str(describe(key))
+        if id(key) not in self._key_texts:
+            self._key_texts[id(key)] = str(describe(key, budget=Budget(0)))
+        return self._key_texts[id(key)]
 
 
 def _is_new_code(name: str, value: Any) -> bool:
     """A module that was imported, or a function under a numbered name, as generated code has."""
     is_generated = callable(value) and _GENERATED_SUFFIX.search(name)
     return bool(is_generated) or issubclass(type(value), types.ModuleType)
+
+
+def _has_compiled_itself(function: Any, old: Contents, now: Contents) -> bool:
+    """A wrapper may hold itself, and put generated code in place of its own at its first call."""
+    code = now.values[0]
+    is_generated = code is not old.values[0] and code.co_filename.startswith("<")
+    return is_generated and any(each is function for each in old.values)
 
 
 def _differs(old: Contents, now: Contents) -> bool:
@@ -150,16 +178,6 @@ def _way_to(node: Node) -> list[Node]:
         way[node] = None
         node = node.parents[0][0]
     return list(way)
-
-
-def _path(node: Node, key: Any) -> tuple[str, str]:
-    """The variable that holds it, and the keys from there."""
-    keys = [] if key is _MISSING else [key]
-    for each in _way_to(node):
-        node, key = each.parents[0]
-        keys.append(key)
-    name = str(keys.pop()) if keys and node.scope is not None else ""
-    return f"{node.scope or ''}{name}", "/".join(str(describe(each)) for each in reversed(keys))
 
 
 def _holder(name: str, node: Node, key: Any) -> Holder:

@@ -21,7 +21,7 @@ from .contents import SCALARS, Reader, name_of, reader_for
 
 UNKNOWN = "?"  # matches nothing
 ABSENT = "-"
-_MOST_OBJECTS = 20_000
+_SMALL_VALUE, _MOST_OBJECTS = 100, 20_000
 _MOST_LEVELS = 40
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 _ADDRESSES = range(1 << 46, 1 << 48, 8)  # as `id` gives them
@@ -52,6 +52,18 @@ class _TooLargeError(Exception):
     pass
 
 
+class Budget:
+    """How many objects may be described in all, since one test can change thousands of values."""
+
+    def __init__(self, objects: int) -> None:
+        self.left = objects
+
+    @property
+    def allowance(self) -> int:
+        """For the next value. A small one is always described."""
+        return max(_SMALL_VALUE, min(self.left, _MOST_OBJECTS))
+
+
 def gauge_for(kind: type) -> Gauge | None:
     known = _gauges.get(id(kind))
     if known is None:
@@ -79,11 +91,15 @@ def digests(text: str | None) -> tuple[str, str]:
     return digest(text), digest(_NUMBER.sub("0", text))
 
 
-def describe(value: Any, known: Callable[[Any], str | None] = lambda value: None) -> str | None:
+def describe(
+    value: Any,
+    known: Callable[[Any], str | None] = lambda value: None,
+    budget: Budget | None = None,
+) -> str | None:
     """None if it is too large. `known` names an object that is described elsewhere."""
     if type(value) is str:
         return repr(value)
-    left = _MOST_OBJECTS
+    left = allowed = budget.allowance if budget else _MOST_OBJECTS
     enclosing: set[int] = set()
 
     def text_of(target: Any) -> str:
@@ -120,6 +136,9 @@ def describe(value: Any, known: Callable[[Any], str | None] = lambda value: None
         return text_of(value)
     except (_TooLargeError, RecursionError):
         return None
+    finally:
+        if budget:
+            budget.left -= allowed - left
 
 
 def _learn(kind: type) -> tuple[type, Reader | None, str]:
@@ -144,7 +163,7 @@ def _plain(target: Any) -> str:
     if kind is types.BuiltinFunctionType:
         return str(target.__qualname__)
     if kind is types.CodeType:
-        return str(target.co_name)
+        return str(target.co_qualname)
     if issubclass(kind, types.ModuleType):
         return str(object.__getattribute__(target, "__dict__").get("__name__"))
     for base in _VALUE_TYPES:
