@@ -93,8 +93,10 @@ async def _record(session: Session, runtimes: list[SuiteRuntime]) -> list[str]:
     workspace, warnings = session.workspace, []
     why: str | None
     for runtime in (each for each in runtimes if each.kind.records):
-        if runtime.store.pending or runtime.identity != runtime.store.state.identity:
-            why = "its run did not finish, or a daemon runs it in another environment"
+        if runtime.identity != runtime.store.state.identity:
+            why = "a daemon runs it in another environment"
+        elif runtime.store.pending:
+            why = "its run ended with an error, or files changed under it"
         elif not allows_reuse(workspace, runtime):
             why = '`selection` is "imports", or its command has a build step'
         else:

@@ -183,7 +183,7 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
     for suite in affected.test_suites:
         size = f"{counted(len(suite.files), 'file')}, {counted(suite.test_count, 'test')}"
         yield f"{suite.name} ({size}): {suite.reasoning}"
-        if suite.fall_back:
+        if suite.fall_back and suite.fall_back not in suite.reasoning:
             yield f"  selected by imports: {suite.fall_back}"
         for file, reason in suite.reasons.items():
             if reason in suite.reasoning and not reason.startswith(f"{file} ->"):

@@ -83,6 +83,21 @@ def test_fail_fast_does_not_wait_for_the_slow_tests_before_the_failure(project: 
     assert (answer.exit_code, failed_ids(answer.report)) == (1, {"test_b.py::test_it"})
 
 
+def test_fail_fast_passes_a_test_that_needs_the_one_before_it(project: Project):
+    ordered = """
+        import lib
+        seen = []
+        def test_first(): seen.append(1)
+        def test_second(): assert lib.one() and seen
+        """
+    slow = "import lib, time\ndef test_slow(): time.sleep(2.1)\n"
+    project.write({"mouse.toml": 'selection = "imports"', "lib.py": "def one():\n    return 1\n"})
+    project.write({"test_a.py": slow, "test_b.py": ordered})
+    project.warm_up()
+    project.replace("lib.py", "1", "2")
+    assert project.mouse("wait", "--fail-fast").exit_code == 0
+
+
 def test_a_new_test_is_in_the_next_likely_run_and_a_deleted_one_goes_at_once(shop):
     shop.warm_up()
     shop.mouse("pause")

@@ -134,6 +134,16 @@ def test_a_suite_that_cannot_be_recorded_says_why(
     assert len(recorded.run({}).executed) == 6
 
 
+def test_a_leak_is_found_in_another_environment_than_the_recordings(project: Project) -> None:
+    victim = "import os\ndef test_it(): assert 'SALE' not in os.environ\n"
+    recorded = Recorded(project, SHOP | {"test_victim.py": victim})
+    project.environ["ANOTHER_TERMINAL"] = "1"
+    leak = "import os; os.environ['SALE'] = '1'; return price\n"
+    run = recorded.run({"shop/prices.py": ("return price\n", leak)})
+    assert run.failed == {"test_victim.py::test_it"}
+    assert "not those of its recording" in run.report["warnings"][0]
+
+
 def test_affected_gives_its_reasons(project: Project) -> None:
     recorded = Recorded(project, SHOP)
     recorded.save(EDIT_NET)

@@ -88,7 +88,7 @@ class ColdRun:
         self._retry_count = 0
         self._needed_a_build = False
         self._artifacts: list[str] = []
-        self._warnings: list[str] = []
+        self._warnings = list(plan.warnings)
         self.collector = CoverageCollector(executor, runtime) if start.measures_coverage else None
         self.findings = Findings(
             workspace,
@@ -156,7 +156,10 @@ class ColdRun:
             tests = self._start.failed.get(name, tests)
         if tests:
             chosen = job_for(tests[:_MOST_TRIED_FIRST])
-            job = replace(self._job(), files=chosen.files, tests=chosen.tests, reused=frozenset())
+            # A test may need those before it in its file, so a quick file runs whole.
+            is_quick = self.runtime.estimate(chosen.files)[1] < max(_SHORT_RUN_MS, estimate_ms / 10)
+            only = None if is_quick else chosen.tests
+            job = replace(self._job(), files=chosen.files, tests=only, reused=frozenset())
             await self._executor.run(job, Listener(failed=listener.failed, wrote=listener.wrote))
 
     async def _test_with_any_build(self, listener: Listener) -> None:

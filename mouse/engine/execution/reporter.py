@@ -12,6 +12,7 @@ from mouse.engine.execution.progress import Meter
 from mouse.engine.execution.running_tests import RunningTests
 from mouse.engine.execution.written_files import Outputs
 from mouse.engine.failures.findings import Findings
+from mouse.engine.workspace.overlap import Overlap
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.events import FailureSeen, RunStarted
 from mouse.model.outcomes import WHOLE_COMMAND, Outcome, Target
@@ -29,6 +30,7 @@ class RunReporter:
         outputs: Outputs,
         running: RunningTests,
         news: RunNews,
+        overlap: Overlap,
         stage: Stage,
         changed_files: list[str],
     ) -> None:
@@ -36,11 +38,12 @@ class RunReporter:
         self._outputs = outputs
         self._running = running
         self._news = news
+        self._overlap = overlap
         self._has_begun_testing = False
         self.stage = stage
         self.changed_files = changed_files
         self.run_id = new_run_id()
-        self._began = time.monotonic()
+        self._began, self._began_at = time.monotonic(), time.time()
         self._estimates: Mapping[SuiteRuntime, tuple[int, float]] = {}
         self._meters: dict[SuiteRuntime, Meter] = {}
 
@@ -117,7 +120,8 @@ class RunReporter:
                         tests_run=tests_run,
                     )
                 )
-                is_confirmed = is_cold and not findings.may_tolerate(outcome)
+                is_in_doubt = findings.may_tolerate(outcome) or self._overlap.since(self._began_at)
+                is_confirmed = is_cold and not is_in_doubt
                 record = replace(Record.of(outcome, finding, None), failed=outcome.failed or 1)
                 self._news.failed(runtime, record, is_confirmed=is_confirmed)
 

@@ -80,7 +80,9 @@ class RunCoordinator:
         self._untried: dict[str, list[Target]] = {}  # by a likely run, which had no time for them
         self._news = news
         self._carried = CarriedResults(workspace)
-        self._new_reporter = partial(RunReporter, observer, monitor.outputs, self._running, news)
+        self._new_reporter = partial(
+            RunReporter, observer, monitor.outputs, self._running, news, workspace.overlap
+        )
 
     def has_a_hang(self) -> bool:
         return self._running.has_a_hang(time.monotonic())
@@ -207,10 +209,10 @@ class RunCoordinator:
             untried=untried,
         )
         runs = []
-        for runtime, plan in plans.items():
-            reuse, finished, passes = None, None, self._carried.passes_of(runtime)
+        for runtime, planned in plans.items():
+            plan, reuse, finished, passes = planned, None, None, self._carried.passes_of(runtime)
             if not measures:
-                reuse = await find_reuse(workspace, runtime, plan, passes)
+                plan, reuse = await find_reuse(workspace, runtime, planned, passes)
                 finished = await self._carried.finished_for(runtime, plan)
             runs.append(ColdRun(workspace, self._executor, runtime, plan, start, reuse, finished))
         return runs

@@ -98,6 +98,7 @@ class SuitePlan:
     is_request: bool = False
     may_reuse: bool = False  # a stored result will do where its inputs are the same
     since: str | None = None  # the git revision that the changes are counted from
+    warnings: tuple[str, ...] = ()
 
     @property
     def files(self) -> list[str] | None:

@@ -23,6 +23,10 @@ class NoChoiceError(Exception):
     """Tests are selected by imports. The message says why."""
 
 
+class OutdatedRecordingError(NoChoiceError):
+    """The whole suite runs, since by imports a leak into other tests would go unnoticed."""
+
+
 async def usable_recording(workspace: Workspace, runtime: SuiteRuntime) -> Recording:
     """Raises NoChoiceError."""
     recording = await runtime.recorded.load()
@@ -32,7 +36,7 @@ async def usable_recording(workspace: Workspace, runtime: SuiteRuntime) -> Recor
         raise NoChoiceError(recording.refusal)
     is_remembered = workspace.revisions.remembers(recording.revision)
     if recording.environment != runtime.environment_digest or not is_remembered:
-        raise NoChoiceError(
+        raise OutdatedRecordingError(
             "its command, packages or environment variables are not those of its recording;"
             " run `mouse run --all --record` here"
         )

@@ -1,13 +1,18 @@
 """Which of a run's results come from the store."""
 
 import math
-from contextlib import suppress
+from dataclasses import replace
 
 from mouse.engine.planning.pending import failing_now
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.results.suite_result import Reused
 from mouse.engine.reuse import choosing
-from mouse.engine.reuse.choosing import NoChoiceError, choose, usable_recording
+from mouse.engine.reuse.choosing import (
+    NoChoiceError,
+    OutdatedRecordingError,
+    choose,
+    usable_recording,
+)
 from mouse.engine.reuse.files import FileReuse, choose_files, usable_file_recording
 from mouse.engine.reuse.functions import FunctionReuse
 from mouse.engine.reuse.observed_run import Execute
@@ -55,11 +60,21 @@ Reuse = TreeReuse | FunctionReuse | FileReuse
 
 async def find_reuse(
     workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, passes: Passes
-) -> Reuse | None:
-    with suppress(NoChoiceError):
-        if plan.may_reuse and allows_reuse(workspace, runtime):
-            return await _reuse(workspace, runtime, plan, passes)
-    return None
+) -> tuple[SuitePlan, Reuse | None]:
+    """With the plan that then holds."""
+    if not (plan.may_reuse and allows_reuse(workspace, runtime)):
+        return plan, None
+    try:
+        return plan, await _reuse(workspace, runtime, plan, passes)
+    except NoChoiceError as error:
+        return _without_a_choice(runtime, plan, error), None
+
+
+def _without_a_choice(runtime: SuiteRuntime, plan: SuitePlan, error: NoChoiceError) -> SuitePlan:
+    if not (isinstance(error, OutdatedRecordingError) and plan.files):
+        return plan
+    warning = f"All of {runtime.suite.name} ran, because {error}."
+    return replace(plan, selection=Selection(whole=str(error)), warnings=(warning,))
 
 
 async def preview(
@@ -72,7 +87,8 @@ async def preview(
     try:
         reuse = await _reuse(workspace, runtime, plan, Passes())
     except NoChoiceError as error:
-        return plan.selection, frozenset(), str(error) if runtime.kind.records else None
+        selection = _without_a_choice(runtime, plan, error).selection
+        return selection, frozenset(), str(error) if runtime.kind.records else None
     if isinstance(reuse, TreeReuse):  # beside a daemon this is usual, and an empty list is no help
         return plan.selection, frozenset(), "these changes have been tested, so results are stored"
     if reuse.files is None:
