@@ -132,7 +132,8 @@ def _planned(
     for contents in versions:
         with Overlay(mouse.copy.root) as overlay:
             overlay.move_to(contents)
-            planned_ms = json.loads(mouse.mouse("affected", "--json"))["estimated_total_time_ms"]
+            suites = json.loads(mouse.mouse("affected", "--json"))["test_suites"]
+        planned_ms = sum(suite["estimated_time_ms"] - suite["start_up_ms"] for suite in suites)
         shares.append(min(100, 100 * planned_ms / sum(times_ms.values())))
     return shares
 

@@ -146,7 +146,7 @@ async def _describe(
     count += sum(
         scans[f].test_count for f in reasons if f in scans and f not in runtime.store.usage
     )
-    estimate_ms += runtime.overhead_ms(count) if count else 0
+    start_up_ms = round(runtime.overhead_ms(count)) if count else 0
     likely = list(prioritize(workspace, runtime, edits).items())[:_LIKELY_TESTS_SHOWN]
     reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))
     return AffectedSuite(
@@ -155,7 +155,8 @@ async def _describe(
         framework=runtime.suite.runner,
         files=list(reasons),
         test_count=count,
-        estimated_time_ms=round(estimate_ms),
+        estimated_time_ms=round(estimate_ms) + start_up_ms,
+        start_up_ms=start_up_ms,
         reasoning=f"the whole suite, because {reasoning}" if selection.whole else reasoning,
         reasons=reasons,
         fall_back=fall_back,

@@ -236,6 +236,7 @@ class AffectedSuite(Shape):
     files: list[str]
     test_count: int
     estimated_time_ms: int
+    start_up_ms: int = 0  # the part of that which is not the tests' own
     reasoning: str
     reasons: dict[str, str]  # by file
     fall_back: str | None = None  # why the files are selected by imports, and not by inputs

@@ -28,7 +28,7 @@ def test_run_chooses_by_git_path_failure_and_filter(project):
     assert (suite["files"], affected["total_tests"]) == (["tests/test_prices.py"], 1)
     assert "tests/test_prices.py -> prices.py" in suite["reasoning"]
     assert affected["estimated_total_time_ms"] == suite["estimated_time_ms"]
-    assert suite["estimated_time_ms"] > 50, "the tests take no time, but pytest's start does"
+    assert suite["estimated_time_ms"] >= suite["start_up_ms"] > 50, "pytest's start takes time"
     assert project.mouse("status").exit_code == 3
 
     failing = project.mouse("run")
