@@ -62,6 +62,34 @@ def test_passes_since_the_recording_are_kept_until_their_inputs_change(project: 
     assert executed("return 2", "return 0") == (odd | both, 3)
 
 
+def test_a_stopped_run_keeps_the_functions_that_passed(project: Project):
+    shut = project.root.parent / "shut"
+    tests = f"""
+        import lib, os, sys, time
+        def test_first(): assert lib.one()
+        def test_held():
+            assert lib.one()
+            if "_mouse_probe.segments" in sys.modules and os.path.exists({str(shut)!r}):
+                os.utime({str(shut)!r}, (0, 0))
+                while os.path.exists({str(shut)!r}):
+                    time.sleep(0.01)
+        def test_last(): assert lib.one() == lib.two()
+        """
+    lib = "def one():\n    return 1\ndef two():\n    return 1\n"
+    project.write({"lib.py": lib, "test_lib.py": tests, "mouse.toml": "retries = 0"})
+    project.warm_up()
+    shut.touch()
+    project.replace("lib.py", "one():\n    return 1", "one():\n    return 1 + 0")
+    waiter = spawn(project, "wait", "--json")
+    eventually(lambda: not shut.stat().st_mtime)
+    project.replace("lib.py", "two():\n    return 1", "two():\n    return 2")
+    eventually(lambda: "test_held" in " ".join(project.status()["daemon"]["notes"]))
+    shut.unlink()
+    report = json.loads(waiter.communicate()[0])
+    assert failed_ids(report) == {"test_lib.py::test_last"}
+    assert report["summary"]["reused"] >= 1
+
+
 def test_fail_fast_does_not_wait_for_the_slow_tests_before_the_failure(project: Project):
     shut = project.root.parent / "shut"
     slow = f"""
