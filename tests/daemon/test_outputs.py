@@ -15,6 +15,9 @@ from tests.harness import eventually, failed_ids
 WRITERS = {
     "itself": "open('out.txt', 'w').write(token); open(f'tests/{token}.log', 'w').close()",
     "a child": "sh(f'echo {token} > out.txt; touch same.txt tests/{token}.log'); time.sleep(0.1)",
+    "and removes it": "os.mkdir(token); sh(f'touch {token}/a.py; sleep 0.2; rm -r {token}')",
+    "a child, and removes it": "sh(f'mkdir {token}; touch {token}/a; sleep 0.2; rm -r {token}')",
+    "a child, and removes its code": "sh('touch for_now.py; sleep 0.2; rm for_now.py')",
     "a child, and reads it": "sh(f'echo {token} > out.txt'); time.sleep(0.1); open('out.txt').read()",
     "a child, as ignored code": "sh(f'echo x{token}=1 > made.py'); __import__('made')",
 }
@@ -25,6 +28,9 @@ WRITERS = {
     [
         "itself",
         "a child",
+        "and removes it",
+        "a child, and removes it",
+        pytest.param("a child, and removes its code", marks=pytest.mark.thorough),
         pytest.param("a child, and reads it", marks=pytest.mark.thorough),
         pytest.param("a child, as ignored code", marks=pytest.mark.thorough),
     ],

@@ -125,6 +125,7 @@ class Outputs:
         before, files = self._changes.before, self._workspace.files
         moved, old_digests = set(before), existing(digests_of(before))
         self._find_generated([p for p in moved if old_digests.get(p) != files.digests.get(p)])
+        self._restored.update(self._noticed.keys() - moved - files.digests.keys())  # came and went
         written = sorted(moved.difference(without_implied(moved, old_digests, files.digests)))
         changed: list[str] = []
         streaks: Counter[str] = Counter()

@@ -58,6 +58,10 @@ class ChangeLog:
         paths = without_implied(files, existing(old), existing(new))
         return {path: old[path] for path in sorted(paths, key=lambda path: -files[path].batch)}
 
+    def contents(self) -> dict[str, str | None]:
+        """What each changed file holds now."""
+        return {path: f.current for path, f in self._files.items() if f.verified != f.current}
+
     def _drop_if_unchanged(self, path: str) -> None:
         file = self._files[path]
         if file.verified == file.running == file.current:

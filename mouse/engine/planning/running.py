@@ -29,6 +29,7 @@ class Running:
     began_at: float
     overdue_for_s: float = 0  # how long saves had been without a verdict, if too long
     is_resumed: bool = False  # a save stopped the last cold run
+    changes: Mapping[str, str | None] | None = None  # the changed files' digests when it began
     size: RunSize | None = None
     testing_since: float | None = None
     is_current: bool = True  # nothing has changed since it chose its tests

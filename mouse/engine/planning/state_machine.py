@@ -30,6 +30,7 @@ from mouse.model.report import Stage, Verified
 _PAUSE_AFTER_AN_ERROR_S = 5.0
 _MOST_COMPLAINTS = 100  # in one result
 _MOST_LIKELY_RUNS_LOST = 3  # in a row; an overdue verdict then goes first
+_MOST_IDLE_TASKS_LOST = 3
 
 
 class StateMachine:
@@ -45,6 +46,7 @@ class StateMachine:
         self._asked: set[Verified] = set()  # depths that are wanted now, unless a save comes first
         self._failures: Literal["none", "seen", "confirmed"] = "none"  # since the last save
         self._likely_runs_lost = 0  # to saves, since a cold run last began
+        self._idle_tasks_lost = 0  # to changes that no test uses, since the last that one does
         self._is_resuming = False  # a cold run was stopped, and none has finished since
         self._now = self._last_save_at = self._resumes_at = now
         self._unsettled_since: float | None = None
@@ -211,9 +213,15 @@ class StateMachine:
         if has_inputs and self._running:
             self._running.has_missed_a_save = True
         if has_inputs:
+            self._idle_tasks_lost = 0
             return self.work_outdated()
-        self._is_idle = False
-        return self._cancel() if self._running and self._running.step.is_idle_task else []
+        self._is_idle, running = False, self._running
+        if not (running and running.step.is_idle_task):
+            return []
+        if has_changes and self._idle_tasks_lost >= _MOST_IDLE_TASKS_LOST:
+            return []  # they are probably its own tests' files, so it would never finish
+        self._idle_tasks_lost += has_changes and not running.is_cancelled
+        return self._cancel()
 
     def work_outdated(self) -> list[Command]:
         """Whatever is running would give its verdict for what is no longer so."""
@@ -294,8 +302,12 @@ class StateMachine:
 
     def likely_run_finished(self, *, had_tests: bool) -> list[Command]:
         running = self._under_way
-        if running.is_current:
+        # Files that came and went would do so again under another such run.
+        has_same_files = not running.is_outdated and running.changes == self._changes.contents()
+        if running.is_current or has_same_files:
             self._likely = "ran" if had_tests else "empty"
+        else:
+            self._likely_runs_lost += not running.is_cancelled
         if not had_tests:
             return []
         result = _publish("likely", running.answers)
@@ -370,7 +382,14 @@ class StateMachine:
         if plan.step.is_cold_run:
             self._likely_runs_lost = 0
         answers = dict(self._unanswered)
-        self._running = Running(plan.step, answers, self._now, overdue_for_s, self._is_resuming)
+        self._running = Running(
+            plan.step,
+            answers,
+            self._now,
+            overdue_for_s,
+            self._is_resuming,
+            self._changes.contents(),
+        )
         self._waiters.cover()
         return Start(plan)
 

@@ -110,11 +110,11 @@ class Inputs:
         observer.on_module = self._loaded
         observer.on_use = used
         observer.on_any_write = writing
+        observer.on_folder = files.made_folder
         observer.on_spawn = lambda: self.note(SPAWN)
         observer.on_other_code = self._evaluated
         observer.handlers.update(
             {
-                "os.mkdir": lambda args: files.made_folder(os.fsdecode(args[0])),
                 "os.rmdir": lambda args: files.writing(os.fsdecode(args[0])),
                 "tempfile.mkdtemp": lambda args: files.made_temporary(os.fsdecode(args[0])),
                 "tempfile.mkstemp": lambda args: files.made_temporary(os.fsdecode(args[0])),

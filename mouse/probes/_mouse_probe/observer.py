@@ -64,6 +64,7 @@ class Observer:
         # For a recording, which also follows files outside the project.
         self.on_use: Callable[[str, str], None] | None = None
         self.on_any_write: Callable[[str, bool], None] | None = None  # and whether it appends
+        self.on_folder: Callable[[str], None] = lambda path: None
         self.on_spawn: Callable[[], None] = lambda: None
         self.on_other_code: Callable[[CodeType], None] = lambda code: None
         self.module_types = [ModuleType]
@@ -79,6 +80,7 @@ class Observer:
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "os.remove": lambda args: self._wrote(args[0]) if args[1] in (None, -1) else None,
+            "os.mkdir": self._making_folder,
             "os.truncate": lambda args: self._wrote(args[0]),
             "os.rename": self._renamed,
             "os.symlink": lambda args: self._wrote(args[1]),
@@ -204,6 +206,14 @@ class Observer:
     def _renamed(self, args: tuple[Any, ...]) -> None:
         self._wrote(args[0])
         self._wrote(args[1])
+
+    def _making_folder(self, args: tuple[Any, ...]) -> None:
+        """All that then appears in a new folder is output, also from a subprocess."""
+        name = _text(args[0])
+        self.on_folder(name)
+        path = self._project_file(name) if args[2] in (None, -1) else None
+        if path and not (path.endswith("__pycache__") or posix.access(name, posix.F_OK)):
+            self.on_write(path)
 
     def _wrote(self, name: Any, *, appends: bool = False) -> None:
         if self.on_any_write and not isinstance(name, int) and name != ":memory:":
