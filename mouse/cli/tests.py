@@ -156,6 +156,9 @@ def run(
         with errors_as_report(root, format_name):
             root, options = requested(request_file, options)
 
+    if record:
+        click.echo("every test runs twice more after this run, to record its inputs", err=True)
+
     def attempt() -> "Report | int":
         with errors_as_report(root, format_name):
             return carry_out(root, options, confirm=confirm, diagnose=diagnose)

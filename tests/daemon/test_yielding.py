@@ -126,6 +126,13 @@ def test_fail_fast_passes_a_test_that_needs_the_one_before_it(project: Project):
     assert project.mouse("wait", "--fail-fast").exit_code == 0
 
 
+def test_a_file_that_stops_loading_has_no_passes_in_the_likely_verdict(shop):
+    shop.warm_up()
+    shop.replace("prices.py", "a + b", "a +")
+    summary = shop.wait("--likely")["summary"]
+    assert (summary["passed"], summary["failed"]) == (1, 1)
+
+
 def test_a_new_test_is_in_the_next_likely_run_and_a_deleted_one_goes_at_once(shop):
     shop.warm_up()
     shop.mouse("pause")

@@ -146,7 +146,8 @@ def test_a_whole_run_is_counted_placed_and_observed(project: Project) -> None:
     assert "1 new snapshot" in result.warnings[0]
     assert outcomes["second time"].passed
     assert outcomes["second time"].hidden_error_info
-    assert (errors["uses.test.js"].message, errors["uses.test.js"].line) == ("nobody listens", 12)
+    unhandled = errors["uses.test.js"]
+    assert (unhandled.message, unhandled.line) == ("Unhandled Rejection: nobody listens", 12)
     assert "No test suite found" in errors["empty.test.js"].message
     assert (errors["broken.test.ts"].line, errors["broken.test.ts"].phase) == (2, "collect")
 

@@ -64,6 +64,13 @@ def test_testifys_message_is_its_error_and_not_its_trace(tmp_path: Path):
     assert error_info.frames == ["a_test.go:20", "a_test.go:9"]
 
 
+def test_what_a_go_test_got_and_wants_becomes_a_diff(tmp_path: Path):
+    lines = ["case one", "got:", "a", "b", "c", "want:", "a", "b", "d", "from:", "e"]
+    output = "    a_test.go:9: " + "\n        ".join(lines)
+    error_info = error_in(output, "a_test.go", Places(tmp_path, tmp_path), otherwise="")
+    assert error_info.diff.splitlines()[-3:] == [" b", "-d", "+c"]
+
+
 @pytest.mark.parametrize("hook", ["configure(config)", "addoption(parser)", "collection_finish()"])
 def test_a_syntax_error_that_a_hook_imports_has_its_place(project: Project, hook: str):
     project.write(

@@ -96,13 +96,24 @@ def _want_of_tests(runtime: SuiteRuntime) -> list[RunError]:
     return [RunError.of(error)]
 
 
+def _after_a_likely_run(runtime: SuiteRuntime) -> dict[str, Record]:
+    """Earlier results say nothing of code that now fails to build or to load."""
+    provisional = runtime.provisional
+    if runtime.provisional_build_errors:
+        return provisional
+    records = runtime.store.records
+    if unloadable := {r.file for r in provisional.values() if r.failed and r.key == r.file}:
+        records = {key: record for key, record in records.items() if record.file not in unloadable}
+    return records | provisional
+
+
 def _part(
     runtime: SuiteRuntime, verified: Verified, deleted: set[str], new_failures: Mapping[str, Record]
 ) -> SuiteRun:
     store = runtime.store
     records, gone = store.records, set()
     if verified == "likely":
-        records, gone = records | runtime.provisional, runtime.removed_tests
+        records, gone = _after_a_likely_run(runtime), runtime.removed_tests
     elif new_failures:  # beside them, failures on older files would mislead
         gone = {record.key for record in store.failing}
     if verified in ("none", "likely") and (deleted or gone):

@@ -14,6 +14,9 @@ const { STOP, VitestFile, placed, plan } = require("./vitest-file.cjs");
 const { isFollowed, start } = require("./vitest-install.cjs");
 
 const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
+const UNHANDLED = ["Unhandled Rejection", "Uncaught Exception"];
+const labelled = (error) =>
+  UNHANDLED.includes(error?.type) ? { ...error, stack: error.stack, message: `${error.type}: ${error.message}` } : error;
 const POLL_MS = 25;
 
 /** Before Vitest 3 a specification is a list. */
@@ -181,7 +184,7 @@ class Session {
   blame(run, errors, typeTests) {
     const pathOf = (error) => (TYPE_ERRORS.includes(error?.type) ? typeTests : error?.VITEST_TEST_PATH);
     for (const path of new Set(errors.map(pathOf))) {
-      const own = errors.filter((error) => pathOf(error) === path).map(placed);
+      const own = errors.filter((error) => pathOf(error) === path).map(placed).map(labelled);
       if (path) new TestFile(path).failed(own, { phase: "teardown" });
       else for (const error of own) run.error(error);
     }

@@ -1,5 +1,6 @@
 """What go's output says about a failed test or build."""
 
+import difflib
 import re
 import textwrap
 
@@ -13,9 +14,11 @@ _FRAMING = re.compile(r"^(=== (RUN|PAUSE|CONT|NAME) | *--- (FAIL|PASS|SKIP): ).*
 _ENTRY = re.compile(r"^ {4,}(\S[^\n]*?\.go):(\d+):[ \n]", re.M)
 DEATH = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.M)
 _TESTIFY_FIELD = re.compile(r"^\s*(Error Trace|Error|Test|Messages): *\t", re.M)
+_SECTION = re.compile(r"^(\w+):[ \t]*\n", re.M)
 _RACE = "WARNING: DATA RACE"
 _RACE_IN_A_TEST = "race detected during execution of test"
 _LONGEST_MESSAGE = 4000
+_MOST_LINES = 1000  # to compare
 _MISSING = {
     re.compile(r"no required module provides package ([^\s;:]+)"): "go get {0}",
     re.compile(r"missing go\.sum entry|updates to go\.mod needed"): "go mod tidy",
@@ -43,12 +46,14 @@ def error_in(output: str, file: str, places: Places, *, otherwise: str) -> Error
         message, trace = _from_testify(message) or (message, "")
     else:
         message = output
+    diff = _diff_of_got_and_want(message)
     message = message.strip()[:_LONGEST_MESSAGE] or otherwise
     logged = "\n".join(each[0] for each in reversed(entries[-20:]))
     frames = places.in_text(trace) or places.in_text(logged)
     is_timeout = message.startswith("panic: test timed out after")
     return ErrorInfo(
         message=message,
+        diff=diff,
         stack_trace=trace[:MAX_TEST_OUTPUT],
         output=output[-MAX_TEST_OUTPUT:],
         line=next((line for path, line in frames if path == file), None),
@@ -56,6 +61,16 @@ def error_in(output: str, file: str, places: Places, *, otherwise: str) -> Error
         ending="timed_out" if is_timeout else "raised",
         causes=causes_of(message, otherwise=kind),
     )
+
+
+def _diff_of_got_and_want(message: str) -> str:
+    """By convention, a test of long text prints each version under such a heading."""
+    _, *parts = _SECTION.split(message[:MAX_TEST_OUTPUT])
+    texts = {name.lower(): text for name, text in zip(parts[::2], parts[1::2], strict=True)}
+    if not texts.keys() >= {"got", "want"}:
+        return ""
+    want, got = (texts[name].strip("\n").splitlines()[:_MOST_LINES] for name in ("want", "got"))
+    return "\n".join(difflib.unified_diff(want, got, "want", "got", n=1, lineterm=""))
 
 
 def _from_testify(entry: str) -> tuple[str, str] | None:
