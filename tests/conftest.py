@@ -73,6 +73,8 @@ def make_project(
         "MOUSE_PYTHON": sys.executable,
         "MOUSE_FULL_INTERVAL": "0",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        # Or a project's pytest would spend minutes on removing an earlier session's folders.
+        "PYTEST_DEBUG_TEMPROOT": str(compiled_packages.parent),
         STRICT_LOOP: "1",
     }
     projects: list[Project] = []

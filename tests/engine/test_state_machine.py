@@ -316,3 +316,43 @@ def test_what_a_likely_run_writes_does_not_start_another():
     world.progress()
     world.progress()
     assert (world.machine().verified, world.run) == ("likely", None)
+
+
+def test_a_file_that_comes_and_goes_under_a_likely_run_does_not_start_another():
+    world = settle(World())
+    world.save("api.py", "1")
+    world.notice()
+    world.progress()
+    for content in ("for now", world.disk.get("README.md")):
+        world.save("README.md", content)
+        world.notice()
+    world.progress()
+    world.progress()
+    assert world.machine().verified == "likely"
+
+
+def test_an_idle_task_finishes_although_its_tests_keep_making_files():
+    world, started = World(), 0
+    world.save("README.md", None)
+    world.notice()
+    settle(world).wanted.add("wants_recording")
+    for _ in range(40):
+        world.now += 1
+        world.progress()
+        if world.run and world.run.step is Step.RECORD:
+            started += 1
+            for content in ("for now", None):
+                world.save("README.md", content)
+                world.notice()
+    assert (started, world.wanted) == (4, set())
+
+
+def test_the_settled_run_follows_a_likely_run_that_raised():
+    world = settle(World())
+    world.save("api.py", "1")
+    world.notice()
+    world.progress()
+    world.fail()
+    world.ask("settled")
+    world.progress()
+    assert world.run.step is Step.SETTLE

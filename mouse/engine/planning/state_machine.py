@@ -46,7 +46,7 @@ class StateMachine:
         self._asked: set[Verified] = set()  # depths that are wanted now, unless a save comes first
         self._failures: Literal["none", "seen", "confirmed"] = "none"  # since the last save
         self._likely_runs_lost = 0  # to saves, since a cold run last began
-        self._idle_tasks_lost = 0  # to changes that no test uses, since the last that one does
+        self._idle_tasks_lost = 0  # to new files that no test uses, since an input last changed
         self._is_resuming = False  # a cold run was stopped, and none has finished since
         self._now = self._last_save_at = self._resumes_at = now
         self._unsettled_since: float | None = None
@@ -218,9 +218,10 @@ class StateMachine:
         self._is_idle, running = False, self._running
         if not (running and running.step.is_idle_task):
             return []
-        if has_changes and self._idle_tasks_lost >= _MOST_IDLE_TASKS_LOST:
+        are_new = has_changes and not any(self.changed_files.values())
+        if are_new and self._idle_tasks_lost >= _MOST_IDLE_TASKS_LOST:
             return []  # they are probably its own tests' files, so it would never finish
-        self._idle_tasks_lost += has_changes and not running.is_cancelled
+        self._idle_tasks_lost += are_new and not running.is_cancelled
         return self._cancel()
 
     def work_outdated(self) -> list[Command]:
@@ -344,6 +345,8 @@ class StateMachine:
         self._running, self._resumes_at = None, now + _PAUSE_AFTER_AN_ERROR_S
         self._unanswered = {**running.answers, **self._unanswered}
         self._waiters.clear()
+        if running.step is Step.LIKELY and running.is_current:
+            self._likely, self._resumes_at = "empty", now  # the settled run may still work
         latest = max(running.answers, default=-1)
         if not running.step.is_cold_run or latest <= self._error_posted_through:
             return []
