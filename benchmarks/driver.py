@@ -57,7 +57,7 @@ class MouseDriver:
         with ExitStack() as cleanup:
             cleanup.callback(self.mouse, "stop")
             self.mouse("start")
-            self.subscriber = Subscriber(self._command("blackboard"), self.environment)
+            self.subscriber = Subscriber(self.command("blackboard"), self.environment)
             cleanup.callback(self.subscriber.close)
             self.settle()
             self._cleanup = cleanup.pop_all()
@@ -67,7 +67,7 @@ class MouseDriver:
         self._cleanup.close()
 
     def mouse(self, *arguments: str, exit_codes: tuple[int, ...] = (0,)) -> str:
-        command = (*self._command("mouse"), *arguments)
+        command = (*self.command("mouse"), *arguments)
         return run(*command, environment=self.environment, exit_codes=exit_codes)
 
     def status(self) -> Any:
@@ -78,15 +78,15 @@ class MouseDriver:
         return int(self.status()["daemon"]["pid"])
 
     def post(self, event_type: str, data: object) -> Any:
-        command = (*self._command("blackboard"), "post", event_type, json.dumps(data))
+        command = (*self.command("blackboard"), "post", event_type, json.dumps(data))
         return json.loads(run(*command, environment=self.environment))
 
     def events(self, after: int = 0) -> list[Any]:
-        command = (*self._command("blackboard"), "read", "--after", str(after))
+        command = (*self.command("blackboard"), "read", "--after", str(after))
         return list(map(json.loads, run(*command, environment=self.environment).splitlines()))
 
     def last_result(self) -> Any:
-        command = (*self._command("blackboard"), "read", "--type", "TEST_RESULT", "--last", "1")
+        command = (*self.command("blackboard"), "read", "--type", "TEST_RESULT", "--last", "1")
         return json.loads(run(*command, environment=self.environment))["data"]
 
     def log(self) -> str:
@@ -184,5 +184,5 @@ class MouseDriver:
             elif event.data.get("run_id") in runs or changes & set(event.data.get("caused_by", ())):
                 yield event
 
-    def _command(self, name: str) -> list[str]:
+    def command(self, name: str) -> list[str]:
         return [str(self._commands / name), "-C", str(self.copy.root)]
