@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Generator
 from functools import partial
@@ -57,6 +58,24 @@ class Shielding:
         """Known before a test's teardown, pytest takes the wider fixtures down with it."""
         if not (report.when == "setup" and report.passed):  # another report comes before that
             self._stop_if_wanted()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        """A save is waiting, and rendering pytest's own frames would take a tenth of a second."""
+        if self._stopping.is_wanted and isinstance(excinfo.value, pytest.Session.Interrupted):
+            excinfo.traceback = excinfo.traceback[-1:]
+
+    def pytest_sessionfinish(self) -> None:
+        """pytest 8.4 ends with five collections, even if the second finds no garbage."""
+
+        def collect(iterations: int = 5) -> None:
+            for _ in range(iterations):
+                if not gc.collect() or self._stopping.is_wanted:
+                    break
+
+        module: Any = sys.modules.get("_pytest.unraisableexception")
+        if module and hasattr(module, "gc_collect_harder"):
+            module.gc_collect_harder = collect
 
     def _stop_if_wanted(self) -> bool:
         if not (self._session and self._stopping.is_wanted):
