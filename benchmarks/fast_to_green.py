@@ -83,9 +83,9 @@ def _measure(
     figures = {
         "own command, s": [own_s],
         "recording / a plain run, CPU": [both_cpu_s / own_cpu_s - 1],
-        "test time planned, other edits, %": _planned(mouse, islice(others, count), times_ms),
+        "test time planned, other edits, %": _planned(mouse, islice(others, count)),
         "test time planned, release changes, %": _planned(
-            mouse, islice(_release(workspace, project, seed), count), times_ms
+            mouse, islice(_release(workspace, project, seed), count)
         ),
     }
     with mouse:
@@ -124,17 +124,15 @@ def _latest_tests(mouse: MouseDriver) -> list[Any]:
     return list(map(json.loads, latest.read_text().splitlines()))
 
 
-def _planned(
-    mouse: MouseDriver, versions: Iterable[Contents], times_ms: dict[str, float]
-) -> list[float]:
+def _planned(mouse: MouseDriver, versions: Iterable[Contents]) -> list[float]:
     """By `mouse affected`, since most of these edits break something."""
-    shares = []
+    shares, total_ms = [], sum(each["summary"]["duration_ms"] for each in mouse.status()["suites"])
     for contents in versions:
         with Overlay(mouse.copy.root) as overlay:
             overlay.move_to(contents)
             suites = json.loads(mouse.mouse("affected", "--json"))["test_suites"]
         planned_ms = sum(suite["estimated_time_ms"] - suite["start_up_ms"] for suite in suites)
-        shares.append(min(100, 100 * planned_ms / sum(times_ms.values())))
+        shares.append(min(100, 100 * planned_ms / total_ms))
     return shares
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import posix
 import sys
-from time import monotonic
+from time import thread_time
 from typing import Any
 
 from . import ascii_paths
@@ -41,7 +41,9 @@ class Segments:
         self._is_start_up_unread = True
         self.follows_state = True
         self.looked_s = 0.0  # spent on following state
-        self._clock = [monotonic]  # out of sight of libraries that freeze time
+        self._clock = [
+            thread_time
+        ]  # not raised by load; out of sight of libraries that freeze time
         self.has_run_code = False  # since the last look at the state
         self.inherited: set[str] = set()  # inputs of earlier tests that left something for this one
         for path in filter(None, map(self.state.path_of, list(sys.modules.values()))):
