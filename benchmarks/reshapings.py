@@ -121,7 +121,9 @@ class Reshapings:
         self._tests = [
             p for p in in_tests if Path(p).name.startswith("test_") and p.endswith(".py")
         ]
-        self._conftest = min((p.as_posix() for p in files if p.name == "conftest.py"), key=len)
+        conftests = [p.as_posix() for p in files if p.name == "conftest.py"]
+        self._conftest = min(conftests, key=len, default="tests/conftest.py")
+        self._has_fixtures = bool(conftests)
         self._data = [p for p in in_tests if not p.endswith(".py")] or [
             p.name for p in files if p.as_posix().startswith("README")
         ]
@@ -140,6 +142,7 @@ class Reshapings:
         return [*_IN_SOURCES, *_IN_TESTS, *self.makers]
 
     def make(self, kind: str) -> Edit:
+        kind = "test" if kind == "fixture" and not self._has_fixtures else kind
         if kind in self.makers:
             description, contents = self.makers[kind]()
         elif kind in _IN_SOURCES:
@@ -150,7 +153,8 @@ class Reshapings:
         return Edit(kind=kind, description=description, contents=contents)
 
     def _read(self, path: str) -> bytes:
-        return (self._root / path).read_bytes()
+        file = self._root / path
+        return file.read_bytes() if file.exists() else b""
 
     def _at_a_site(
         self, files: list[str], sites_in: Callable[[ast.Module], Iterator[_Site]]
