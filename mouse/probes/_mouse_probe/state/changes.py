@@ -9,7 +9,7 @@ from operator import is_not
 from typing import Any, NamedTuple
 
 from .contents import CODE, LRU_CACHE, Contents, class_namespace
-from .fingerprints import ABSENT, Budget, describe, digest, digests, measure
+from .fingerprints import ABSENT, UNKNOWN, Budget, describe, digest, digests, measure
 from .objects import Node, ObjectGraph
 
 CACHED = "cached"  # how a cache's entry changes
@@ -65,7 +65,7 @@ class Changes:
                 graph.replace_contents(node, now)
         for batch in (batch for group in groups for batch in group.batches if not batch.snapshot):
             batch.refresh()
-        return found
+        return _one_for_each_place(found)
 
     def _compare(self, node: Node, now: Contents) -> Iterator[Change]:
         old, kind = node.contents, type(node.target)
@@ -133,6 +133,27 @@ class Changes:
         if id(key) not in self._key_texts:
             self._key_texts[id(key)] = str(describe(key, budget=Budget(0)))
         return self._key_texts[id(key)]
+
+
+def _one_for_each_place(changes: list[Change]) -> list[Change]:
+    """Objects that are keys can look alike, and one entry's change must not hide another's."""
+    places: dict[tuple[str, str], list[Change]] = {}
+    for change in changes:
+        places.setdefault((change.holder.name, change.place), []).append(change)
+    return [
+        last._replace(
+            before=_combined({each.before for each in (*others, last)}),
+            value=_combined({each.value for each in (*others, last)}),
+            how=_combined({each.how for each in (*others, last)}),
+        )
+        for *others, last in places.values()
+    ]
+
+
+def _combined(texts: set[str]) -> str:
+    if len(texts) == 1:
+        return next(iter(texts))
+    return UNKNOWN if UNKNOWN in texts else digest(str(sorted(texts)))
 
 
 def _is_new_code(name: str, value: Any) -> bool:
