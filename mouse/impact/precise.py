@@ -18,6 +18,7 @@ from mouse.model.recording import (
 )
 
 _NO_LOG = Log()
+_SPAWNS = "it starts a subprocess"
 
 
 class Choice:
@@ -138,7 +139,7 @@ class Choice:
         for function in recording.unsure:
             found[file_of(function)] = f"{function} fails, or ends otherwise when it runs alone"
         for name in recording.using([SPAWN]).keys() - {START_UP}:
-            found[name] = "it starts a subprocess"
+            found.setdefault(name, _SPAWNS)
         return found | self._impact.segments
 
     def _add(self, name: str, reason: str) -> None:
@@ -178,7 +179,8 @@ class Choice:
         for name in names:
             if is_a_file(name):
                 self._impact.segments.setdefault(name, reason)
-            self._affected.setdefault(name, reason)
+            if self._affected.setdefault(name, reason) == _SPAWNS:
+                self._affected[name] = reason
             self._add(name, reason)
 
     def _add_loaders(self, due: set[str] | None) -> None:
@@ -208,7 +210,13 @@ class Choice:
             for test in waiting:
                 if self.is_too_large:
                     return
-                writers = earlier.of(test, self.reasons, is_thorough=self._is_warm_only(test))
+                writers = earlier.of(
+                    test,
+                    self.reasons,
+                    is_thorough=self._is_warm_only(test),
+                    only_spawns=self._affected.get(test) == _SPAWNS
+                    and file_of(test) not in self._affected,
+                )
                 for writer, holder in writers.items():
                     reason = f"it leaves {holder} behind, which {test} can read"
                     (self._collect if is_a_file(writer) else self._add)(writer, reason)

@@ -7,6 +7,7 @@ from functools import cached_property
 from mouse.model.recording import (
     CACHED,
     START_UP,
+    UNKNOWN,
     Holder,
     Module,
     Recording,
@@ -85,6 +86,14 @@ class StateHistory:
         runs = self.recording.in_order, self.recording.alone
         ordered, alone = (each.get(test, NOTHING).inputs for each in runs)
         return any("::" in used for used in set(ordered).difference(alone))
+
+    def starts_the_same_alone(self, test: str) -> bool:
+        """Whether its subprocesses get the same command lines, whichever tests came before."""
+        ordered, alone = (
+            {used for used in each.get(test, NOTHING).inputs if used.startswith("command:")}
+            for each in (self.recording.in_order, self.recording.alone)
+        )
+        return bool(ordered) and ordered == alone and f"command:{UNKNOWN}" not in ordered
 
     def leaves_the_same_alone(self, test: str) -> bool:
         """Whether it needs no earlier test in order to leave what it does in the suite."""

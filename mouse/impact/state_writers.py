@@ -31,8 +31,13 @@ class EarlierWriters:
             self._close = history.named(called)
             self._unrelated = history.internal - self._direct - history.named(changed)
 
-    def of(self, test: str, chosen: Container[str], *, is_thorough: bool) -> dict[str, str]:
-        """Those that are not yet chosen, each with what it leaves."""
+    def of(
+        self, test: str, chosen: Container[str], *, is_thorough: bool, only_spawns: bool
+    ) -> dict[str, str]:
+        """Those that are not yet chosen, each with what it leaves.
+
+        `only_spawns` says that the edits can reach it only through its subprocesses.
+        """
         history, is_affected = self._history, test in self._affected
         depends_on_order = is_thorough or history.goes_further_in_order(test)
         if not (is_affected or depends_on_order) and history.leaves_the_same_alone(test):
@@ -43,6 +48,13 @@ class EarlierWriters:
         readable = history.named(names)
         if is_affected:
             readable |= close if self._reads_anything else history.global_holders
+        is_self_contained = only_spawns and not depends_on_order
+        if (
+            is_self_contained
+            and history.starts_the_same_alone(test)
+            and history.leaves_the_same_alone(test)
+        ):
+            readable = {h for h in readable if "::" not in h or h in history.global_holders}
         # A framework fills its objects as it is used, so nearly every test leaves something there.
         ignored = self._unrelated if is_affected else history.internal
         ignored = set() if depends_on_order else ignored

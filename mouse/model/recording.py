@@ -6,6 +6,7 @@ An input has one of these forms:
     read:path     a file read or looked for   reflect:path  a module whose names were listed
     list:path     a folder that was listed    spawn         an untraced process ran
     load:path     a module that was imported  network       a connection was made
+    command:x     a digest of such a process's command line, folder and variables; `?` if unknown
 """
 
 import sys

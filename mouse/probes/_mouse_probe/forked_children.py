@@ -10,7 +10,7 @@ import posix
 from mmap import mmap
 from typing import Callable
 
-from .inputs import SPAWN, Inputs
+from .inputs import UNTRACED, Inputs
 
 _BUFFER_BYTES = 4 << 20
 _MOST_CHILDREN = 500  # of one test function
@@ -40,7 +40,7 @@ class ForkedChildren:
             buffer.close()
             found.update(each.decode(errors="surrogatepass") for each in used)
             if not pid.isdigit() or _is_running(int(pid)):
-                found.add(SPAWN)
+                found.update(UNTRACED)
         return found
 
     def _before_fork(self) -> None:
@@ -49,7 +49,8 @@ class ForkedChildren:
             self._next = mmap(-1, _BUFFER_BYTES)
             self._buffers.append(self._next)
         else:
-            self._inputs.note(SPAWN)
+            for each in UNTRACED:
+                self._inputs.note(each)
 
     def _in_child(self) -> None:
         self._own, self._buffers = self._next, []

@@ -8,7 +8,7 @@ import os
 import sys
 import typing
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Callable
 
 from .codes import CodeIndex, family, outermost_functions
@@ -16,11 +16,14 @@ from .compilers import Compilers
 from .mentions import import_time_code, mentions, reporting_module_type
 from .observer import Observer
 from .state.contents import class_namespace, module_of
+from .state.fingerprints import UNKNOWN, describe, digests
 from .state.tracker import StateTracker, namespace_of
 from .tracer import StreamingTracer, make_tracer
 
 NETWORK, SPAWN = "network", "spawn"
+UNTRACED = SPAWN, f"command:{UNKNOWN}"
 WROTE = "wrote:"  # no input, but how a forked child tells of a file
+_POPEN = ("subprocess", "__init__")
 _PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta, type(typing.Protocol))
 _PLAIN_BASES = ("builtins", "typing", "enum")
 
@@ -111,7 +114,7 @@ class Inputs:
         observer.on_use = used
         observer.on_any_write = writing
         observer.on_folder = files.made_folder
-        observer.on_spawn = lambda: self.note(SPAWN)
+        observer.on_spawn = self._spawning
         observer.on_other_code = self._evaluated
         observer.handlers.update(
             {
@@ -124,6 +127,10 @@ class Inputs:
                 "pickle.find_class": lambda args: self.note(f"name:{args[1].partition('.')[0]}"),
             }
         )
+
+    def _spawning(self) -> None:
+        self.note(SPAWN)
+        self.note(f"command:{_command_being_started()}")
 
     def _loaded(self, path: str, code: CodeType) -> None:
         self.on_module(path)
@@ -199,6 +206,17 @@ class Inputs:
             return not self._state.path_of(value)
         is_a_function = type(value) in (type(len), FunctionType, type(self.note))
         return is_a_function and not self._state.is_project_module(str(value.__module__))
+
+
+def _command_being_started() -> str:
+    """A digest of all that `subprocess` hands to the child, if that is known."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != _POPEN:
+        frame = frame.f_back
+    given = frame.f_locals if frame else {"stdin": True}
+    if any(given.get(name) for name in ("stdin", "pass_fds", "preexec_fn")):
+        return UNKNOWN
+    return digests(describe([given.get(name) for name in ("args", "executable", "cwd", "env")]))[0]
 
 
 def _is_a_plain_class(value: Any) -> bool:
