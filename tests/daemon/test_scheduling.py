@@ -76,6 +76,7 @@ def test_steady_saves_do_not_starve_the_verdict(shop):
         enough.set()
         saver.join()
     assert failed_ids(unasked["report"]) == {TOTAL}
+    assert unasked["report"]["failures"][0]["retry_results"] == []
     assert "names.py changed under the run" in unasked["report"]["warnings"][0]
     assert asked["status"] == "pass"
     shop.replace("names.py", "name.title()", "name")

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -53,6 +53,7 @@ class Start:
     tree: str
     builds: Builds
     measures_coverage: bool
+    is_outdated: Callable[[], bool]  # code has been saved since
     failed: Mapping[str, list[Target]]  # by suite, on these files and with no verdict yet
     untried: Mapping[str, list[Target]]  # the likeliest to fail, where no likely run got to them
 
@@ -212,6 +213,8 @@ class ColdRun:
 
     async def _triage(self, listener: Listener) -> None:
         plan, result, retries = self.plan, self.result, self._workspace.settings.retries
+        if self._start.is_outdated():
+            retries = 0  # they would run other code, while its save waits
         findings = self.findings
         findings.job = self._job()
         rerunner = Rerunner(

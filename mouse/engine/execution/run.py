@@ -205,6 +205,7 @@ class RunCoordinator:
             tree=await in_thread(tree_digest, digests),
             builds=Builds(workspace, self._executor),
             measures_coverage=measures,
+            is_outdated=self._monitor.outputs.has_saved_code,
             failed={name: [r.target for r in each.values()] for name, each in failures.items()},
             untried=untried,
         )

@@ -101,6 +101,11 @@ class Outputs:
         """Whether a change to it is surely somebody's save."""
         return not self.is_written(path) and (self._is_code(path) or self._is_read(path))
 
+    def has_saved_code(self) -> bool:
+        """Whether somebody has changed a source file under the run that is going on."""
+        changed = self._noticed.keys() & (self._changes.kinds() if self._changes else ())
+        return any(self._is_code(path) and self.is_input(path) for path in changed)
+
     def times_noticed(self, path: str) -> int:
         """During the latest run."""
         return self._noticed[path]
