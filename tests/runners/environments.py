@@ -21,7 +21,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mous
 _PLUGINS = """
     django==5.2.20 freezegun==1.5.5 hypothesis==6.177.3 pyfakefs==6.3.2 pytest-asyncio==1.5.0
     pytest-cov==7.1.0 pytest-django==4.14.0 pytest-randomly==5.1.0 pytest-rerunfailures==16.7
-    pytest-xdist==3.9.0
+    pytest-xdist==3.9.0 psycopg[binary]==3.3.11
 """
 _FOR_SET_UPS = """
     behave==1.3.3 pytest==9.2.0 pytest-cov==7.1.0 pytest-env==1.11.2
@@ -35,13 +35,16 @@ _RECIPES = {
     "python3.14-pytest9": ("3.14", "pytest==9.2.0" + _PLUGINS),
     "set-ups": ("3.11", _FOR_SET_UPS),
     "poetry": ("3.11", "poetry==2.5.3"),
+    "managers": ("3.11", "hatch==1.18.2 pdm==2.29.4 pipenv==2026.20.3"),
+    "native": ("3.11", "cython==3.3.2 pytest==8.4.2 setuptools==84.2.1"),
 }
-TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY = _RECIPES
+TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY, MANAGERS, NATIVE = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
-LLVM_COV, NEWEST_NODE = _CONDA_RECIPES = {
+LLVM_COV, NEWEST_NODE, PIXI = _CONDA_RECIPES = {
     "llvm-cov": "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2",  # LLVM's version must be that of rustc
     "node24": "nodejs=24.16.0",
+    "pixi": "pixi=0.69.0",
 }
 _CONDA_RECIPES |= old_sqlite.RECIPES
 _NODE_PACKAGES = """
@@ -49,6 +52,7 @@ _NODE_PACKAGES = """
     nyc@18.0.0 tape@5.11.0 ts-jest@29.4.12 typescript@5.9.3 vitest@4.1.12
     concurrently@9.2.5 cross-env@10.1.0 dotenv@18.0.10 dotenv-cli@11.1.0 eslint@10.17.0
     jest-junit@17.0.0 npm-run-all2@8.0.4 pnpm@10.34.10 prettier@3.10.3 tsx@4.23.16 yarn@1.22.22
+    nx@24.1.1 pyright@1.1.414 turbo@2.11.18
 """
 _CREATE = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
 _GO_SEED = 'package seed\nimport "testing"\nfunc TestSeed(t *testing.T) {}\n'
