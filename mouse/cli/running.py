@@ -24,7 +24,7 @@ from mouse.model.errors import MouseError
 from mouse.model.report import Report
 from mouse.present.phrases import printable
 from mouse.project.names import checked_root
-from mouse.runners.process.stopping import stopping
+from mouse.runners.process.stopping import Notes, stopping
 
 _CANCELLED, _ABORTED = 3, 1
 
@@ -98,12 +98,11 @@ async def _until_a_signal(running: Coroutine[None, None, Report]) -> Report:
         report = run.result()
         report.warnings += stopping.take_warnings()
         return report
-    said: set[str] = set()
+    hints = iter([" (Ctrl-C again kills it)"])
 
-    def say(notes: list[str]) -> None:
-        for note in (note for note in notes if note not in said):
-            hint = "" if said or run.done() else " (Ctrl-C again kills it)"
-            said.add(note)
+    def say(notes: Notes) -> None:
+        for note in notes.new:
+            hint = "" if run.done() else next(hints, "")
             with suppress(OSError):  # the terminal has been closed
                 click.echo(f"mouse: {printable(note)}{hint}", err=True)
 

@@ -7,6 +7,7 @@ import structlog
 
 from mouse.daemon import instance_lock
 from mouse.daemon.integrations.systemd import Notifier
+from mouse.runners.process.stopping import Notes
 
 log = structlog.get_logger()
 
@@ -15,21 +16,18 @@ class ShutdownNotes:
     def __init__(self, state: Path, notifier: Notifier) -> None:
         self._file = state / instance_lock.STOPPING_NAME
         self._notifier = notifier
-        self._said: set[str] = set()
         self.clear()
 
     def clear(self) -> None:
         with suppress(OSError):
             self._file.unlink()
 
-    def say(self, notes: list[str]) -> None:
+    def say(self, notes: Notes) -> None:
         """The file's timestamp tells `mouse stop` that the daemon itself has not hung."""
-        new = [note for note in notes if note not in self._said]
-        self._said.update(new)
-        for note in new:
+        for note in notes.new:
             log.warning(note)
-        if notes:
-            self._notifier.still_stopping("; ".join(notes))
+        if notes.current:
+            self._notifier.still_stopping("; ".join(notes.current))
             with suppress(OSError), self._file.open("a", errors="replace") as file:
-                file.writelines(f"{' '.join(note.splitlines())}\n" for note in new)
+                file.writelines(f"{' '.join(note.splitlines())}\n" for note in notes.new)
                 self._file.touch()

@@ -4,11 +4,16 @@ import asyncio
 import signal
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 # A wrapper such as `timeout` or `uv run` can deliver one signal twice.
 _SECOND_SIGNAL_AFTER_S = 0.3
 _REPORT_INTERVAL_S = 0.3
+
+
+class Notes(NamedTuple):
+    current: list[str]
+    new: list[str]  # those of them that have not been said before
 
 
 class _Stopping:
@@ -53,13 +58,15 @@ class _Stopping:
         warnings, self._warnings = self._warnings, []
         return warnings
 
-    async def report_until(
-        self, end: asyncio.Future[Any], say: Callable[[list[str]], None]
-    ) -> None:
+    async def report_until(self, end: asyncio.Future[Any], say: Callable[[Notes], None]) -> None:
         """Says regularly what is being waited for, and at the end what was killed."""
-        while not (await asyncio.wait([end], timeout=_REPORT_INTERVAL_S))[0]:
-            say(self.notes)
-        say(self.take_warnings())
+        said: set[str] = set()
+        is_over = False
+        while not is_over:
+            is_over = bool((await asyncio.wait([end], timeout=_REPORT_INTERVAL_S))[0])
+            current = self.take_warnings() if is_over else self.notes
+            say(Notes(current, new=[note for note in dict.fromkeys(current) if note not in said]))
+            said.update(current)
 
     def on_signals(self) -> asyncio.Event:
         """Set by the first signal. A second one forces the stop.
