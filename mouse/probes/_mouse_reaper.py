@@ -24,19 +24,40 @@ def main() -> None:
 
 
 def _groups_below(groups: set[int]) -> set[int]:
-    """Those of descendants that have left their runner's group, where /proc tells of them."""
+    """Those of descendants that have left their runner's group."""
+    if not groups:
+        return set()
+    # As in blackboard/platforms.py.
+    has_proc = sys.platform == "linux" and not posix.environ.get(b"_MOUSE_PORTABLE")
+    try:
+        places = _from_proc() if has_proc else _from_ps()
+    except (OSError, ValueError):
+        return set()
+    found = {pid for pid, (_, group) in places.items() if group in groups}
+    while children := {pid for pid, (parent, _) in places.items() if parent in found} - found:
+        found |= children
+    return {places[pid][1] for pid in found}
+
+
+def _from_proc() -> dict[int, tuple[int, int]]:
+    """Each process's parent and group."""
     places = {}
-    for name in posix.listdir("/proc") if groups and sys.platform == "linux" else ():
+    for name in posix.listdir("/proc"):
         try:
             with open(f"/proc/{int(name)}/stat", "rb") as stat:
                 parent, group = stat.read().rpartition(b")")[2].split()[1:3]
             places[int(name)] = int(parent), int(group)
         except (OSError, ValueError):
             pass
-    found = {pid for pid, (_, group) in places.items() if group in groups}
-    while children := {pid for pid, (parent, _) in places.items() if parent in found} - found:
-        found |= children
-    return {places[pid][1] for pid in found}
+    return places
+
+
+def _from_ps() -> dict[int, tuple[int, int]]:
+    import subprocess
+
+    command = ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]
+    rows = map(bytes.split, subprocess.run(command, stdout=subprocess.PIPE).stdout.splitlines())
+    return {int(pid): (int(parent), int(group)) for pid, parent, group in rows}
 
 
 if __name__ == "__main__":

@@ -1,18 +1,23 @@
 """File events where there is no inotify, from watchdog's observer. Untested on macOS."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+from watchdog.observers.polling import PollingObserver
 
+from blackboard import platforms
 from mouse.project.tree import Tree
 from mouse.watch.batching import Step
-from mouse.watch.source import EVERYTHING, Report
+from mouse.watch.source import EVERYTHING, PathEvent, Report
 
 _STEPS: dict[type[events.FileSystemEvent], Step] = {
     events.FileCreatedEvent: Step.WRITTEN,
     events.FileModifiedEvent: Step.WRITTEN,
-    events.FileClosedEvent: Step.FINISHED,
+    events.FileAttribEvent: Step.TOUCHED,
     events.FileMovedEvent: Step.FINISHED,
     events.FileDeletedEvent: Step.REMOVED,
     events.DirCreatedEvent: Step.FINISHED,
@@ -20,6 +25,18 @@ _STEPS: dict[type[events.FileSystemEvent], Step] = {
     events.DirDeletedEvent: Step.REMOVED,
     events.EventsLostEvent: Step.FINISHED,
 }
+_POLL_INTERVAL_S = 0.1
+
+
+def _new_observer() -> BaseObserver:
+    if platforms.is_portable_forced():
+        return PollingObserver(timeout=_POLL_INTERVAL_S)  # watchdog's own choice would be inotify
+    if platforms.IS_MACOS:
+        with suppress(ImportError):  # watchdog was built without its extension
+            from mouse.watch import fsevents
+
+            return fsevents.observer()
+    return Observer()
 
 
 class PortableSource(events.FileSystemEventHandler):
@@ -28,7 +45,7 @@ class PortableSource(events.FileSystemEventHandler):
     def __init__(self, tree: Tree, report: Report) -> None:
         self._tree = tree
         self._report = report
-        self._observer = Observer()
+        self._observer = _new_observer()
         self._targets: dict[str, str] = {}
 
     def start(self) -> None:
@@ -60,16 +77,23 @@ class PortableSource(events.FileSystemEventHandler):
         if isinstance(event, events.EventsLostEvent):
             self._report([(EVERYTHING, Step.FINISHED)])
             return
-        step = _STEPS.get(type(event), Step.TOUCHED)
-        left = Step.REMOVED if event.dest_path else step
-        for file, file_step in ((event.src_path, left), (event.dest_path, step)):
-            names = self._names(os.fsdecode(file))
-            paths = self._tree.tracked(names)
-            paths.update(filter(None, map(self._tree.listing_with, set(names) - paths)))
-            if os.fsdecode(file) == self._tree.ignore_files.index_file:
-                before = self._tree.included.committed
-                paths.update(before ^ self._tree.included.follow_git())
-            self._report([(path, file_step) for path in paths])
+        source, step = os.fsdecode(event.src_path), _STEPS.get(type(event), Step.TOUCHED)
+        if not event.dest_path:
+            self._report(list(self._path_events(source, _judged(step, source))))
+            return
+        left = list(self._path_events(source, Step.REMOVED))
+        arrived = list(self._path_events(os.fsdecode(event.dest_path), step))
+        renamed = [(path, Step.RENAMED) for path, _ in left if arrived]
+        self._report([*left, *renamed, *arrived])
+
+    def _path_events(self, file: str, step: Step) -> Iterator[PathEvent]:
+        names = self._names(file)
+        paths = self._tree.tracked(names)
+        paths.update(filter(None, map(self._tree.listing_with, set(names) - paths)))
+        if file == self._tree.ignore_files.index_file:
+            before = self._tree.included.committed
+            paths.update(before ^ self._tree.included.follow_git())
+        return ((path, step) for path in paths)
 
     def _names(self, file: str) -> list[str]:
         return [
@@ -77,3 +101,11 @@ class PortableSource(events.FileSystemEventHandler):
             for link, target in self._targets.items()
             if f"{file}/".startswith(f"{target}/")
         ]
+
+
+def _judged(step: Step, file: str) -> Step:
+    """No event says that a file was closed. A save that has only begun has left it empty."""
+    with suppress(OSError):
+        if step is Step.WRITTEN and os.path.getsize(file):
+            return Step.FINISHED
+    return step

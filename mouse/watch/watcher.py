@@ -1,23 +1,18 @@
 """Turns file events into batches of paths, and polls where there are no events to be had."""
 
 import errno
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 
 import structlog
 
+from blackboard import platforms
 from mouse.model.errors import MouseError
 from mouse.project.tree import Tree
 from mouse.watch.batching import Batcher, Step
 from mouse.watch.mounts import silent_file_system
 from mouse.watch.source import EVERYTHING, PathEvent, Report, Source
-
-if sys.platform == "linux":
-    from mouse.watch.inotify import InotifySource as NativeSource
-else:
-    from mouse.watch.portable import PortableSource as NativeSource
 
 log = structlog.get_logger()
 
@@ -31,6 +26,16 @@ _LIMITS = {
 }
 
 
+def _native_source(tree: Tree, report: Report) -> Source:
+    if platforms.has_inotify():
+        from mouse.watch.inotify import InotifySource
+
+        return InotifySource(tree, report)
+    from mouse.watch.portable import PortableSource
+
+    return PortableSource(tree, report)
+
+
 class Watcher:
     """Calls `on_batch`, from its own thread, with files and folders that may have changed.
 
@@ -42,7 +47,7 @@ class Watcher:
         tree: Tree,
         on_batch: Callable[[set[str]], None],
         *,
-        make_source: Callable[[Tree, Report], Source] = NativeSource,
+        make_source: Callable[[Tree, Report], Source] = _native_source,
     ) -> None:
         self.fallback: str | None = None
         """Why it is polling, if it is."""

@@ -19,8 +19,8 @@ import pathlib, time
 shift, real = pathlib.Path("shift"), time.time_ns
 time.time_ns = lambda: real() + int(shift.read_text() or 0) * 10**9
 time.time = lambda: time.time_ns() / 1e9
-import mouse.cli, mouse.watch.mounts
-mouse.watch.mounts.MOUNT_TABLE = pathlib.Path("mounts")
+import blackboard.platforms, mouse.cli
+blackboard.platforms.MOUNT_TABLE = pathlib.Path("mounts")
 mouse.cli.main()
 """
 

@@ -9,11 +9,10 @@ from typing import Any
 
 import pytest
 
-from blackboard import Blackboard
+from blackboard import Blackboard, platforms
 from blackboard.location import state_dir
 from mouse.doctor import state, watching
 from mouse.project.tree import Tree
-from mouse.watch import mounts
 from tests.harness import Project
 
 HOLDS_THE_LOCK = """
@@ -131,8 +130,8 @@ def test_limits_and_mounts(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> N
         watching.WATCH_LIMIT.write_text(f"{allowed}\n")
         [check] = watching.limit(tree)
         assert (check.status, check.finding[:9]) == (status, "4 folders")
-    monkeypatch.setattr(mounts, "MOUNT_TABLE", tmp_path / "mounts")
-    mounts.MOUNT_TABLE.write_text(f"server:/x {tree.root} nfs4 rw 0 0\n")
+    monkeypatch.setattr(platforms, "MOUNT_TABLE", tmp_path / "mounts")
+    platforms.MOUNT_TABLE.write_text(f"server:/x {tree.root} nfs4 rw 0 0\n")
     [check] = watching.file_system(tree)
     assert check.status == "warning" and "nfs4" in check.finding
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from blackboard import platforms
 from mouse.project.tree import Tree
 from mouse.watch import Watcher, mounts
 from tests.project.support import write
@@ -66,7 +67,7 @@ def test_at_the_watch_limit_it_polls_and_says_why(root, watch, monkeypatch, from
 
 def test_a_mount_with_no_events_is_polled(root, watch, monkeypatch):
     table = root.parent / "mounts"
-    monkeypatch.setattr(mounts, "MOUNT_TABLE", table)
+    monkeypatch.setattr(platforms, "MOUNT_TABLE", table)
     table.write_text(
         "/dev/a / ext4 rw 0 0\nb /my\\040share nfs4 rw 0 0\nc /my\\040share/x xfs rw\n"
     )

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from .channel import Channel
+from .macos import system_hazard
 from .observer import SESSION, Observer
 from .pages import copy_ahead
 
@@ -43,7 +44,7 @@ def fork_hazard(own_descriptors: set[int]) -> str | None:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
         return "importing the tests starts a process that stays"
-    return None
+    return system_hazard()
 
 
 def _is_connection(descriptor: int, status: os.stat_result) -> bool:
@@ -65,7 +66,7 @@ def preload(names: list[str], observer: Observer) -> str | None:
             except Exception:
                 return name
         # A warning at import may be what the project's `filterwarnings` makes an error of.
-        if raised or before != (len(loaded), threading.active_count()):
+        if raised or before != (len(loaded), threading.active_count()) or system_hazard():
             return name
     return None
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import socket
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -10,12 +9,17 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
+from blackboard import platforms
 from mouse.runners.process.bell import ROUTINE, Bell
 from mouse.runners.process.decoding import from_a_probe
+from mouse.runners.process.exits import call_on_exit
 from mouse.runners.process.group import Group
 from mouse.runners.process.group import Message as Message
 from mouse.runners.process.messages import ProbeMessage
 from mouse.runners.process.output import Output
+
+_CHUNK_BYTES = 1 << 18
+_MOST_CHUNKS_LEFT = 16  # more than a socket holds, since a grandchild may write without end
 
 
 class Child(Group):
@@ -25,6 +29,10 @@ class Child(Group):
         self._link = link
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
+        self._has_ended = False
+        self._left_at_exit = b""  # sent, and not yet read
+        self._forks_ends: list[socket.socket] = []  # passed to it, and perhaps not yet received
+        self._far_end: socket.socket | None = None  # the one of those that is this fork's
         self._output: Output | None = None
         self._on_kill = ExitStack()
         self._is_routine = False  # the latest message
@@ -69,9 +77,18 @@ class Child(Group):
     def fork(self) -> "Child":
         """Ask a checkpoint for a copy of itself, which then waits for its job."""
         ours, theirs = socket.socketpair()
-        with theirs, suppress(OSError):  # the copy of a dead checkpoint just says nothing
+        fork = Child(ours)
+        try:
             socket.send_fds(self._link, [b"f"], [theirs.fileno()])
-        return Child(ours)
+        except OSError:  # the copy of a dead checkpoint just says nothing
+            theirs.close()
+            return fork
+        if platforms.keeps_passed_descriptors() or self._has_ended:
+            theirs.close()
+        else:
+            fork._far_end = theirs
+            self._forks_ends = [end for end in (*self._forks_ends, theirs) if end.fileno() >= 0]
+        return fork
 
     async def send(self, message: Mapping[str, object]) -> None:
         line = json.dumps(message).encode() + b"\n"
@@ -93,7 +110,9 @@ class Child(Group):
             if message["kind"] != "forked":
                 return message
             self._adopt(message["pid"])
-            self._notice_exit_of(message["pid"])
+            self._close_far_end()
+            # Its link stays open for as long as a process that a test forked lives.
+            self._on_kill.enter_context(call_on_exit(message["pid"], self._stop_listening))
 
     def hang_up(self) -> None:
         """One that waits for a request then leaves. What it says can still be read."""
@@ -112,6 +131,8 @@ class Child(Group):
         """A fork that has not yet spoken leaves when its link closes."""
         super().kill()
         self._link.close()
+        self._close_far_end()
+        self._note_end()
         self._on_kill.close()
 
     def output(self) -> str:
@@ -121,9 +142,11 @@ class Child(Group):
         try:
             # A message that is already here would otherwise keep every other task waiting.
             await asyncio.sleep(0)
-            chunk = await asyncio.get_running_loop().sock_recv(self._link, 1 << 18)
+            chunk = await asyncio.get_running_loop().sock_recv(self._link, _CHUNK_BYTES)
         except OSError:
-            return False
+            chunk = b""
+        if not chunk:
+            chunk, self._left_at_exit = self._left_at_exit, b""
         self._partial += chunk
         if b"\n" in chunk:
             *lines, self._partial = self._partial.split(b"\n")
@@ -132,25 +155,27 @@ class Child(Group):
             self._partial.clear()  # a test is writing to our descriptor, perhaps without end
         return bool(chunk)
 
-    def _notice_exit_of(self, fork: int) -> None:
-        """Its link stays open for as long as a process that a test forked lives."""
-        loop = asyncio.get_running_loop()
-        try:
-            handle = os.pidfd_open(fork)
-        except ProcessLookupError:
-            return self._stop_listening()
-        except (AttributeError, OSError):  # only Linux has it; elsewhere this looks like a hang
-            return None
-
-        def on_exit() -> None:
-            loop.remove_reader(handle)
-            self._stop_listening()
-
-        self._on_kill.callback(os.close, handle)
-        self._on_kill.callback(loop.remove_reader, handle)
-        return loop.add_reader(handle, on_exit)
-
     def _stop_listening(self) -> None:
         """What it sent is still read; a grandchild that holds the link is not waited for."""
+        self._note_end()
+        self._read_what_is_left()  # first, since on macOS the shutdown discards it
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_RD)
+        self._read_what_is_left()  # or Linux would give what came in between out of order
+
+    def _read_what_is_left(self) -> None:
+        with suppress(OSError):
+            for _ in range(_MOST_CHUNKS_LEFT):
+                if not (chunk := self._link.recv(_CHUNK_BYTES)):
+                    break
+                self._left_at_exit += chunk
+
+    def _note_end(self) -> None:
+        """The forks that it did not make then find their links closed."""
+        self._has_ended = True
+        while self._forks_ends:
+            self._forks_ends.pop().close()
+
+    def _close_far_end(self) -> None:
+        if self._far_end:
+            self._far_end.close()

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from blackboard import platforms
+
 # Linux then gives a run half of a normal share. Most users cannot raise a priority again, so this
 # must be bearable for a whole run, however busy the machine becomes.
 _NICENESS_ADDED = 3
@@ -50,8 +52,9 @@ def _set(group: int, niceness: int) -> None:
     with suppress(OSError):  # most users may not take this one back
         os.setpriority(os.PRIO_PGRP, group, niceness)
     # With autogroups, as on most Linux desktops, only a whole session's priority counts.
-    with suppress(OSError):
-        Path(f"/proc/{group}/autogroup").write_text(str(niceness))
+    if platforms.has_proc():
+        with suppress(OSError):
+            Path(f"/proc/{group}/autogroup").write_text(str(niceness))
 
 
 priorities = _Priorities()
