@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from blackboard import platforms
 from blackboard.errors import BlackboardError
+from blackboard.origin import read_origin, record_origin, this_host
 from blackboard.privacy import make_private
-
-# Linux allows 107 bytes, macOS 103.
-_MAX_SOCKET_PATH_BYTES = 103
 
 
 def find_project(start: Path) -> Path:
@@ -62,14 +61,29 @@ def resolve_project(directory: str | None) -> Path:
     return Path(directory).resolve()
 
 
-def state_path(project: Path) -> Path:
-    """Where the project's state folder is, or would be."""
-    project = project.resolve()
-    # Read as UTF-8, so that programs in different locales agree on the folder.
-    name = os.fsencode(project.name).decode(errors="surrogateescape")
-    name = re.sub(r"[^A-Za-z0-9_.-]", "_", name)[:32].lstrip(".-") or "project"
+def state_name(project: Path) -> str:
+    """For a project's real path."""
     digest = hashlib.sha256(os.fsencode(project)).hexdigest()[:12]
-    return _state_home() / "mouse" / f"{name}-{digest}"
+    return f"{_plain(project.name)[:32].lstrip('.-') or 'project'}-{digest}"
+
+
+def _plain(name: str) -> str:
+    # Read as UTF-8, so that programs in different locales agree on the folder.
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", os.fsencode(name).decode(errors="surrogateescape"))
+
+
+def state_path(project: Path) -> Path:
+    """Where the project's state folder is, or would be.
+
+    SQLite's log and Unix sockets work within one machine only. So on a network file system the
+    first host keeps the usual folder, and each of the others has one with its name.
+    """
+    usual = state_home() / state_name(project.resolve())
+    own = usual.with_name(f"{usual.name}-{_plain(this_host())}")
+    if os.path.isdir(own):  # even once the usual one is free again
+        return own
+    origin = read_origin(usual)
+    return own if origin and origin.is_another_hosts(usual) else usual
 
 
 def state_dir(project: Path) -> Path:
@@ -77,6 +91,9 @@ def state_dir(project: Path) -> Path:
     folder = state_path(project)
     try:
         make_private(folder)
+        if not record_origin(folder, project.resolve()):  # another host came first
+            make_private(folder := state_path(project))
+            record_origin(folder, project.resolve())
     except OSError as error:
         raise BlackboardError(
             f"cannot create the state folder {folder}: {error.strerror}",
@@ -85,13 +102,14 @@ def state_dir(project: Path) -> Path:
     return folder
 
 
-def _state_home() -> Path:
+def state_home() -> Path:
+    """The folder that holds every project's state folder."""
     configured = os.environ.get("XDG_STATE_HOME", "")
     # The XDG specification has a relative value ignored.
     if os.path.isabs(configured):
-        return Path(configured)
+        return Path(configured, "mouse")
     try:
-        return Path.home() / ".local" / "state"
+        return Path.home() / ".local" / "state" / "mouse"
     except RuntimeError:
         raise BlackboardError(
             "there is no home folder to keep state in", hint="set XDG_STATE_HOME or HOME"
@@ -101,11 +119,11 @@ def _state_home() -> Path:
 @contextmanager
 def socket_address(path: str | Path) -> Iterator[str]:
     """An address for the Unix socket at `path`, however deep its folder. Use it in the block."""
-    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
+    if len(os.fsencode(path)) <= platforms.MAX_SOCKET_PATH_BYTES:
         yield str(path)
         return
     path = Path(path)
-    if os.path.isdir("/proc/self/fd"):
+    if platforms.has_proc():
         folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
         try:
             yield f"/proc/self/fd/{folder}/{path.name}"

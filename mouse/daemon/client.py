@@ -90,6 +90,7 @@ class Client:
 
     def call(self, command: str, **arguments: object) -> _socket.socket | None:
         """A link on which the command has been sent; None if there is no daemon."""
+        began_at = time.monotonic()
         while True:
             left_s = None if self.deadline is None else self.deadline - time.monotonic()
             if left_s is not None and left_s <= -_GRACE_S:
@@ -109,6 +110,12 @@ class Client:
                 if isinstance(error, PermissionError):
                     error.filename = self._state / instance_lock.SOCKET_NAME
                     raise
+                if time.monotonic() > began_at + _START_PATIENCE_S:
+                    raise MouseError(
+                        f"a daemon holds the lock in {self._state}, but takes no connection",
+                        hint="if another machine shares that folder, set XDG_STATE_HOME to a"
+                        " local one; otherwise `mouse restart`",
+                    ) from None
                 time.sleep(_POLL_S)  # it is starting, or stopping
             else:
                 return link

@@ -20,12 +20,7 @@ def claim(state: Path, inherited: int | None = None) -> int | None:
             if os.path.samestat(os.fstat(inherited), os.stat(state / LOCK_NAME)):
                 return inherited
         os.close(inherited)
-    descriptor = os.open(state / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        # A record lock, unlike flock, can be asked about without being taken.
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(descriptor)
+    if (descriptor := acquire(state)) is None:
         return None
     try:
         os.ftruncate(descriptor, 0)
@@ -33,6 +28,18 @@ def claim(state: Path, inherited: int | None = None) -> int | None:
     except OSError:
         os.close(descriptor)
         raise
+    return descriptor
+
+
+def acquire(state: Path) -> int | None:
+    """Keep daemons out, while the descriptor returned is open. None if there is one."""
+    descriptor = os.open(state / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        # A record lock, unlike flock, can be asked about without being taken.
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        return None
     return descriptor
 
 
