@@ -1,17 +1,18 @@
 """Which Python runs the project's tests."""
 
-import json
 import os
 import shutil
-import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from mouse.model.errors import MouseError
-from mouse.project.subprocesses import capture
+from mouse.project.activation import activated as activated
+from mouse.project.activation import scripted_variables
+from mouse.project.python_managers import PIXI, is_conda_base, is_environment, managers_of
 
-_MANAGER_TIMEOUT_S = 20
+_USUAL_NAMES = (".venv", "venv")
+_RARER_NAMES = ("env", ".conda")
 
 
 def find_interpreter(
@@ -28,9 +29,10 @@ def find_interpreter(
         candidates = _configured(root, configured, environ)
         problem = f"the configured Python {configured!r} is missing or cannot be run"
     else:
-        candidates = _detected(root, root / directory, environ, asks_managers=asks_managers)
+        environments = _environments(root, directory, environ, asks_managers=asks_managers)
+        candidates = chain(pythons_of(environments), _on_path("python3", environ))
         problem = "no Python interpreter was found for the project"
-    if found := _first_runnable(candidates):
+    if found := first_runnable(candidates):
         return found
     raise MouseError(
         problem,
@@ -39,48 +41,57 @@ def find_interpreter(
     )
 
 
-def activated(interpreter: Path, environ: Mapping[str, str]) -> dict[str, str]:
-    """The variables of a shell in which this interpreter's environment is active."""
-    variables, prefix = dict(environ), interpreter.parent.parent
-    if os.path.isfile(prefix / "pyvenv.cfg"):
-        variables["VIRTUAL_ENV"] = str(prefix)
-        variables.pop("PYTHONHOME", None)
-    elif not os.path.isdir(prefix / "conda-meta"):
-        return variables
-    elif variables.get("CONDA_PREFIX") != str(prefix):
-        name = prefix.name if prefix.parent.name == "envs" else str(prefix)
-        variables |= {"CONDA_PREFIX": str(prefix), "CONDA_DEFAULT_ENV": name}
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            variables |= json.loads((prefix / "conda-meta/state").read_bytes())["env_vars"]
-    folders = variables.get("PATH", os.defpath).split(os.pathsep)
-    was_active = str(prefix) in (environ.get("VIRTUAL_ENV"), environ.get("CONDA_PREFIX"))
-    if not (was_active and str(interpreter.parent) in folders):
-        variables["PATH"] = os.pathsep.join([str(interpreter.parent), *folders])
-    return variables
+def interpreter_if_any(
+    root: Path, directory: str, configured: str | None, environ: Mapping[str, str]
+) -> Path | None:
+    """For a command in any language: never merely the one on PATH. It may wait for a manager."""
+    root = root.absolute()
+    if configured:
+        return first_runnable(_configured(root, configured, environ))
+    return first_runnable(pythons_of(_environments(root, directory, environ, asks_managers=True)))
 
 
 def activated_if_any(
     root: Path, directory: str, configured: str | None, environ: Mapping[str, str]
 ) -> dict[str, str]:
-    """For any command. Quick: no package manager is asked, and a project may have no Python."""
-    root = root.absolute()
-    if configured:
-        candidates = _configured(root, configured, environ)
-    else:
-        candidates = _nearby(_folders(root, root / directory), environ)
-    found = _first_runnable(candidates)
-    return activated(found, environ) if found else dict(environ)
+    """For a command in any language. It may wait for a manager, so call it in a thread."""
+    found = interpreter_if_any(root, directory, configured, environ)
+    return (
+        activated(found, environ) | scripted_variables(found, environ) if found else dict(environ)
+    )
 
 
-def usual_places(root: Path, directory: str, configured: str | None) -> list[Path]:
-    """Where one may yet be made, apart from the folders of PATH."""
+def usual_places(
+    root: Path,
+    directory: str,
+    configured: str | None,
+    environ: Mapping[str, str] | None = None,
+    *,
+    found: Path | None = None,
+) -> list[Path]:
+    """What changes when an environment is made that would be preferred to `found`."""
     if configured:
         return list(_configured(root, configured, {"PATH": ""}))
-    return [
-        home / name / "bin/python"
-        for home in (root / directory, root)
-        for name in (".venv", "venv")
-    ]
+    homes = sorted({root, root / directory})
+    places = list(pythons_of(home / name for home in homes for name in _USUAL_NAMES))
+    if not (found and is_environment(prefix := found.parent.parent) and not is_conda_base(prefix)):
+        for manager, folder in managers_of(folders_up_to(root, directory)):
+            places += manager.stores(folder, environ or {})
+    return places
+
+
+def folders_up_to(root: Path, directory: str) -> list[Path]:
+    suite = root / directory
+    return [folder for folder in (suite, *suite.parents) if folder.is_relative_to(root)]
+
+
+def pythons_of(environments: Iterable[Path]) -> Iterator[Path]:
+    return (prefix / "bin/python" for prefix in environments)
+
+
+def first_runnable(candidates: Iterator[Path]) -> Path | None:
+    runnable = (each for each in candidates if os.path.isfile(each) and os.access(each, os.X_OK))
+    return next((Path(os.path.abspath(each)) for each in runnable), None)
 
 
 def _configured(root: Path, configured: str, environ: Mapping[str, str]) -> Iterator[Path]:
@@ -91,49 +102,22 @@ def _configured(root: Path, configured: str, environ: Mapping[str, str]) -> Iter
         yield from _on_path(configured, environ)
 
 
-def _first_runnable(candidates: Iterator[Path]) -> Path | None:
-    runnable = (each for each in candidates if os.path.isfile(each) and os.access(each, os.X_OK))
-    return next((Path(os.path.abspath(each)) for each in runnable), None)
-
-
-def _folders(root: Path, suite: Path) -> list[Path]:
-    return [folder for folder in (suite, *suite.parents) if folder.is_relative_to(root)]
-
-
-def _nearby(folders: list[Path], environ: Mapping[str, str]) -> Iterator[Path]:
-    for folder in folders:
-        yield folder / ".venv/bin/python"
-        yield folder / "venv/bin/python"
-    if managed := environ.get("UV_PROJECT_ENVIRONMENT"):
-        yield from (folder / managed / "bin/python" for folder in folders)
-
-
-def _detected(
-    root: Path, suite: Path, environ: Mapping[str, str], *, asks_managers: bool
+def _environments(
+    root: Path, directory: str, environ: Mapping[str, str], *, asks_managers: bool
 ) -> Iterator[Path]:
-    folders = _folders(root, suite)
-    yield from _nearby(folders, environ)
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if active := environ.get(variable):
-            yield Path(active, "bin/python")
-    for folder in folders:
-        if asks_managers and os.path.isfile(folder / "poetry.lock"):
-            yield from _from_manager(["poetry", "env", "info", "--executable"], folder, environ)
-        if asks_managers and os.path.isfile(folder / "Pipfile"):
-            yield from _from_manager(["pipenv", "--py"], folder, environ)
-        with suppress(OSError, ValueError):
-            yield folder / (folder / ".pdm-python").read_text("utf-8").strip()
-    yield from _on_path("python3", environ)
-
-
-def _from_manager(question: list[str], folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
-    try:
-        answer = capture(question, cwd=folder, variables=environ, timeout_s=_MANAGER_TIMEOUT_S)
-        answer.check_returncode()
-    except (OSError, subprocess.SubprocessError):
-        return  # It is not installed, or has made no environment yet.
-    # Plugins may print notices before the answer.
-    yield from (Path(os.fsdecode(line)) for line in answer.stdout.strip().splitlines()[-1:])
+    folders = folders_up_to(root, directory)
+    yield from (folder / name for folder in folders for name in _USUAL_NAMES)
+    if managed := environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield from (folder / managed for folder in folders)
+    for folder in filter(PIXI.manages, folders):
+        yield from PIXI.environments(folder, environ)
+    active = [Path(environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if environ.get(name)]
+    yield from (prefix for prefix in active if not is_conda_base(prefix))
+    for manager, folder in managers_of(folders):
+        if asks_managers or not manager.is_asked:
+            yield from manager.environments(folder, environ)
+    yield from filter(is_environment, (f / name for f in folders for name in _RARER_NAMES))
+    yield from active
 
 
 def _on_path(command: str, environ: Mapping[str, str]) -> Iterator[Path]:

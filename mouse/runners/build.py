@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.model.report import RunError
+from mouse.project.threads import in_thread
 from mouse.runners.formats.places import Places
 from mouse.runners.process.group import Group, Message
 from mouse.runners.process.output import LastLines
@@ -32,12 +33,14 @@ async def build(context: RunnerContext, command: str, job: Job) -> RunResult:
 async def run_in_shell(
     context: RunnerContext, command: str, job: Job, reader: Reader, variables: Mapping[str, str]
 ) -> RunResult:
+    activated = await in_thread(context.activated_variables)
+
     async def launch(job: Job) -> tuple[Group, Message]:
         return Transcript(
             ["/bin/sh", "-c", command],
             reader,
             cwd=context.root / context.suite.directory,
-            variables={**context.activated_variables(), **variables},
+            variables={**activated, **variables},
             low_priority=job.low_priority,
         ), {}
 

@@ -156,6 +156,8 @@ def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
                 f"{table.runner!r} is no runner", hint=f"set `runner` to one of {known}"
             )
         return KINDS[table.runner]
+    if table.command and any(each.calls_a_script(folder, table.command) for each in ECOSYSTEMS):
+        return COMMAND
     if table.command:
         names = (scripts.runner_behind(folder, table.command) for scripts in SCRIPTS.values())
         behind = next((KINDS[name] for name in names if name and name in KINDS), None)

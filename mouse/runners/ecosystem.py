@@ -60,6 +60,8 @@ class Ecosystem(NamedTuple):
     test_root: str | None = None  # a regex for a folder like tests/, in the path of a test
     judges_samples: bool = False  # its runners' `detect` weighs folders such as examples/ itself
     scripts: PackageScripts | None = None
+    # Whether a command in this folder only seems to start a runner, and really starts a script.
+    calls_a_script: Callable[[Path, str], bool] = lambda folder, command: False
     build_outputs: BuildOutputs | None = None
     hash_order: HashOrder | None = None
     # In a thread: the coverage in a folder where its tool left data but no report, if it did.

@@ -9,11 +9,13 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 from mouse.model.coverage import Measurement
 from mouse.model.edits import ChangeKind, Edit
 from mouse.model.history import Facts
+from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.model.suite_index import Layout
+from mouse.project.installers import installer_for
 from mouse.project.interpreter import activated_if_any
 
 
@@ -46,8 +48,15 @@ class RunnerContext:
     mask: Callable[[str], str] = field(compare=False)
 
     def activated_variables(self) -> dict[str, str]:
-        """For a shell command: with the project's Python environment activated, if it has one."""
+        """For a shell command: with the project's Python environment activated, if it has one.
+
+        Call it in a thread, since it may ask Poetry or the like.
+        """
         return activated_if_any(self.root, self.suite.directory, self.python, self.variables)
+
+    def installer(self, python: Path) -> Installer:
+        """How the user would add a package to the suite's interpreter."""
+        return installer_for(python, self.root, self.suite.directory, self.python, self.variables)
 
     def from_the_root(self, command: str) -> str:
         """A command for the suite's folder, as a person at the project's root would type it."""
@@ -59,6 +68,7 @@ class Environment(NamedTuple):
     command: str  # as a person would type it
     fingerprint_paths: list[str]  # files and folders that change when its tools or packages do
     facts: Facts  # its interpreter and packages, by name
+    installer: Installer = PIP  # of Python's packages
 
 
 class Reference(NamedTuple):

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from mouse.model.history import Seeds
+from mouse.model.installer import Installer
 from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.model.records import Finding
 from mouse.model.report import Classification, ExperimentKind, Pattern, RetryResult
@@ -61,6 +62,9 @@ class Past(NamedTuple):
 
 class Context(Protocol):
     """Answers triage's questions about the project. Each costs something, so it asks late."""
+
+    @property
+    def installer(self) -> Installer: ...
 
     def is_own_module(self, name: str) -> bool: ...
 

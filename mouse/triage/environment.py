@@ -4,6 +4,7 @@ import errno
 import re
 from collections.abc import Callable
 
+from mouse.model.installer import PIP, Installer
 from mouse.model.outcomes import Cause, ErrorInfo
 from mouse.triage import node_errors, python_errors
 from mouse.triage.case import Verdict
@@ -31,17 +32,19 @@ _PROGRAMMING_ERRORS = {
 } | {"AssertionError", "ReferenceError", "java.lang.AssertionError", "NameError"}
 
 
-def diagnose(error_info: ErrorInfo, is_own_module: Callable[[str], bool]) -> Verdict | None:
+def diagnose(
+    error_info: ErrorInfo, is_own_module: Callable[[str], bool], installer: Installer = PIP
+) -> Verdict | None:
     if error_info.ending == "crashed" and "signal 9 " in error_info.message:
         reason = "Its process got SIGKILL, which is how the kernel ends one when memory runs out."
         # Anyone may have sent it, or another process may have taken the memory.
         return _verdict(NO_MEMORY._replace(may_pass=True), reason, 0.7)
     if error_info.ending == "crashed" and (found := node_errors.crash_issue(error_info.output)):
         return _verdict(*found, 0.7)
-    if found := python_errors.missing_plugin(error_info.message):
+    if found := python_errors.missing_plugin(error_info.message, installer):
         return _verdict(*found, 0.85)
     for cause in error_info.causes:
-        if not cause.staged and (issue := _issue(cause, is_own_module)):
+        if not cause.staged and (issue := _issue(cause, is_own_module, installer)):
             said = cause.message.partition("\n")[0][:200]
             name = cause.types[0].rpartition(".")[2]
             return _verdict(issue, f"The system raised {name}: {said}.", 0.9)
@@ -63,10 +66,12 @@ def _verdict(issue: Issue, reason: str, confidence: float) -> Verdict:
     )
 
 
-def _issue(cause: Cause, is_own_module: Callable[[str], bool]) -> Issue | None:
+def _issue(
+    cause: Cause, is_own_module: Callable[[str], bool], installer: Installer
+) -> Issue | None:
     types, subject = cause.types, cause.subject or ""
     if python_errors.is_failed_import(cause):
-        return python_errors.missing_module(subject, is_own_module)
+        return python_errors.missing_module(subject, is_own_module, installer)
     if cause.install:
         return None if is_own_module(subject) else missing_package(subject, cause.install)
     if issue := node_errors.issue_of(cause, is_own_module):

@@ -14,7 +14,7 @@ from mouse.triage.repeats import RERUNS
 
 def first_impression(case: Case, context: Context) -> Verdict:
     """The class that needs neither an experiment nor history."""
-    if found := environment.diagnose(case.error_info, context.is_own_module):
+    if found := environment.diagnose(case.error_info, context.is_own_module, context.installer):
         return found
     if case.error_info.phase == "collect":
         verdict = _real(case, "The file fails to load.", 0.95, fails_alone=True)

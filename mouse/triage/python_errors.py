@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from mouse.model.installer import Installer
 from mouse.model.outcomes import Cause
 from mouse.triage.issues import NO_MEMORY, UNREACHABLE, Issue, missing_package, missing_program
 
@@ -25,24 +26,33 @@ _PLUGIN_FIXTURES = {
 }
 
 
-def missing_plugin(message: str) -> tuple[Issue, str] | None:
+def missing_plugin(message: str, installer: Installer) -> tuple[Issue, str] | None:
     """With the reason for thinking so."""
     fixture = re.match(r"fixture '(\w+)' not found", message)
     if not (fixture and (plugin := _PLUGIN_FIXTURES.get(fixture[1]))):
         return None
     reason = f"The fixture {fixture[1]} comes from {plugin}."
-    return missing_package(plugin, f"pip install {plugin}"), reason
+    return _missing(plugin, plugin, installer), reason
 
 
 def is_failed_import(cause: Cause) -> bool:
     return "builtins.ModuleNotFoundError" in cause.types
 
 
-def missing_module(name: str, is_own_module: Callable[[str], bool]) -> Issue | None:
+def missing_module(
+    name: str, is_own_module: Callable[[str], bool], installer: Installer
+) -> Issue | None:
     # Where the package is there and its module is not, the import is what is wrong.
     if not name or "." in name or is_own_module(name):
         return None
-    return missing_package(f"The module {name}", f"pip install {_PACKAGES.get(name, name)}")
+    return _missing(f"The module {name}", _PACKAGES.get(name, name), installer)
+
+
+def _missing(what: str, package: str, installer: Installer) -> Issue:
+    issue, advice = missing_package(what, f"{installer.add} {package}"), installer.advice(package)
+    return (
+        issue._replace(suggestion=f"{advice[0].upper()}{advice[1:]}.") if installer.sync else issue
+    )
 
 
 def builtin_issue(cause: Cause) -> Issue | None:

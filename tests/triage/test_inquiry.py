@@ -5,6 +5,7 @@ from collections.abc import Callable
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mouse.model.installer import PIP
 from mouse.model.outcomes import ErrorInfo, Outcome, Target
 from mouse.triage.bisection import find_polluter
 from mouse.triage.case import Case, Experiment, Inquiry, Past, Trial
@@ -14,6 +15,8 @@ seeded = settings(derandomize=True, database=None, deadline=None)
 
 
 class NoHistory:
+    installer = PIP
+
     def is_own_module(self, name: str) -> bool:
         return False
 

@@ -13,6 +13,7 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.impact.languages import language_named
 from mouse.impact.lines import spans_in, text_of
 from mouse.model.history import SuiteHistory, difference
+from mouse.model.installer import Installer
 from mouse.model.outcomes import Outcome, Usage
 from mouse.model.records import Finding
 from mouse.model.report import RelatedChange
@@ -62,6 +63,10 @@ class FailureContext:
         )
         self._outlined = cache(self._outline)
         self.order: list[str] = []  # the keys of this run
+
+    @property
+    def installer(self) -> Installer:
+        return self._runtime.installer
 
     async def load(self, outcomes: Iterable[Outcome], *, for_triage: bool = True) -> None:
         """Does the slow part of answering for these outcomes. Call it again after any `await`.

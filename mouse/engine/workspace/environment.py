@@ -24,7 +24,9 @@ def find_environment(runner: Runner, context: RunnerContext, earlier: list[str])
     except MouseError:
         # Where it was before is where it is likeliest to come back.
         folders = filter(os.path.isabs, os.get_exec_path(context.variables))
-        pythons = usual_places(context.root, context.suite.directory, context.python)
+        pythons = usual_places(
+            context.root, context.suite.directory, context.python, context.variables
+        )
         paths = [*earlier, *folders, *map(str, pythons)]
         found = Environment(context.suite.command or context.suite.runner, paths, {})
     if in_ci := context.variables.get("CI"):

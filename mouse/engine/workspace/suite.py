@@ -18,6 +18,7 @@ from mouse.impact.languages import language_of
 from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
+from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
 from mouse.model.recording import function_of
@@ -95,6 +96,10 @@ class SuiteRuntime:
         """This process's own, which beside a daemon may not be that of the stored results."""
         assert self._environment, "`load_environment` comes first"
         return self._environment
+
+    @property
+    def installer(self) -> Installer:
+        return self._environment.installer if self._environment else PIP
 
     async def load_environment(self, *, afresh: bool = False) -> None:
         if afresh or self._environment is None:

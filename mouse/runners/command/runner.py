@@ -12,10 +12,12 @@ from mouse.project.threads import in_thread
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.command.reader import CommandReader
 from mouse.runners.go import guards as go_guards
+from mouse.runners.memo import Memo
 from mouse.runners.node.guards import NO_CACHED_TASKS, guarded_command
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
 from mouse.runners.pytest import guards as pytest_guards
 from mouse.runners.python import guards as python_guards
+from mouse.runners.python.environment import fingerprints_of_active
 from mouse.runners.tool import Invocation, ToolRunner
 
 
@@ -23,6 +25,7 @@ class CommandRunner(ToolRunner):
     def __init__(self, context: RunnerContext) -> None:
         super().__init__(context)
         self._guards: dict[str, str] = {}
+        self._activated = Memo(self._activate)
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return False
@@ -33,10 +36,12 @@ class CommandRunner(ToolRunner):
     def environment(self) -> Environment:
         words = self._command.split()
         program = next((word for word in words if "=" not in word), "sh")  # after any variables
-        folders = os.get_exec_path(self.context.activated_variables())
+        activated = self._activated.refresh()
+        folders = os.get_exec_path(activated)
         found = shutil.which(program, path=os.pathsep.join(folders))
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
         fingerprint_paths = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
+        fingerprint_paths += fingerprints_of_active(self.context, activated)
         return Environment(self._command, fingerprint_paths, {})
 
     def reference(self) -> Reference:
@@ -48,10 +53,11 @@ class CommandRunner(ToolRunner):
         if first := re.match(r"\s*([\w./+-]+)(\s|$)", self._command):
             program = first[1]
             lookup = ("/bin/sh", "-c", 'command -v -- "$1"', "sh", program)  # knows built-ins
-            if "/" in program or self.ask(*lookup, **self.context.activated_variables()).returncode:
+            if "/" in program or self.ask(*lookup, **self._activated.get()).returncode:
                 self.program(program, hint="install it, make it executable, or correct `command`")
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
+        await self._activated.get_in_thread()
         self._guards = await in_thread(self._guard_variables)
         return await super().run(job, listener)
 
@@ -61,7 +67,7 @@ class CommandRunner(ToolRunner):
                 f"Mouse cannot filter the tests of `{self._command}`",
                 hint="leave the filter out, or put it in the command",
             )
-        context, activated = self.context, self.context.activated_variables()
+        context, activated = self.context, self._activated.get()
         reader = CommandReader(self._command, context.root, self.folder)
         command, variables, omissions = guarded_command(context, self._command, job)
         for omission in omissions:
@@ -73,6 +79,10 @@ class CommandRunner(ToolRunner):
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         return self.context.mask(self.context.from_the_root(self._command))
+
+    def _activate(self) -> dict[str, str]:
+        guards = python_guards.require_environment(self.context, self._command)
+        return self.context.activated_variables() | guards
 
     def _guard_variables(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""

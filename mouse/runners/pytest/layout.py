@@ -17,6 +17,7 @@ SETTINGS_FILES = (*sorted(_OWN_SETTINGS), "pyproject.toml", "tox.ini", "setup.cf
 _MANIFESTS = _OWN_SETTINGS | _SHARED_SETTINGS | {"setup.py", "requirements.txt", "Pipfile"}
 _CONFIG = re.compile(
     r"(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|(uv|poetry|pdm|Pipfile)\.lock"
+    r"|pixi\.(toml|lock)|hatch\.toml|environment\.ya?ml"
     r"|Pipfile|(requirements|constraints).*\.txt|\.python-version|sitecustomize\.py)"
 )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from mouse.model.coverage import Measurement
 from mouse.runners.ecosystem import Ecosystem, HashOrder
 from mouse.runners.protocol import RunnerContext
+from mouse.runners.python.managers import calls_a_script
 
 
 def _raw_coverage(context: RunnerContext, folder: Path) -> Measurement | None:
@@ -19,6 +20,7 @@ PYTHON = Ecosystem(
     test_helpers=("conftest.py",),
     test_root=r"features/(?=.*\.feature$)",  # behave's
     judges_samples=True,
+    calls_a_script=calls_a_script,
     hash_order=HashOrder(
         variable="PYTHONHASHSEED",
         signs=re.compile(

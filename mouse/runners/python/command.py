@@ -6,12 +6,14 @@ import shlex
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from mouse.model.errors import MouseError
-from mouse.project.interpreter import activated, find_interpreter
+from mouse.model.installer import Installer
+from mouse.project.activation import activated, scripted_variables
+from mouse.project.interpreter import find_interpreter, first_runnable, pythons_of
 from mouse.project.subprocesses import capture
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.python import managers
@@ -28,6 +30,7 @@ class Command:
     tool: Tool
     parts: Parts
     interpreter: Path
+    scripted: Mapping[str, str] = field(default_factory=dict, repr=False)  # by activation
 
     @classmethod
     def of(cls, context: RunnerContext, tool: Tool, *, asks_managers: bool = True) -> "Command":
@@ -40,7 +43,8 @@ class Command:
                 hint=f"write it as `{program} ARGUMENTS`, or leave `runner` out to run it whole",
             )
         interpreter = _python_of(context, parts, asks_managers=asks_managers)
-        return cls(context=context, tool=tool, parts=parts, interpreter=interpreter)
+        command = cls(context=context, tool=tool, parts=parts, interpreter=interpreter)
+        return replace(command, scripted=command._scripted()) if asks_managers else command
 
     @property
     def folder(self) -> Path:
@@ -59,8 +63,10 @@ class Command:
 
     def variables(self) -> dict[str, str]:
         """As the command has them in the activated environment."""
-        own = {**self.context.variables, **self.parts.variables}
-        return activated(self.interpreter, managers.managed_variables(self.parts, self.folder, own))
+        return {**activated(self.interpreter, self._before_activation()), **self.scripted}
+
+    def installer(self) -> Installer:
+        return self.context.installer(self.interpreter)
 
     def env_files(self) -> list[Path]:
         own = {**self.context.variables, **self.parts.variables}
@@ -107,6 +113,16 @@ class Command:
             )
         return ".".join(map(str, version)), [f for f in folders if f.endswith("-packages")]
 
+    def _before_activation(self) -> dict[str, str]:
+        own = {**self.context.variables, **self.parts.variables}
+        return managers.managed_variables(self.parts, self.folder, own)
+
+    def _scripted(self) -> dict[str, str]:
+        scripted = scripted_variables(self.interpreter, self._before_activation())
+        # A manager activates after the command's variables are set, and a person before.
+        later = () if self.parts.manager else self.parts.variables
+        return {name: value for name, value in scripted.items() if name not in later}
+
 
 def _assignments(variables: Mapping[str, str]) -> list[str]:
     return [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
@@ -119,8 +135,26 @@ def _python_of(context: RunnerContext, parts: Parts, *, asks_managers: bool) -> 
     name = "python" if parts.python_flags is None else name
     if folder:
         return find(os.path.join(directory, folder, name), variables)
+    own = _managers_python(context, parts, asks_managers=asks_managers) or context.python
     if name in ("python", "python3"):
-        return find(context.python, variables)
+        return find(own, variables)
     with suppress(MouseError):  # `python3.12` is the project's own, once that is activated
-        variables = activated(find(context.python, variables), variables)
+        variables = activated(find(own, variables), variables)
     return find(name, variables)
+
+
+def _managers_python(context: RunnerContext, parts: Parts, *, asks_managers: bool) -> str | None:
+    """The one that the command's `poetry run` or the like would start, unless another is set."""
+    folder = context.root / context.suite.directory
+    manager, variables = parts.manager, {**context.variables, **parts.variables}
+    named = managers.named_environments(manager, folder, variables)
+    if named is not None:
+        found = first_runnable(pythons_of(named))
+        if asks_managers and not found:
+            raise managers.not_made(manager)
+    elif context.python:
+        return None
+    else:
+        own = managers.own_environments(manager, folder, variables, asks_managers=asks_managers)
+        found = first_runnable(pythons_of(own or ()))
+    return str(found) if found else None

@@ -34,7 +34,7 @@ def coverage_left(context: RunnerContext, folder: Path, python: Path | None = No
         typed = shlex.quote(str(python))
         raise MouseError(
             f"coverage.py is not installed for {typed}",
-            hint=f"run `{typed} -m pip install coverage`",
+            hint=context.installer(python).advice("coverage"),
             code="command_not_found",
         )
     if problem.exists():

@@ -4,8 +4,9 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +15,16 @@ _WORD = re.compile(rf"""(?!#)(?:{_QUOTED}|[^\s;&|<>(){{}}$`'"\\])+""")
 _WORDS = re.compile(rf"(?:(?>{_WORD.pattern})(?:[ \t]+|$))+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"python[\d.]*")
-_MANAGERS = ("uv", "poetry", "pdm", "pipenv")
-# These say only what uv installs first, and how much it prints.
+# These say only which environment is meant, what is installed first, and how much is printed.
 _UV_FLAGS = {"--frozen", "--locked", "--no-sync", "--offline", "--quiet", "-q", "--no-progress"}
 _UV_FLAGS |= {"--dev", "--all-extras", "--all-groups", "--all-packages", "--no-env-file", "--"}
-_UV_OPTIONS = {"--extra", "--group", "--env-file"}
+_CONDA = {"--no-capture-output", "--live-stream"}, {"-n", "--name", "-p", "--prefix"}
+_MANAGERS: dict[str, tuple[Collection[str], Collection[str]]] = {  # flags, and options with a value
+    "uv": (_UV_FLAGS, {"--extra", "--group", "--env-file"}),
+    "pixi": ({"--frozen", "--locked", "--as-is", "--no-install", "-q"}, {"-e", "--environment"}),
+    **dict.fromkeys(("poetry", "pdm", "pipenv"), ((), ())),
+    **dict.fromkeys(("conda", "mamba", "micromamba"), _CONDA),
+}
 # Not -E or -I, under which Python would ignore the variable that keeps bytecode out of the project.
 _PYTHON_FLAG = re.compile(r"-[bBOPsuq]+|-W.+|-X(?!pycache_prefix).+")
 
@@ -36,8 +42,7 @@ class Parts:
         return [argument for word in self.words for argument in _expanded(word, folder)]
 
     def manager_values(self, option: str) -> list[str]:
-        pairs = zip(self.manager, self.manager[1:], strict=False)
-        return [value for name, value in pairs if name == option]
+        return option_values(self.manager, option)
 
 
 class Tool(NamedTuple):
@@ -81,16 +86,28 @@ class Tool(NamedTuple):
         )
 
 
+def option_values(words: Sequence[str], *options: str) -> list[str]:
+    return [value for name, value in pairwise(words) if name in options]
+
+
+def leading_manager(command: str) -> tuple[tuple[str, ...], str]:
+    """The `uv run` or the like that any command starts with, and the word that follows it."""
+    words = list(dropwhile(_ASSIGNMENT.match, _WORD.findall(command)))
+    manager = _take_manager(words)
+    return manager, "".join(words[:1])
+
+
 def _take_manager(words: list[str]) -> tuple[str, ...]:
     if len(words) < 2 or words[0] not in _MANAGERS or words[1] != "run":
         return ()
     taken = [words.pop(0), words.pop(0)]
-    while taken[0] == "uv" and words:
+    flags, options = _MANAGERS[taken[0]]
+    while words:
         name, equals, value = _unquoted(words[0]).partition("=")
-        if name in _UV_OPTIONS and (equals or len(words) > 1):
+        if name in options and (equals or len(words) > 1):
             words.pop(0)
             taken += name, value if equals else _unquoted(words.pop(0))
-        elif words[0] in _UV_FLAGS:
+        elif words[0] in flags:
             taken.append(words.pop(0))
         else:
             break

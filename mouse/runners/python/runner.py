@@ -12,9 +12,10 @@ from mouse.model.outcomes import RunResult
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.process.supervision import RefusedError
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
-from mouse.runners.python import managers
+from mouse.runners.python import managers, matrix
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
+from mouse.runners.python.environment import future_environments
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.python.parsing import Tool
 from mouse.runners.tool import Toolbox
@@ -42,17 +43,14 @@ class PythonRunner:
 
     def environment(self) -> Environment:
         command = self._launcher.command.refresh()
-        homes = {self._context.root, self._context.root / self._context.suite.directory}
-        # An environment that is made later would be preferred to this interpreter.
-        future_pythons = [
-            f"{home}/{name}/bin/python" for home in sorted(homes) for name in (".venv", "venv")
-        ]
+        future = future_environments(self._context, command.interpreter)
         version, folders = command.installation(self._context)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=str(command),
-            fingerprint_paths=[str(command.interpreter), *folders, *future_pythons],
+            fingerprint_paths=[str(command.interpreter), *folders, *future],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
+            installer=command.installer(),
         )
 
     def forget(self, paths: Iterable[str]) -> None:
@@ -66,6 +64,7 @@ class PythonRunner:
         except RefusedError:
             raise self._not_installed(command) from None
         result.omissions += managers.omissions(command.parts)
+        result.omissions += matrix.omissions(self._context, command.interpreter)
         return result
 
     def check(self) -> None:
@@ -79,8 +78,10 @@ class PythonRunner:
 
     def _not_installed(self, command: Command) -> MouseError:
         name, python = self._tool.name, shlex.quote(str(command.interpreter))
+        advice = matrix.advice(self._context, command.interpreter)
+        advice = advice or command.installer().advice(name)
         return MouseError(
             f"{name} is not installed for {python}",
-            hint=f"run `{python} -m pip install {name}`, or set `python` to another interpreter",
+            hint=f"{advice}, or set `python` to another interpreter",
             code="command_not_found",
         )
