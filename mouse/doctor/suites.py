@@ -1,10 +1,10 @@
 """Each suite's interpreter, runner and warm path."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mouse.doctor import python
 from mouse.doctor.checks import Check
 from mouse.doctor.other_commands import other_commands
 from mouse.project.secrets import Masker
@@ -46,7 +46,8 @@ def _examine(context: RunnerContext) -> Iterator[Check]:
     place = "" if suite.directory == "." else f" in {suite.directory}"
     yield found("suite", f"{suite.type}, {suite.language}{place}, when = {suite.when}")
     if suite.language == "python" and not context.python:
-        yield from _broken_environments(context)
+        yield from python.broken_environments(context)
+    yield from python.examine(context)
     runner = KINDS[suite.runner].make(context)
     environment = runner.environment()
     for name in filter(environment.facts.get, _INTERPRETERS):
@@ -74,13 +75,3 @@ def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
         finding = f"{place} runs `{command}`, which may give another result"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)
-
-
-def _broken_environments(context: RunnerContext) -> Iterator[Check]:
-    """As an upgrade of the system's Python leaves them. Detection passes them over in silence."""
-    for folder in dict.fromkeys([context.suite.directory, "."]):
-        for name in (".venv", "venv"):
-            python = context.root / folder / name / "bin/python"
-            if os.path.islink(python) and not os.path.exists(python):
-                finding = f"{python} leads nowhere, so that environment is not used"
-                yield Check("interpreter", "warning", finding, "make it again", context.suite.name)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mouse.project.python_managers import is_conda
+from mouse.project.python_managers import is_conda, pixi_home
 from mouse.project.subprocesses import capture
 
 _TIMEOUT_S = 30
@@ -47,12 +47,12 @@ def scripted_variables(interpreter: Path, environ: Mapping[str, str]) -> dict[st
 
 
 def _from_pixi(prefix: Path, environ: Mapping[str, str]) -> dict[str, str]:
-    if prefix.parts[-3:-1] != (".pixi", "envs"):
+    if not (home := pixi_home(prefix)):
         return {}
     # With `--as-is` it neither installs nor writes its lock file.
     question = ["pixi", "shell-hook", "--as-is", "--json", f"--environment={prefix.name}"]
     with suppress(OSError, subprocess.SubprocessError, ValueError, KeyError, TypeError):
-        answer = capture(question, cwd=prefix.parents[2], variables=environ, timeout_s=_TIMEOUT_S)
+        answer = capture(question, cwd=home, variables=environ, timeout_s=_TIMEOUT_S)
         return dict(json.loads(answer.stdout)["environment_variables"])
     return {}
 

@@ -20,6 +20,7 @@ from mouse.project.python_managers import (
     is_conda_base,
     is_environment,
     managers_of,
+    pixi_home,
 )
 
 
@@ -57,7 +58,7 @@ def _owns(
     if manager is CONDA:
         return is_conda(prefix)
     if manager is PIXI:
-        return prefix.parent == folder / ".pixi/envs"
+        return pixi_home(prefix) == folder
     if prefix == folder / ".venv":
         return manager is not HATCH
     if manager.is_asked:  # by default they keep it outside the project

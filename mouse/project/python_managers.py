@@ -54,6 +54,10 @@ def is_conda_base(prefix: Path) -> bool:
     return os.path.isdir(prefix / "condabin")
 
 
+def pixi_home(prefix: Path) -> Path | None:
+    return prefix.parents[2] if prefix.parts[-3:-1] == (".pixi", "envs") else None
+
+
 def has_package(prefix: Path, name: str) -> bool:
     return any(prefix.glob(f"lib/python*/site-packages/{name}"))
 
@@ -126,8 +130,8 @@ def _hatch_environments(folder: Path, variables: Variables) -> list[Path]:
     if (tool_table(folder, "hatch", "env") or {}).get("requires"):
         return []  # Hatch would install these plug-ins before it answered
     defined = tool_table(folder, "hatch", "envs") or {}
-    names = [name for name in ("test", "tests", "hatch-test") if name in defined]
-    names = [*filter(None, [variables.get("HATCH_ENV")]), *names, "default", "hatch-test"]
+    for_tests = (name for name in ("test", "tests", "hatch-test") if name in defined)
+    names: list[str] = [variables.get("HATCH_ENV", ""), *for_tests, "default", "hatch-test"]
 
     def holds_a_copy(name: str) -> bool:
         """Tests would then load the project as it was when it was installed."""
@@ -137,7 +141,7 @@ def _hatch_environments(folder: Path, variables: Variables) -> list[Path]:
     return _for_tests_first(
         prefix
         for name in dict.fromkeys(names)
-        if not holds_a_copy(name)
+        if name and not holds_a_copy(name)
         for prefix in _ask(["hatch", "env", "find", "--", name], folder, variables)
     )
 

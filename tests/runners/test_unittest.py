@@ -174,4 +174,4 @@ def test_saves_run_the_tests_that_they_reach(project: Project) -> None:
     assert watched.breaks({"tests/__init__.py": ("1", "1 / 0")}) == {"tests/__init__.py"}
     assert counts(project.status()) == (3, 0, 0)
     assert watched.save({cart: case() + FUNCTION}).failed == {cart}
-    assert "pip install pytest" in project.status()["failures"][0]["error_message"]
+    assert "install pytest" in project.status()["failures"][0]["error_message"]

@@ -81,8 +81,8 @@ class CommandRunner(ToolRunner):
         return self.context.mask(self.context.from_the_root(self._command))
 
     def _activate(self) -> dict[str, str]:
-        guards = python_guards.require_environment(self.context, self._command)
-        return self.context.activated_variables() | guards
+        activated = self.context.activated_variables()
+        return activated | python_guards.require_environment(self.folder, self._command, activated)
 
     def _guard_variables(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""

@@ -4,13 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mouse.project.interpreter import usual_places
+from mouse.project.python_managers import pixi_home
 from mouse.runners.protocol import RunnerContext
 
 
-def future_environments(context: RunnerContext, python: Path | None) -> list[str]:
-    """An environment that is made later may be preferred to this interpreter."""
-    directory, variables = context.suite.directory, context.variables
-    return list(map(str, usual_places(context.root, directory, None, variables, found=python)))
+def fingerprints_around(context: RunnerContext, python: Path | None) -> list[str]:
+    """Where one may be made that would be preferred, and what says how pixi activates this one."""
+    paths = usual_places(
+        context.root, context.suite.directory, None, context.variables, found=python
+    )
+    if python and (home := pixi_home(python.parent.parent)):
+        paths += home / "pixi.toml", home / "pyproject.toml"
+    return list(map(str, paths))
 
 
 def fingerprints_of_active(context: RunnerContext, activated: Mapping[str, str]) -> list[str]:
@@ -20,4 +25,4 @@ def fingerprints_of_active(context: RunnerContext, activated: Mapping[str, str])
         p.resolve() for prefix in prefixes for p in prefix.glob("lib/python*/site-packages")
     }
     python = prefixes[0] / "bin/python" if prefixes else None
-    return [*sorted(map(str, packages)), *future_environments(context, python)]
+    return [*sorted(map(str, packages)), *fingerprints_around(context, python)]

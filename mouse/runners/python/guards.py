@@ -1,6 +1,8 @@
 """For a command that may start Python where Mouse cannot see it."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from mouse.project.python_managers import is_environment
 from mouse.runners.bytecode import bytecode_folder
@@ -20,7 +22,7 @@ def guard_variables(context: RunnerContext, command: str) -> dict[str, str]:
     return guards
 
 
-def require_environment(context: RunnerContext, command: str) -> dict[str, str]:
+def require_environment(folder: Path, command: str, variables: Mapping[str, str]) -> dict[str, str]:
     """Raises MouseError if the command's `uv run` or the like would first make an environment.
 
     Returns the variables that keep Poetry from doing so. It may wait for a manager.
@@ -28,7 +30,6 @@ def require_environment(context: RunnerContext, command: str) -> dict[str, str]:
     manager, following = leading_manager(command)
     if not manager or following.startswith("-"):  # an unknown option may name another
         return {}
-    folder, variables = context.root / context.suite.directory, context.activated_variables()
     is_named = manager[0] != "pixi" or {"-e", "--environment"} & {*manager}  # a task may name one
     own = managers.named_environments(manager, folder, variables) if is_named else None
     if own is None:

@@ -15,7 +15,7 @@ from mouse.runners.protocol import Environment, Listener, Reference, RunnerConte
 from mouse.runners.python import managers, matrix
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
-from mouse.runners.python.environment import future_environments
+from mouse.runners.python.environment import fingerprints_around
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.python.parsing import Tool
 from mouse.runners.tool import Toolbox
@@ -43,12 +43,12 @@ class PythonRunner:
 
     def environment(self) -> Environment:
         command = self._launcher.command.refresh()
-        future = future_environments(self._context, command.interpreter)
+        around = fingerprints_around(self._context, command.interpreter)
         version, folders = command.installation(self._context)
         installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
         return Environment(
             command=str(command),
-            fingerprint_paths=[str(command.interpreter), *folders, *future],
+            fingerprint_paths=[str(command.interpreter), *folders, *around],
             facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
             installer=command.installer(),
         )

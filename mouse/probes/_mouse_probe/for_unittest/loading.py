@@ -148,7 +148,7 @@ def _refuse_pytests_tests(module: ModuleType) -> None:
         if _is_pytests(name, value) and value.__module__ == module.__name__:
             raise NeedsPytestError(
                 f"unittest does not run {name}, which is outside any TestCase: move it into one, or"
-                f" run `{sys.executable} -m pip install pytest`"
+                f" install pytest for {sys.executable}"
             )
 
 
