@@ -18,7 +18,7 @@ def suite_names(context: click.Context, _option: click.Parameter, typed: str) ->
     try:
         root = resolve_project(directory and os.path.expanduser(directory))
         settings = load_settings(root, os.environ)
-        files = dict.fromkeys(Tree(root, settings.ignore).paths(), "")
+        files = dict.fromkeys(Tree(root, *settings.bounds).paths(), "")
         suites = find_suites(root, settings, files)
     except (MouseError, BlackboardError):
         return []

@@ -24,7 +24,7 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
         variables = variables_for_tests(root, environ)
     except MouseError as error:
         checks.append(Check.of("settings", error))
-    tree = Tree(root, settings.ignore if settings else ())
+    tree = Tree(root, *settings.bounds) if settings else Tree(root, ())
     if settings:
         checks += _guarded("suites", suites.examine(tree, settings, variables))
     else:

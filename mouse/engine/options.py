@@ -102,7 +102,7 @@ def _from_git(workspace: Workspace, since: str | None) -> list[Edit]:
     root, digests = workspace.root, workspace.files.digests
     changes = git.changes_since(root, since) if since else git.uncommitted_changes(root)
     edits = []
-    for path in sorted(workspace.files.tree.tracked(changes)):
+    for path in workspace.files.tree.changes_among(changes):
         kind, old = changes[path], None
         if kind == "modified" and path in digests and language_of(path):
             old = (

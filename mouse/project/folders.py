@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mouse.model.sources import EMPTY_FOLDER, LISTING
+from mouse.project.checkouts import Checkouts
 from mouse.project.digests import FileState, digest_of, link_mark
 from mouse.project.ignore import ENVIRONMENT_MARKERS, IgnoreFiles, Rules, is_tools_own
 from mouse.project.inclusions import Inclusions, is_loaded_by_convention
@@ -17,6 +18,7 @@ class Folder(NamedTuple):
     came_through: tuple[str, ...]  # The real folders that held the links followed to get here.
     rules: Rules | None  # None if it is ignored, and entered only for included files.
     is_link: bool = False
+    is_checkout: bool = False  # Of another repository, or another work tree of this one.
 
 
 Entered = dict[str, Folder | None]
@@ -28,12 +30,14 @@ class Folders:
         base: str,
         ignore_files: IgnoreFiles,
         included: Inclusions,
+        checkouts: Checkouts,
         barred: Callable[[], frozenset[str]],
     ) -> None:
         """`base` is the project's real path, with a trailing slash."""
         self._base = base
         self._ignore_files = ignore_files
         self._included = included
+        self._checkouts = checkouts
         self._read_barred = barred
         self._barred: frozenset[str] = frozenset()
         self._state_folder = _state_folder()
@@ -64,6 +68,8 @@ class Folders:
         if folder.is_link:
             with suppress(OSError):
                 digests[prefix] = "folder" + link_mark(self._base + prefix[:-1])
+        elif folder.is_checkout:  # whose tests a runner may collect, so its arrival is a change
+            digests[prefix] = "checkout"
         elif prefix and prefix[:-1] in self._included.used:
             digests[prefix] = "folder"
         elif prefix and is_empty and folder.rules:
@@ -132,9 +138,13 @@ class Folders:
             return None
         if any(os.access(real + marker, os.F_OK) for marker in ENVIRONMENT_MARKERS):
             return None
+        # Somebody who links to a checkout means to use it.
+        is_checkout = bool(rules and not came_through and self._checkouts.is_separate(path))
+        if is_checkout and not self._included.reach_into(path):
+            rules = None
         if rules:
             rules = self._ignore_files.inside(f"{self._base}{path}/", rules)
-        return Folder(f"{path}/", real, came_through, rules, is_link)
+        return Folder(f"{path}/", real, came_through, rules, is_link, is_checkout)
 
 
 def _state_folder() -> str:

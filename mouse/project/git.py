@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -74,10 +74,21 @@ def was_committed(root: Path, path: str) -> bool:
 
 def tracked_but_ignored(root: Path) -> list[str]:
     """Files in the index that an ignore file matches. Empty outside git."""
-    options = "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"
+    return _in_index(root, "--ignored", "--exclude-standard")
+
+
+def tracked_within(root: Path, folders: Collection[str]) -> list[str]:
+    """Files in the index that are below one of `folders`. Empty outside git."""
+    names = [f":(literal){folder}" for folder in folders]
+    return [path for path in _in_index(root, "--", *names) if path not in folders] if names else []
+
+
+def _in_index(root: Path, *options: str) -> list[str]:
     for recursion in (["--recurse-submodules"], []):  # which not every git can combine with those
         try:
-            return _output(root, *options, *recursion).split("\0")[:-1]
+            return _output(root, "ls-files", "-z", "--cached", *recursion, *options).split("\0")[
+                :-1
+            ]
         except GitTimeoutError:
             raise
         except MouseError:

@@ -138,6 +138,7 @@ class IgnoreFiles:
         self._rules: dict[str, Rules] = {}
         self._none = Rules(b"", "", None, self._setting)
         top = next((f for f in (root, *root.parents) if os.path.exists(f / ".git")), root)
+        self.repository = top  # the project's root, if it is in none
         self._top = os.path.join(top, "")
         self._exclude_file = str(_git_folder(top) / "info/exclude")
         self.index_file = str(_own_git_folder(top) / "index")
@@ -152,6 +153,10 @@ class IgnoreFiles:
         return is_tools_own(self._base + path, is_folder) or bool(
             self._setting.verdict(path, is_folder)
         )
+
+    def is_brought_back(self, folder: str) -> bool:
+        """Whether the setting names it with a `!`."""
+        return self._setting.verdict(folder, True) is False
 
     def excludes_path(self, path: str) -> bool:
         """The same for a file, with the folders above it."""
@@ -173,7 +178,7 @@ class IgnoreFiles:
         return self._layer(folder + IGNORE_FILE, folder, outer)
 
     def _layer(self, file: str, folder: str, outer: Rules) -> Rules:
-        text = _read(file)
+        text = read_if_present(file)
         if not text:
             return outer
         rules = self._rules.get(file)
@@ -199,17 +204,17 @@ def _is_build_output(folder: str, name: str) -> bool:
 
 def _own_git_folder(top: Path) -> Path:
     """In a linked work tree or a submodule, `.git` is a file that points at the real folder."""
-    pointer = os.fsdecode(_read(str(top / ".git"))).removeprefix("gitdir:").strip()
+    pointer = os.fsdecode(read_if_present(str(top / ".git"))).removeprefix("gitdir:").strip()
     return top / (pointer or ".git")
 
 
 def _git_folder(top: Path) -> Path:
     """The one that all work trees share."""
     folder = _own_git_folder(top)
-    return folder / os.fsdecode(_read(str(folder / "commondir"))).strip()
+    return folder / os.fsdecode(read_if_present(str(folder / "commondir"))).strip()
 
 
-def _read(file: str) -> bytes:
+def read_if_present(file: str) -> bytes:
     if not os.access(file, os.R_OK) or not os.path.isfile(file):
         return b""
     try:

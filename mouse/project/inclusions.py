@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import LISTING
 from mouse.project import git
+from mouse.project.checkouts import Checkouts
 from mouse.project.digests import stamp_of
 from mouse.project.ignore import NEVER_TRACKED, IgnoreFiles
 from mouse.project.settings import SETTINGS_FILES
@@ -32,9 +33,10 @@ def is_loaded_by_convention(path: str) -> bool:
 class Inclusions:
     """Safe to share between threads."""
 
-    def __init__(self, root: Path, ignore_files: IgnoreFiles) -> None:
+    def __init__(self, root: Path, ignore_files: IgnoreFiles, checkouts: Checkouts) -> None:
         self._root = root
         self._ignore_files = ignore_files
+        self._checkouts = checkouts
         self.used = set(SETTINGS_FILES)  # files and folders that tests opened or looked for
         self.listed: set[str] = set()  # folders, with a trailing slash; empty for the root
         self.committed: frozenset[str] = frozenset()  # git tracks them, whatever it ignores
@@ -60,17 +62,23 @@ class Inclusions:
     def reach_into(self, folder: str) -> bool:
         return folder in self._above_used or folder in self.used or folder in self._above_committed
 
+    def holds_committed(self, folder: str) -> bool:
+        return folder in self._above_committed
+
     def follow_git(self) -> frozenset[str]:
-        """Returns `committed`. Git is asked only when its index or an ignore file has changed."""
+        """Returns `committed`. Git is asked only when its index, or what is left out, has changed."""
         with self._lock:
             try:
                 stamp = stamp_of(os.stat(self._ignore_files.index_file))
             except OSError:
                 stamp = None
-            stamp = stamp and f"{stamp}:{self._ignore_files.revision}"
+            checkouts = self._checkouts.met.copy()
+            stamp = stamp and f"{stamp}:{self._ignore_files.revision}:{len(checkouts)}"
             if stamp == self._index_stamp:
                 return self.committed
             paths = git.tracked_but_ignored(self._root) if stamp else []
+            # After a `git init` in one of the project's own folders, git still tracks its files.
+            paths += git.tracked_within(self._root, checkouts) if stamp else []
             self._index_stamp = stamp  # only now, so that git is asked again if it timed out
             committed = frozenset(p for p in paths if not self._ignore_files.excludes_path(p))
             if committed != self.committed:

@@ -104,6 +104,11 @@ class Settings(_Table):
     llm: LlmSettings = LlmSettings()
     suite: tuple[SuiteSettings, ...] = ()
 
+    @property
+    def bounds(self) -> tuple[tuple[str, ...], frozenset[str]]:
+        """What a `Tree` needs: the patterns to ignore, and the suites' own folders."""
+        return self.ignore, frozenset(suite.directory for suite in self.suite) - {"."}
+
     @field_validator("suite")
     @classmethod
     def _inherit_workers(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.model.sources import LISTING, is_listing
+from mouse.project.checkouts import SUBMODULES_FILE, Checkouts
 from mouse.project.digests import FileState, digest_of, file_stamp, read_state
 from mouse.project.folders import Entered, Folders, entries_of
 from mouse.project.ignore import (
@@ -19,11 +20,14 @@ from mouse.project.ignore import (
 from mouse.project.inclusions import Inclusions, folders_above
 from mouse.project.paths import folder_of
 
-__all__ = ["EVERYTHING", "FileState", "Tree", "digest_of"]
+__all__ = ["EVERYTHING", "RULE_FILES", "FileState", "Tree", "digest_of"]
 
 MAX_FILES = 200_000
 EVERYTHING = (".",)  # as paths to look at
 
+RULE_FILES = frozenset({IGNORE_FILE, SUBMODULES_FILE})  # they say which other files belong
+
+_NEED_A_WALK = {".", *RULE_FILES, *ENVIRONMENT_MARKERS}
 _FEW_FILES = 100
 _FEW_BYTES = 4 * 1024 * 1024
 
@@ -36,14 +40,22 @@ class Tree:
     """Answers from the disk as it is now. Safe to share between threads."""
 
     def __init__(
-        self, root: Path, ignore: Sequence[str], barred: Callable[[], frozenset[str]] = frozenset
+        self,
+        root: Path,
+        ignore: Sequence[str],
+        suite_folders: Collection[str] = (),
+        *,
+        barred: Callable[[], frozenset[str]] = frozenset,
     ) -> None:
         """`barred` gives real paths that are out even when a test reads them."""
         self.root = Path(os.path.realpath(root))
         self._base = os.path.join(self.root, "")
         self.ignore_files = IgnoreFiles(self.root, ignore)
-        self.included = Inclusions(self.root, self.ignore_files)
-        self._folders = Folders(self._base, self.ignore_files, self.included, barred)
+        self.checkouts = Checkouts(self.root, self.ignore_files, suite_folders)
+        self.included = Inclusions(self.root, self.ignore_files, self.checkouts)
+        self._folders = Folders(
+            self._base, self.ignore_files, self.included, self.checkouts, barred
+        )
 
     def include(self, paths: Iterable[str]) -> None:
         """Track these although they are ignored: see `Inclusions.add`."""
@@ -83,6 +95,22 @@ class Tree:
             )
         }
 
+    def changes_among(self, paths: Iterable[str]) -> list[str]:
+        """Those of git's changes that count. It names every nested checkout as a new file."""
+        return sorted(self.tracked(paths).difference(self.checkouts_left_out()))
+
+    def checkouts_left_out(self) -> list[str]:
+        return [path for path in self.checkouts.met.copy() if self.is_ignored(f"{path}/")]
+
+    def own(self, paths: Iterable[str]) -> list[str]:
+        """Without those in other checkouts, which are tracked only because tests use them."""
+        others = tuple(
+            f"{path}/"
+            for path in self.checkouts.met.copy()
+            if self.checkouts.is_separate(path) and not self.included.holds_committed(path)
+        )
+        return [path for path in paths if not path.startswith(others)]
+
     def paths(self) -> Iterator[str]:
         """Every tracked file, with none of them read."""
         self.included.follow_git()
@@ -100,7 +128,7 @@ class Tree:
         for named in paths:
             path = named.removesuffix("/")
             name = path.rpartition("/")[2]
-            if path in known_folders or name in (".", IGNORE_FILE) or name in ENVIRONMENT_MARKERS:
+            if path in known_folders or name in _NEED_A_WALK:
                 return False
             with suppress(OSError, ValueError):
                 status = os.stat(self._base + path)
@@ -144,7 +172,7 @@ class Tree:
                 states[path] = state
             if name in ENVIRONMENT_MARKERS:
                 folders.add(parent or ".")
-            elif name == IGNORE_FILE and not _same_content(state, known.get(path)):
+            elif name in RULE_FILES and not _same_content(state, known.get(path)):
                 folders.add(".")
         if "." in folders:
             folders, parents = {"."}, set()

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import structlog
 
 from mouse.model.errors import MouseError
-from mouse.project.ignore import ENVIRONMENT_MARKERS, IGNORE_FILE
-from mouse.project.tree import Tree
+from mouse.project.checkouts import GIT_ENTRY
+from mouse.project.ignore import ENVIRONMENT_MARKERS
+from mouse.project.tree import RULE_FILES, Tree
 from mouse.watch.batching import Step
 from mouse.watch.kernel import FOLDER_LEFT, Event, Inotify
 from mouse.watch.source import EVERYTHING, PathEvent, Report
@@ -104,8 +105,10 @@ class InotifySource:
             is_named_anew = event.is_create or event.is_move or event.is_delete
             if is_named_anew and path not in tracked and (listing := self._tree.listing_with(path)):
                 path_events.append((listing, Step.TOUCHED))
-            if name in ENVIRONMENT_MARKERS or (name == IGNORE_FILE and _ends_a_save(event)):
+            if name in ENVIRONMENT_MARKERS or (name in RULE_FILES and _ends_a_save(event)):
                 reshaped.add(parent or EVERYTHING)
+            if name == GIT_ENTRY and parent and is_named_anew:
+                reshaped.add(EVERYTHING)  # only then is git asked whose the files there are
             if event.is_directory:
                 if path in tracked or path in self._watches:
                     reshaped.add(path)

@@ -10,6 +10,7 @@ from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
 from blackboard import platforms
+from mouse.project.checkouts import GIT_ENTRY
 from mouse.project.tree import Tree
 from mouse.watch.batching import Step
 from mouse.watch.source import EVERYTHING, PathEvent, Report
@@ -90,6 +91,8 @@ class PortableSource(events.FileSystemEventHandler):
         names = self._names(file)
         paths = self._tree.tracked(names)
         paths.update(filter(None, map(self._tree.listing_with, set(names) - paths)))
+        if any(name.endswith(f"/{GIT_ENTRY}") for name in names) and step is not Step.TOUCHED:
+            paths.add(EVERYTHING)  # a folder has become another checkout, or ceased to be one
         if file == self._tree.ignore_files.index_file:
             before = self._tree.included.committed
             paths.update(before ^ self._tree.included.follow_git())

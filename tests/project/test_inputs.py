@@ -91,6 +91,6 @@ def test_nor_can_a_submodule(root, tmp_path):
 def test_the_stat_scan_has_ignored_files_but_no_environments_or_caches(root):
     left_out = ["env/pyvenv.cfg", "node_modules/a.js", ".turbo/a", ".matrix/a", "big/a", "bus"]
     write(root, dict.fromkeys([*left_out, "lib/x"], ""))
-    tree = Tree(root, ["big"], lambda: frozenset({str(root / "bus")}))
+    tree = Tree(root, ["big"], barred=lambda: frozenset({str(root / "bus")}))
     kept = {"a.py", "b.py", "pkg", "pkg/c.py", ".gitignore", "lib", "lib/x"}
     assert stat_scan(tree, threading.Event()).keys() == kept

@@ -148,8 +148,8 @@ class RunCoordinator:
         results = [run.outcome() for run in runs]
         began_at = min(began_at, time.time() - reporter.elapsed_s())  # the clock may go back
         began_at = min(began_at, *(run.first_began_at for run in runs))
-        usage = [used for run in runs for used in run.result.observations.usage.values()]
-        found, saved = await track_ignored_inputs(workspace, monitor.outputs, usage, began_at)
+        seen = [run.result for run in runs]
+        found, saved = await track_ignored_inputs(workspace, monitor.outputs, seen, began_at)
         monitor.accept(found)
         collected = [
             (result, r.collector) for result, r in zip(results, runs, strict=True) if r.collector

@@ -24,7 +24,7 @@ def read_baseline(tree: Tree, since: str | None) -> GitBaseline:
         if error.code == "timeout":
             raise
         return GitBaseline([], {})  # not in git
-    baseline = GitBaseline(sorted(tree.tracked(changes)), {})
+    baseline = GitBaseline(tree.changes_among(changes), {})
     with suppress(MouseError):
         for path in baseline.uncommitted[:MOST_FILES]:
             baseline.contents[path] = git.content_at(root, path, since)

@@ -140,12 +140,13 @@ class Workspace:
         """Read the settings and find the suites again. An error is kept in `problem`."""
         try:
             settings = self._read_settings()
-            if settings.ignore != self.settings.ignore:
+            if settings.bounds != self.settings.bounds:
                 self.files.tree = self._tree(settings)
                 await self.rescan()
             self.settings = settings
             variables = variables_for_tests(self.root, self._environ)
-            files = {path: digest for path, digest in self.files.digests.items() if is_file(path)}
+            digests = self.files.digests
+            files = {path: digests[path] for path in self.files.tree.own(digests) if is_file(path)}
             suites = await in_thread(find_suites, self.root, settings, files, variables)
         except MouseError as error:
             self.problem = error
@@ -204,7 +205,7 @@ class Workspace:
         self.runtimes = [self._runtime(runtime.context) for runtime in self.runtimes]
 
     def _tree(self, settings: Settings) -> Tree:
-        tree = Tree(self.root, settings.ignore, BridgedPaths(self.state).read)
+        tree = Tree(self.root, *settings.bounds, barred=BridgedPaths(self.state).read)
         tree.include(self.revisions.inputs())
         return tree
 
