@@ -27,12 +27,14 @@ def retained(broker: Mosquitto, topic: str) -> Any:
 
 class Listener(Service):
     def __init__(self, broker: Mosquitto, log: Path) -> None:
-        publish(broker, "ready", "{}", "-r")
+        self._broker = broker
         super().__init__([*_client("sub", broker, "#"), "-v"], log)
 
     def start(self) -> None:
         super().start()
-        eventually(lambda: self.heard("ready"))
+        # Not one retained message at QoS 1, since some brokers offer neither.
+        knock = [*_client("pub", self._broker, "ready"), "-m", "{}"]
+        eventually(lambda: subprocess.run(knock, check=True, timeout=60) and self.heard("ready"))
 
     def heard(self, topic: str) -> list[Any]:
         lines = (line.partition(" ") for line in self.said.split("\n")[:-1])

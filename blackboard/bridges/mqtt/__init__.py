@@ -15,6 +15,5 @@ async def carry(crossing: Crossing, broker: Broker) -> None:
     """Until cancelled, whatever becomes of the broker."""
     access = read_access(broker, os.environ, crossing.say)
     daemon = DaemonLink(crossing.board.status_socket)
-    await together(
-        Exchange(crossing, access, daemon).run(), mirror_status(crossing, access, daemon)
-    )
+    exchange = Exchange(crossing, access, daemon)
+    await together(exchange.run(), mirror_status(crossing, access, daemon, exchange))

@@ -16,6 +16,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from blackboard.bridges.mqtt.access import Access
+from blackboard.bridges.mqtt.limits import Limits
 from blackboard.events import MAX_EVENT_BYTES
 
 T = TypeVar("T")
@@ -75,6 +76,7 @@ class Connection(aiomqtt.Client):
         if access.username:
             self._client.username_pw_set(access.username, access.password)  # type: ignore[arg-type]
         self._client.manual_ack_set(True)
+        self.limits = Limits()  # known once it is connected
         self._complain = complain
         self._unread: asyncio.Queue[MQTTMessage] = asyncio.Queue()
         self._unread_bytes = 0
@@ -100,6 +102,21 @@ class Connection(aiomqtt.Client):
         """Raises MqttError once the connection breaks."""
         await asyncio.wait([self._disconnected])
         raise aiomqtt.MqttError("the connection broke")
+
+    def _on_connect(
+        self,
+        client: Any,
+        userdata: Any,
+        flags: Any,
+        reason_code: ReasonCode,
+        properties: Properties | None = None,
+    ) -> None:
+        self.limits = Limits.stated_in(properties)
+        # paho ignores the broker's limit, and its setter refuses once there is a connection.
+        client._max_inflight_messages = min(
+            client.max_inflight_messages, self.limits.most_in_flight
+        )
+        super()._on_connect(client, userdata, flags, reason_code, properties)
 
     def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
         # The broker holds back at QoS 1, but nothing limits a flood at QoS 0.

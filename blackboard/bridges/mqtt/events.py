@@ -14,6 +14,7 @@ from blackboard.bridges.crossing import ALWAYS_ACCEPTED, Crossing
 from blackboard.bridges.daemon_link import DaemonLink
 from blackboard.bridges.mqtt.access import CA_VARIABLE, Access
 from blackboard.bridges.mqtt.connection import Connection, keep_trying, together
+from blackboard.bridges.mqtt.limits import Limits
 from blackboard.bridges.mqtt.payloads import read_payload
 from blackboard.bridges.targets import PASSWORD_VARIABLE, USERNAME_VARIABLE
 from blackboard.errors import InvalidEventError
@@ -41,6 +42,17 @@ class Exchange:
         self._complaints: dict[str, float] = {}
         self._tries: dict[int, int] = {}  # by `seq`, for the event whose answer is awaited
         self._largest_sent_bytes = _SMALL_BYTES
+        self._limits = Limits()
+        self._is_connected = asyncio.Event()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._is_connected.is_set()
+
+    async def limits(self) -> Limits:
+        """Waits until it is connected."""
+        await self._is_connected.wait()
+        return self._limits
 
     async def run(self) -> None:
         await keep_trying(self._while_connected, self._tell)
@@ -48,9 +60,19 @@ class Exchange:
     async def _while_connected(self) -> None:
         identifier = f"bbe{self._crossing.identity}"
         async with Connection(
-            self._access, identifier, complain=self._complain, is_lasting=True
+            self._access, identifier, complain=self.complain, is_lasting=True
         ) as connection:
-            await together(connection.watch(), self._receive(connection), self._send(connection))
+            if connection.limits != self._limits:
+                self._limits = connection.limits
+                for shortcoming in self._limits.shortcomings():
+                    self._crossing.say(shortcoming)
+            self._is_connected.set()
+            try:
+                await together(
+                    connection.watch(), self._receive(connection), self._send(connection)
+                )
+            finally:
+                self._is_connected.clear()
 
     async def _receive(self, connection: Connection) -> None:
         options = SubscribeOptions(
@@ -60,7 +82,7 @@ class Exchange:
         answers = await connection.subscribe([(topic, options) for topic in topics])
         for topic, answer in zip(topics, answers, strict=False):
             if isinstance(answer, ReasonCode) and answer.is_failure:
-                self._complain(f"the broker will not deliver {topic}: {answer}")
+                self.complain(f"the broker will not deliver {topic}: {answer}")
         self._problem = None
         self._crossing.say(f"connected to {self._broker}")
         while True:
@@ -80,7 +102,7 @@ class Exchange:
             data, agent, event_id = read_payload(event_type, message.payload)
             return self._crossing.take(event_type, data, agent=agent, event_id=event_id)
         except InvalidEventError as error:
-            self._complain(f"dropped a message on {message.topic}: {error}")
+            self.complain(f"dropped a message on {message.topic}: {error}")
             return False
 
     async def _send(self, connection: Connection) -> None:
@@ -96,8 +118,9 @@ class Exchange:
             self._crossing.sent(events[0])
             return
         topics = [self._broker.topic(event.event_type) for event in events]
+        qos = connection.limits.qos
         answers = [
-            asyncio.create_task(connection.publish(topic, payload, qos=1, timeout=math.inf))
+            asyncio.create_task(connection.publish(topic, payload, qos=qos, timeout=math.inf))
             for topic, payload in zip(topics, payloads, strict=True)
         ]
         try:
@@ -131,7 +154,7 @@ class Exchange:
             hint = next((f"; {hint}" for word, hint in _HINTS.items() if word in problem), "")
             self._crossing.say(f"not connected to {self._broker}, trying again: {problem}{hint}")
 
-    def _complain(self, complaint: str) -> None:
+    def complain(self, complaint: str) -> None:
         now = time.monotonic()
         self._complaints = {said: at for said, at in self._complaints.items() if at > now - 60}
         if complaint not in self._complaints and len(self._complaints) < _COMPLAINTS_A_MINUTE:
