@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, ValidationError
 
-from mouse.diagnosis.questions import Request, UnusableAnswerError
+from mouse.diagnosis.questions import TOKEN_LIMIT, Request, UnusableAnswerError
 from mouse.model.errors import MouseError
 from mouse.project.extras import how_to_install
 from mouse.project.llm import KEY_VARIABLE, Endpoint
@@ -68,8 +68,16 @@ async def _ask_in_turn(
     try:
         # The client's own limit is on silence, which a trickle of bytes never reaches.
         async with _client(endpoint) as client, asyncio.timeout(timeout_s):
+            is_older = False
             for request in requests:
-                replies.append(await _reply(client, request))
+                try:
+                    reply = await _reply(client, _in_older_form(request) if is_older else request)
+                except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                    if is_older or TOKEN_LIMIT not in str(error.body):
+                        raise
+                    is_older = True
+                    reply = await _reply(client, _in_older_form(request))
+                replies.append(reply)
     except TimeoutError:
         raise MouseError(
             f"{endpoint.url} took more than {timeout_s:g} s", hint="raise MOUSE_LLM_TIMEOUT"
@@ -81,6 +89,11 @@ async def _ask_in_turn(
         raise MouseError(
             f"cannot talk to {endpoint.url} ({cause})", hint="check that its server is running"
         ) from None
+
+
+def _in_older_form(request: Request) -> Request:
+    """Some servers know only the limit's older name, which OpenAI's newer models refuse."""
+    return {"max_tokens" if name == TOKEN_LIMIT else name: each for name, each in request.items()}
 
 
 def _client(endpoint: Endpoint) -> "AsyncOpenAI":
@@ -128,10 +141,24 @@ def _refusal(endpoint: Endpoint, error: "APIStatusError") -> MouseError:
         # Its words are left out: servers quote parts of the key.
         hint = "check" if endpoint.key else "set both MOUSE_LLM_ENDPOINT and"
         return MouseError(f"{endpoint.url} answered {status}", hint=f"{hint} {KEY_VARIABLE}")
-    said = error.body.get("message") if isinstance(error.body, dict) else None
-    reason = f" ({_quoted(said, endpoint)})" if isinstance(said, str) else ""
+    reason = f" ({_quoted(said, endpoint)})" if (said := _reason_in(error.body)) else ""
     hint = "try later" if status == 429 or status >= 500 else "check the endpoint and the model"
     return MouseError(f"{endpoint.url} answered {status}{reason}", hint=hint)
+
+
+def _reason_in(body: object) -> str:
+    """Servers give it as text, or as a list of the fields that they refused, at any depth."""
+    match body:
+        case str():
+            return body
+        case list():
+            return "; ".join(filter(None, map(_reason_in, body)))
+        case {"loc": [*_, field], "msg": str(message)}:
+            return f"{field}: {message}"
+        case dict():
+            reasons = (_reason_in(body.get(name)) for name in ("message", "detail", "error"))
+            return next(filter(None, reasons), "")
+    return ""
 
 
 def _quoted(text: str, endpoint: Endpoint) -> str:

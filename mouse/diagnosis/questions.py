@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from mouse.model.report import Diagnosis
 from mouse.project.llm import LlmSettings
 
+TOKEN_LIMIT = "max_completion_tokens"
+
 Request = dict[str, Any]
 
 _MOST_PROSE, _MOST_CODE = 1500, 4000
@@ -102,7 +104,7 @@ def _request(settings: LlmSettings, task: str, text: str, fields: Mapping[str, o
             {"role": "system", "content": task},
             {"role": "user", "content": text.encode(errors="replace").decode()},
         ],
-        "max_completion_tokens": settings.max_tokens,
+        TOKEN_LIMIT: settings.max_tokens,
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "answer", "strict": True, "schema": schema},

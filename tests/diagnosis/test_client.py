@@ -55,6 +55,45 @@ def test_a_refusal_ends_the_asking_and_keeps_earlier_answers(server, status, sai
     assert len(server.received) == 2
 
 
+def refusal_of(field):
+    return {"detail": [{"type": "extra_forbidden", "loc": ["body", field], "msg": "Not permitted"}]}
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (422, {"object": "error", "message": refusal_of("max_completion_tokens")}),
+        (400, {"error": {"message": "Unknown argument: max_completion_tokens"}}),
+    ],
+)
+def test_an_endpoint_that_refuses_the_limits_newer_name_gets_the_older(server, status, body):
+    server.script = [(status, json.dumps(body)), completion("first"), completion("second")]
+    assert ask(server.url, 2) == ["first", "second"]
+    older = REQUEST | {"max_tokens": 2000}
+    del older["max_completion_tokens"]
+    assert [each.body for each in server.received] == [REQUEST, older, older]
+
+    server.script = [(status, json.dumps(body))] * 3
+    assert f"answered {status} (" in str(ask(server.url, 2)[1])
+    assert len(server.script) == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        json.dumps({"message": refusal_of("response_format")}),
+        json.dumps(refusal_of("response_format")),
+        json.dumps({"error": "response_format: Not permitted"}),
+        json.dumps([{"error": {"message": "response_format: Not permitted"}}]),
+        "response_format:\nNot permitted",
+    ],
+)
+def test_the_reason_is_quoted_in_whatever_form_it_comes(server, body):
+    server.script = [(422, body)]
+    assert "answered 422 (response_format: Not permitted);" in str(ask(server.url)[0])
+    assert len(server.received) == 1
+
+
 def test_a_bad_answer_does_not_end_the_asking(server):
     server.script = [
         (200, "<html>"),
