@@ -11,6 +11,7 @@ from mouse.cli.common import (
     errors_as_report,
     finite,
     format_option,
+    is_screen,
     json_option,
     open_workspace,
     project_root,
@@ -18,6 +19,7 @@ from mouse.cli.common import (
 )
 from mouse.cli.completion import suite_names
 from mouse.cli.recovery import again_if_repaired
+from mouse.present.formats import DOCUMENTS
 
 if TYPE_CHECKING:
     from mouse.model.report import Report
@@ -32,6 +34,7 @@ _suite = click.option(
     help="Only this suite, by name or type.",
 )
 
+_STDOUT = 1
 _PAUSE = r"\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*(ms|s)?\s*"
 
 
@@ -70,6 +73,7 @@ def affected(
 @_since
 @click.option("--filter", "name_filter", metavar="TEXT", help="Only tests with a matching name.")
 @_suite
+@click.option("--skip-manual", is_flag=True, help="Leave out manual suites, even with --all.")
 @click.option("--retries", type=click.IntRange(0, 10), help="How often a failure is tried again.")
 @click.option(
     "--timeout",
@@ -111,6 +115,7 @@ def run(
     since: str | None,
     name_filter: str | None,
     suites: tuple[str, ...],
+    skip_manual: bool,
     retries: int | None,
     timeout: float | None,
     backoff: tuple[float, ...],
@@ -132,6 +137,8 @@ def run(
         raise click.UsageError("--record goes with --all, and with no --filter or --request")
     if request_file and (only_failed or paths or since or suites):
         raise click.UsageError("a request runs whole suites, and says itself which")
+    if skip_manual and (suites or request_file):
+        raise click.UsageError("--skip-manual goes with no --suite or --request")
     format_name = chosen_format(
         format_name, as_json=as_json, default="json" if request_file else "text"
     )
@@ -144,6 +151,7 @@ def run(
         only_failed=only_failed,
         filter=name_filter,
         suites=suites,
+        skips_manual=skip_manual,
         retries=retries,
         timeout_s=timeout,
         backoff_s=backoff,
@@ -164,7 +172,13 @@ def run(
             return carry_out(root, options, confirm=confirm, diagnose=diagnose)
 
     report = again_if_repaired(attempt)  # here, since standard input gives a request only once
-    return report if isinstance(report, int) else show(report, format_name)
+    if isinstance(report, int):
+        return report
+    if format_name in DOCUMENTS and not is_screen(_STDOUT):
+        from mouse.present.text import report_text
+
+        click.echo(report_text(report), err=True)  # or a CI job's log would not say why it failed
+    return show(report, format_name)
 
 
 COMMANDS = (affected, run)

@@ -36,9 +36,15 @@ def _chosen(workspace: Workspace, options: RunOptions) -> list[SuiteRuntime]:
         raise MouseError(
             f"there is no suite {unknown[0]!r}", hint=f"name one of {listed(sorted(known), 20)}"
         )
+    if options.skips_manual and not workspace.audited:  # or a CI job would pass with no test
+        raise MouseError(
+            "every suite is manual, so --skip-manual leaves nothing to run",
+            hint="leave it out, and give --all",
+        )
     if options.suites:
         return [b for b in workspace.runtimes if {b.suite.name, b.suite.type} & {*options.suites}]
-    return workspace.runtimes if options.everything or options.only_failed else workspace.audited
+    has_manual = (options.everything or options.only_failed) and not options.skips_manual
+    return workspace.runtimes if has_manual else workspace.audited
 
 
 def _edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:

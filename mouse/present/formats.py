@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mouse.model.report import Report
 
 FORMATS = ("text", "json", "brief", "markdown", "html", "junit", "problems")
+DOCUMENTS = ("markdown", "html", "junit")
 BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html", ".xml": "junit"}
 
 

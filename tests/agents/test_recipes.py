@@ -45,6 +45,27 @@ def test_a_push_and_a_ci_job_stop_a_breaking_commit(make_project, tmp_path):
     assert shell(project, "git push origin :topic").returncode == 0
 
     script = recipe("recipes.md", "In CI", "sh")
-    assert shell(project, script, BASE="main", TMPDIR=str(tmp_path)).returncode == 1
+    job = shell(project, script, BASE="main", TMPDIR=str(tmp_path))
+    assert job.returncode == 1
+    assert "assert -1 == 5" in job.stderr
     results = JUnitXml.fromfile(str(tmp_path / "junit.xml"))
     assert (results.tests, results.failures) == (1, 1)
+
+
+def test_a_ci_job_leaves_out_a_manual_suite_and_its_log_says_what_happened(project, tmp_path):
+    def job(*suites):
+        project.write({"mouse.toml": "".join(f"[[suite]]\n{suite}\n" for suite in suites)})
+        return shell(project, recipe("recipes.md", "In CI", "sh"), BASE="", TMPDIR=str(tmp_path))
+
+    manual = 'name = "browser"\ntype = "e2e"\ncommand = "no-such-browser"'
+    passed = job('command = "true"', manual)
+    assert passed.returncode == 0, passed.stderr
+    assert "Not run without --suite: browser." in passed.stderr
+
+    broken = job('command = "no-such-runner"', manual)
+    assert broken.returncode == 2
+    assert "no-such-runner" in broken.stderr
+
+    empty = job(manual)
+    assert empty.returncode == 2
+    assert "every suite is manual" in empty.stderr

@@ -47,6 +47,7 @@ class RunOptions:
     only_failed: bool = False
     filter: str | None = None
     suites: tuple[str, ...] = ()
+    skips_manual: bool = False
     retries: int | None = None
     timeout_s: float | None = None
     backoff_s: tuple[float, ...] = ()
