@@ -2,7 +2,7 @@
 
 from watchdog.events import EventsLostEvent
 from watchdog.observers.api import BaseObserver
-from watchdog.observers.fsevents import FSEventsEmitter
+from watchdog.observers.fsevents import FSEventsEmitter, FSEventsObserver
 
 # kFSEventStreamEventFlagMustScanSubDirs, ...UserDropped and ...KernelDropped
 _DROPPED = 0x1 | 0x2 | 0x4
@@ -18,5 +18,6 @@ class _Emitter(FSEventsEmitter):
             self.queue_event(EventsLostEvent(f"{self.watch.path}/"))
 
 
-def observer() -> BaseObserver:
-    return BaseObserver(_Emitter)
+class Observer(FSEventsObserver):
+    def __init__(self) -> None:
+        BaseObserver.__init__(self, _Emitter)

@@ -36,7 +36,7 @@ def _new_observer() -> BaseObserver:
         with suppress(ImportError):  # watchdog was built without its extension
             from mouse.watch import fsevents
 
-            return fsevents.observer()
+            return fsevents.Observer()
     return Observer()
 
 

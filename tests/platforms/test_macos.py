@@ -2,12 +2,18 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Callable
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
+from blackboard import platforms
 from mouse.probes._mouse_probe import checkpoint, macos
+from mouse.project.tree import Tree
+from mouse.watch.batching import Step
+from mouse.watch.portable import PortableSource
 
 SYSTEM = b"/System/Library/Frameworks/%s.framework/Versions/A/%s"
 
@@ -51,3 +57,21 @@ def test_the_early_checkpoint_leaves_out_a_module_that_is_unsafe(library: Librar
     assert checkpoint.preload(["json"], observer) is None
     library.threads = 2
     assert checkpoint.preload(["json"], observer) == "json"
+
+
+@pytest.mark.parametrize(("flags", "is_dropped"), [(0x1, True), (0x4, True), (0x1000, False)])
+def test_dropped_file_events_cause_a_scan(tmp_path, monkeypatch, flags, is_dropped) -> None:
+    """With watchdog's own Python code, above a stand-in for its extension."""
+    monkeypatch.setattr(platforms, "IS_MACOS", True)
+    monkeypatch.delenv(platforms.PORTABLE_VARIABLE, raising=False)
+    reported = []
+    with mock.patch.dict(sys.modules, _watchdog_fsevents=mock.Mock()):
+        source = PortableSource(Tree(tmp_path, []), reported.extend)
+    source.refresh()
+    observer = source._observer
+    [emitter] = observer.emitters
+    emitter.queue_events = mock.Mock()  # the events themselves come from the extension
+    emitter.events_callback([os.fsencode(tmp_path)], [0], [flags], [1])
+    while not observer.event_queue.empty():
+        observer.dispatch_events(observer.event_queue)
+    assert reported == [(".", Step.FINISHED)] * is_dropped
