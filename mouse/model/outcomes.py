@@ -50,6 +50,7 @@ class ErrorInfo(BaseModel):
     ending: Literal["raised", "crashed", "timed_out"] = "raised"
     frames: list[str] = []  # `file:line` within the project, outermost first
     causes: list[Cause] = []  # the last raised comes first
+    is_static: bool = False  # a type checker or a linter found it, so a rerun would say the same
 
 
 class Outcome(BaseModel):

@@ -14,6 +14,10 @@ from mouse.triage.repeats import RERUNS
 
 def first_impression(case: Case, context: Context) -> Verdict:
     """The class that needs neither an experiment nor history."""
+    if case.error_info.is_static:
+        # Not `fails_alone`, by which a later pass on the same files would show it to be flaky.
+        verdict = _real(case, "A check reports it, so it was not run again.", 0.99)
+        return replace(verdict, is_worth_retrying=False)
     if found := environment.diagnose(case.error_info, context.is_own_module, context.installer):
         return found
     if case.error_info.phase == "collect":

@@ -33,7 +33,7 @@ def settling(
     workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit], known: SuiteIndex | None = None
 ) -> Selection:
     """Every test file that the edits can reach. `prepare_selection` comes first."""
-    known = known or runtime.index
+    known, edits = known or runtime.index, _without_unread(runtime, edits)
     if edits and (reason := runtime.runs_whole) and is_affected(workspace, runtime, edits):
         return Selection(whole=reason)
     relevant = [edit for edit in edits if affects(edit, known)]
@@ -55,7 +55,7 @@ def settling(
 
 def is_affected(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -> bool:
     """Whether `settling` may choose anything. Cheap."""
-    known = runtime.index
+    known, edits = runtime.index, _without_unread(runtime, edits)
     if any(affects(edit, known) for edit in edits):
         return True
     if (known.spawners or known.spawning_modules) and _reach_subprocesses(edits):
@@ -89,6 +89,11 @@ def prioritize(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -
         known,
         runtime.recent_tests,
     ).at(relevant)
+
+
+def _without_unread(runtime: SuiteRuntime, edits: list[Edit]) -> list[Edit]:
+    unread = () if runtime.builds_on_save else runtime.runner.reference().unread_suffixes
+    return [edit for edit in edits if edit.kind != "modified" or not edit.path.endswith(unread)]
 
 
 def _reach_subprocesses(edits: list[Edit]) -> bool:

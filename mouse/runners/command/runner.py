@@ -2,14 +2,19 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
+from mouse.project.interpreter import folders_up_to
 from mouse.project.threads import in_thread
 from mouse.runners.bytecode import forget_bytecode
+from mouse.runners.command.checks import Checks
+from mouse.runners.command.mypy_cache import MypyCache
 from mouse.runners.command.reader import CommandReader
 from mouse.runners.go import guards as go_guards
 from mouse.runners.memo import Memo
@@ -18,6 +23,7 @@ from mouse.runners.protocol import Environment, Listener, Reference, RunnerConte
 from mouse.runners.pytest import guards as pytest_guards
 from mouse.runners.python import guards as python_guards
 from mouse.runners.python.environment import fingerprints_of_active
+from mouse.runners.scratch import finish_in_thread
 from mouse.runners.tool import Invocation, ToolRunner
 
 
@@ -26,6 +32,8 @@ class CommandRunner(ToolRunner):
         super().__init__(context)
         self._guards: dict[str, str] = {}
         self._activated = Memo(self._activate)
+        self._checks = Memo(lambda: Checks.of(context.suite.command or "", self.folder))
+        self._mypy_cache = MypyCache(context.root, context.scratch)
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return False
@@ -40,13 +48,21 @@ class CommandRunner(ToolRunner):
         folders = os.get_exec_path(activated)
         found = shutil.which(program, path=os.pathsep.join(folders))
         places = [found] if found else [os.path.join(folder, program) for folder in folders]
-        fingerprint_paths = [*filter(os.path.isabs, places), f"{self.folder}/node_modules"]
+        fingerprint_paths = [*filter(os.path.isabs, places), *map(str, self._node_modules())]
         fingerprint_paths += fingerprints_of_active(self.context, activated)
         return Environment(self._command, fingerprint_paths, {})
 
     def reference(self) -> Reference:
         command = self.context.suite.command or ""
-        return Reference(command, "Mouse cannot see into its command", has_likely_runs=False)
+        checks = self._checks.get()
+        why = (
+            "a check covers the whole project"
+            if checks.is_all
+            else "Mouse cannot see into its command"
+        )
+        return Reference(
+            command, why, has_likely_runs=False, unread_suffixes=checks.unread_suffixes
+        )
 
     def check(self) -> None:
         """Only a plain first word: what a shell makes of the rest is not known until it runs."""
@@ -59,35 +75,60 @@ class CommandRunner(ToolRunner):
     async def run(self, job: Job, listener: Listener) -> RunResult:
         await self._activated.get_in_thread()
         self._guards = await in_thread(self._guard_variables)
-        return await super().run(job, listener)
+        if "mypy" not in self._checks.get().tools:
+            return await super().run(job, listener)
+        await finish_in_thread(self._mypy_cache.prepare)
+        try:
+            return await super().run(job, listener)
+        finally:
+            self._mypy_cache.note_use()
 
     def invocation(self, job: Job) -> Invocation:
-        if job.filter:
+        checks = self._checks.get()
+        if job.filter and not checks.is_all:
             raise MouseError(
                 f"Mouse cannot filter the tests of `{self._command}`",
                 hint="leave the filter out, or put it in the command",
             )
         context, activated = self.context, self._activated.get()
-        reader = CommandReader(self._command, context.root, self.folder)
-        command, variables, omissions = guarded_command(context, self._command, job)
+        reader = CommandReader(self._command, context.root, self.folder, checks)
+        command, variables, omissions = guarded_command(context, checks.guarded(self._command), job)
         for omission in omissions:
             reader.omit(omission)
         return Invocation(["/bin/sh", "-c", command], reader, activated | self._guards | variables)
 
     def forget(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
         forget_bytecode(self.context, paths)
+        self._mypy_cache.forget(paths)
+        if any(path.endswith(("package.json", ".sh")) for path in paths):
+            self._checks.clear()
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        return self.context.mask(self.context.from_the_root(self._command))
+        command, activated = self._command, self._activated.latest
+        program, space, rest = command.partition(" ")
+        if activated and self._checks.get().is_all and "/" not in program:
+            found = shutil.which(program, path=activated.get("PATH"))
+            if found and found != shutil.which(program, path=self.context.variables.get("PATH")):
+                command = f"{shlex.quote(found)}{space}{rest}"
+        return self.context.mask(self.context.from_the_root(command))
 
     def _activate(self) -> dict[str, str]:
         activated = self.context.activated_variables()
+        if self._checks.get().needs_node:  # as in a package's script
+            tools = [f"{folder}/.bin" for folder in self._node_modules()]
+            activated["PATH"] = os.pathsep.join([*tools, *os.get_exec_path(activated)])
         return activated | python_guards.require_environment(self.folder, self._command, activated)
+
+    def _node_modules(self) -> list[Path]:
+        homes = folders_up_to(self.context.root, self.context.suite.directory)
+        return [home / "node_modules" for home in homes]
 
     def _guard_variables(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""
         return {
             **NO_CACHED_TASKS,
+            **self._checks.get().guard_variables(self._mypy_cache.folder),
             **go_guards.guard_variables(self),
             **python_guards.guard_variables(self.context, self._command),
             **pytest_guards.guard_variables(self.context, self._command),

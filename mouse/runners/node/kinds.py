@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from mouse.runners.node.managers import MANAGERS, call_of
+from mouse.runners.python.guards import rewrites_sources
 
 
 class Kind(Enum):
@@ -60,6 +61,8 @@ def kind_of(program: str, arguments: Sequence[str]) -> Kind | None:
         verb = call_of(program, list(arguments), None).verb
     is_linter = program in _LINTERS or (program in _HAVE_LINT and verb == "lint")
     if not _REWRITING.isdisjoint(options) or _rewrites(program, verb, options):
+        return Kind.REWRITES
+    if rewrites_sources([program, *arguments]):
         return Kind.REWRITES
     if (program in _INSTALLERS and verb in _INSTALLS) or (program, verb) in _ALSO_INSTALL:
         return None if options & {"-v", "--version", "--dry-run"} else Kind.INSTALLS

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 from abc import ABC, abstractmethod
 from collections import deque
@@ -37,6 +38,7 @@ class Reader(ABC):
     """
 
     poll_s: float | None = None  # how often `poll` is called, if at all
+    may_be_killed = False  # the process has nothing to clean up, so a stop need not wait for it
 
     def __init__(self) -> None:
         self.errors: list[RunError] = []  # they replace Mouse's guess at why it stopped early
@@ -159,6 +161,11 @@ class Transcript(Group):
                 async with asyncio.timeout_at(deadline):
                     await self._take_more()
         return from_a_reader(messages.popleft()) if messages else None
+
+    def ask_to_stop(self) -> None:
+        super().ask_to_stop()
+        if self._reader.may_be_killed:
+            self.signal(signal.SIGTERM)
 
     def output(self) -> str:
         return self._tail.decode(errors="replace")

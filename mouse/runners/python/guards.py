@@ -1,14 +1,14 @@
 """For a command that may start Python where Mouse cannot see it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mouse.project.python_managers import is_environment
 from mouse.runners.bytecode import bytecode_folder
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.python import managers
-from mouse.runners.python.parsing import leading_manager
+from mouse.runners.python.parsing import leading_manager, without_launcher
 
 
 def guard_variables(context: RunnerContext, command: str) -> dict[str, str]:
@@ -20,6 +20,16 @@ def guard_variables(context: RunnerContext, command: str) -> dict[str, str]:
         default = str(context.scratch / "coverage")
         guards["COVERAGE_FILE"] = context.variables.get("COVERAGE_FILE", default)
     return guards
+
+
+def rewrites_sources(words: Sequence[str]) -> bool:
+    """Whether it starts one of Python's formatters, and not merely to check."""
+    program, *arguments = without_launcher(words) or [""]
+    name, options = program.rpartition("/")[2], set(arguments)
+    if name == "ruff" and "format" not in arguments[:1]:
+        return not options.isdisjoint({"--fix-only", "--add-noqa"})
+    only_looks = {"--check", "--check-only", "-c", "--diff", "--version"}
+    return name in ("ruff", "black", "isort") and options.isdisjoint(only_looks)
 
 
 def require_environment(folder: Path, command: str, variables: Mapping[str, str]) -> dict[str, str]:

@@ -97,6 +97,16 @@ def leading_manager(command: str) -> tuple[tuple[str, ...], str]:
     return manager, "".join(words[:1])
 
 
+def without_launcher(words: Sequence[str]) -> list[str]:
+    """A tool and its arguments, without the `uv run`, `uvx` or `python -m` that starts it."""
+    rest = [shlex.quote(word) for word in words[words[:1] == ["uvx"] :]]
+    _take_manager(rest)
+    rest = list(map(_unquoted, rest))
+    if rest and _PYTHON.fullmatch(os.path.basename(rest[0])) and "-m" in rest[:4]:
+        return rest[rest.index("-m") + 1 :]
+    return rest
+
+
 def _take_manager(words: list[str]) -> tuple[str, ...]:
     if len(words) < 2 or words[0] not in _MANAGERS or words[1] != "run":
         return ()
