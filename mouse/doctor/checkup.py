@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mouse.doctor import bridges, state, suites, watching
+from mouse.doctor import bridges, state, suites, unused_files, watching
 from mouse.doctor.checks import Check
 from mouse.model.errors import MouseError
 from mouse.present.untrusted import plain
@@ -25,6 +25,7 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
     except MouseError as error:
         checks.append(Check.of("settings", error))
     tree = Tree(root, *settings.bounds) if settings else Tree(root, ())
+    checks += _guarded("unused file", unused_files.of_mouse(root))
     if settings:
         checks += _guarded("suites", suites.examine(tree, settings, variables))
     else:
@@ -63,7 +64,7 @@ def as_text(root: Path, checks: list[Check]) -> str:
         finding = f"{check.suite}: {check.finding}" if check.suite else check.finding
         lines.append(f"{check.status:<9}{check.subject:<14}{' '.join(finding.splitlines())}")
         if check.fix:
-            lines.append(f"{'':<23}fix: {check.fix}")
+            lines += (f"{'':<23}{line}" for line in f"fix: {check.fix}".splitlines())
     problems = sum(check.status == "fault" for check in checks)
     lines.append(f"{problems or 'No'} fault{'s' * (problems != 1)} found.")
     return plain("\n".join(lines))

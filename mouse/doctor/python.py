@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 
 from mouse.doctor.checks import Check
-from mouse.project.interpreter import folders_up_to, interpreter_if_any
-from mouse.project.python_managers import is_conda_base, managers_of
+from mouse.project.interpreter import interpreter_if_any
 from mouse.runners.protocol import RunnerContext
+from mouse.runners.python.environment import absent_manager
 from mouse.runners.python.matrix import matrix_of
 from mouse.runners.python.parsing import leading_manager
 
@@ -41,8 +41,7 @@ def examine(context: RunnerContext) -> Iterator[Check]:
         yield Check("environment", "ok", finding, suite=suite.name)
     elif prefix:
         yield Check("environment", "ok", used, suite=suite.name)
-    if suite.language == "python" and not context.python and (not prefix or is_conda_base(prefix)):
-        for manager, _ in list(managers_of(folders_up_to(root, suite.directory)))[:1]:
-            finding = f"no environment of {manager.name} was found, so the tests use {used}"
-            fix = f"run `{manager.sync}`, or set `python`"
-            yield Check("environment", "warning", finding, fix, suite.name)
+    if suite.language == "python" and (manager := absent_manager(context, python)):
+        finding = f"no environment of {manager.name} was found, so the tests use {used}"
+        fix = f"run `{manager.sync}`, or set `python`"
+        yield Check("environment", "warning", finding, fix, suite.name)

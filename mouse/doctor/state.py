@@ -6,11 +6,12 @@ import shutil
 import socket
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from blackboard import platforms
 from blackboard.database import explained_errors, known_version
 from blackboard.errors import CorruptStoreError
 from blackboard.location import socket_address, state_path
@@ -19,6 +20,7 @@ from blackboard.privacy import check_owner
 from mouse.daemon import instance_lock
 from mouse.daemon.client import request_line
 from mouse.doctor.checks import Check
+from mouse.model.records import SuiteState
 from mouse.service.installation import Service
 from mouse.store.schema import STATE_MIGRATIONS
 
@@ -39,6 +41,11 @@ def folder(root: Path) -> Iterator[Check]:
     elif (room := shutil.disk_usage(nearest).free) < _LEAST_ROOM_BYTES:
         finding = f"{state} has only {room // _MIB} MiB of room"
         yield Check("state folder", "fault", finding, f"free some, or {elsewhere}")
+    elif platforms.is_shared(
+        kind := platforms.file_system_of(nearest.resolve(), platforms.mounts())
+    ):
+        finding = f"{state} is on a {kind} mount, which is slow, and which no two hosts can share"
+        yield Check("state folder", "warning", finding, "set XDG_STATE_HOME to a local folder")
     else:
         yield Check("state folder", "ok", f"{state}{'' if nearest == state else ' (not made yet)'}")
 
@@ -80,15 +87,29 @@ def service(root: Path) -> Iterator[Check]:
         yield Check("service", "fault", finding, "run `mouse service install` again")
 
 
+def last_collection(root: Path, suite: str) -> tuple[set[str], bool]:
+    """The files of its last known tests, and whether its last run found none."""
+    path = state_path(root) / "state.db"
+    # `results` reports a store that cannot be read.
+    with suppress(sqlite3.Error, ValueError), _read_only(path) as connection:
+        files = connection.execute("SELECT DISTINCT file FROM records WHERE suite = ?", [suite])
+        tested = {file for (file,) in files}
+        for (text,) in connection.execute("SELECT state FROM suites WHERE name = ?", [suite]):
+            errors = SuiteState.model_validate_json(text).errors
+            return tested, any(f"{suite} has no tests" in error.message for error in errors)
+    return set(), False
+
+
+def _read_only(path: Path) -> closing[sqlite3.Connection]:
+    # Even to read, SQLite would make a log file beside a database that has none.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "mode=ro&immutable=1"
+    return closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True))
+
+
 def _store(subject: str, path: Path, newest: int) -> Check:
     if not os.path.exists(path):
         return Check(subject, "ok", "nothing stored yet")
-    # Even to read, SQLite would make a log file beside a database that has none.
-    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
-    with (
-        explained_errors(path),
-        closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection,
-    ):
+    with explained_errors(path), _read_only(path) as connection:
         known_version(connection, path, newest)
         if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise CorruptStoreError(f"{path} is damaged", hint="move it away to start afresh")

@@ -1,10 +1,10 @@
 """Each suite's interpreter, runner and warm path."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from mouse.doctor import python
+from mouse.doctor import collection, linters, python, unused_files
 from mouse.doctor.checks import Check
 from mouse.doctor.other_commands import other_commands
 from mouse.project.secrets import Masker
@@ -18,7 +18,8 @@ _INTERPRETERS = ("Python", "Node", "Ruby", "go")
 
 
 def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Iterator[Check]:
-    suites = find_suites(tree.root, settings, dict.fromkeys(tree.paths(), ""), variables)
+    files = dict.fromkeys(tree.paths(), "")
+    suites = find_suites(tree.root, settings, files, variables)
     with tempfile.TemporaryDirectory(prefix="mouse-doctor-") as scratch:
         for suite in suites:
             own = {**variables, **suite.env}
@@ -32,12 +33,14 @@ def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Ite
                 mask=Masker(own),
             )
             try:
-                yield from _examine(context)
+                yield from _examine(context, files)
             except Exception as error:  # the other suites are still worth a look
                 yield Check.of("runner", error, suite.name)
+    yield from unused_files.of_runners(tree.root, files, suites)
+    yield from linters.examine(tree.root, files, suites, are_detected=not settings.suite)
 
 
-def _examine(context: RunnerContext) -> Iterator[Check]:
+def _examine(context: RunnerContext, files: Collection[str]) -> Iterator[Check]:
     suite = context.suite
 
     def found(subject: str, finding: str) -> Check:
@@ -58,6 +61,7 @@ def _examine(context: RunnerContext) -> Iterator[Check]:
     named = f"{suite.runner} {version}" if version else suite.runner
     yield found("runner", f"{named}, as `{environment.command}`")
     yield from _reference(context, runner.reference())
+    yield from collection.examine(context, runner, environment, files)
     if runner.warm:
         yield found("warm path", "the daemon tries one, and says if it cannot be used")
     else:

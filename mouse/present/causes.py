@@ -66,7 +66,9 @@ def causes_of(report: Report, *, by_line: bool = False) -> list[Cause]:
         is_blamed = failure.related_changes and failure.classification == "real_failure"
         blamed = failure.related_changes[0].file if is_blamed else ""
         if by_line and failure.raised_at and failure.classification == "real_failure":
-            group, blamed = failure.raised_at, ""
+            # A linter's problems are named for their line, and those on one line say different things.
+            is_a_problem = failure.test_id.startswith(failure.raised_at)
+            group, blamed = group if is_a_problem else failure.raised_at, ""
         groups[failure.classification, group, blamed].append(failure)
     ranks = list(CLASSES)
     return sorted(

@@ -16,8 +16,8 @@ from mouse.project.python_managers import (
     Manager,
     conda_file,
     has_package,
+    is_a_stopgap,
     is_conda,
-    is_conda_base,
     is_environment,
     managers_of,
     pixi_home,
@@ -29,14 +29,13 @@ def installer_for(
 ) -> Installer:
     """For the interpreter that a suite was found to use. Its commands are typed at the root."""
     prefix = python.parent.parent
-    # Mouse would take up an environment that is made later, in place of this interpreter.
-    is_a_stopgap = not configured and (not is_environment(prefix) or is_conda_base(prefix))
+    is_made = bool(configured) or not is_a_stopgap(prefix)
     for manager, folder in managers_of(folders_up_to(root, directory)):
-        if is_a_stopgap or _owns(manager, folder, prefix, environ, is_configured=bool(configured)):
-            installer = _of_manager(manager, folder, python, environ, is_made=not is_a_stopgap)
+        if not is_made or _owns(manager, folder, prefix, environ, is_configured=bool(configured)):
+            installer = _of_manager(manager, folder, python, environ, is_made=is_made)
             there = os.path.relpath(folder, root)
             return installer if there == "." else installer.after(f"cd {shlex.quote(there)}")
-    if is_a_stopgap and any(prefix.glob("lib/python*/EXTERNALLY-MANAGED")):
+    if not is_made and any(prefix.glob("lib/python*/EXTERNALLY-MANAGED")):
         make = f"{shlex.quote(str(python))} -m venv .venv"
         return Installer(add=f"{make} && .venv/bin/python -m pip install")
     return Installer(add=pip_install(python, environ))

@@ -9,7 +9,13 @@ from pathlib import Path
 from mouse.model.errors import MouseError
 from mouse.project.activation import activated as activated
 from mouse.project.activation import scripted_variables
-from mouse.project.python_managers import PIXI, is_conda_base, is_environment, managers_of
+from mouse.project.python_managers import (
+    PIXI,
+    is_a_stopgap,
+    is_conda_base,
+    is_environment,
+    managers_of,
+)
 
 _USUAL_NAMES = (".venv", "venv")
 _RARER_NAMES = ("env", ".conda")
@@ -74,7 +80,7 @@ def usual_places(
         return list(_configured(root, configured, {"PATH": ""}))
     homes = sorted({root, root / directory})
     places = list(pythons_of(home / name for home in homes for name in _USUAL_NAMES))
-    if not (found and is_environment(prefix := found.parent.parent) and not is_conda_base(prefix)):
+    if not found or is_a_stopgap(found.parent.parent):
         for manager, folder in managers_of(folders_up_to(root, directory)):
             places += manager.stores(folder, environ or {})
     return places

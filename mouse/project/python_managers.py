@@ -54,6 +54,11 @@ def is_conda_base(prefix: Path) -> bool:
     return os.path.isdir(prefix / "condabin")
 
 
+def is_a_stopgap(prefix: Path) -> bool:
+    """Whether it is a Python that all projects share, which any of their own would replace."""
+    return not is_environment(prefix) or is_conda_base(prefix)
+
+
 def pixi_home(prefix: Path) -> Path | None:
     return prefix.parents[2] if prefix.parts[-3:-1] == (".pixi", "envs") else None
 

@@ -82,6 +82,10 @@ def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[st
     )
 
 
+def is_the_projects_own(folder: str) -> bool:
+    return not _NOT_THE_PROJECTS_OWN.search(folder)
+
+
 def _fallback(
     suite: Suite, root: Path, files: Snapshot, settings: Settings, variables: Mapping[str, str]
 ) -> str | None:

@@ -222,6 +222,11 @@ def test_a_script_named_pytest_is_not_pytest(tmp_path: Path, command: str, files
 def test_a_uv_project_that_also_has_tox(user: Project) -> None:
     lender = Path(program(MIDDLE)).parents[1] / "lib/python3.11/site-packages"
     user.write(SHOP | FILES["uv"] | {"tox.ini": "[testenv]\n", "test_more.py": "import absent"})
+    user.write({"uv.lock": ""})
+    user.environ["PYTHONPATH"] = str(lender)
+    assert run_cold(user)["warnings"][0].startswith("No environment of uv was found")
+    del user.environ["PYTHONPATH"]
+    (user.root / "uv.lock").unlink()
     shell(user, MAKES["uv"].format(bare_python()))
     [error] = user.run("--all")["errors"]
     assert "`uv add --dev pytest`" in error["message"]

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,8 +28,17 @@ _NO_MODULE = re.compile(r"python[\d.]*: No module named (mypy|ruff|pyright)$")
 
 
 class CommandReader(Reader):
-    def __init__(self, command: str, root: Path, folder: Path, checks: Checks = _NO_CHECKS) -> None:
+    def __init__(
+        self,
+        command: str,
+        root: Path,
+        folder: Path,
+        checks: Checks = _NO_CHECKS,
+        advice: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        """`advice` says how to install what the command lacks, if that is known."""
         super().__init__()
+        self._advice = advice
         self.may_be_killed = checks.only_reads
         self._checks = checks
         self._problems = Problems(checks.tools)
@@ -68,7 +77,8 @@ class CommandReader(Reader):
         has_problems = bool(exit_code) and self._report_problems()
         is_missing = exit_code in NOT_FOUND or (exit_code and _NO_MODULE.search(last_words))
         if is_missing and not self._has_results:
-            missing = f"`{self._command}` could not run ({last_words}); install what it needs"
+            advice = self._advice() or "install what it needs"
+            missing = f"`{self._command}` could not run ({last_words}); {advice}"
             self.errors.append(RunError(type="command_not_found", message=missing, context=output))
         elif self._checks.is_all:
             whole.passed, whole.failed = (

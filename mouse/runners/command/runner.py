@@ -10,7 +10,7 @@ from pathlib import Path
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
-from mouse.project.interpreter import folders_up_to
+from mouse.project.interpreter import folders_up_to, interpreter_if_any
 from mouse.project.threads import in_thread
 from mouse.runners.bytecode import forget_bytecode
 from mouse.runners.command.checks import Checks
@@ -70,7 +70,10 @@ class CommandRunner(ToolRunner):
             program = first[1]
             lookup = ("/bin/sh", "-c", 'command -v -- "$1"', "sh", program)  # knows built-ins
             if "/" in program or self.ask(*lookup, **self._activated.get()).returncode:
-                self.program(program, hint="install it, make it executable, or correct `command`")
+                self.program(
+                    program,
+                    hint=self._advice() or "install it, make it executable, or correct `command`",
+                )
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         await self._activated.get_in_thread()
@@ -91,7 +94,8 @@ class CommandRunner(ToolRunner):
                 hint="leave the filter out, or put it in the command",
             )
         context, activated = self.context, self._activated.get()
-        reader = CommandReader(self._command, context.root, self.folder, checks)
+        reader = CommandReader(self._command, context.root, self.folder, checks, self._advice)
+        job = Job() if checks.is_all else job  # below a full run, a lint step would be left out
         command, variables, omissions = guarded_command(context, checks.guarded(self._command), job)
         for omission in omissions:
             reader.omit(omission)
@@ -103,6 +107,7 @@ class CommandRunner(ToolRunner):
         self._mypy_cache.forget(paths)
         if any(path.endswith(("package.json", ".sh")) for path in paths):
             self._checks.clear()
+            self._activated.clear()
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         command, activated = self._command, self._activated.latest
@@ -119,6 +124,16 @@ class CommandRunner(ToolRunner):
             tools = [f"{folder}/.bin" for folder in self._node_modules()]
             activated["PATH"] = os.pathsep.join([*tools, *os.get_exec_path(activated)])
         return activated | python_guards.require_environment(self.folder, self._command, activated)
+
+    def _advice(self) -> str | None:
+        """How to install a check that is missing. In a thread."""
+        checks, context = self._checks.get(), self.context
+        if not checks.is_all or checks.tools not in (("mypy",), ("ruff",), ("pyright",)):
+            return None
+        python = interpreter_if_any(
+            context.root, context.suite.directory, context.python, context.variables
+        )
+        return context.installer(python).advice(checks.tools[0]) if python else None
 
     def _node_modules(self) -> list[Path]:
         homes = folders_up_to(self.context.root, self.context.suite.directory)

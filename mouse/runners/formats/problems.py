@@ -20,7 +20,9 @@ _LINES = {
         r" +(?P<line>\d{1,9}):(?P<column>\d{1,9}) +(?P<severity>error|warning) +"
         r"(?P<message>.*?)(?:  +(?P<rule>\S+))? *",
     ),
-    "go vet": (r"(?:vet: )?(?P<file>\S.*?\.(?:go|s)):(?P<line>\d{1,9}):(?P<column>\d{1,9}): (?P<message>.*)",),
+    "go vet": (
+        r"(?:vet: )?(?P<file>\S.*?\.(?:go|s)):(?P<line>\d{1,9}):(?P<column>\d{1,9}): (?P<message>.*)",
+    ),
 }  # fmt: skip
 _PATTERNS = {tool: list(map(re.compile, lines)) for tool, lines in _LINES.items()}
 _RULE_AT_THE_END = {
@@ -61,7 +63,7 @@ class Problems:
             self._open = problem
             self._take_rule(problem, problem.message)
         elif self._open and _is_wrapped(self._open, line):
-            self._open.message = f"{self._open.message} {line}".strip()
+            self._open.message = f"{self._open.message} {line.strip()}".strip()
             self._take_rule(self._open, self._open.message)
         elif self._open and (detail := self._detail(self._open, line)):
             if len(self._open.details) < _MOST_DETAILS:
@@ -140,4 +142,4 @@ def _is_wrapped(problem: Problem, line: str) -> bool:
     """With `pretty`, mypy spreads a message over several lines, and then shows the source."""
     is_unfinished = problem.tool == "mypy" and not (problem.rule or problem.details)
     is_other = _SUMMARY.match(line) or _MYPY_NOTE.fullmatch(line)
-    return is_unfinished and bool(line[:1].strip()) and not is_other
+    return is_unfinished and bool(line[:2].strip()) and not is_other

@@ -1,11 +1,28 @@
-"""What changes when a suite's Python environment does."""
+"""Whether a suite has its Python environment, and what changes when that does."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from mouse.project.interpreter import usual_places
-from mouse.project.python_managers import pixi_home
+from mouse.project.interpreter import folders_up_to, usual_places
+from mouse.project.python_managers import Manager, is_a_stopgap, managers_of, pixi_home
 from mouse.runners.protocol import RunnerContext
+
+
+def absent_manager(context: RunnerContext, python: Path | None) -> Manager | None:
+    """The project's manager, if this interpreter only stands in for an environment of its own."""
+    if context.python or (python and not is_a_stopgap(python.parent.parent)):
+        return None
+    found = managers_of(folders_up_to(context.root, context.suite.directory))
+    return next((manager for manager, _ in found), None)
+
+
+def stopgap_warnings(context: RunnerContext, python: Path) -> list[str]:
+    if not (manager := absent_manager(context, python)):
+        return []
+    return [
+        f"No environment of {manager.name} was found, so the tests ran in {python}, which may have"
+        f" another version of this project. Run `{manager.sync}`, or set `python`."
+    ]
 
 
 def fingerprints_around(context: RunnerContext, python: Path | None) -> list[str]:

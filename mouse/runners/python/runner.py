@@ -15,7 +15,7 @@ from mouse.runners.protocol import Environment, Listener, Reference, RunnerConte
 from mouse.runners.python import managers, matrix
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
-from mouse.runners.python.environment import fingerprints_around
+from mouse.runners.python.environment import fingerprints_around, stopgap_warnings
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.python.parsing import Tool
 from mouse.runners.tool import Toolbox
@@ -64,6 +64,8 @@ class PythonRunner:
         except RefusedError:
             raise self._not_installed(command) from None
         result.omissions += managers.omissions(command.parts)
+        if "/" not in command.parts.program:  # or the command has chosen it
+            result.warnings += stopgap_warnings(self._context, command.interpreter)
         result.omissions += matrix.omissions(self._context, command.interpreter)
         return result
 
