@@ -160,7 +160,7 @@ def test_one_wait_covers_a_check(project: Project) -> None:
     text = project.mouse("status").out
     assert "`os` imported" in text and "`sys` imported" in text
 
-    project.write({"a.py": "\n\nimport os\n"})
+    project.write({"a.py": "#\n#\nimport os\n"})
     [moved] = project.wait()["failures"]
     assert (moved["line"], moved["is_new"]) == (3, False)
     assert "lint" not in project.mouse("affected", "web.js").out
@@ -192,4 +192,4 @@ def test_a_save_stops_a_check(project: Project, tmp_path: Path) -> None:
 
     (project.root / "slow").unlink()
 
-    assert project.wait()["status"] == "pass"
+    assert project.mouse("wait", "--timeout=30").exit_code == 0

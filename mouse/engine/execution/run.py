@@ -183,7 +183,10 @@ class RunCoordinator:
             RunSize(
                 tests_left=sum(estimates[run.runtime][0] - run.finished_count for run in runs),
                 estimate_s=reporter.estimate_ms / 1000,
-                has_safe_points=not any(run.runtime.kind.runs_whole for run in runs),
+                has_safe_points=all(
+                    not run.runtime.kind.runs_whole or run.runtime.runner.reference().stops_at_once
+                    for run in runs
+                ),
             )
         )
         async with self._monitor.full_check.cold_run(runs):

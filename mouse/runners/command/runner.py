@@ -61,7 +61,11 @@ class CommandRunner(ToolRunner):
             else "Mouse cannot see into its command"
         )
         return Reference(
-            command, why, has_likely_runs=False, unread_suffixes=checks.unread_suffixes
+            command,
+            why,
+            has_likely_runs=False,
+            stops_at_once=checks.only_reads,
+            unread_suffixes=checks.unread_suffixes,
         )
 
     def check(self) -> None:
