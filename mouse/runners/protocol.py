@@ -78,7 +78,7 @@ class Reference(NamedTuple):
     runs_whole: str | None = None  # why it cannot be narrowed or split, if it cannot
     has_likely_runs: bool = True  # False if its tests mean nothing without its other steps
     checks_types: bool = False  # in a step that likely runs leave out
-    stops_at_once: bool = False  # although it runs whole, since it has nothing to clean up
+    only_reads: bool = False  # so it can be stopped at once, and no changed file is its work
     unread_suffixes: tuple[str, ...] = ()  # of files whose content cannot change its result
 
 

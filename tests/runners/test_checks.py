@@ -179,7 +179,7 @@ def test_a_save_stops_a_check(project: Project, tmp_path: Path) -> None:
         import os, time
 
         def plugin(version):
-            if os.path.exists("slow"):
+            if os.path.exists("slow.py"):
                 open({str(tmp_path / "started")!r}, "w").write(str(os.getpid()))
                 time.sleep(600)
             os._exit(0)
@@ -187,9 +187,9 @@ def test_a_save_stops_a_check(project: Project, tmp_path: Path) -> None:
     project.write({"mouse.toml": '[[suite]]\ncommand = "mypy a.py"', "a.py": ""})
     project.write({"mypy.ini": "[mypy]\nplugins = hold.py", "hold.py": plug_in})
     assert project.wait()["status"] == "pass"
-    project.write({"slow": ""})
+    project.write({"slow.py": ""})
     eventually((tmp_path / "started").exists)
 
-    (project.root / "slow").unlink()
+    (project.root / "slow.py").unlink()
 
     assert project.mouse("wait", "--timeout=30").exit_code == 0

@@ -184,7 +184,7 @@ class RunCoordinator:
                 tests_left=sum(estimates[run.runtime][0] - run.finished_count for run in runs),
                 estimate_s=reporter.estimate_ms / 1000,
                 has_safe_points=all(
-                    not run.runtime.kind.runs_whole or run.runtime.runner.reference().stops_at_once
+                    not run.runtime.kind.runs_whole or run.runtime.runner.reference().only_reads
                     for run in runs
                 ),
             )

@@ -49,7 +49,7 @@ class Outputs:
         self._changes = self._workspace.files.track()
         self.written, self._written_in, self._noticed = set(), set(), Counter()
         self._began_at = time.time()
-        self._builders = {runtime for runtime in cold if runtime.has_steps}
+        self._builders = {runtime for runtime in cold if runtime.has_steps and _may_write(runtime)}
         self._building = set(self._builders)
         self._built_at = math.inf if self._building else 0
 
@@ -214,7 +214,7 @@ class Outputs:
         workspace = self._workspace
         if self._is_code(path) and not workspace.files.tree.is_ignored(path):
             return None
-        is_opaque = any(runtime.starts_other_programs for runtime in workspace.runtimes)
+        is_opaque = any(r.starts_other_programs and _may_write(r) for r in workspace.runtimes)
         return _RUNS_IN_A_ROW_IF_READ if is_opaque else None
 
     def _names_of(self, path: str) -> list[str]:
@@ -244,6 +244,10 @@ def changed_at(workspace: Workspace, path: str) -> float:
 def kind_of(path: str) -> str:
     """New outputs often have a new name each time."""
     return f"{path.partition('/')[0] if '/' in path else '.'}/*{posixpath.splitext(path)[1]}"
+
+
+def _may_write(runtime: SuiteRuntime) -> bool:
+    return bool(runtime.suite.build_command) or not runtime.runner.reference().only_reads
 
 
 def _log_output(path: str) -> None:

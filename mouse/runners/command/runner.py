@@ -64,7 +64,7 @@ class CommandRunner(ToolRunner):
             command,
             why,
             has_likely_runs=False,
-            stops_at_once=checks.only_reads,
+            only_reads=checks.only_reads,
             unread_suffixes=checks.unread_suffixes,
         )
 
