@@ -114,8 +114,9 @@ def _command(root: Path, tool: str, path: str) -> str:
 
 
 def _table_of(suite: Suite) -> str:
-    when = {"when": suite.when} if suite.when != "save" else {}
-    return _table(name=suite.name, directory=suite.directory, runner=suite.runner, **when)
+    keys = {"name": suite.name, "directory": suite.directory, "runner": suite.runner}
+    keys |= {"command": suite.command} if suite.command else {}
+    return _table(**keys, **({"when": suite.when} if suite.when != "save" else {}))
 
 
 def _table(**keys: str) -> str:
