@@ -199,7 +199,6 @@ SETUPS = [
             "packages/a/package.json": package("mocha", name="a"),
             "packages/a/test/a.js": spec(ADDS.replace("src/sum", "made")),
         },
-        runner="command",
         writes=["packages/a/made.js"],
     ),
     setup(
@@ -212,7 +211,6 @@ SETUPS = [
             "packages/b/package.json": package("mocha", name="b"),
             "packages/b/test/b.js": spec("assert.fail();"),
         },
-        runner="command",
     ),
     setup(
         "npm: the root changes folder",

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from mouse.doctor import collection, linters, python, unused_files
+from mouse.doctor import builds, collection, linters, python, unused_files
 from mouse.doctor.checks import Check
 from mouse.doctor.other_commands import other_commands
 from mouse.project.secrets import Masker
@@ -38,6 +38,7 @@ def examine(tree: Tree, settings: Settings, variables: Mapping[str, str]) -> Ite
                 yield Check.of("runner", error, suite.name)
     yield from unused_files.of_runners(tree.root, files, suites)
     yield from linters.examine(tree.root, files, suites, are_detected=not settings.suite)
+    yield from builds.examine(tree, suites)
 
 
 def _examine(context: RunnerContext, files: Collection[str]) -> Iterator[Check]:

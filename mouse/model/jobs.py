@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from mouse.model.builds import Build
 from mouse.model.outcomes import Target
 
 # Without a `timeout`, a suite may take as long as it keeps finishing tests.
@@ -38,6 +39,7 @@ class Job:
 
     suite: str = ""  # by name
     step: Literal["tests", "build", "coverage"] = "tests"  # the last two are the suite's commands
+    build: Build | None = None  # another package's, in place of the suite's `build_command`
     files: tuple[str, ...] | None = None  # None is the whole suite
     tests: tuple[Target, ...] | None = None  # just these of those files, in this order
     support: tuple[str, ...] = ()  # set-up files that a whole run would load

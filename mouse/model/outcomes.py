@@ -40,6 +40,11 @@ class Cause(BaseModel):
     staged: bool = False  # raised by a mock or a `raise` in the project, not by the system
 
 
+class MissingBuild(BaseModel):
+    name: str
+    command: str  # that makes it, from the project's root
+
+
 class ErrorInfo(BaseModel):
     message: str
     stack_trace: str = ""
@@ -51,6 +56,7 @@ class ErrorInfo(BaseModel):
     frames: list[str] = []  # `file:line` within the project, outermost first
     causes: list[Cause] = []  # the last raised comes first
     is_static: bool = False  # a type checker or a linter found it, so a rerun would say the same
+    missing_build: MissingBuild | None = None  # that explains it; the engine adds this
 
 
 class Outcome(BaseModel):

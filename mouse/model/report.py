@@ -23,7 +23,9 @@ Pattern = Literal[
 ]
 ExperimentKind = Literal["alone", "same_order", "same_seed", "runner"]
 BuildStatus = Literal["pass", "fail", "skipped"]
-ErrorType = Literal["validation", "build_failure", "command_not_found", "timeout", "crash", "parse"]
+ErrorType = Literal[
+    "validation", "build_failure", "command_not_found", "timeout", "crash", "parse", "stale_build"
+]
 
 NOT_RERUN = "It has not been run again."  # the reason for a first impression
 

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from mouse.model.builds import WorkspaceBuilds
+from mouse.model.outcomes import Omission
+
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
@@ -14,9 +17,12 @@ class Suite:
     command: str | None = None
     build_command: str | None = None
     always_builds: bool = False  # the user set it, so it does not wait to be needed
+    builds: WorkspaceBuilds = field(default_factory=WorkspaceBuilds)
     coverage_command: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
     workers: int = 1
     after: tuple[str, ...] = ()
     when: str = "save"
+    runs_tests: bool = True  # False for the other tasks of a workspace's test command
+    omissions: tuple[Omission, ...] = ()  # the tasks of that command that no suite runs

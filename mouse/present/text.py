@@ -123,7 +123,8 @@ def _notes(report: Report) -> Iterator[list[str]]:
     failed = {failure.test_id for failure in report.failures}
     flaky = [each for each in report.flaky_candidates if each.test_id not in failed]
     yield [f"flaky: {each.test_id}: {each.evidence}" for each in flaky]
-    issues = report.environment_issues
+    said = " ".join(error.message for error in report.errors)  # as a stale build is
+    issues = [each for each in report.environment_issues if each.issue[1:] not in said]
     yield [f"environment: {each.issue} ({each.impact}). {each.suggestion}" for each in issues]
     yield [f"warning: {warning}" for warning in report.warnings]
     yield list(filter(None, [not_checked(report)]))

@@ -1,6 +1,7 @@
-"""Runs a suite's build command."""
+"""Runs a suite's build command, or the build of a package that it needs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
@@ -16,13 +17,18 @@ from mouse.runners.protocol import Listener, RunnerContext
 _CHARACTERS_KEPT = 128 * 1024
 
 
-async def build(context: RunnerContext, command: str, job: Job) -> RunResult:
+async def build(context: RunnerContext, job: Job) -> RunResult:
     """It has errors if the tests must not follow."""
-    folder = context.root / context.suite.directory
+    suite, package = context.suite, job.build
+    command = package.command if package else suite.build_command or ""
+    folder = context.root / (package.directory if package else suite.directory)
+    if package:
+        context = replace(context, suite=replace(suite, directory=package.runs_in))
     reader = Output(_CHARACTERS_KEPT)
-    result = await run_in_shell(context, command, job, reader, {})
+    result = await run_in_shell(context, command, job, reader, package.variables if package else {})
     if result.errors:
-        named, output = context.mask(command), context.mask("\n".join(reader.lines))
+        named = context.mask(package.typed if package else command)
+        output = context.mask("\n".join(reader.lines))
         result.complete, result.build_status = False, "fail"
         result.errors = list(_errors(result, named, output, Places(context.root, folder)))
         if result.errors[0].type == "command_not_found":

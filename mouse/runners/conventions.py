@@ -11,6 +11,7 @@ from mouse.runners.registry import ECOSYSTEMS
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 SCRIPTS = {each.language: each.scripts for each in ECOSYSTEMS if each.scripts}
 MANIFESTS = tuple(scripts.manifest for scripts in SCRIPTS.values())
+_WORKSPACE_SETTINGS = [name for each in SCRIPTS.values() for name in each.workspace_settings]
 CODE_SUFFIXES = tuple(suffix for each in ECOSYSTEMS for suffix in each.code_suffixes)
 HASH_SEED_VARIABLES = tuple(each.hash_order.variable for each in ECOSYSTEMS if each.hash_order)
 
@@ -33,7 +34,7 @@ def family(language: str) -> str:
 
 def names_commands(path: str) -> bool:
     """Whether such a file may say how its folder is tested."""
-    return path.rpartition("/")[2] in (*MANIFESTS, *MAKEFILES)
+    return path.rpartition("/")[2] in (*MANIFESTS, *MAKEFILES, *_WORKSPACE_SETTINGS)
 
 
 def is_surely_built(path: str) -> bool:

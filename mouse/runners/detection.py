@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from mouse.model.errors import MouseError
@@ -25,12 +27,16 @@ def find_suites(
     root: Path, settings: Settings, files: Snapshot, variables: Mapping[str, str] = os.environ
 ) -> list[Suite]:
     suites: dict[str, Suite] = {}
-    for table in settings.suite or _detected(root, files, settings.workers):
+    detected = [] if settings.suite else _detected(root, files)
+    tables = settings.suite or [_table_for(each, settings.workers) for each in detected]
+    for table, origin in zip_longest(tables, detected):
         suite = suite_of(table, root, files, taken=set(suites))
         is_a_guess = not ((settings.suite and table.runner) or table.command)
         if is_a_guess and (other := _fallback(suite, root, files, settings, variables)):
-            table = table.model_copy(update={"runner": other})
-            suite = suite_of(table, root, files, taken=set(suites))
+            guessed = table.model_copy(update={"runner": other})
+            suite = suite_of(guessed, root, files, taken=set(suites))
+        if origin:
+            suite = replace(suite, runs_tests=origin.runs_tests, omissions=origin.omissions)
         suites[suite.name] = suite
     if not suites:
         sought = "; ".join(kind.looks_for for kind in KINDS.values())
@@ -43,7 +49,7 @@ def find_suites(
         )
     found = list(suites.values())
     for scripts in SCRIPTS.values():
-        found = [scripts.complete(root, suite, found) for suite in found]
+        found = scripts.complete(root, found)
     return found
 
 
@@ -107,7 +113,7 @@ def _found_by_runners(root: Path, files: Snapshot) -> Iterator[Found]:
             yield Found(kind.name, folder)
 
 
-def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettings]:
+def _detected(root: Path, files: Snapshot) -> list[Found]:
     suites = list(_found_by_runners(root, files))
     for language, scripts in SCRIPTS.items():
         scripted = [each for each in suites if KINDS[each.runner].language == language]
@@ -120,12 +126,17 @@ def _detected(root: Path, files: Snapshot, workers: int) -> Iterator[SuiteSettin
     own = [
         each
         for each in suites
-        if KINDS[each.runner].language in judged or not _NOT_THE_PROJECTS_OWN.search(each.folder)
+        if KINDS[each.runner].language in judged
+        or each.command
+        or not _NOT_THE_PROJECTS_OWN.search(each.folder)
     ]
-    for each in own or suites:
-        table = SuiteSettings(runner=each.runner, directory=each.folder, workers=workers)
-        update = {"name": each.name} | ({"when": "manual"} if each.is_manual else {})
-        yield table.model_copy(update=update)
+    return own or suites
+
+
+def _table_for(found: Found, workers: int) -> SuiteSettings:
+    table = SuiteSettings(runner=found.runner, directory=found.folder, workers=workers)
+    update = {"name": found.name, "command": found.command}
+    return table.model_copy(update=update | ({"when": "manual"} if found.is_manual else {}))
 
 
 def _own_command(folder: Path) -> str | None:

@@ -1,7 +1,7 @@
 """What the tools of one language have in common, whichever of them runs the tests."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -15,6 +15,7 @@ class PackageScripts(Protocol):
     """A package manager whose manifests say how a package is built and tested."""
 
     manifest: str  # the file's name
+    workspace_settings: tuple[str, ...]  # the names of others that say what runs in which package
 
     def test_command(self, folder: Path) -> str | None: ...
 
@@ -30,8 +31,8 @@ class PackageScripts(Protocol):
     def add_suites(self, root: Path, packages: Collection[str], found: list[Found]) -> list[Found]:
         """The suites that the scripts need besides `found`, which it may correct in place."""
 
-    def complete(self, root: Path, suite: Suite, suites: Iterable[Suite]) -> Suite:
-        """With whatever its script runs that no other suite does."""
+    def complete(self, root: Path, suites: list[Suite]) -> list[Suite]:
+        """With whatever their scripts run that no other suite does, and the builds they may need."""
 
 
 class BuildOutputs(NamedTuple):

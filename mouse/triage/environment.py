@@ -35,6 +35,9 @@ _PROGRAMMING_ERRORS = {
 def diagnose(
     error_info: ErrorInfo, is_own_module: Callable[[str], bool], installer: Installer = PIP
 ) -> Verdict | None:
+    if build := error_info.missing_build:
+        unbuilt = Issue(f"The build of {build.name} is missing", f"Run `{build.command}`.")
+        return _verdict(unbuilt, "It could not load a package that has not been built.", 0.9)
     if error_info.ending == "crashed" and "signal 9 " in error_info.message:
         reason = "Its process got SIGKILL, which is how the kernel ends one when memory runs out."
         # Anyone may have sent it, or another process may have taken the memory.

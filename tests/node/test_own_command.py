@@ -58,7 +58,7 @@ def test_steps(tmp_path: Path, script: str, narrowed: str | None, runs_whole: bo
         ("npm test --workspaces", {"a": "save", "b": "save"}),
         ("pnpm -r test", {"a": "save", "b": "save"}),
         ("cd a && npm test", {"a": "save", "b": "manual"}),
-        ("tsc -b && npm test -ws", {"command": "save", "a": "manual", "b": "manual"}),
+        ("tsc -b && npm test -ws", {"mocha": "save", "a": "manual", "b": "manual"}),
         ("turbo run test", {"command": "save", "a": "manual", "b": "manual"}),
     ],
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 from mouse.engine.coverage.collect import CoverageCollector
 from mouse.engine.execution import widening
 from mouse.engine.execution.build import Builds
+from mouse.engine.execution.suite_build import SuiteBuild
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.sharding import run_split
 from mouse.engine.failures import polluters
@@ -87,7 +88,7 @@ class ColdRun:
         self.result = RunResult()
         self.records: list[Record] = []
         self._retry_count = 0
-        self._needed_a_build = False
+        self.build = SuiteBuild(start.builds, runtime, plan, self._job)
         self._artifacts: list[str] = []
         self._warnings = list(plan.warnings)
         self.collector = CoverageCollector(executor, runtime) if start.measures_coverage else None
@@ -104,18 +105,8 @@ class ColdRun:
 
     async def run(self, listener: Listener) -> None:
         try:
-            if self._job().files == () and not self._add_unstarted():  # all deleted, or reused
-                self.result = RunResult(complete=True)
-                return
-            check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
-            await self._try_the_likeliest(listener)
-            await self._test_with_any_build(listener)
-            if self.collector:  # before any retry could write over a report
-                await self.collector.read(self.result, self._job(), listener)
-            await self._triage(listener)
-            if self._add_unstarted():
-                await self._test(listener)
-                await self._triage(listener)
+            await self._run(listener)
+            await self.build.check_extensions(self.result)
         except MouseError as error:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
         if lack := self._lack_of_tests():
@@ -144,10 +135,32 @@ class ColdRun:
             records=self.records,
             context=context,
             retry_count=self._retry_count,
-            needed_a_build=self._needed_a_build,
+            needed_a_build=self.build.was_needed,
+            awaited_outputs=self.build.awaited,
             artifacts=self._artifacts,
             warnings=self._warnings,
         )
+
+    async def _run(self, listener: Listener) -> None:
+        if self._job().files == () and not self._add_unstarted():  # all deleted, or reused
+            self.result = RunResult(complete=True)
+            return
+        check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
+        if job := await self.build.shortest_check():
+            await self._executor.run(job, Listener(wrote=listener.wrote))
+            if await self._start.builds.stale_extension(self.runtime.builds):
+                self._reuse = None
+                return  # no result on that build would mean anything
+        if not await self._start.builds.is_configured_stale(self.runtime.builds):
+            await self._try_the_likeliest(listener)
+        self.result = await self.build.around(self._test, listener)
+        self.result.omissions += self.runtime.suite.omissions
+        if self.collector:  # before any retry could write over a report
+            await self.collector.read(self.result, self._job(), listener)
+        await self._triage(listener)
+        if self._add_unstarted():
+            await self._test(listener)
+            await self._triage(listener)
 
     async def _try_the_likeliest(self, listener: Listener) -> None:
         """In a process of their own, since another order could change the run's outcome."""
@@ -163,26 +176,7 @@ class ColdRun:
             job = replace(self._job(), files=chosen.files, tests=only, reused=frozenset())
             await self._executor.run(job, Listener(failed=listener.failed, wrote=listener.wrote))
 
-    async def _test_with_any_build(self, listener: Listener) -> None:
-        runtime, wanted, builds = self.runtime, self.plan.builds, self._start.builds
-        may_build = bool(runtime.suite.build_command) and wanted is not False
-        builds_first = may_build and (wanted or runtime.builds_on_save)
-        await (self._build_and_test(listener) if builds_first else self._test(listener))
-        self._needed_a_build = may_build and builds.were_needed(self.result, listener)
-        if self._needed_a_build and not builds_first:
-            await self._build_and_test(listener)
-            builds.were_needed(self.result, listener)
-
-    async def _build_and_test(self, listener: Listener) -> None:
-        self.result = await self._start.builds.make(self.runtime, self._job(), listener)
-        if not self.result.errors:
-            build_ms = self.result.duration_ms
-            await self._test(listener)
-            self.result.duration_ms += build_ms
-            if self.result.build_status == "skipped":
-                self.result.build_status = "pass"
-
-    async def _test(self, listener: Listener) -> None:
+    async def _test(self, listener: Listener) -> RunResult:
         counts = self.collector.begin() if self.collector else None
         job = replace(self._job(), artifacts=self._kept, coverage=counts)
         reuse, execute = self._reuse, partial(self._execute, listener=listener)
@@ -201,13 +195,14 @@ class ColdRun:
         while self._widen():
             self._reuse = None
             self.result = await execute(replace(self._job(), artifacts=self._kept))
+        return self.result
 
     async def _execute(self, job: Job, listener: Listener) -> RunResult:
         if job.old_sources:  # a control run, whose results nobody is told
             return await self._executor.run(job, Listener(wrote=listener.wrote))
         if job.record and isinstance(self._reuse, FunctionReuse):
             listener = self._reuse.listening(listener)
-        elif self._finished and not (job.record or self._needed_a_build):
+        elif self._finished and not (job.record or self.build.has_built):
             return await self._finished.run(job, listener, self._to_the_end)
         return await self._to_the_end(job, listener)
 

@@ -36,6 +36,7 @@ from mouse.model.outcomes import WHOLE_COMMAND, Target
 from mouse.model.report import Report
 from mouse.present.phrases import listed
 from mouse.project.threads import in_thread
+from mouse.runners.protocol import Listener
 
 Result = TypeVar("Result")
 
@@ -190,6 +191,8 @@ class RunCoordinator:
             )
         )
         async with self._monitor.full_check.cold_run(runs):
+            for run in runs:
+                await run.build.make_packages(Listener(wrote=self._monitor.outputs.wrote))
             await _side_by_side(
                 {r.runtime: partial(reporter.follow, r.runtime, r.findings, r.run) for r in runs}
             )
@@ -206,7 +209,7 @@ class RunCoordinator:
             revision=revision,
             digests=digests,
             tree=await in_thread(tree_digest, digests),
-            builds=Builds(workspace, self._executor),
+            builds=Builds(workspace, self._executor, digests),
             measures_coverage=measures,
             is_outdated=self._monitor.outputs.has_saved_code,
             failed={name: [r.target for r in each.values()] for name, each in failures.items()},
@@ -215,7 +218,7 @@ class RunCoordinator:
         runs = []
         for runtime, planned in plans.items():
             plan, reuse, finished, passes = planned, None, None, self._carried.passes_of(runtime)
-            if not measures:
+            if not (measures or await start.builds.has_stale_extension(runtime.builds)):
                 plan, reuse = await find_reuse(workspace, runtime, planned, passes)
                 finished = await self._carried.finished_for(runtime, plan)
             runs.append(ColdRun(workspace, self._executor, runtime, plan, start, reuse, finished))

@@ -14,6 +14,8 @@ def may_not_build(workspace: Workspace, parts: list[SuiteRun], edits: list[Edit]
     for runtime in workspace.on_save:
         if runtime.store.state.build_status == "fail" and is_affected(workspace, runtime, edits):
             return True
+        if runtime.builds.reason_to_build(edit.path for edit in edits):
+            return True
         is_skipped = (
             runtime.builds_on_save
             or runtime.runner.reference().checks_types

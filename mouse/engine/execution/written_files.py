@@ -49,7 +49,8 @@ class Outputs:
         self._changes = self._workspace.files.track()
         self.written, self._written_in, self._noticed = set(), set(), Counter()
         self._began_at = time.time()
-        self._builders = {runtime for runtime in cold if runtime.has_steps and _may_write(runtime)}
+        stepped = (each for each in cold if each.has_steps or each.builds.configured)
+        self._builders = set(filter(_may_write, stepped))
         self._building = set(self._builders)
         self._built_at = math.inf if self._building else 0
 

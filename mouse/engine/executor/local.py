@@ -20,7 +20,7 @@ class LocalExecutor:
             case "tests":
                 return await runner.run(job, listener)
             case "build":
-                return await build(context, suite.build_command or "", job)
+                return await build(context, job)
             case "coverage":
                 from mouse.runners.coverage_command import run_coverage_command
 

@@ -36,6 +36,8 @@ def settling(
     known, edits = known or runtime.index, _without_unread(runtime, edits)
     if edits and (reason := runtime.runs_whole) and is_affected(workspace, runtime, edits):
         return Selection(whole=reason)
+    if reason := runtime.builds.reason_to_build(edit.path for edit in edits):
+        return Selection(whole=reason)
     relevant = [edit for edit in edits if affects(edit, known)]
     if runtime.builds_on_save and (
         built := [e for e in relevant if not known.is_test_file(e.path)]
@@ -58,6 +60,8 @@ def is_affected(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) 
     known, edits = runtime.index, _without_unread(runtime, edits)
     if any(affects(edit, known) for edit in edits):
         return True
+    if runtime.builds.reason_to_build(edit.path for edit in edits):
+        return True
     if (known.spawners or known.spawning_modules) and _reach_subprocesses(edits):
         return True
     paths = [edit.path for edit in edits if not is_listing(edit.path)]
@@ -71,6 +75,8 @@ def prioritize(workspace: Workspace, runtime: SuiteRuntime, edits: list[Edit]) -
     known = runtime.index
     if runtime.builds_on_save or not runtime.runner.reference().has_likely_runs:
         return {}
+    if any(runtime.builds.is_loaded_as_built(edit.path) for edit in edits):
+        return {}  # they would test the old build
     # Moved lines and folders seldom break a test, so they wait for the settled run.
     relevant = [
         edit

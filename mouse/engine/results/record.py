@@ -58,6 +58,8 @@ def record_run(
     note_fixture_times(store.state, result.outcomes, is_whole=_has_every_test(run) and not reused)
     false_alarms.forget_outdated(store.state, store.records)
     store.state.needs_build |= run.needed_a_build
+    awaited = (str(workspace.root / path) for path in run.awaited_outputs)
+    store.state.fingerprints |= stamps_of(awaited)  # so that building them is noticed
     store.state.note_overhead(result, is_whole=_is_full(run))
     runtime.invalidate_index()
     if run.records and not (was_disturbed or has_overlapped):

@@ -12,6 +12,7 @@ from mouse.model.outcomes import WHOLE_COMMAND, Omission
 from mouse.model.records import Record
 from mouse.model.report import (
     BuildStatus,
+    EnvironmentIssue,
     NotChecked,
     Report,
     RunError,
@@ -96,6 +97,7 @@ def assemble(
     issues = {finding.issue.issue: finding.issue for finding in findings if finding.issue}
     impact = Counter(finding.issue.issue for finding in findings if finding.issue)
     errors = [RunError.of(workspace.problem)] if workspace.problem else []
+    of_suites = _distinct(error for run in runs for error in run.errors)
     report = shape(
         root=str(workspace.root),
         status="error" if errors else status or worst(suite.status for suite in suites),
@@ -114,8 +116,9 @@ def assemble(
         environment_issues=[
             issues[issue].model_copy(update={"impact": f"{counted(count, 'test')} cannot pass"})
             for issue, count in impact.most_common()
-        ],
-        errors=errors + [error for run in runs for error in run.errors],
+        ]
+        + [_as_issue(error) for error in of_suites if error.type == "stale_build"],
+        errors=errors + of_suites,
         warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
         not_checked=[each for run in runs for each in run.not_checked()],
         raw_output_excerpt="\n".join(run.raw_output[-4000:] for run in runs).strip() or None,
@@ -138,6 +141,22 @@ def worst(statuses: Iterable[Status]) -> Status:
     return min(statuses, key=ranking.index, default="pass")
 
 
+def _distinct(errors: Iterable[RunError]) -> list[RunError]:
+    """Suites that share a build share its errors."""
+    shared = ("build_failure", "stale_build")
+    keyed = {(e.message, e.file) if e.type in shared else n: e for n, e in enumerate(errors)}
+    return list(keyed.values())
+
+
+def _as_issue(error: RunError) -> EnvironmentIssue:
+    problem, _, advice = error.message.partition("; ")
+    return EnvironmentIssue(
+        issue=problem[:1].upper() + problem[1:],
+        impact="the tests would run old code",
+        suggestion=f"{advice[:1].upper()}{advice[1:]}.",
+    )
+
+
 def _ignored_failures(run: SuiteRun) -> str | None:
     if any(record.finding and record.finding.is_ignored for record in run.with_trouble):
         return (
@@ -149,6 +168,8 @@ def _ignored_failures(run: SuiteRun) -> str | None:
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
     suite, mask = run.runtime.suite, run.runtime.context.mask
+    own = (build.command for build in suite.builds.in_order if build.key == suite.builds.own)
+    build_command = suite.build_command or next(own, None)
     passed = failed = skipped = reused = 0
     for record in run.records:
         if record.key != WHOLE_COMMAND:
@@ -164,7 +185,7 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
         runner=suite.runner,
         test_command=mask(run.runtime.store.state.command),
         reference_command=mask(run.runtime.runner.reference().command),
-        build_command=suite.build_command and mask(suite.build_command),
+        build_command=build_command and mask(build_command),
         build_status=run.build_status,
         artifacts=run.artifacts,
         status=run.status(fail_on_flaky),

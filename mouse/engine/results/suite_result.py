@@ -39,6 +39,7 @@ class SuiteResult:
     context: FailureContext
     retry_count: int
     needed_a_build: bool
+    awaited_outputs: list[str]  # of builds that are stale or missing, and left to the user
     artifacts: list[str]
     warnings: list[str]
 

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable, Seque
 from contextlib import asynccontextmanager
 from functools import cached_property
 
+from mouse.engine.workspace.builds import SuiteBuilds
 from mouse.engine.workspace.environment import find_environment, identity_of
 from mouse.engine.workspace.files import Changes, Files
 from mouse.engine.workspace.likely_failures import LikelyFailures
@@ -77,7 +78,7 @@ class SuiteRuntime:
 
     def invalidate_index(self) -> None:
         """After changes are enqueued, or a cold run is recorded."""
-        for name in ("index", "early_limits", "environment_digest", "setup_files"):
+        for name in ("index", "builds", "early_limits", "environment_digest", "setup_files"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -162,12 +163,13 @@ class SuiteRuntime:
     def has_steps(self) -> bool:
         """Whether its command may build or generate files before the tests."""
         reference = self.runner.reference()
-        return bool(reference.runs_whole) or not reference.has_likely_runs or self.builds_on_save
+        builds = self.builds_on_save or bool(self.builds.packages)
+        return bool(reference.runs_whole) or not reference.has_likely_runs or builds
 
     @property
     def starts_other_programs(self) -> bool:
         spawns = any(used.spawns for used in self.store.usage.values())
-        return spawns or self.has_steps
+        return spawns or self.has_steps or bool(self.builds.configured)
 
     @property
     def is_deferred(self) -> bool:
@@ -253,10 +255,25 @@ class SuiteRuntime:
             language.name == self.kind.language if language else path.endswith(self.kind.suffixes)
         )
 
+    @cached_property
+    def builds(self) -> SuiteBuilds:
+        index, store = self.index, self.store
+        has_seen_all = store.usage and not (store.failing or store.state.errors or index.spawners)
+        return SuiteBuilds(
+            suite=self.suite,
+            files=self._files,
+            index=index,
+            loaded=frozenset(index.loaders),
+            read=frozenset([*index.readers, *store.state.outside]),
+            may_load_more=not has_seen_all,
+        )
+
     @property
     def builds_on_save(self) -> bool:
+        """Whether its `build_command` goes before every cold run."""
         suite = self.suite
-        return bool(suite.build_command) and (suite.always_builds or self.store.state.needs_build)
+        is_wanted = suite.build_command and (suite.always_builds or self.store.state.needs_build)
+        return bool(is_wanted) and not self.builds.configured
 
 
 def _try_lock(descriptor: int) -> bool:

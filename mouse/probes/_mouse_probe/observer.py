@@ -10,6 +10,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any, Callable
 
 from .compiling import Compiling
+from .local_packages import built_from_a_folder
 from .lookups import Lookups
 from .places import Places
 
@@ -56,6 +57,7 @@ class Observer:
         self.usage: defaultdict[str, Usage] = defaultdict(Usage)
         self.written: set[str] = set()
         self.outside: set[str] = set()
+        self._extensions: set[str] = set()
         self.spawning_modules: set[str] = set()
         self.spawn_count = 0
         self.on_write: Callable[[str], None] = lambda path: None
@@ -74,7 +76,7 @@ class Observer:
         handlers = self.handlers = {
             "open": self._opened,
             "exec": self._executed,
-            "import": lambda args: self._read(args[1]),  # names a file for extension modules only
+            "import": self._imported,
             "sqlite3.connect": self._connected,
             "ctypes.dlopen": lambda args: self._read(args[0]),
             "os.listdir": self._listed,
@@ -108,6 +110,9 @@ class Observer:
         Lookups(self.places, self._depends_on, self._used_outside).install()
 
     def as_json(self) -> dict[str, Any]:
+        on_use, self.on_use = self.on_use, None  # what is read here is no test's input
+        self.outside.update(built_from_a_folder(sorted(self._extensions)))
+        self.on_use = on_use
         return {
             "usage": {owner: usage.as_json() for owner, usage in list(self.usage.items())},
             "outside": sorted(self.outside),
@@ -154,6 +159,11 @@ class Observer:
             self._compiling.before_reading(path)
         if not flags & (posix.O_WRONLY | posix.O_TRUNC):
             self._read(path)
+
+    def _imported(self, args: tuple[Any, ...]) -> None:
+        if args[1]:  # it names a file for extension modules only
+            self._extensions.add(_text(args[1]))
+            self._read(args[1])
 
     def _read(self, name: Any) -> None:
         path = self._project_file(name)

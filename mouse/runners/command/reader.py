@@ -39,6 +39,7 @@ class CommandReader(Reader):
         """`advice` says how to install what the command lacks, if that is known."""
         super().__init__()
         self._advice = advice
+        self.expects_tests = True
         self.may_be_killed = checks.only_reads
         self._checks = checks
         self._problems = Problems(checks.tools)
@@ -95,10 +96,11 @@ class CommandReader(Reader):
                 ErrorInfo(message=message, output=output, ending="crashed"),
             )
         elif not (has_reports or self.errors):
-            self.warnings.append(
-                f"`{self._command}` gave no TAP and wrote no JUnit XML, so only its exit code is"
-                " known and no test is counted."
-            )
+            if self.expects_tests:
+                self.warnings.append(
+                    f"`{self._command}` gave no TAP and wrote no JUnit XML, so only its exit code"
+                    " is known and no test is counted."
+                )
             whole.passed, whole.failed = int(exit_code == 0), int(exit_code != 0)
             message = self._ending(exit_code)
             whole.error_info = ErrorInfo(message=message, output=output) if exit_code else None

@@ -92,13 +92,14 @@ class CommandRunner(ToolRunner):
 
     def invocation(self, job: Job) -> Invocation:
         checks = self._checks.get()
-        if job.filter and not checks.is_all:
+        if job.filter and self.context.suite.runs_tests and not checks.is_all:
             raise MouseError(
                 f"Mouse cannot filter the tests of `{self._command}`",
                 hint="leave the filter out, or put it in the command",
             )
         context, activated = self.context, self._activated.get()
         reader = CommandReader(self._command, context.root, self.folder, checks, self._advice)
+        reader.expects_tests = context.suite.runs_tests
         job = Job() if checks.is_all else job  # below a full run, a lint step would be left out
         command, variables, omissions = guarded_command(context, checks.guarded(self._command), job)
         for omission in omissions:
@@ -146,7 +147,7 @@ class CommandRunner(ToolRunner):
     def _guard_variables(self) -> dict[str, str]:
         """What can be had from outside: no cache in the project, no install, no cached result."""
         return {
-            **NO_CACHED_TASKS,
+            **(NO_CACHED_TASKS if self.context.suite.runs_tests else {}),
             **self._checks.get().guard_variables(self._mypy_cache.folder),
             **go_guards.guard_variables(self),
             **python_guards.guard_variables(self.context, self._command),

@@ -1,7 +1,7 @@
 """The conventions of npm's packages."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from mouse.model.sources import Snapshot
@@ -9,6 +9,7 @@ from mouse.model.suite import Suite
 from mouse.project.paths import is_under
 from mouse.runners.ecosystem import BuildOutputs, Ecosystem
 from mouse.runners.node.manifest import Manifest, script_command
+from mouse.runners.node.package_builds import with_builds
 from mouse.runners.node.packages import decided_by_scripts, has_test_script, with_every_runner
 from mouse.runners.node.scripts import runner_behind, steps_of
 from mouse.runners.protocol import Found
@@ -18,6 +19,13 @@ _OWN_COMMAND = "npm test"
 
 class _NpmScripts:
     manifest = "package.json"
+    workspace_settings: tuple[str, ...] = (
+        "pnpm-workspace.yaml",
+        "turbo.json",
+        "turbo.jsonc",
+        "nx.json",
+        "project.json",
+    )
 
     def test_command(self, folder: Path) -> str | None:
         return script_command(folder, "test") if has_test_script(folder) else None
@@ -40,8 +48,8 @@ class _NpmScripts:
     def add_suites(self, root: Path, packages: Collection[str], found: list[Found]) -> list[Found]:
         return decided_by_scripts(root, packages, found)[len(found) :]
 
-    def complete(self, root: Path, suite: Suite, suites: Iterable[Suite]) -> Suite:
-        return with_every_runner(root, suite, suites)
+    def complete(self, root: Path, suites: list[Suite]) -> list[Suite]:
+        return with_builds(root, [with_every_runner(root, suite, suites) for suite in suites])
 
 
 JAVASCRIPT = Ecosystem(

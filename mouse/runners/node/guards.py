@@ -16,7 +16,8 @@ from mouse.runners.node.wrappers import redirected
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.reading import text_of
 
-_SCRIPT_SHELL = "npm_config_script_shell"  # npm, pnpm and Yarn 1 all read it
+# npm, Yarn 1 and pnpm up to 10 read the first. Later pnpm reads only names of its own.
+_SCRIPT_SHELL, _PNPM_SCRIPT_SHELL = "npm_config_script_shell", "pnpm_config_script_shell"
 _CONFIGURED_SHELL = re.compile(r"""^\s*(?:script-shell|scriptShell)[\s=:]+["']?([^"'\n]+)""", re.M)
 NO_CACHED_TASKS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 _QUIET = {
@@ -25,11 +26,19 @@ _QUIET = {
     "COREPACK_ENABLE_AUTO_PIN": "0",  # or it writes to package.json
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "SKIP_YARN_COREPACK_CHECK": "1",
-    **NO_CACHED_TASKS,
+    # Task runners upload results and usage data, and leave a daemon of their own running.
+    "NX_NO_CLOUD": "true",
+    "NX_DAEMON": "false",
+    "TURBO_TELEMETRY_DISABLED": "1",
+    "TURBO_NO_UPDATE_NOTIFIER": "1",
+    "TURBO_REMOTE_CACHE_READ_ONLY": "true",
 }
 _PNPM = {  # or it installs packages, or another version of itself
     "npm_config_verify_deps_before_run": "false",
     "npm_config_manage_package_manager_versions": "false",
+    "pnpm_config_verify_deps_before_run": "false",
+    "pnpm_config_pm_on_fail": "ignore",
+    "pnpm_config_update_notifier": "false",
 }
 
 
@@ -37,6 +46,11 @@ class Guarded(NamedTuple):
     command: str  # for a shell
     variables: dict[str, str]  # on top of the suite's
     omissions: list[Omission]
+
+
+def build_variables(folder: Path) -> dict[str, str]:
+    """For a command that runs no tests, so that a task runner's cache may answer."""
+    return _QUIET | (_PNPM if manifest.package_manager(folder) == "pnpm" else {})
 
 
 def guarded_command(context: RunnerContext, command: str, job: Job) -> Guarded:
@@ -52,7 +66,8 @@ def guarded_command(context: RunnerContext, command: str, job: Job) -> Guarded:
     rewritten = plan.rewritten(
         is_full=job.is_full, options=None if reads_reports(plan.steps) else options
     )
-    return guarded(plan, rewritten, folder, context.variables, scratch)
+    found = guarded(plan, rewritten, folder, context.variables, scratch)
+    return found if context.suite.runs_tests else Guarded(command, build_variables(folder), [])
 
 
 def guarded(
@@ -66,12 +81,14 @@ def guarded(
     """`prelude` is shell code to run before each script."""
     command = rewritten.pop(Line("", plan.command), plan.command)
     is_scripted = any(step.scripts or step.program in ("turbo", "nx") for step in plan.steps)
-    added = dict(_QUIET) if is_scripted or prelude else {}
+    added = _QUIET | NO_CACHED_TASKS if is_scripted or prelude else {}
     if is_scripted and manifest.package_manager(folder) == "pnpm":
         added |= _PNPM
     if rewritten or prelude:
         shell = _script_shell(rewritten, prelude, _own_shell(folder, variables))
         added[_SCRIPT_SHELL] = str(write_program(scratch / "sh", shell))
+        if manifest.package_manager(folder) == "pnpm":
+            added[_PNPM_SCRIPT_SHELL] = added[_SCRIPT_SHELL]
     return Guarded(command, added, plan.omissions)
 
 
@@ -102,7 +119,8 @@ def _script_shell(rewritten: Mapping[Line, str], prelude: str, shell: str) -> st
 
 
 def _own_shell(folder: Path, variables: Mapping[str, str]) -> str:
-    if named := variables.get(_SCRIPT_SHELL) or variables.get(_SCRIPT_SHELL.upper()):
+    names = (_SCRIPT_SHELL, _SCRIPT_SHELL.upper(), _PNPM_SCRIPT_SHELL)
+    if named := next(filter(None, map(variables.get, names)), None):
         return named
     for home in [*manifest.upwards(folder), Path(variables.get("HOME", "/"))]:
         for name in (".npmrc", ".yarnrc", "pnpm-workspace.yaml"):

@@ -24,6 +24,7 @@ LOCK_FILES = {
 _EXECUTORS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
 # Each package manager rewrites its own whenever it installs.
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
+_NO_MEMBER = re.compile(r"node_modules|/dist/")
 
 
 class Manifest:
@@ -122,7 +123,7 @@ def workspace_members(folder: Path) -> list[str]:
         # `**` would walk through every installed package.
         places = {pattern.lstrip("!").replace("**", "/".join("*" * depth)) for depth in (1, 2, 3)}
         files = (f for place in places for f in glob.glob(f"{place}/package.json", root_dir=folder))
-        found = {str(Path(file).parent) for file in files if "node_modules" not in file}
+        found = {str(Path(file).parent) for file in files if not _NO_MEMBER.search(file)}
         members = members - found if pattern.startswith("!") else members | found
     return sorted(members - {"."})
 

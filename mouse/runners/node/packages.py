@@ -9,11 +9,13 @@ from pathlib import Path
 from mouse.model.suite import Suite
 from mouse.project.paths import is_under
 from mouse.runners.node import manifest
-from mouse.runners.node.kinds import Kind
+from mouse.runners.node.kinds import Kind, only_checks
 from mouse.runners.node.manifest import Manifest
+from mouse.runners.node.monorepo import Monorepo
 from mouse.runners.node.plan import Plan
-from mouse.runners.node.scripts import runner_behind
+from mouse.runners.node.scripts import runner_behind, runner_in_members
 from mouse.runners.node.shell import commands
+from mouse.runners.node.tasks import Division, divided
 from mouse.runners.node.tool import scripts_with
 from mouse.runners.protocol import Found
 
@@ -38,21 +40,67 @@ def decided_by_scripts(root: Path, packages: Collection[str], found: list[Found]
         )
         if folder in left_out:
             for each in here:
-                each.is_manual = True
+                each.is_manual = not each.command
         elif has_test_script(root / folder) and (here or not is_covered):
             plan = Plan("npm test", root / folder)
+            if division := divided(Monorepo(root / folder)):
+                found += _task_suites(root, folder, division, found)
+                left_out |= {_joined(folder, m) for m in manifest.workspace_members(root / folder)}
+                continue
             reached = {step.folder for step in plan.steps if step.folder} - {"."}
             members = set(manifest.workspace_members(root / folder))
-            are_known = all(posixpath.normpath(f"{folder}/{each}") in packages for each in reached)
-            if are_known and _only_calls_others(root / folder, plan):
+            are_known = all(_joined(folder, each) in packages for each in reached)
+            if members and _only_checks(plan):
+                others = set[str]()
+                found += _own_suites(root / folder, folder, plan, here)
+            elif are_known and _only_calls_others(root / folder, plan):
                 others = members - reached
                 for each in here:
                     each.is_manual = True
             else:
                 others = members | reached
                 found += _own_suites(root / folder, folder, plan, here)
-            left_out |= {posixpath.normpath(f"{folder}/{other}") for other in others}
+            left_out |= {_joined(folder, other) for other in others}
     return found
+
+
+def _task_suites(root: Path, folder: str, division: Division, found: list[Found]) -> list[Found]:
+    """Those that `found` lacks. All else in the workspace becomes manual."""
+    added = []
+    for each in found:
+        each.is_manual |= each.folder == folder
+    for task in division.tests:
+        directory = _joined(folder, task.member)
+        command = manifest.test_command(root / directory, task.name)
+        runner = runner_behind(root / directory, command) or _COMMAND
+        free = (f for f in found if f.folder == directory and not f.command)
+        suite = next(
+            (f for f in free if f.runner == runner or runner == _COMMAND != f.runner), None
+        )
+        if suite is None or (suite.runner == _E2E != runner):
+            added.append(suite := Found(runner, directory))
+        is_alone = sum(other.member == task.member for other in division.tests) == 1
+        suite.runner, suite.command = runner, command
+        suite.name = directory if is_alone else f"{directory}:{task.name}"
+    if division.other_commands:
+        name = "tasks" if folder == "." else f"{folder}:tasks"
+        command = " && ".join(division.other_commands)
+        added.append(Found(_COMMAND, folder, name=name, command=command, runs_tests=False))
+    first = next(each for each in (*found, *added) if each.command)
+    first.omissions = tuple(division.omissions)
+    return added
+
+
+def _joined(folder: str, other: str) -> str:
+    return posixpath.normpath(f"{folder}/{other}")
+
+
+def _only_checks(plan: Plan) -> bool:
+    """Whether a script that is called `test` has no tests, as one that only lints."""
+    return all(
+        step.folder == "." and (only_checks(step.program, step.arguments) or step.program == "tsc")
+        for step in plan.other_steps
+    ) and not any(step.invocation for step in plan.steps)
 
 
 def _own_suites(home: Path, folder: str, plan: Plan, here: list[Found]) -> list[Found]:
@@ -62,6 +110,12 @@ def _own_suites(home: Path, folder: str, plan: Plan, here: list[Found]) -> list[
     if runner == _E2E and not plan.runs_e2e:
         runner = None  # it has other tests too, which Mouse cannot follow
     wanted = list(dict.fromkeys(started)) if runner else [_COMMAND]
+    if not started and (followed := runner_in_members(plan.steps)):
+        added = [] if any(e.runner == followed for e in here) else [Found(followed, folder)]
+        for each in (*here, *added):
+            each.is_manual = each.runner != followed
+            each.command = None if each.is_manual else manifest.test_command(home)
+        return added
     for each in here:
         if each.runner in (*wanted, _E2E) or wanted == [_E2E]:
             continue

@@ -39,6 +39,9 @@ def invocations_of(tool: Tool, suite: Suite, plan: Plan | None) -> list[Invocati
         return [Invocation(runner=tool.name, program=tool.program)]
     if found := plan.invocations:
         return found
+    elsewhere = (step.invocation for step in plan.steps if step.invocation)
+    if any(each.runner == tool.name for each in elsewhere):  # in the workspace's packages
+        return [Invocation(runner=tool.name, program=tool.program)]
     raise MouseError(
         f"{plan.command!r} does not start {tool.name} in {suite.directory!r}",
         hint=f"write it as `{tool.program} ARGUMENTS`, or correct `runner` or `directory`",

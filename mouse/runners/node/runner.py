@@ -85,7 +85,8 @@ class NodeRunner(NodeCommand, ABC):
         )
 
     def check(self) -> None:
-        if self.tool.package:
+        plan = self.plan()
+        if self.tool.package and (plan is None or plan.invocations):
             self.package()
 
     def forget(self, paths: Iterable[str]) -> None:

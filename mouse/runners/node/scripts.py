@@ -57,6 +57,17 @@ def runner_behind(folder: Path, command: str) -> str | None:
     return min(runners, key=lambda runner: runner == "playwright", default=None)
 
 
+def runner_in_members(steps: list[Step]) -> str | None:
+    """For a command that starts none in its own package, if Mouse can follow all that it starts."""
+    found = [step for step in steps if step.invocation]
+    runners = [step.invocation.runner for step in found if step.invocation]
+    may_test = (s for s in steps if "test" in s.scripts[1:] and s.folder != ".")
+    is_unseen = {step.folder for step in may_test} - {step.folder for step in found}
+    if is_unseen or any(map(_is_opaque, found)) or reads_reports(steps):
+        return None
+    return next((runner for runner in runners if runner != "playwright"), None)
+
+
 def reads_reports(steps: list[Step]) -> bool:
     """Whether a step needs what a runner or a coverage tool writes, which Mouse would move."""
     first = next((i for i, step in enumerate(steps) if step.invocation or step.wrapper), len(steps))

@@ -1,5 +1,6 @@
 """A Node runner's conventions, and the packages of a project that use it."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.node.invocation import Invocation
-from mouse.runners.node.manifest import Manifest
+from mouse.runners.node.manifest import Manifest, workspace_members
 from mouse.runners.node.scripts import invocations, steps_of
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 from mouse.runners.reading import text_of
@@ -66,6 +67,10 @@ class Tool:
                 manifest.check(f"{folder}/package.json".removeprefix("./"))
             _, script = next(scripts_with(manifest.folder, self.name), ("", None))
             inline = manifest.fields.get(self.manifest_key or "")
+            if not script and (tested := _with_own_script(manifest.folder, folder)):
+                # No script uses these settings, so they hide no member that has a script.
+                inside = list(filter(matcher(self.patterns_in(folder)), inside))
+                inside = [p for p in inside if not any(is_under(p, each) for each in tested)]
             if script and script.needs_a_shell:
                 continue  # it is run whole, as a command
             if inside and (script or own or inline):
@@ -116,6 +121,12 @@ def scripts_with(folder: Path, runner: str) -> Iterator[tuple[str, Invocation]]:
         elif each.runner == runner:
             others.append((name, each))
     yield from sorted(others, key=lambda pair: (len(pair[1].words), pair[0] != pair[1].script))
+
+
+def _with_own_script(home: Path, folder: str) -> list[str]:
+    """The members of a workspace that say how they are tested, from the project's root."""
+    members = (each for each in workspace_members(home) if any(_scripted(home / each)))
+    return [posixpath.normpath(f"{folder}/{each}") for each in members]
 
 
 def _scripted(folder: Path) -> Iterator[tuple[str, Invocation]]:
