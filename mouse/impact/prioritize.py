@@ -13,6 +13,7 @@ from mouse.impact.languages import language_of, owner_of_snapshot
 from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
+from mouse.model.recording import function_of
 from mouse.model.outcomes import SESSION, Target
 from mouse.model.records import Record
 from mouse.model.suite_index import SuiteIndex
@@ -157,7 +158,7 @@ class Prioritizer:
         words = _words(subject)
 
         def cost(record: Record) -> tuple[float, str]:
-            likeness = len(words & _words(record.key.rpartition("#")[0]))
+            likeness = len(words & _words(function_of(record.key)))
             breadth = len(self._traces.of(record.key)) + 3
             return (record.duration_ms + 2) * math.sqrt(breadth) / 3**likeness, record.key
 
@@ -166,7 +167,7 @@ class Prioritizer:
         seen: Counter[str] = Counter()
         spread = []
         for price, key in costs:
-            function = key.rpartition("#")[0]
+            function = function_of(key)
             seen[function] += 1
             spread.append((price * seen[function], key))
         return [self._records[key].target for _, key in sorted(spread)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mouse.model.recording import function_of
 from mouse.model.outcomes import Target
 
 _MOST_KEPT = 20
@@ -22,7 +23,7 @@ class RecentTests:
 
     def has(self, key: str) -> bool:
         names = self._names
-        return bool(names) and (key.rpartition("#")[0] in names or key.partition("::")[0] in names)
+        return bool(names) and (function_of(key) in names or key.partition("::")[0] in names)
 
     def clear(self) -> None:
         """Once they have been traced."""

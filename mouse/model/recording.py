@@ -186,7 +186,9 @@ def is_a_project_file(holder: str) -> bool:
 
 def function_of(key: str) -> str:
     """A file that could not be collected stands for itself."""
-    return key.rpartition("#")[0] if "::" in key and "#" in key else key
+    function, mark, place = key.rpartition("#")
+    is_numbered = mark and place.isdigit() and not function.endswith(" ")  # not unittest's ` #2`
+    return function if is_numbered and "::" in key else key
 
 
 def own_name(function: str) -> str:

@@ -176,7 +176,11 @@ def _kind_of(table: SuiteSettings, root: Path, files: Snapshot) -> RunnerKind:
     if table.command:
         names = (scripts.runner_behind(folder, table.command) for scripts in SCRIPTS.values())
         behind = next((KINDS[name] for name in names if name and name in KINDS), None)
-        return behind or next(kind for kind in KINDS.values() if kind.recognises(table.command))
+        return behind or next(
+            kind
+            for kind in KINDS.values()
+            if kind.recognises(table.command) or kind.recognises_script(folder, table.command)
+        )
     wanted = table.language and family(table.language)
     fitting = [kind for kind in KINDS.values() if wanted in (None, kind.language)]
     found = [kind for kind in fitting if table.directory in kind.detect(root, files)]

@@ -210,4 +210,6 @@ class RunnerKind(NamedTuple):
     usual_command: Callable[[Path, Snapshot, str], str | None] = lambda root, files, folder: None
     # Its files that other runners' `detect` must not take for their tests.
     claims: Callable[[Path, Snapshot], Collection[str]] = lambda root, files: ()
+    # A command in a folder, where only its script's text shows that it starts this runner.
+    recognises_script: Callable[[Path, str], bool] = lambda folder, command: False
     fallback: Fallback | None = None

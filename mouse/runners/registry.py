@@ -3,6 +3,7 @@
 from mouse.runners.behave import BEHAVE
 from mouse.runners.cargo import CARGO, RUST
 from mouse.runners.command import COMMAND
+from mouse.runners.django import DJANGO
 from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.go import GO, GOLANG
 from mouse.runners.jvm import GRADLE, JAVA, MAVEN
@@ -26,6 +27,7 @@ KINDS: dict[str, RunnerKind] = {
     for kind in (
         PYTEST,
         UNITTEST,
+        DJANGO,
         BEHAVE,
         VITEST,
         JEST,

@@ -82,7 +82,28 @@ def installed_modules(observer: Observer, known: set[str]) -> list[str]:
     return names
 
 
-def serve(channel: Channel, on_fork: Callable[[], None], **ready: Any) -> Channel:
+def pause(
+    channel: Channel,
+    observer: Observer,
+    hazard: str | None,
+    on_fork: Callable[[], None] = lambda: None,
+) -> Channel | None:
+    """Become a checkpoint, unless there is a hazard. Returns in each fork, with its channel."""
+    if hazard:
+        channel.send("refused", reason=hazard)
+        return None
+    usages = observer.usage.values()
+    child = _serve(
+        channel,
+        on_fork,
+        modules=sorted({path for usage in usages for path in usage.modules}),
+        reads=sorted({path for usage in usages for path in usage.reads | usage.listed}),
+    )
+    observer.written.clear()
+    return child
+
+
+def _serve(channel: Channel, on_fork: Callable[[], None], **ready: Any) -> Channel:
     """Fork for each descriptor that Mouse sends. Returns in the children alone."""
     control = _socket.socket(fileno=channel.descriptor)
     control.setblocking(True)

@@ -12,11 +12,13 @@ class Choice:
         self._files = None if job["files"] is None else set(job["files"])
         self._skipped_files = set(job["skip_files"])
         self._skipped = set(job["skip_tests"])
+        self._reused = set(job["reused"])
         self._filter = (job["filter"] or "").casefold()
         self._seen: Counter[str] = Counter()
         self._ranks: dict[str, int] | None = None
         if job["tests"] is not None:
             self._ranks = {key: rank for rank, (_, key) in enumerate(job["tests"])}
+            self._reused.clear()
 
     @property
     def is_ordered(self) -> bool:
@@ -27,6 +29,10 @@ class Choice:
         self._seen[test_id] += 1
         count = self._seen[test_id]
         return test_id if count == 1 else f"{test_id} #{count}"
+
+    @property
+    def wants_every_file(self) -> bool:
+        return self._files is None and not self._skipped_files
 
     def skips_file(self, file: str) -> bool:
         return file in self._skipped_files
@@ -39,7 +45,7 @@ class Choice:
 
     def wants(self, test_id: str) -> bool:
         file = test_id.partition("::")[0]
-        if self.has_run(test_id) or not self.wants_file(file):
+        if self.has_run(test_id) or test_id in self._reused or not self.wants_file(file):
             return False
         return self._filter in test_id.casefold() and self.rank(test_id) < math.inf
 

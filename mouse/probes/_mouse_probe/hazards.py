@@ -14,20 +14,21 @@ _TEARING_DOWN = {"pytest_unconfigure", "pytest_sessionfinish"}
 
 
 class PendingCleanUp:
-    def __init__(self, observer: Observer, config: Any) -> None:
-        """Before any conftest.py is loaded."""
+    def __init__(self, observer: Observer) -> None:
+        """Before any of the project's code is loaded."""
         self._observer = observer
-        self._config = config
         self._registered_by: str | None = None
-        self._watch(atexit, "register")
-        self._watch(config, "add_cleanup")
+        self.watch(atexit, "register")
 
     def hazard(self) -> str | None:
-        if self._registered_by:
-            return f"{self._registered_by} leaves clean-up for the end of the session"
+        culprit = self._registered_by
+        return culprit and f"{culprit} leaves clean-up for the end of the session"
+
+    def in_hooks(self, plugins: Any) -> str | None:
+        """Of pytest's."""
         places = self._observer.places
         hooks: set[str] = set()
-        for plugin in self._config.pluginmanager.get_plugins():
+        for plugin in plugins.get_plugins():
             kind = type(plugin)
             module = plugin if kind is type(sys) else sys.modules.get(kind.__module__)
             if places.in_project(getattr(module, "__file__", None) or "<none>"):
@@ -36,7 +37,7 @@ class PendingCleanUp:
             return "a conftest.py sets the session up and tears it down in hooks"
         return None
 
-    def _watch(self, owner: Any, name: str) -> None:
+    def watch(self, owner: Any, name: str) -> None:
         original = getattr(owner, name)
 
         @wraps(original)

@@ -10,12 +10,8 @@ import threading
 import warnings
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Callable, NoReturn
+from typing import Any, Callable, NamedTuple, NoReturn
 
-import pytest
-
-from .narrowing import Narrowing
-from .recording import Recording
 from .segments import Segments
 from .stopping import Stopping
 
@@ -23,48 +19,75 @@ from .stopping import Stopping
 _SLOW_SET_UP_S = 0.1
 
 
+class Function(NamedTuple):
+    name: str
+    test_id: str  # of its first test, like the key
+    key: str
+
+
+class Fork:
+    """The functions that one fork has run."""
+
+    def __init__(self, segments: Segments) -> None:
+        self._segments = segments
+        self._clock = [monotonic]  # out of sight of libraries that freeze time
+        self._began_at = monotonic()
+        self._set_up_s = 0.0
+        self._is_tearing_down = False
+        self._lines: list[dict[str, Any]] = []
+
+    def goes_on(self, set_up_s: float) -> bool:
+        """`set_up_s` is what its shared fixtures have taken so far."""
+        return set_up_s >= _SLOW_SET_UP_S and self._clock[0]() - self._began_at <= 1.5 * set_up_s
+
+    def add(self, line: dict[str, Any], set_up_s: float) -> None:
+        self._lines.append(line)
+        if line["segment"]["writes"] or set_up_s > self._set_up_s:
+            self._segments.inherited = set(line["segment"]["inputs"])
+        self._set_up_s = set_up_s
+
+    def begin_teardown(self) -> None:
+        """Of the shared fixtures, which is part of every test."""
+        segments, self._is_tearing_down = self._segments, True
+        segments.inherited, segments.follows_state = set(), False
+        segments.begin(self._lines[-1]["segment"]["name"] if self._lines else "")
+
+    def finish(self) -> list[dict[str, Any]]:
+        teardown = self._segments.finish()["segment"]["inputs"] if self._is_tearing_down else ()
+        for line in self._lines:
+            line["segment"]["inputs"] = list({*line["segment"]["inputs"], *teardown})
+        return self._lines
+
+
 class Isolation:
     def __init__(
         self,
-        recording: Recording,
         segments: Segments,
-        narrowing: Narrowing,
         stopping: Stopping,
         send: Callable[..., None],
         hazard: Callable[[], str | None],
     ) -> None:
-        self._recording = recording
         self._segments = segments
-        self._narrowing = narrowing
         self._stopping = stopping
         self._send = send
         self._hazard = hazard
-        self._clock = [monotonic]  # out of sight of libraries that freeze time
-        recording.ends_segments = False
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        functions: dict[str, list[pytest.Item]] = {}
-        for item in session.items:
-            functions.setdefault(self._narrowing.function_of(item), []).append(item)
-        waiting = list(functions.values())
+    def run(self, functions: list[Function], run_from: Callable[[int, Fork], None]) -> None:
+        """`run_from` is called in each fork, with the index of the first function that is left."""
         if hazard := self._hazard():
             self._segments.write({"refusal": f"its tests cannot run in forks: {hazard}"})
         else:
-            self._prepare(session)
-            while waiting and not self._stopping.is_wanted:
-                del waiting[: self._fork(session, waiting)]
+            self._segments.read_start_up()
+            self._segments.write({}, with_all_mentions=True)
+            gc.freeze()  # or a collection would copy every page in each fork
+            index = 0
+            while index < len(functions) and not self._stopping.is_wanted:
+                index += self._fork(functions, index, run_from)
         self._send("collected", count=0)
-        return True
 
-    def _prepare(self, session: pytest.Session) -> None:
-        if factory := getattr(session.config, "_tmp_path_factory", None):
-            factory.getbasetemp()  # or each fork would make one, and remove older ones
-        self._segments.read_start_up()
-        self._segments.write({}, with_all_mentions=True)
-        gc.freeze()  # or a collection would copy every page in each fork
-
-    def _fork(self, session: pytest.Session, waiting: list[list[pytest.Item]]) -> int:
+    def _fork(
+        self, functions: list[Function], index: int, run_from: Callable[[int, Fork], None]
+    ) -> int:
         """Returns how many functions it ran."""
         reader, writer = os.pipe()
         state = random.getstate()
@@ -74,31 +97,29 @@ class Isolation:
         if not pid:
             os.close(reader)
             random.setstate(state)  # Python reseeds it in a child
-            self._run(session, waiting, writer)
+            self._run(lambda fork: run_from(index, fork), writer)
         os.close(writer)
-        first = waiting[0][0]
-        self._send("started", test_id=first.nodeid, key=self._narrowing.key_of(first))
+        first = functions[index]
+        self._send("started", test_id=first.test_id, key=first.key)
         with suppress(ChildProcessError):  # the project ignores SIGCHLD
             os.waitpid(pid, 0)
-        self._send("withdrawn", test_id=first.nodeid)
+        self._send("withdrawn", test_id=first.test_id)
         os.set_blocking(reader, False)  # a process that a test left may hold the other end
         count = 0
         with suppress(BlockingIOError):
-            count = len(os.read(reader, len(waiting)))
+            count = len(os.read(reader, len(functions)))
         os.close(reader)
         if not (count or self._stopping.is_wanted):
-            name = self._narrowing.function_of(first)
-            self._segments.write({"segment": {"name": name, "inputs": [], "failed": 1}})
+            self._segments.write({"segment": {"name": first.name, "inputs": [], "failed": 1}})
         return count or 1
 
-    def _run(
-        self, session: pytest.Session, waiting: list[list[pytest.Item]], writer: int
-    ) -> NoReturn:
+    def _run(self, run: Callable[[Fork], None], writer: int) -> NoReturn:
         pid = os.getpid()
         try:
             atexit._clear()
             self._stopping.defer_interrupts()
-            lines = self._run_functions(session, waiting)
+            run(fork := Fork(self._segments))
+            lines = fork.finish()
             if pid == os.getpid() and not self._stopping.is_wanted:
                 for line in lines:
                     self._segments.write(line)
@@ -109,33 +130,3 @@ class Isolation:
                 atexit._run_exitfuncs()
             finally:
                 os._exit(0)
-
-    def _run_functions(
-        self, session: pytest.Session, waiting: list[list[pytest.Item]]
-    ) -> list[dict[str, Any]]:
-        recording, segments, began_at = self._recording, self._segments, self._clock[0]()
-        lines: list[dict[str, Any]] = []
-        try:
-            for number, items in enumerate(waiting):
-                earlier_set_up_s = recording.shared_set_up_s
-                later = waiting[number + 1][0] if number + 1 < len(waiting) else None
-                for item, nextitem in zip(items, [*items[1:], later]):
-                    item.config.hook.pytest_runtest_protocol(item=item, nextitem=nextitem)
-                lines.append(recording.finish_function())
-                set_up_s, segment = recording.shared_set_up_s, lines[-1]["segment"]
-                is_repaid = self._clock[0]() - began_at > 1.5 * set_up_s
-                if set_up_s < _SLOW_SET_UP_S or is_repaid or session.shouldstop:
-                    break
-                if segment["writes"] or set_up_s > earlier_set_up_s:
-                    segments.inherited = set(segment["inputs"])
-        finally:
-            segments.inherited, segments.follows_state = set(), False
-            segments.begin(lines[-1]["segment"]["name"] if lines else "")
-            with suppress(Exception):
-                session.config.pluginmanager.get_plugin("runner").pytest_sessionfinish(session)  # type: ignore[union-attr]
-        teardown = segments.finish()  # of the shared fixtures, which is part of every test
-        for line in lines:
-            line["segment"]["inputs"] = list(
-                {*line["segment"]["inputs"], *teardown["segment"]["inputs"]}
-            )
-        return lines

@@ -20,7 +20,7 @@ from .variables import Variables
 if TYPE_CHECKING:
     from .segments import Segments
 
-_PROBES = os.path.dirname(os.path.dirname(__file__))
+PROBES = os.path.dirname(os.path.dirname(__file__))
 
 
 class Start(NamedTuple):
@@ -48,7 +48,12 @@ def begin(descriptor: int, runner: str) -> Start | None:
     if not find_spec(runner):
         channel.send("missing")
         return None
-    return observe(channel, job, f"data-{os.environ['MOUSE_WORKER']}")
+    start = observe(channel, job, f"data-{os.environ['MOUSE_WORKER']}")
+    if job.get("record"):  # before the project's code is imported
+        from .segments import Segments
+
+        start = start._replace(segments=Segments(start.observer, job))
+    return start
 
 
 def observe(channel: Channel | None, job: dict[str, Any], coverage_data: str) -> Start:
@@ -63,8 +68,8 @@ def observe(channel: Channel | None, job: dict[str, Any], coverage_data: str) ->
 
 def leave_the_path() -> None:
     """The probes' folder has names, such as `node`, that a project's import must not find."""
-    if _PROBES in sys.path:
-        sys.path.remove(_PROBES)
+    if PROBES in sys.path:
+        sys.path.remove(PROBES)
 
 
 def pose_as_main(package: str) -> str:
@@ -80,10 +85,6 @@ def main(descriptor: int) -> None:
     if not (start and start.channel):
         return
     channel, job = start.channel, start.job
-    if job.get("record"):  # before any plug-in can import the project's code
-        from .segments import Segments
-
-        start = start._replace(segments=Segments(start.observer, job))
     unclaimed.append(start)
     on_exit.append(lambda code, error: channel.send("done", exit_code=code))
     # The plug-in takes Mouse's own out again, as soon as pytest has read them.
@@ -92,7 +93,7 @@ def main(descriptor: int) -> None:
     try:
         runpy.run_module("pytest", run_name="__main__", alter_sys=True)
     except BaseException as ending:
-        code = _exit_code(ending)
+        code = exit_code_of(ending)
         if job.get("pause") and pid != os.getpid():
             atexit._run_exitfuncs()  # Mouse cannot wait for a fork's exit
         if job.get("pause") or pid == os.getpid():  # not a child that a test forked
@@ -102,6 +103,6 @@ def main(descriptor: int) -> None:
         raise
 
 
-def _exit_code(ending: BaseException) -> int:
+def exit_code_of(ending: BaseException) -> int:
     code = ending.code if isinstance(ending, SystemExit) else 1
     return int(code or 0) if code is None or isinstance(code, int) else 1

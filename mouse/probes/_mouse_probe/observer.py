@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import posix
+import re
 import sys
 from collections import defaultdict
 from types import CodeType, FrameType, ModuleType
@@ -19,6 +20,7 @@ _WRITE_FLAGS = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT
 _HOW_IT_WRITES = posix.O_APPEND | posix.O_TRUNC | posix.O_EXCL
 _PATH_ENCODING = sys.getfilesystemencoding()
 _MOST_WORDS = 50
+_IN_MEMORY = re.compile(r"(file:)?:memory:|file:.*\bmode=memory")  # an SQLite database
 _IMPORTER, _RUNNER, _TEST = "importer", "runner", "test"
 # Source that is opened to be quoted in a message is no input of the test.
 _QUOTING_MODULES = ("traceback", "warnings", "_py_warnings", "hypothesis.internal.constants_ast")
@@ -107,7 +109,7 @@ class Observer:
         sys.addaudithook(audit)
         self._see_computed_imports()
         self._see_multiprocessing()
-        Lookups(self.places, self._depends_on, self._used_outside).install()
+        Lookups(self.places, self.depends_on, self._used_outside).install()
 
     def as_json(self) -> dict[str, Any]:
         on_use, self.on_use = self.on_use, None  # what is read here is no test's input
@@ -149,7 +151,7 @@ class Observer:
         if path is None or isinstance(path, int):
             return None
         name = _text(path)
-        return self.places.in_project(name) if name and name != ":memory:" else None
+        return self.places.in_project(name) if name else None
 
     def _opened(self, args: tuple[Any, ...]) -> None:
         path, _, flags = args
@@ -172,14 +174,18 @@ class Observer:
             self.usage[self.owner].modules.add(path)
             self._used("load", path)
         elif path and reader == _TEST:
-            self._depends_on(path)
+            self.depends_on(path)
         elif not path:
             self._used_outside(name)
 
-    def _depends_on(self, path: str) -> None:
+    def depends_on(self, path: str) -> None:
         self.usage[self.owner].reads.add(path)
         self.on_read(path)
         self._used("read", path)
+
+    def depends_on_listing(self, path: str) -> None:
+        self.usage[self.owner].listed.add(path)
+        self._used("list", path)
 
     def _used(self, kind: str, path: str) -> None:
         if self.on_use:
@@ -199,17 +205,17 @@ class Observer:
             path = self._project_file(name)
             is_a_path = word.startswith(("./", "/")) or ("/" in word and word == words[0])
             if path and path != "." and (is_a_path or posix.access(name, posix.F_OK)):
-                self._depends_on(path)
+                self.depends_on(path)
 
     def _connected(self, args: tuple[Any, ...]) -> None:
-        self._read(args[0])
-        self._wrote(args[0])
+        if not _IN_MEMORY.match(_text(args[0])):
+            self._read(args[0])
+            self._wrote(args[0])
 
     def _listed(self, args: tuple[Any, ...]) -> None:
         path = self._project_file("." if args[0] is None else args[0])
         if path and self._reader(is_listing=True) == _TEST:
-            self.usage[self.owner].listed.add(path)
-            self._used("list", path)
+            self.depends_on_listing(path)
         elif not path:
             self._used_outside(args[0], "list")
 
@@ -226,7 +232,7 @@ class Observer:
             self.on_write(path)
 
     def _wrote(self, name: Any, *, appends: bool = False) -> None:
-        if self.on_any_write and not isinstance(name, int) and name != ":memory:":
+        if self.on_any_write and not isinstance(name, int):
             self.on_any_write(_text(name), appends)
         path = self._project_file(name)
         if path and path != "." and path not in self.written:
@@ -272,8 +278,8 @@ class Observer:
         frame: FrameType | None = sys._getframe(1)
         while frame:
             code = frame.f_code
-            path = self.places.in_project(code.co_filename) if code.co_name == "<module>" else None
-            if path:
+            is_an_import = code.co_name == "<module>" and not _is_the_script(frame)
+            if is_an_import and (path := self.places.in_project(code.co_filename)):
                 # A module runs once, but every test that imports it depends on the result.
                 self.spawning_modules.add(path)
                 return
@@ -308,6 +314,11 @@ class Observer:
                 return _RUNNER if self.places.is_runner(filename) else _TEST
             frame = frame.f_back
         return _RUNNER
+
+
+def _is_the_script(frame: FrameType) -> bool:
+    """Such as manage.py, which is under every test."""
+    return frame.f_globals.get("__name__") == "__main__"
 
 
 def _text(path: Any) -> str:

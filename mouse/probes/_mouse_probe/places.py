@@ -33,6 +33,10 @@ class Places:
         """coverage.py reads every source file, which makes none of them an input."""
         self._coverage = "-packages/coverage/"
 
+    def leave_out(self, folder: str) -> None:
+        """Its files are Mouse's own."""
+        self._installed.append(folder)
+
     def absolute(self, path: str) -> str:
         return self._normalise(path if path.startswith("/") else f"{self._cwd()}/{path}")
 

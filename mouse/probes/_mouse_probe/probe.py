@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Generator
+from functools import partial
 from typing import Any, Callable
 
 import pytest
+from _pytest.assertion.rewrite import rewrite_asserts
 
 from . import checkpoint, forks, import_paths, launch, measuring, options, thresholds
 from .attribution import Attribution
@@ -18,8 +20,8 @@ from .narrowing import Narrowing
 from .reporting import Describing, Streaming
 from .shielding import Shielding
 from .stopping import Stopping
-from .swap import Swapper, UnsafeSwapError
-from .tracing import Tracing
+from .swap import Swapper
+from .traced_tests import TracedTests
 
 
 class Probe:
@@ -30,10 +32,11 @@ class Probe:
         self._stopping.file = self._job.get("stop_file")
         self._concluding = Concluding(self.send)
         self._clean_up: PendingCleanUp | None = None
+        self._plugins: Any = None
         self._relying_on_cwd: set[str] = set()
         self._narrowing = Narrowing(observer.places)
         self._attribution = Attribution(observer, self._narrowing)
-        self._tracing: Tracing | None = None
+        self._tracing: TracedTests | None = None
         self._own_descriptors: set[int] = set()
         self._modules_at_start: set[str] = set()
         self._distributed = False
@@ -60,13 +63,19 @@ class Probe:
         if self._stopping.is_wanted:
             raise SystemExit(pytest.ExitCode.INTERRUPTED)  # nothing is set up yet
         if self._job.get("pause") == "late" or self._job.get("record") == "alone":
-            self._clean_up = PendingCleanUp(self._observer, early_config)
+            self._clean_up = PendingCleanUp(self._observer)
+            self._clean_up.watch(early_config, "add_cleanup")
+            self._plugins = early_config.pluginmanager
+        if "pytest_django" in sys.modules:
+            from .for_django.databases import take_over
+
+            take_over(launch.Start(self._observer, None, self._job, self._variables, self._segments))
         self._narrowing.take(self._job)
         if self._segments:
             self._start_recording(early_config.known_args_namespace)
         self._prepare_options(early_config.known_args_namespace)
         if self._job.get("trace"):
-            self._tracing = Tracing(self._observer)
+            self._tracing = TracedTests(self._observer)
             if self._job.get("pause"):
                 self._tracing.tracer.start()
         result = yield
@@ -107,7 +116,7 @@ class Probe:
 
     @pytest.hookimpl(optionalhook=True, trylast=True)
     def pytest_xdist_setupnodes(self) -> None:
-        shared = ("root", "coverage", "coverage_file", "is_full")
+        shared = ("root", "databases", "coverage", "coverage_file", "is_full")
         self._variables.prepare_workers(**{name: self._job[name] for name in shared})
 
     @pytest.hookimpl(optionalhook=True)
@@ -204,6 +213,7 @@ class Probe:
         return sorted(names)
 
     def _start_recording(self, chosen: Any) -> None:
+        from .isolated_tests import IsolatedTests
         from .isolation import Isolation
         from .recording import Recording, reason_not_to_record
 
@@ -215,15 +225,13 @@ class Probe:
         recording = Recording(segments, narrowing)
         self._recorders.append(recording)
         if self._job["record"] == "alone":
-            self._recorders.append(
-                Isolation(
-                    recording, segments, narrowing, self._stopping, self.send, self._fork_hazard
-                )
-            )
+            isolation = Isolation(segments, self._stopping, self.send, self._fork_hazard)
+            self._recorders.append(IsolatedTests(isolation, recording, narrowing))
 
     def _fork_hazard(self) -> str | None:
         assert self._clean_up
-        return checkpoint.fork_hazard(self._own_descriptors) or self._clean_up.hazard()
+        hazard = checkpoint.fork_hazard(self._own_descriptors)
+        return hazard or self._clean_up.hazard() or self._clean_up.in_hooks(self._plugins)
 
     def _pause_early(self) -> bool:
         unfit = checkpoint.preload(self._job["preload"], self._observer)
@@ -237,7 +245,7 @@ class Probe:
         if self._stopping.is_wanted:  # some files were not collected
             session.items[:] = []
             return False
-        swapper = Swapper(self._tracing, self._tracing.stop(), session.config)
+        swapper = Swapper(self._tracing, partial(rewrite_asserts, config=session.config))
         installed = checkpoint.installed_modules(self._observer, self._modules_at_start)
         self.send("imports", modules=installed)
         hazard = self._fork_hazard()
@@ -247,12 +255,7 @@ class Probe:
             return False
         if capture:  # its files are shared with earlier children
             capture.read_global_capture()
-        try:
-            for path, patch in self._job["patches"].items():
-                swapper.apply(path, patch)
-        except UnsafeSwapError as error:
-            self.send("refused", reason=str(error))
-            os._exit(0)
+        swapper.apply_or_exit(self._job["patches"], self.send)
         self._narrowing.take(self._job)
         self._stopping.defer_interrupts()
         session.items = self._narrowing.choose(session.items)
@@ -265,18 +268,10 @@ class Probe:
     def _pause(self, hazard: str | None, on_fork: Callable[[], None] = lambda: None) -> bool:
         """Become a checkpoint. Returns True in each fork, once that has its job."""
         assert self._channel
-        if hazard:
-            self.send("refused", reason=hazard)
+        if not (channel := checkpoint.pause(self._channel, self._observer, hazard, on_fork)):
             return False
-        usages = self._observer.usage.values()
-        self._channel = checkpoint.serve(
-            self._channel,
-            on_fork,
-            modules=sorted({path for usage in usages for path in usage.modules}),
-            reads=sorted({path for usage in usages for path in usage.reads | usage.listed}),
-        )
-        self._own_descriptors.add(self._channel.descriptor)
-        self._observer.written.clear()
+        self._channel = channel
+        self._own_descriptors.add(channel.descriptor)
         self._job = self._channel.receive()
         self._stopping.file = self._job["stop_file"]
         return True

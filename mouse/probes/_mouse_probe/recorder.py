@@ -11,6 +11,7 @@ from time import monotonic
 from typing import Any, Callable
 
 from . import measuring
+from .channel import Channel
 from .choice import Choice
 from .errors import clip, describe
 from .launch import Start, leave_the_path
@@ -26,10 +27,9 @@ class Recorder:
         assert channel
         leave_the_path()
         self.observer = observer
-        self.choice = Choice(job)
-        self.send = channel.send
-        self.stopping = Stopping(channel.send, on_abort=self.interrupted)
-        self.stopping.file = job["stop_file"]
+        self.stopping = Stopping(self.send, on_abort=self.interrupted)
+        self.take(channel, job)
+        self.before_finishing: Callable[[dict[str, Any]], None] = lambda outcome: None
         self.collected: set[str] = set()
         self.patterns: list[str] = []
         self.current: dict[str, Any] = {}  # the outcome so far of the running test
@@ -40,6 +40,14 @@ class Recorder:
         observer.on_write = lambda path: self.send("wrote", path=path)
         for stream in (sys.stdout, sys.stderr):
             self._record_output(stream)
+
+    def take(self, channel: Channel, job: dict[str, Any]) -> None:
+        """Also in a fork, which has its own of each."""
+        self.channel, self.job, self.choice = channel, job, Choice(job)
+        self.stopping.file = job["stop_file"]
+
+    def send(self, kind: str, **fields: Any) -> None:
+        self.channel.send(kind, **fields)
 
     def perform(self, run: Callable[[], int]) -> None:
         """Run the tests and exit. A test that is running in the end is blamed for that."""
@@ -52,6 +60,15 @@ class Recorder:
                 raise
             self.interrupted(ending)
             code = 2
+        self.conclude(code)
+        sys.exit(code)
+
+    def conclude(self, code: int) -> None:
+        self.send_observations()
+        measuring.stop()
+        self.send("done", exit_code=code, complete=self.is_complete)
+
+    def send_observations(self) -> None:
         self.send(
             "observed",
             **self.observer.as_json(),
@@ -59,9 +76,6 @@ class Recorder:
             written=sorted(self.observer.written),
             patterns=self.patterns,
         )
-        measuring.stop()
-        self.send("done", exit_code=code, complete=self.is_complete)
-        sys.exit(code)
 
     def file_of(self, path: str) -> str:
         return self.observer.places.in_project(path) or path
@@ -112,6 +126,15 @@ class Recorder:
             self.fail({**self.describe(error), "phase": phase, **fields})
             self.finish()
 
+    def fail_to_start(self, error: BaseException, script: str) -> None:
+        """No test can run. The last of the project's files that the error went through is blamed."""
+        frames = self.describe(error)["frames"]
+        file = frames[-1].rpartition(":")[0] if frames else script
+        error_info = {**describe(error, file, self.observer.places), "phase": "collect"}
+        outcome = dict.fromkeys(("test_id", "key", "file", "name"), file)
+        for kind in ("failed", "finished"):
+            self.send(kind, outcome={**outcome, "failed": 1, "error_info": error_info})
+
     def interrupted(self, error: BaseException) -> None:
         self.send("interrupted", error_info=self.describe(error))
 
@@ -120,8 +143,9 @@ class Recorder:
         if outcome:
             if "error_info" in outcome and not outcome["error_info"].get("output"):
                 outcome["error_info"]["output"] = clip("".join(self._printed.copy()))
-            duration_ms = max(0, (self._clock[0]() - self._began_at) * 1000)
-            self.send("finished", outcome={**outcome, "duration_ms": duration_ms})
+            outcome["duration_ms"] = max(0, (self._clock[0]() - self._began_at) * 1000)
+            self.before_finishing(outcome)
+            self.send("finished", outcome=outcome)
             self.observer.owner = SESSION
 
     def _record_output(self, stream: Any) -> None:

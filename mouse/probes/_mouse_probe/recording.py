@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Generator
 from functools import partial
 from time import monotonic
@@ -10,16 +9,15 @@ from typing import Any
 
 import pytest
 
+from . import segments
 from .narrowing import Narrowing
 from .segments import Segments
 
 
 def reason_not_to_record(options: Any) -> str | None:
-    if sys.version_info < (3, 11) or sys.implementation.name != "cpython":
-        return "recording inputs needs CPython 3.11 or later"
     if getattr(options, "numprocesses", None) or getattr(options, "tx", None):
         return "pytest-xdist spreads its tests over processes; run them without `-n`"
-    return None
+    return segments.reason_not_to_record()
 
 
 class Recording:

@@ -10,7 +10,7 @@ import pytest
 from .errors import clip, describe
 from .narrowing import Narrowing
 from .places import Places
-from .tracing import Tracing
+from .traced_tests import TracedTests
 from .wrapping import outermost, result_of
 
 # The words of pytest's closing line. Any other category is not a count of tests.
@@ -81,7 +81,7 @@ class Streaming:
         places: Places,
         narrowing: Narrowing,
         send: Callable[..., None],
-        tracing: Tracing | None,
+        tracing: TracedTests | None,
     ) -> None:
         self._config = config
         self._places = places

@@ -24,6 +24,12 @@ _open, _write, _close = posix.open, posix.write, posix.close
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
+def reason_not_to_record() -> str | None:
+    if sys.version_info < (3, 11) or sys.implementation.name != "cpython":
+        return "recording inputs needs CPython 3.11 or later"
+    return None
+
+
 class Segments:
     def __init__(self, observer: Observer, job: dict[str, Any]) -> None:
         self._file = job["record_to"]

@@ -6,13 +6,11 @@ import __future__
 import ast
 import gc
 import linecache
+import os
 from bisect import bisect_right
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FunctionType
-from typing import Any
-
-import pytest
-from _pytest.assertion.rewrite import rewrite_asserts
+from typing import Any, Callable
 
 from .codes import children, outermost_functions
 from .tracing import Tracing
@@ -26,16 +24,25 @@ class UnsafeSwapError(Exception):
 
 
 class Swapper:
-    def __init__(self, tracing: Tracing, ran: list[CodeType], config: pytest.Config) -> None:
+    def __init__(self, tracing: Tracing, rewrite_asserts: Callable[..., None] | None = None) -> None:
+        """Once the tests are loaded. The tracer has run since the start."""
         self._tracing = tracing
-        self._config = config
-        self._ran = set(map(id, ran))
+        self._rewrite_asserts = rewrite_asserts
+        self._ran = set(map(id, tracing.stop()))
         self._functions: dict[int, list[FunctionType]] = {}
         for candidate in gc.get_objects():
             if type(candidate) is FunctionType and id(candidate.__code__) in tracing.index.names:
                 self._functions.setdefault(id(candidate.__code__), []).append(candidate)
 
-    def apply(self, path: str, patch: dict[str, Any]) -> None:
+    def apply_or_exit(self, patches: dict[str, Any], send: Callable[..., None]) -> None:
+        try:
+            for path, patch in patches.items():
+                self._apply(path, patch)
+        except UnsafeSwapError as error:
+            send("refused", reason=str(error))
+            os._exit(0)
+
+    def _apply(self, path: str, patch: dict[str, Any]) -> None:
         bodies = {(body["name"], body["old_line"]): body for body in patch["bodies"]}
         starts = [line for line, _ in patch["moves"]]
         for module in self._tracing.index.modules.get(path, ()):
@@ -61,9 +68,9 @@ class Swapper:
         flags = module.co_flags & __future__.annotations.compiler_flag
         parsed: str | ast.Module = source
         try:
-            if "@pytest_ar" in module.co_names:
+            if self._rewrite_asserts and "@pytest_ar" in module.co_names:
                 parsed = ast.parse(source)
-                rewrite_asserts(parsed, source.encode(), module.co_filename, self._config)
+                self._rewrite_asserts(parsed, source.encode(), module.co_filename)
             code = compile(parsed, module.co_filename, "exec", flags=flags, dont_inherit=True)
         except (SyntaxError, Warning) as error:
             raise UnsafeSwapError(f"{name} does not compile: {error}") from error

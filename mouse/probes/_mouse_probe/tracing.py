@@ -1,13 +1,10 @@
-"""A pytest plug-in that records the functions and files that each test touches."""
+"""Records the functions and files that each test touches."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import CodeType
-from typing import Any
-
-import pytest
 
 from .codes import CodeIndex
 from .compilers import Compilers
@@ -31,27 +28,17 @@ class Tracing:
         """What may have run since the tracer was started."""
         return self.tracer.stop() + self._compilers.compiled
 
-    def trace_of(self, item: pytest.Item) -> list[str]:
+    def take_trace(self, fixtures: Iterable[str]) -> list[str]:
+        """Of the test that has just ended, and of the shared fixtures that it used."""
         touched, self._test = self._test, set()
-        for fixture in getattr(item, "fixturenames", ()):
+        for fixture in fixtures:
             touched.update(self._shared_fixtures.get(fixture, ()))
         return list(touched)
 
-    # Only fixtures and the test itself are traced: most calls are pytest's own.
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
-        shared = fixturedef.scope != "function"
-        into = self._shared_fixtures.setdefault(fixturedef.argname, set()) if shared else self._test
-        with self._recording(into):
-            yield
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Generator[None, Any, None]:
-        with self._recording(self._test):
-            yield
-
     @contextmanager
-    def _recording(self, into: set[str]) -> Iterator[None]:
+    def recording(self, shared_fixture: str | None = None) -> Iterator[None]:
+        fixtures = self._shared_fixtures
+        into = fixtures.setdefault(shared_fixture, set()) if shared_fixture else self._test
         if self._open:
             self._flush()
         self._open.append(into)

@@ -10,8 +10,8 @@ from mouse.model.outcomes import Omission, RunResult, Target
 from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.pytest.arguments import names_settings, split_paths
-from mouse.runners.pytest.checkpoints import Checkpoints
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
+from mouse.runners.python.checkpoints import Checkpoints
 from mouse.runners.python.command import Command
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
@@ -29,7 +29,7 @@ class PytestRunner(PytestLayout, PythonRunner):
     def __init__(self, context: RunnerContext) -> None:
         PytestLayout.__init__(self, context.suite.directory)
         PythonRunner.__init__(self, context, TOOL, self._cache_option)
-        self.warm = Checkpoints(self._launcher)
+        self.warm = Checkpoints(self._launcher, self)
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         result = await super().run(job, listener)

@@ -58,7 +58,7 @@ class Command:
     def script(self) -> Path | None:
         """None for `python -m`, which imports from the current folder as a script does not."""
         if self.parts.python_flags is not None:
-            return None
+            return self.folder / self.parts.script if self.parts.script else None
         return self.interpreter.with_name(os.path.basename(self.parts.program))
 
     def variables(self) -> dict[str, str]:
@@ -74,10 +74,13 @@ class Command:
 
     def typed(self, *arguments: str) -> str:
         """With other arguments, and spelled so that it needs neither activation nor a manager."""
-        if self.script and self.script.is_file():
+        python = [str(self.interpreter), *(self.parts.python_flags or ())]
+        if self.parts.script:
+            start = [*python, self.parts.script]
+        elif self.script and self.script.is_file():
             start = [str(self.script)]
         else:
-            start = [str(self.interpreter), *(self.parts.python_flags or ()), "-m", self.tool.name]
+            start = [*python, "-m", self.tool.name]
         return shlex.join([*start, *arguments])
 
     def __str__(self) -> str:

@@ -15,6 +15,7 @@ from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import Launch, supervise
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.python.command import Command
+from mouse.runners.python.databases import databases_folder
 from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.python.parsing import Tool
 from mouse.runners.scratch import finish_in_thread
@@ -89,6 +90,9 @@ class Launcher:
             "options": list(self._options(job)),
             "arguments": command.arguments,
             "script": command.script and str(command.script),
+            "typed_script": command.parts.script or (command.script and str(command.script)),
+            "scratch": str(scratch),
+            "databases": str(databases_folder(self.context.state) / scratch.name),
             "by_hand": by_hand,
             "inputs": self._inputs(command),
             "coverage": job.coverage and str(job.coverage),

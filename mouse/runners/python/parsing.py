@@ -35,6 +35,7 @@ class Parts:
     manager: tuple[str, ...]  # such as `uv run --frozen`
     program: str  # an interpreter, or the tool's own script
     python_flags: tuple[str, ...] | None  # None for the script
+    script: str | None = None  # one of the project's, which the interpreter runs
     words: tuple[str, ...]  # the tool's arguments, as they were typed
 
     def arguments(self, folder: Path) -> list[str]:
@@ -50,6 +51,7 @@ class Tool(NamedTuple):
     probe: str  # the module of `_mouse_probe` that starts it
     programs: tuple[str, ...] = ()
     settings_files: tuple[str, ...] = ()  # that it looks for in the folder where it runs
+    takes_scripts: bool = False  # a script of the project's may start it
 
     def recognises(self, command: str) -> bool:
         return self.parse(command) is not None
@@ -69,12 +71,18 @@ class Tool(NamedTuple):
         if manager[:1] == ("uv",) and words[:1] == ["-m"]:
             words.insert(0, "python")
         program = os.path.expanduser(_unquoted(words.pop(0))) if words else ""
-        flags = None
+        flags = script = None
+        if self.takes_scripts and program.endswith(".py") and ("/" in program or manager):
+            words.insert(0, shlex.quote(program))
+            program = "python"
         if _PYTHON.fullmatch(os.path.basename(program)):
             flags = _take_python_flags(words)
-            if words[:2] != ["-m", self.name]:
+            if words[:2] == ["-m", self.name]:
+                del words[:2]
+            elif self.takes_scripts and words and _unquoted(words[0]).endswith(".py"):
+                script = _unquoted(words.pop(0))
+            else:
                 return None
-            del words[:2]
         elif os.path.basename(program) not in self.programs:
             return None
         return Parts(
@@ -82,6 +90,7 @@ class Tool(NamedTuple):
             manager=manager,
             program=program,
             python_flags=flags,
+            script=script,
             words=tuple(words),
         )
 

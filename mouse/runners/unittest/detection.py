@@ -13,7 +13,7 @@ from mouse.project.subprocesses import capture
 from mouse.runners.pytest import layout
 from mouse.runners.reading import content_of
 
-_TEST_FILE = re.compile(r"(^|/)(test\w*|\w*_test)\.py$")
+TEST_FILE = re.compile(r"(^|/)(test\w*|\w*_test)\.py$")
 _UNITTESTS = re.compile(rb"^class \w+\([^)]*TestCase\b|^def load_tests\b", re.MULTILINE)
 _ONLY_PYTESTS = re.compile(
     rb"^(\xef\xbb\xbf)?((import|from) pytest\b|(async )?def test_(?!(suite|main)\b))", re.MULTILINE
@@ -26,7 +26,7 @@ _QUESTION_TIMEOUT_S = 30
 
 def detect(root: Path, files: Snapshot) -> list[str]:
     """Only names that pytest passes over, such as `tests.py`. See also `replaces_pytest`."""
-    named = [path for path in files if path.endswith(".py") and _TEST_FILE.search(path)]
+    named = [path for path in files if path.endswith(".py") and TEST_FILE.search(path)]
     if not named or any(layout.PytestLayout(".").is_test_file(path, []) for path in named):
         return []
     is_found = _suit_unittest(root, files, ".", named) and not layout.detect(root, files)
@@ -40,7 +40,7 @@ def replaces_pytest(
     own = [path for path in files if path.endswith(".py") and is_under(path, directory)]
     if layout.is_configured(root, files, directory) or any(p.endswith("conftest.py") for p in own):
         return False
-    if not _suit_unittest(root, files, directory, filter(_TEST_FILE.search, own)):
+    if not _suit_unittest(root, files, directory, filter(TEST_FILE.search, own)):
         return False
     try:
         interpreter = find_interpreter(root, directory, python, variables)
@@ -63,13 +63,13 @@ def _suit_unittest(root: Path, files: Snapshot, directory: str, paths: Iterable[
     found, names = False, layout.PytestLayout(directory)
     for path in paths:
         content = content_of(root / path)
-        if names.is_test_file(path, []) and _needs_pytest(content):
+        if names.is_test_file(path, []) and needs_pytest(content):
             return False
         found = found or bool(_UNITTESTS.search(content))
     return found
 
 
-def _needs_pytest(content: bytes) -> bool:
+def needs_pytest(content: bytes) -> bool:
     """A plain class does not, if it has no tests or is mixed into another."""
     return bool(_ONLY_PYTESTS.search(content)) or any(
         _TEST_METHOD.search(body) and len(re.findall(rb"\b%b\b" % name, content)) == 1

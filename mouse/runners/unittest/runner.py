@@ -10,6 +10,7 @@ from mouse.model.outcomes import Target
 from mouse.project.paths import folder_of
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.python.checkpoints import Checkpoints
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 
@@ -20,11 +21,10 @@ _METHOD = re.compile(r"::(\w+)::(\w+)( #\d+)?")
 
 
 class UnittestRunner(PytestLayout, PythonRunner):
-    warm = None
-
-    def __init__(self, context: RunnerContext) -> None:
+    def __init__(self, context: RunnerContext, tool: Tool = TOOL) -> None:
         PytestLayout.__init__(self, context.suite.directory)
-        PythonRunner.__init__(self, context, TOOL)
+        PythonRunner.__init__(self, context, tool)
+        self.warm = Checkpoints(self._launcher, self)
         self._folder = context.root / context.suite.directory
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
@@ -41,9 +41,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
             file = self._context.root / test.file
             top = self._top_of(file)
             tops[os.path.relpath(top, self._folder)] = None
-            module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
-            method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
-            names.append(".".join([*module.split("/"), *(method.group(1, 2) if method else ())]))
+            names.append(dotted_name(test, file, top))
         command = self._launcher.command_to_show()
         flags = [word for word in command.arguments if word in ("-b", "--buffer", "--locals")]
         path = ":".join(top for top in tops if top != ".")
@@ -55,10 +53,20 @@ class UnittestRunner(PytestLayout, PythonRunner):
             return self._folder / _named_top(
                 self._launcher.command_to_show().arguments, self._folder
             )
-        top = file.parent
-        while top not in (self._folder, top.parent) and (top / "__init__.py").is_file():
-            top = top.parent
-        return top
+        return top_of_packages(file, self._folder)
+
+
+def dotted_name(test: Target, file: Path, top: Path) -> str:
+    module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
+    method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
+    return ".".join([*module.split("/"), *(method.group(1, 2) if method else ())])
+
+
+def top_of_packages(file: Path, folder: Path) -> Path:
+    top = file.parent
+    while top not in (folder, top.parent) and (top / "__init__.py").is_file():
+        top = top.parent
+    return top
 
 
 def _named_top(arguments: Sequence[str], folder: Path) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
-from ..wrapping import replaced
+from ..patching import replaced
 from .stored import digest, read, write
 
 
@@ -94,7 +94,7 @@ class _PostgreSQL(Backend):
         with self._cursor() as cursor:
             server = cursor.db.connection.info
             login = {key: getattr(server, key) for key in ("host", "user", "password", "dbname")}
-            # mouse/runners/django/leftovers.py drops the databases, also once the project is gone.
+            # mouse/runners/python/databases.py drops the databases, also once the project is gone.
             write(f"{self.stem}.server", {"prefix": self._prefix, "port": server.port, **login})
             cursor.execute("SELECT datname FROM pg_catalog.pg_database")
             self._existing = {row[0] for row in cursor.fetchall()}

@@ -11,9 +11,8 @@ from functools import partial, wraps
 from itertools import count
 from typing import IO, Any, Callable
 
-from ..importing import when_imported
 from ..launch import Start
-from ..wrapping import replaced
+from ..patching import replaced, when_imported
 from .backends import Backend, backend_for
 from .pristine import Pristine
 from .templates import follow_templates
@@ -74,8 +73,8 @@ class _Databases:
     def _destroy(self, creation: Any, call: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         __tracebackhide__ = True
         alias = creation.connection.alias
-        if alias not in self._in_use:
-            return call()
+        if alias not in self._in_use:  # the settings then name a database that is not Mouse's
+            return None if backend_for(creation.connection, self._folder) else call()
         arguments["keepdb"] = False
         if arguments.get("suffix") is not None:  # a clone for `--parallel`
             return call()

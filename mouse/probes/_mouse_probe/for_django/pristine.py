@@ -11,7 +11,7 @@ from typing import Any
 
 from ..launch import Start
 from ..observer import SESSION, Usage
-from ..wrapping import replaced
+from ..patching import replaced
 from . import fingerprints, outlines
 from .backends import Backend
 from .calls import calls

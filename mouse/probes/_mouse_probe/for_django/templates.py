@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import wraps
 from typing import Any
 
-from ..importing import when_imported
+from ..patching import when_imported
 from ..observer import Observer
 
 

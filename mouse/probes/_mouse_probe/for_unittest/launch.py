@@ -9,10 +9,8 @@ import warnings
 from typing import Any
 
 from ..launch import begin, pose_as_main
-from ..recorder import Recorder
 from .loading import USUAL_PATTERN, Loader
-from .planning import Plan
-from .result import Result
+from .session import Resources, Session
 
 
 class _Program(unittest.TestProgram):
@@ -32,32 +30,44 @@ class _Program(unittest.TestProgram):
 
 def main(descriptor: int) -> None:
     if started := begin(descriptor, "unittest"):
-        recorder = Recorder(started)
-        recorder.perform(lambda: _run(recorder, started.job))
+        session = Session(started)
+        session.perform(lambda: _run(session))
 
 
-def _run(recorder: Recorder, job: dict[str, Any]) -> int:
+def _run(session: Session) -> int:
+    job = session.job
     sys.argv[:] = [f"{os.path.basename(sys.executable)} -m unittest", *job["arguments"]]
     pose_as_main("unittest")
     _Program.finds_all = not job["has_command"]
-    loader = Loader(recorder, finds_all=_Program.finds_all)
-    program: Any = _Program(module=None, testLoader=loader)
+    program: Any = _Program(module=None, testLoader=Loader(session, finds_all=_Program.finds_all))
     if getattr(program, "pattern", USUAL_PATTERN) != USUAL_PATTERN:
-        recorder.patterns = [program.pattern]
-    result = Result(recorder, Plan(recorder, loader, program.test))
+        session.recorder.patterns = [program.pattern]
+    session.choose(program.test)
+    result = unittest.TestResult()
     result.buffer = program.buffer
-    recorder.send("collected")
     if program.warnings:
         warnings.simplefilter(program.warnings)
-    result.startTestRun()  # projects patch these two in, to set a whole run up
+    run = _Run(result)
+    run.acquire()
     try:
-        program.test(result)
-    except KeyboardInterrupt as interruption:
-        recorder.interrupted(interruption)  # now, in case tearing down hangs too
-        result.tear_down()
-        raise
+        session.run(program.test, result, lambda: program.test(result), run)
     finally:
-        result.stopTestRun()
-    recorder.finish()
-    recorder.is_complete = not result.shouldStop
-    return int(bool(result.errors))
+        run.release()
+    return int(not result.wasSuccessful())
+
+
+class _Run(Resources):
+    """Projects patch `startTestRun` and `stopTestRun` in, to set a whole run up."""
+
+    def __init__(self, result: unittest.TestResult) -> None:
+        self._result = result
+        self._is_started = False
+
+    def acquire(self) -> None:
+        self._is_started = True
+        self._result.startTestRun()
+
+    def release(self) -> None:
+        if self._is_started:
+            self._is_started = False
+            self._result.stopTestRun()

@@ -6,12 +6,12 @@ import os
 import re
 import sys
 import unittest
-from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any, Callable
 
 from ..observer import SESSION
-from ..recorder import Recorder
+from .planning import tests_in
+from .session import Session
 
 USUAL_PATTERN = "test*.py"
 _SURELY_A_TEST = re.compile(r"(test_\w*|\w*_test|tests?)\.py")
@@ -25,24 +25,25 @@ class NeedsPytestError(Exception):
     pass
 
 
-def tests_in(suite: Any) -> Iterator[Any]:
-    if isinstance(suite, unittest.BaseTestSuite):
-        for each in suite:
-            yield from tests_in(each)
-    elif suite is not None:
-        yield suite
-
-
 class Loader(_loader.TestLoader):  # type: ignore[misc]
-    def __init__(self, recorder: Recorder, *, finds_all: bool) -> None:
+    def __init__(self, session: Session, *, finds_all: bool, loads_all: bool = False) -> None:
         """`finds_all` is for a suite with no command to say what its tests are."""
-        super().__init__()
-        self._recorder = recorder
+        _loader.TestLoader.__init__(self)
+        self._session = session
         self._finds_all = finds_all
+        self._loads_all = loads_all  # also the files that the job leaves out
         self._is_in_a_file = False  # what a test file loads is all its own
         self._import_error: BaseException | None = None
-        # By `id`, since tests compare by name. Each is kept alive here, so no id is reused.
-        self.origins: dict[int, tuple[str, ModuleType | None, Any]] = {}
+
+    @classmethod
+    def like(cls, own: Any, session: Session, *, loads_all: bool) -> Any:
+        """In place of a runner's own loader, whose methods and settings it keeps."""
+        if isinstance(own, cls):
+            return own
+        kind = type(cls.__name__, (cls, type(own)), {})
+        loader = kind(session, finds_all=False, loads_all=loads_all)
+        vars(loader).update(vars(own))
+        return loader
 
     def discover_all(self) -> unittest.TestSuite:
         """Discovery alone would pass over every folder that is not a package."""
@@ -102,13 +103,15 @@ class Loader(_loader.TestLoader):  # type: ignore[misc]
 
     def _load(self, path: str, module: str, load: Callable[[], Any]) -> Any:
         """A package is loaded for any job, because it decides which of its modules are."""
-        recorder = self._recorder
+        recorder, plan = self._session.recorder, self._session.plan
         file, is_package = recorder.file_of(path), path.endswith("/__init__.py")
         is_wanted = is_package or recorder.choice.wants_file(file)
-        if recorder.choice.skips_file(file) or not is_wanted or recorder.stopping.is_wanted:
+        is_loaded = (is_wanted or self._loads_all) and not recorder.choice.skips_file(file)
+        if not is_loaded or recorder.stopping.is_wanted:
             return self.suiteClass()
         self._is_in_a_file, self._import_error = not is_package, None
-        with recorder.loading(file, owner=SESSION if is_package else file):
+        noting = self._session.notes.loading(file, is_a_segment=is_wanted and not is_package)
+        with recorder.loading(file, owner=SESSION if is_package else file), noting:
             try:
                 with recorder.stopping.abortable():
                     tests = load()
@@ -122,9 +125,12 @@ class Loader(_loader.TestLoader):  # type: ignore[misc]
                 raise error_met
         if error_met and not isinstance(error_met, unittest.SkipTest):
             tests = self.suiteClass([_loader._FailedTest(module, error_met)])
-        own = [test for test in tests_in(tests) if id(test) not in self.origins]
-        self.origins.update({id(test): (file, sys.modules.get(module), test) for test in own})
-        if own or not is_package:
+        own = [test for test in tests_in(tests) if id(test) not in plan.origins]
+        plan.origins.update({id(test): (file, sys.modules.get(module), test) for test in own})
+        if not is_wanted:
+            plan.only_loaded.add(file)
+            recorder.observer.usage.pop(file, None)
+        elif own or not is_package:
             recorder.collected.add(file)
         return tests
 

@@ -8,27 +8,50 @@ import sys
 import unittest
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from types import ModuleType
+from typing import Any, Callable
 
 from ..recorder import Recorder
-from .loading import Loader, tests_in
+
+_LAST = 10**9
+
+
+def tests_in(suite: Any) -> Iterator[Any]:
+    if isinstance(suite, unittest.BaseTestSuite):
+        for each in suite:
+            yield from tests_in(each)
+    elif suite is not None:
+        yield suite
+
+
+def keep_only(suite: Any, identities: set[int]) -> bool:
+    """Whether any test is left."""
+    if not isinstance(suite, unittest.BaseTestSuite):
+        return id(suite) in identities
+    suite._tests = [each for each in suite if keep_only(each, identities)]  # type: ignore[misc]
+    return bool(suite._tests)
 
 
 class Plan:
-    def __init__(self, recorder: Recorder, loader: Loader, suite: Any) -> None:
+    def __init__(self, recorder: Recorder) -> None:
+        # By `id`, since tests compare by name. Each is kept alive here, so no id is reused.
+        self.origins: dict[int, tuple[str, ModuleType | None, Any]] = {}
+        self.only_loaded: set[str] = set()  # files that are not of the job
+        self.goes_last: Callable[[Any], bool] = lambda test: False
         self._recorder = recorder
-        self._origins = loader.origins
         self._ids: dict[int, str] = {}
-        for test in tests_in(suite):
-            self.id_of(test)
-        self._narrow(suite)
+
+    def adopt(self, suite: Any, ids: list[str]) -> None:
+        """For tests that were named in another process."""
+        for test, test_id in zip(tests_in(suite), ids):
+            self._ids[id(test)], self.origins[id(test)] = test_id, ("", None, test)
 
     def id_of(self, test: Any) -> str:
         if id(test) not in self._ids:
-            if id(test) not in self._origins:  # no file of the project's, or made during the run
+            if id(test) not in self.origins:  # no file of the project's, or made during the run
                 file = self._recorder.current.get("file") or test.id().rpartition(".")[2]
-                self._origins[id(test)] = file, None, test
-            file, module, _ = self._origins[id(test)]
+                self.origins[id(test)] = file, None, test
+            file, module, _ = self.origins[id(test)]
             self._ids[id(test)] = self._recorder.choice.unique(file + _name(test, module))
         return self._ids[id(test)]
 
@@ -44,15 +67,17 @@ class Plan:
         own = (observer.places.in_project(path) for path in paths if path and path.endswith(".py"))
         observer.usage[observer.owner].modules.update(filter(None, own))
 
-    def _narrow(self, suite: Any) -> float:
+    def narrow(self, suite: Any) -> float:
         """Its first test's rank. The suites stay, since a project's own may set things up."""
         choice = self._recorder.choice
         if not isinstance(suite, unittest.BaseTestSuite):
             test_id = self.id_of(suite)
             if "::" not in test_id:  # a file that did not load may hold any test
-                return math.inf if choice.has_run(test_id) else 0
-            return choice.rank(test_id) if choice.wants(test_id) else math.inf
-        ranked = sorted(((self._narrow(each), each) for each in suite), key=lambda pair: pair[0])
+                is_left_out = choice.has_run(test_id) or test_id in self.only_loaded
+                return math.inf if is_left_out else 0
+            rank = choice.rank(test_id) if choice.wants(test_id) else math.inf
+            return rank + _LAST if self.goes_last(suite) else rank
+        ranked = sorted(((self.narrow(each), each) for each in suite), key=lambda pair: pair[0])
         kept = [(rank, each) for rank, each in ranked if rank < math.inf]
         suite._tests = [each for _, each in kept]  # type: ignore[misc]
         return kept[0][0] if kept else math.inf

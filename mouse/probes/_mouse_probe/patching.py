@@ -1,14 +1,31 @@
-"""Patches a module once the project imports it. Importing it early would change the order."""
+"""Patches the libraries that the project uses."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, Callable
 
 
+@contextmanager
+def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    __tracebackhide__ = True
+    own = {name: vars(owner)[name]} if name in vars(owner) else {}
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        if own:
+            setattr(owner, name, own[name])
+        else:
+            delattr(owner, name)
+
+
 def when_imported(name: str, patch: Callable[[Any], None]) -> None:
+    """Importing it early would change the order of the project's imports."""
     if name in sys.modules:
         patch(sys.modules[name])
     else:

@@ -22,7 +22,7 @@ class Loading:
         self._child = child
         self._stop_file = stop_file
         self._runs_project_code = runs_project_code
-        self._answer: Message = {"kind": "refused", "reason": "pytest cannot load the tests"}
+        self._answer: Message = {"kind": "refused", "reason": "the tests cannot be loaded"}
         self._is_cleaning_up = self._is_unreadable = False
 
     async def follow(self, request: Message) -> Message:

@@ -1,4 +1,4 @@
-"""pytest's warm path: paused processes, forked for each likely run."""
+"""The warm path: paused processes, forked for each likely run."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from mouse.model.edits import Depth, Edit
 from mouse.model.jobs import Job, job_for
 from mouse.model.outcomes import RunResult
+from mouse.model.suite_index import Layout
 from mouse.project.paths import folder_of
 from mouse.runners.process.child import Child, Message
 from mouse.runners.process.supervision import RefusedError, remainder
 from mouse.runners.protocol import Changes, Listener, Sources
-from mouse.runners.pytest.layout import PytestLayout
-from mouse.runners.pytest.loading import Loading
 from mouse.runners.python.launcher import Launcher, request_for
+from mouse.runners.python.loading import Loading
 
 _MAX_UNFIT_MODULES = 8
 _LEADING_TESTS = 24
@@ -41,9 +41,9 @@ class Checkpoint:
 
 
 class Checkpoints:
-    def __init__(self, launcher: Launcher) -> None:
+    def __init__(self, launcher: Launcher, layout: Layout) -> None:
         self._launcher = launcher
-        self._layout = PytestLayout(launcher.context.suite.directory)
+        self._layout = layout
         self._early: Checkpoint | None = None
         self._late: Checkpoint | None = None
         self._early_refusal: str | None = None

@@ -1,0 +1,82 @@
+"""Finds the folders whose tests are for Django's runner, and the command that starts it."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from mouse.model.sources import Snapshot
+from mouse.project.paths import folder_of, is_under
+from mouse.runners.django.runner import TOOL
+from mouse.runners.pytest import layout
+from mouse.runners.reading import content_of
+from mouse.runners.unittest.detection import TEST_FILE, needs_pytest
+
+_MANAGE = "manage.py"
+_SCRIPT = re.compile(r"(tests/)?run_?tests\.py")
+_STARTS_THE_RUNNER = re.compile(
+    rb"\b(get_runner|DiscoverRunner)\(|\b(execute_from_command_line|call_command)\b"
+)
+_HAS_TESTS = re.compile(rb"\bdef (test|load_tests)|^class \w+\(", re.MULTILINE)
+
+
+def recognises(command: str) -> bool:
+    parts = TOOL.parse(command)
+    is_djangos = parts and os.path.basename(parts.script or _MANAGE) == _MANAGE
+    return bool(parts and is_djangos and parts.words[:1] == ("test",))
+
+
+def recognises_script(folder: Path, command: str) -> bool:
+    parts = TOOL.parse(command)
+    if not (parts and parts.script) or os.path.basename(parts.script) == _MANAGE:
+        return False
+    return _starts_the_runner(folder / parts.script)
+
+
+def detect(root: Path, files: Snapshot) -> list[str]:
+    return list(_suites(root, files))
+
+
+def claims(root: Path, files: Snapshot) -> list[str]:
+    return [path for tests in _suites(root, files).values() for path in tests]
+
+
+def usual_command(root: Path, files: Snapshot, folder: str) -> str:
+    """Django's own, for a suite that only names this runner."""
+    prefix = "" if folder == "." else f"{folder}/"
+    scripts = (p[len(prefix) :] for p in sorted(files) if p.startswith(prefix) and "tests.py" in p)
+    for script in filter(_SCRIPT.fullmatch, scripts):
+        if _starts_the_runner(root / folder / script):
+            return f"python {shlex.quote(script)}"
+    return f"python {_MANAGE} test" if prefix + _MANAGE in files else "python -m django test"
+
+
+def _suites(root: Path, files: Snapshot) -> dict[str, list[str]]:
+    """Each folder with its test files. Those of a project that uses pytest are left to that."""
+    managed = (path for path in files if path.rpartition("/")[2] == _MANAGE)
+    folders = {folder_of(path) for path in managed if b"django" in content_of(root / path).lower()}
+    if any(_starts_the_runner(root / path) for path in filter(_SCRIPT.fullmatch, files)):
+        folders.add(".")
+    suites: dict[str, list[str]] = {}
+    for folder in sorted(folders, key=lambda each: (each != ".", len(each), each)):
+        own = [path for path in files if path.endswith(".py") and is_under(path, folder)]
+        tests = [path for path in own if TEST_FILE.search(path)]
+        is_within_another = any(is_under(folder, other) for other in suites)
+        if not (is_within_another or _uses_pytest(root, files, folder, own)):
+            contents = {path: content_of(root / path) for path in tests}
+            with_tests = [content for content in contents.values() if _HAS_TESTS.search(content)]
+            # Django passes over a stray file for pytest, and so does the project's own command.
+            if sum(map(needs_pytest, with_tests)) * 2 < len(with_tests):
+                suites[folder] = tests
+    return suites
+
+
+def _uses_pytest(root: Path, files: Snapshot, folder: str, own: list[str]) -> bool:
+    is_set_up = any(path.rpartition("/")[2] == "conftest.py" for path in own)
+    return is_set_up or layout.is_configured(root, files, folder)
+
+
+def _starts_the_runner(script: Path) -> bool:
+    content = content_of(script)
+    is_djangos = b"django" in content and _STARTS_THE_RUNNER.search(content)
+    return bool(is_djangos) and b"pytest" not in content
