@@ -104,7 +104,14 @@ def start(bus_only: bool, full_interval: float | None) -> None:
 @click.option("--force", is_flag=True, help="Kill a running test; its clean-up may not run.")
 def stop(force: bool) -> None:
     """Stop the daemon, once a running test has finished and cleaned up."""
-    was_running = Client(project_root()).stop(force=force)
+    from blackboard.location import state_path
+    from mouse.present.phrases import printable
+    from mouse.runners.python.databases import drop_databases
+
+    root = project_root()
+    was_running = Client(root).stop(force=force)
+    for problem in drop_databases(state_path(root)):  # those of a daemon that was killed, too
+        click.echo(f"mouse: {printable(problem)}", err=True)
     click.echo("Mouse has stopped." if was_running else "Mouse is not running.")
 
 

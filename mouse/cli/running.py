@@ -25,6 +25,7 @@ from mouse.model.report import Report
 from mouse.present.phrases import printable
 from mouse.project.names import checked_root
 from mouse.runners.process.stopping import Notes, stopping
+from mouse.runners.python.databases import drop_databases
 
 _CANCELLED, _ABORTED = 3, 1
 
@@ -69,6 +70,9 @@ def carry_out(root: Path, options: RunOptions, *, confirm: bool, diagnose: bool)
                 return asyncio.run(_until_a_signal(running))
             finally:
                 _abort_on_signals()
+                if not options.is_beside_a_daemon:  # nothing would drop them later
+                    for problem in drop_databases(workspace.state, keeps_files=True):
+                        click.echo(f"mouse: {printable(problem)}", err=True)
 
         def finish(report: Report | None) -> Report | int:
             if report and diagnose:

@@ -37,8 +37,10 @@ from mouse.engine.executor.local import LocalExecutor
 from mouse.engine.session import Session
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
+from mouse.project.threads import in_thread
 from mouse.project.tree import EVERYTHING
 from mouse.runners.process.stopping import stopping
+from mouse.runners.python.databases import drop_databases
 
 log = structlog.get_logger()
 
@@ -219,6 +221,9 @@ class App:
         await stopping.report_until(ending, self._shutdown.say)
         self._intake.close()
         await self._watch.stop()
+        if self._instance.is_its_own:
+            for problem in await in_thread(drop_databases, self._workspace.state):
+                log.warning("databases_left", problem=problem)
         if fatal_errors.problem and not self._must_stop.is_set():
             self._shutdown.clear()  # this process goes on
         if self._pinging:

@@ -14,6 +14,7 @@ from blackboard.location import state_home, state_name
 from blackboard.origin import ORIGIN_NAME, Origin, read_origin
 from mouse.daemon import instance_lock
 from mouse.model.errors import MouseError
+from mouse.runners.python.databases import databases_folder, drop_databases
 from mouse.store.folders import size_of
 from mouse.store.runs import Runs
 
@@ -60,6 +61,9 @@ def remove_state_folder(state: Path) -> bool:
         if (lock := instance_lock.acquire(state)) is None:
             return False
         try:
+            if problems := drop_databases(state):
+                hint = f"if that server is gone, delete {databases_folder(state)}"
+                raise MouseError(problems[0].removesuffix("."), hint=hint)
             # These two go last, so that a removal which is cut short can be repeated.
             for entry in state.iterdir():
                 if entry.is_dir() and not entry.is_symlink():

@@ -13,8 +13,8 @@ from mouse.impact.languages import language_of, owner_of_snapshot
 from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.edits import Depth, Edit
-from mouse.model.recording import function_of
 from mouse.model.outcomes import SESSION, Target
+from mouse.model.recording import function_of
 from mouse.model.records import Record
 from mouse.model.suite_index import SuiteIndex
 from mouse.project.paths import is_under

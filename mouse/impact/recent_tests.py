@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mouse.model.recording import function_of
 from mouse.model.outcomes import Target
+from mouse.model.recording import function_of
 
 _MOST_KEPT = 20
 

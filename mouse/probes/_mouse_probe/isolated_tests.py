@@ -30,7 +30,9 @@ class IsolatedTests:
             for name, items in by_function.items()
         ]
         waiting = list(by_function.values())
-        self._isolation.run(functions, lambda first, fork: self._run(session, waiting[first:], fork))
+        self._isolation.run(
+            functions, lambda first, fork: self._run(session, waiting[first:], fork)
+        )
         return True
 
     def _run(self, session: pytest.Session, waiting: list[list[pytest.Item]], fork: Fork) -> None:

@@ -69,7 +69,9 @@ class Probe:
         if "pytest_django" in sys.modules:
             from .for_django.databases import take_over
 
-            take_over(launch.Start(self._observer, None, self._job, self._variables, self._segments))
+            take_over(
+                launch.Start(self._observer, None, self._job, self._variables, self._segments)
+            )
         self._narrowing.take(self._job)
         if self._segments:
             self._start_recording(early_config.known_args_namespace)

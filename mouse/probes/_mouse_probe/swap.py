@@ -24,7 +24,9 @@ class UnsafeSwapError(Exception):
 
 
 class Swapper:
-    def __init__(self, tracing: Tracing, rewrite_asserts: Callable[..., None] | None = None) -> None:
+    def __init__(
+        self, tracing: Tracing, rewrite_asserts: Callable[..., None] | None = None
+    ) -> None:
         """Once the tests are loaded. The tracer has run since the start."""
         self._tracing = tracing
         self._rewrite_asserts = rewrite_asserts

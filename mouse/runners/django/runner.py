@@ -8,7 +8,9 @@ from mouse.runners.protocol import RunnerContext
 from mouse.runners.python.parsing import Tool
 from mouse.runners.unittest.runner import UnittestRunner, dotted_name, top_of_packages
 
-TOOL = Tool(name="django", probe="for_django.launch", programs=("django-admin",), takes_scripts=True)
+TOOL = Tool(
+    name="django", probe="for_django.launch", programs=("django-admin",), takes_scripts=True
+)
 # These choose the settings and the runner. The others choose tests, or how they are run.
 _KEPT_OPTIONS = ("--settings", "--pythonpath", "--testrunner", "--configuration")
 _KEPT_FLAGS = ("--keepdb", "--debug-mode", "--noinput", "--no-input")
@@ -28,7 +30,9 @@ class DjangoRunner(UnittestRunner):
         for test in tests:
             file = self._context.root / test.file
             if self.is_test_file(test.file, ["test*.py", "*_test*.py"]) or "::" in test.key:
-                beside = command.script.parent if command.parts.script and command.script else folder
+                beside = (
+                    command.script.parent if command.parts.script and command.script else folder
+                )
                 is_beside = file.is_relative_to(beside) and "-" not in os.path.relpath(file, beside)
                 top = beside if is_beside else top_of_packages(file, folder)
                 words.append(dotted_name(test, file, top))

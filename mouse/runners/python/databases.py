@@ -71,7 +71,9 @@ def _drop(file: Path) -> str | None:
                 f" WHERE {own} AND usename = session_user",
                 prefix=server.prefix,
             )
-            names = connection.run(f"SELECT datname FROM pg_database WHERE {own}", prefix=server.prefix)
+            names = connection.run(
+                f"SELECT datname FROM pg_database WHERE {own}", prefix=server.prefix
+            )
             for (name,) in names:
                 connection.run(f"DROP DATABASE IF EXISTS {identifier(name)}")
     except (Error, OSError) as error:

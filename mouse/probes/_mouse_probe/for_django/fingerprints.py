@@ -44,9 +44,15 @@ def basis(connection: Any) -> object:
     packages = [sorted(name for name in os.listdir(each) if "-" in name) for each in folders]
     own = {key: value for key, value in connection.settings_dict.items() if key != "PASSWORD"}
     own["TEST"] = {**own["TEST"], "NAME": None}  # pytest-django adds each worker's name
-    receivers = [each[1] for s in (signals.pre_migrate, signals.post_migrate) for each in s.receivers]
+    receivers = [
+        each[1] for s in (signals.pre_migrate, signals.post_migrate) for each in s.receivers
+    ]
     receivers = [each() if isinstance(each, weakref.ref) else each for each in receivers]
-    return sys.version, packages, _plain([own, list(apps.app_configs), list(filter(None, receivers))])
+    return (
+        sys.version,
+        packages,
+        _plain([own, list(apps.app_configs), list(filter(None, receivers))]),
+    )
 
 
 def migrations(places: Places) -> tuple[dict[str, str], list[str]]:

@@ -131,7 +131,10 @@ class Hooks(Resources):
 
         serial = self._outermost(unittest.TestSuite.run, partial(self._session.run, resources=self))
         spread = self._outermost(ParallelTestSuite.run, partial(parallel.run, self._session))
-        with replaced(unittest.TestSuite, "run", serial), replaced(ParallelTestSuite, "run", spread):
+        with (
+            replaced(unittest.TestSuite, "run", serial),
+            replaced(ParallelTestSuite, "run", spread),
+        ):
             return run(*args, **options)
 
     def _outermost(self, original: Callable[..., Any], own: Callable[..., None]) -> Any:

@@ -48,7 +48,7 @@ def _run(session: Session, hooks: Hooks) -> int:
             raise
         code = exit_code_of(ending)
         if isinstance(ending.code, str):
-            print(ending.code, file=sys.stderr)  # noqa: T201 - as the interpreter would
+            print(ending.code, file=sys.stderr)
     except Exception as error:
         traceback.print_exc()
         hooks.error, code = hooks.error or error, 1

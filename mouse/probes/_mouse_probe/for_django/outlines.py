@@ -41,7 +41,9 @@ def of_all(files: Iterable[str], ran: set[str], places: Places) -> dict[str, Any
     described = {}
     for file in found:
         whole = _parsed(file)
-        names = kept & {n.name for n in ast.walk(whole) if isinstance(n, _FUNCTIONS)} if whole else ()
+        names = (
+            kept & {n.name for n in ast.walk(whole) if isinstance(n, _FUNCTIONS)} if whole else ()
+        )
         described[file] = [content(file), sorted(names), _digest(file, set(names))]
     return described
 

@@ -74,10 +74,14 @@ class Pristine:
         modules = {code.co_filename for code in own} | self._migrations[0].keys()
         self._built = {
             "basis": self._basis,
-            "models": {label: [*model, fingerprints.content(model[1])] for label, model in self._models},
+            "models": {
+                label: [*model, fingerprints.content(model[1])] for label, model in self._models
+            },
             "settings": {name: before[name] for name in names & before.keys() - {"DATABASES"}},
             "variables": {
-                name: environment.get(name) for name in variables if not name.startswith(_OF_THIS_RUN)
+                name: environment.get(name)
+                for name in variables
+                if not name.startswith(_OF_THIS_RUN)
             },
             "files": {path: self._content(path) for path in self._built["files"]},
             "folders": {path: self._listing(path) for path in used.listed},
@@ -140,7 +144,6 @@ class Pristine:
             return digest(sorted(set(os.listdir(self._places.root + path)) - {"__pycache__"}))
         except OSError as error:
             return type(error).__name__
-
 
 
 @contextmanager

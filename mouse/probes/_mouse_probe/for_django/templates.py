@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import wraps
 from typing import Any
 
-from ..patching import when_imported
 from ..observer import Observer
+from ..patching import when_imported
 
 
 def follow_templates(observer: Observer) -> None:

@@ -34,7 +34,7 @@ class Follower:
         self._is_under_way = False
         self._module_set_up = ExitStack()
         if not hasattr(result, "_mouse"):
-            result.__class__ = _followed(type(result))
+            result.__class__ = _followed(result.__class__)
         result._mouse, result.failfast = self, False
         _follow_fixtures()
 

@@ -184,6 +184,8 @@ class Session:
                 resources.release()
 
         ids = map(self.plan.id_of, tests)
-        isolation = Isolation(segments, self.recorder.stopping, self.recorder.send, self._fork_hazard)
+        isolation = Isolation(
+            segments, self.recorder.stopping, self.recorder.send, self._fork_hazard
+        )
         isolation.run([Function(each, each, each) for each in ids], run_from)
         self.recorder.is_complete = not self.recorder.stopping.is_wanted
