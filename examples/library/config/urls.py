@@ -1,5 +1,4 @@
 from django.urls import path
-
 from loans import views
 
 urlpatterns = [

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from types import ModuleType
 from typing import Any, Callable
 
 
@@ -56,7 +55,8 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
-    def exec_module(self, module: ModuleType) -> None:
+    def exec_module(self, module: Any) -> None:
         __tracebackhide__ = True
+        module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
         self._patch(module)
