@@ -55,6 +55,7 @@ class Job:
     stop_limits: TimeLimits | None = None  # the same, once it is asked to stop
     stop_file: Path | None = None  # once this exists, the runner starts no more tests and cleans up
     serial: bool = False  # in one process, whatever the project's own settings say
+    builds_afresh: bool = False  # it is part of a full run, so no warm test database will do
     low_priority: bool = False
     is_likely: bool = False  # its results are provisional, so speed counts for more than rigour
     trace: bool = False  # a warm path may trace unasked

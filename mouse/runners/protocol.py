@@ -19,6 +19,10 @@ from mouse.project.installers import installer_for
 from mouse.project.interpreter import activated_if_any
 
 
+def databases_folder(state: Path) -> Path:
+    return state / "databases"
+
+
 def _ignore(_: object) -> None:
     pass
 
@@ -57,6 +61,11 @@ class RunnerContext:
     def installer(self, python: Path) -> Installer:
         """How the user would add a package to the suite's interpreter."""
         return installer_for(python, self.root, self.suite.directory, self.python, self.variables)
+
+    @property
+    def databases(self) -> Path:
+        """It exists once the runner has kept a test database warm."""
+        return databases_folder(self.state) / self.scratch.name
 
     def from_the_root(self, command: str) -> str:
         """A command for the suite's folder, as a person at the project's root would type it."""

@@ -21,8 +21,14 @@ from mouse.triage.issues import (
 
 # Drivers that are written in C pass the system's error on as text alone.
 _DRIVER_ERROR = re.compile(r"(Operational|Interface|Connection|ServerSelectionTimeout)Error$")
+_NO_LOGIN = r'authentication failed|no password supplied|role ".*" does not exist|access denied for'
+_LOGIN_REFUSED = Issue(
+    "The database server refused the login", "Correct the user and the password, or add the user."
+)
 _BY_WORDS = (
     (re.compile(r"connection refused|could not connect|can't connect", re.I), REFUSED),
+    (re.compile(r"is the server running", re.I), REFUSED),
+    (re.compile(_NO_LOGIN, re.I), _LOGIN_REFUSED),
     (re.compile(r"could not translate host|unknown (mysql )?server host", re.I), UNREACHABLE),
     (re.compile(r"disk is full|no space left", re.I), DISK_FULL),
 )

@@ -75,8 +75,7 @@ def test_saves_reuse_the_database_until_a_migration_changes(
     assert failed_ids(project.wait()) == {BORROWED, LOAN, SHELVES}
     assert len(builds(project)) == 2
     project.wait("--full")
-    project.run("--all")
-    assert len(builds(project)) > 2
+    assert len(builds(project)) == 3
 
     project.mouse("stop")
     assert not any((state_dir(project.root) / "databases").iterdir())
@@ -116,7 +115,7 @@ def test_it_is_rebuilt_when_anything_that_built_it_changes(project: Project) -> 
         assert counts(project.run(PAGES)) == (2, 0, 0)
         return len(builds(project)) > before
 
-    assert has_rebuilt()
+    project.run("--all")
     project.replace("loans/seed.py", "return 1", "return 2\ndef new(): pass")
     project.replace("loans/models.py", "today +", "today -")
     assert not has_rebuilt("config/settings.py", "OTHER = 1", "OTHER = 2")
@@ -141,13 +140,18 @@ def test_on_a_server_the_projects_databases_are_never_touched(
     assert project.mouse("start", "--bus-only").exit_code == 0
     project.mouse("pause")
 
-    assert counts(project.run("loans/test_dies.py")) == (0, 1, 0)
-    assert counts(project.run(MODELS, "loans/test_a.py", "--filter=Shelf")) == (1, 0, 0)
-    for _ in range(2):
-        assert counts(project.run("loans/test_a.py")) == (1, 0, 0)
-    assert counts(project.run(MODELS, PAGES)) == (5, 0, 0)
+    assert failed_ids(project.run("--all")) == {"loans/test_dies.py::Dies::test_dies"}
+    built = builds(project)
+    for name, expected in [
+        ("test_dies", (0, 1, 0)),
+        ("ShelfTests", (1, 0, 0)),
+        ("Fresh", (1, 0, 0)),
+        ("Fresh", (1, 0, 0)),
+        ("loans/tests/", (6, 0, 0)),
+    ]:
+        assert counts(project.run("--all", f"--filter={name}")) == expected
 
-    assert len(set(builds(project))) == 1
+    assert builds(project) == built
     assert builds(project)[0].startswith("test_mouse_")
     project.mouse("stop")
     assert server.databases() == {"library", "test_library"}

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from blackboard.location import state_dir
 from tests.django.support import (
     BORROWED,
     CATALOGUE,
@@ -94,9 +95,8 @@ def test_the_projects_runner_and_options_are_used(project: Project) -> None:
     assert "KeyError" in rerun.stderr
 
 
-# Python 3.11 forks its workers, and 3.14 does not.
-@pytest.mark.parametrize("environment", [MIDDLE, NEWEST])
-def test_parallel_workers_report_each_test(project: Project, environment: str) -> None:
+@pytest.mark.parametrize(("environment", "method"), [(MIDDLE, "fork"), (NEWEST, "spawn")])
+def test_parallel_workers_report_each_test(project: Project, environment: str, method: str) -> None:
     in_a_worker = "from django.test import runner\n            assert runner._worker_id"
     varied = VARIED.replace('@tag("slow")\n', "\n").replace(
         "left_out(self): self.fail()", "w(self):"
@@ -105,10 +105,12 @@ def test_parallel_workers_report_each_test(project: Project, environment: str) -
         {"loans/test_varied.py": f"{varied}            {in_a_worker}"}
     )
     configure(project, "python manage.py test --parallel 2")
+    add_settings(project, f"import multiprocessing as m; m.set_start_method({method!r}, True)")
     before = project.tree()
 
     report = project.run("--all")
 
+    assert set(failures(report)) == {"test_raises", "test_fails_in_a_subtest"}, report["failures"]
     assert counts(report) == (7, 2, 2)
     assert failures(report)["test_raises"]["line"] == 11
     assert project.tree() == before
@@ -122,10 +124,12 @@ def test_a_plain_test_that_runs_alone_leaves_the_development_database_alone(
         from loans.models import Shelf
 
         class Plain(unittest.TestCase):
-            def test_deletes(self):
-                self.assertEqual(Shelf.objects.all().delete()[0], 2)
+            def test_writes(self):
+                self.assertTrue(Shelf.objects.create(name="Maps").pk)
     """
     library(project).write({"loans/test_plain.py": plain})
+    project.run("--all")
+    next(state_dir(project.root).rglob("database-aliases.json")).unlink()
     assert manage(project, "migrate").returncode == 0
     before = project.tree()
 
@@ -147,8 +151,8 @@ def test_what_stops_every_test_is_one_failure_until_it_is_fixed(
 ) -> None:
     library(project).replace(*edit)
     [failure] = project.run("--all")["failures"]
-    assert (failure["file"], failure["classification"]) == (file, "real")
-    assert words in failure["message"]
+    assert (failure["file"], failure["classification"]) == (file, "real_failure")
+    assert words in failure["error_message"]
 
     project.replace(edit[0], edit[2], edit[1])
     project.run("--only-failed")

@@ -88,6 +88,7 @@ class ColdRun:
         self.result = RunResult()
         self.records: list[Record] = []
         self._retry_count = 0
+        self._has_warm_database = plan.may_reuse and runtime.context.databases.exists()
         self.build = SuiteBuild(start.builds, runtime, plan, self._job)
         self._artifacts: list[str] = []
         self._warnings = list(plan.warnings)
@@ -123,6 +124,7 @@ class ColdRun:
         return SuiteResult(
             reused=reused,
             resumed=self._finished.reused if self._finished else frozenset(),
+            had_warm_database=self._has_warm_database,
             runtime=self.runtime,
             plan=self.plan,
             revision=self._start.revision,
@@ -280,6 +282,7 @@ class ColdRun:
             stall_s=None if timeout_s else STALL_LIMIT_S,
             hang_limits=None if timeout_s else self._hang_limits,
             stop_limits=self.runtime.early_limits,
+            builds_afresh=plan.files is None and not (plan.may_reuse or plan.filter),
             low_priority=plan.low_priority,
         )
 

@@ -103,9 +103,14 @@ def _is_full(run: SuiteResult) -> bool:
     return run.files is None and not (run.tests or run.plan.filter or run.resumed)
 
 
+def _began_earlier(run: SuiteResult) -> bool:
+    """It then is no full run of these files."""
+    return bool(run.resumed) or run.had_warm_database
+
+
 def _files_of(run: SuiteResult) -> list[str] | None:
-    """None only for one uninterrupted run of the whole suite."""
-    if run.files is None and run.resumed:
+    """None only for one uninterrupted run of the whole suite, from scratch."""
+    if run.files is None and _began_earlier(run):
         return sorted({record.file for record in run.records})
     return run.files
 
@@ -195,8 +200,8 @@ def _record_whole_files(run: SuiteResult, reused: list[Record]) -> None:
         failed = {record.file for record in run.records if record.failed}
         state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
         store.complete(None if is_all else files, run.revision)
-        if files is None:  # a resumed run began earlier, and is no full run of these files
-            state.whole_at = run.revision - bool(run.resumed)
+        if files is None:
+            state.whole_at = run.revision - _began_earlier(run)
         state.spawning_modules = seen.spawning_modules | (
             state.spawning_modules if observed else set()
         )

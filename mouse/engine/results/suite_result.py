@@ -36,6 +36,7 @@ class SuiteResult:
     records: list[Record]
     reused: Reused | None
     resumed: frozenset[str]  # the keys of those `records` that come from a stopped run
+    had_warm_database: bool
     context: FailureContext
     retry_count: int
     needed_a_build: bool

@@ -118,7 +118,7 @@ class Probe:
 
     @pytest.hookimpl(optionalhook=True, trylast=True)
     def pytest_xdist_setupnodes(self) -> None:
-        shared = ("root", "databases", "coverage", "coverage_file", "is_full")
+        shared = ("root", "databases", "builds_afresh", "coverage", "coverage_file", "is_full")
         self._variables.prepare_workers(**{name: self._job[name] for name in shared})
 
     @pytest.hookimpl(optionalhook=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from mouse.runners.protocol import databases_folder
+
 _TIMEOUT_S = 10
 
 
@@ -19,10 +21,6 @@ class _Server(BaseModel):
     user: str
     password: str | None = Field(repr=False)
     dbname: str
-
-
-def databases_folder(state: Path) -> Path:
-    return state / "databases"
 
 
 def drop_databases(state: Path, *, keeps_files: bool = False) -> list[str]:

@@ -15,7 +15,6 @@ from mouse.runners.process.reaper import PROBES
 from mouse.runners.process.supervision import Launch, supervise
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.python.command import Command
-from mouse.runners.python.databases import databases_folder
 from mouse.runners.python.leftovers import clear_up_after
 from mouse.runners.python.parsing import Tool
 from mouse.runners.scratch import finish_in_thread
@@ -92,7 +91,7 @@ class Launcher:
             "script": command.script and str(command.script),
             "typed_script": command.parts.script or (command.script and str(command.script)),
             "scratch": str(scratch),
-            "databases": str(databases_folder(self.context.state) / scratch.name),
+            "databases": str(self.context.databases),
             "by_hand": by_hand,
             "inputs": self._inputs(command),
             "coverage": job.coverage and str(job.coverage),
@@ -159,5 +158,6 @@ def request_for(job: Job) -> Message:
         "serial": job.serial or job.is_likely or job.trace,
         "is_likely": job.is_likely,
         "is_full": job.is_full,
+        "builds_afresh": job.builds_afresh and job.tests is None,
         "clears_cache": not job.is_likely and (job.is_full or job.tests is not None),
     }

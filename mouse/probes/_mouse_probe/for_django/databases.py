@@ -54,7 +54,7 @@ class _Databases:
     def _fill(self, backend: Backend, pristine: Pristine, call: Callable[..., Any]) -> Any:
         __tracebackhide__ = True
         job = self._start.job
-        is_fresh = job["is_full"] or not backend.can_copy
+        is_fresh = job["builds_afresh"] or not backend.can_copy
         one_at_a_time = partial(_lock, f"{backend.stem}.lock", fcntl.LOCK_EX)
         with nullcontext() if is_fresh else one_at_a_time():
             version = None if is_fresh else pristine.version_if_valid()

@@ -3,6 +3,7 @@
 # ruff: noqa: N802
 from __future__ import annotations
 
+import multiprocessing
 import os
 import sys
 from functools import partial
@@ -47,6 +48,7 @@ def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], objec
             recorder.send(kind, **fields)
 
     result.mouse_messages, result.failfast = relay, False
+    workers = _Workers(result)
     spawns = recorder.observer.usage[SESSION].spawns
     recorder.send("collected")
     sys.path.append(PROBES)  # for workers that are not forked
@@ -55,7 +57,25 @@ def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], objec
     finally:
         sys.path[:] = [each for each in sys.path if each != PROBES]
         recorder.observer.usage[SESSION].spawns = spawns
-    recorder.is_complete = not (result.shouldStop or recorder.stopping.is_wanted)
+    if workers.has_lost_one:
+        recorder.send("blind")  # so Mouse runs the rest in one process, to see which test it was
+    recorder.is_complete = not (workers.has_lost_one or recorder.stopping.is_wanted)
+
+
+class _Workers:
+    """Django would wait for ever for a worker that has died. It keeps asking whether to stop."""
+
+    def __init__(self, result: Any) -> None:
+        self.has_lost_one = False
+        self._others = set(multiprocessing.active_children())
+        self._seen: set[Any] = set()
+        should_stop = property(lambda _: self._check(), lambda _, value: None)
+        result.__class__ = type("Result", (type(result),), {"shouldStop": should_stop})
+
+    def _check(self) -> bool:
+        self._seen |= set(multiprocessing.active_children()) - self._others
+        self.has_lost_one |= any(worker.exitcode for worker in self._seen)
+        return self.has_lost_one
 
 
 class _Messages(Channel):

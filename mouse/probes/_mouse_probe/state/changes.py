@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from operator import is_not
 from typing import Any, NamedTuple
 
-from .contents import CODE, LRU_CACHE, Contents, class_namespace
+from .contents import CODE, LRU_CACHE, Contents, class_namespace, name_of
 from .fingerprints import ABSENT, UNKNOWN, Budget, describe, digest, digests, measure
 from .objects import Node, ObjectGraph
 
@@ -237,5 +237,7 @@ def _is_cached(target: Any, key: Any, was: Any, value: Any) -> bool:
         return True
     if type(key) is not str or not (was is _MISSING or value is _MISSING):
         return False
+    if key.isupper() and name_of(type(target)) == "django.conf.LazySettings":
+        return True
     descriptors = (class_namespace(base).get(key) for base in type(target).__mro__)
     return any("cached" in type(each).__name__.lower() for each in descriptors)

@@ -24,6 +24,9 @@ _IGNORED_NAMES = frozenset({
     "__orig_bases__", "_abc_impl", "__annotations_cache__", "_value2member_map_",
     "_class_cleanups", "_classSetupFailed", "tearDown_exceptions",
 })  # fmt: skip
+_SET_BY_DJANGO = frozenset({  # on a test's class, anew for each test or class
+    "client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly",
+})  # fmt: skip
 _IGNORED_IN_LIBRARIES = frozenset({
     "modules", "path_importer_cache", "stdin", "stdout", "stderr", "last_exc", "last_type",
     "last_value", "last_traceback", "tempdir", "unraisablehook", "displayhook",
@@ -64,6 +67,8 @@ class Node:
             return False
         if type(key) is not str or key in _IGNORED_NAMES:
             return True
+        if key in _SET_BY_DJANGO and self.read is _read_class:
+            return "django.test.testcases" in map(contents.module_of, self.target.__mro__)
         return self.group.is_library and (key[:1] == "_" or key in _IGNORED_IN_LIBRARIES)
 
 

@@ -101,7 +101,12 @@ class Settings:
             return []
         changes = [Change(_MODULES, name, "", ABSENT, ABSENT) for name in before.keys() - now]
         for name, module in now.items():
-            if module is not before.get(name, before) and (name in before or _is_fake(module)):
+            if module is before.get(name, before):
+                continue
+            parent = name.rpartition(".")[0]
+            # A real module's import may make others, as that of pyexpat does.
+            came_with_it = parent in now and parent not in before and not _is_fake(now[parent])
+            if name in before or (_is_fake(module) and not came_with_it):
                 changes.append(Change(_MODULES, name, "", *digests(describe(type(module)))))
         return changes
 
