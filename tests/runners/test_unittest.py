@@ -11,6 +11,7 @@ from mouse.runners.detection import find_suites
 from tests.harness import Project, counts, failed_ids
 from tests.impact.support import Watched
 from tests.runners.environments import MIDDLE, NEWEST, OLDEST, bare_python
+from tests.runners.support import BODY_EDIT, CONSTANT_EDIT, SHOP, likely_after, paths_taken
 
 FUNCTION = "def test_it():\n    pass\n"
 
@@ -175,3 +176,35 @@ def test_saves_run_the_tests_that_they_reach(project: Project) -> None:
     assert counts(project.status()) == (3, 0, 0)
     assert watched.save({cart: case() + FUNCTION}).failed == {cart}
     assert "install pytest" in project.status()["failures"][0]["error_message"]
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [MIDDLE, *(pytest.param(e, marks=pytest.mark.thorough) for e in (OLDEST, NEWEST))],
+)
+def test_saves_fork_a_checkpoint(project: Project, environment: str) -> None:
+    tests = """
+        import os, sys, unittest
+        from shop import price
+
+        LOADED_BY = os.getpid()
+
+        class It(unittest.TestCase):
+            def test_price(self):
+                is_early = "_mouse_probe" in open(f"/proc/{os.getppid()}/cmdline").read()
+                print("path:", "late" if LOADED_BY != os.getpid() else "early" * is_early or "cold")
+                self.assertEqual(price(3), 6)
+
+        class Other(unittest.TestCase):
+            def test_nothing(self): pass
+    """
+    project.environ |= {"MOUSE_PYTHON": bare_python(environment), "MOUSE_RETRIES": "0"}
+    project.write({"shop.py": SHOP["shop.py"], "test_shop.py": tests})
+
+    late = likely_after(project, BODY_EDIT)
+    settled = project.wait()
+    early = likely_after(project, CONSTANT_EDIT)
+
+    assert [paths_taken(each) for each in (late, settled, early)] == [{"late"}, {"cold"}, {"early"}]
+    assert counts(late) == (0, 1, 0)
+    assert settled["summary"]["reused"] == (environment != OLDEST)

@@ -13,8 +13,7 @@ from inspect import CO_OPTIMIZED
 from types import CodeType
 from typing import Any, Callable
 
-from _pytest.assertion import rewrite
-
+from .patching import when_imported
 from .places import Places
 
 _NO_LOCATION = 0xF8  # a line table entry, plus the number of instructions that it covers less one
@@ -119,7 +118,7 @@ class MarkingTracer:
         original = SourceFileLoader.get_code
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
         # pytest's loader for test modules has no step between compiling and running.
-        vars(rewrite)["exec"] = execute
+        when_imported("_pytest.assertion.rewrite", lambda module: vars(module).update(exec=execute))
 
 
 def unmarked(code: CodeType) -> CodeType | None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import shutil
 import sys
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Callable
@@ -19,6 +21,7 @@ from ..launch import PROBES, observe
 from ..observer import SESSION
 from ..recorder import Recorder
 
+_pwrite = os.pwrite  # bound now, because tests mock `os`
 _recorders: list[Recorder] = []  # a worker that is forked has its parent's
 
 
@@ -28,8 +31,12 @@ def without_idle_workers(runner: Any, suite: Any, job: dict[str, Any]) -> Any:
         return suite
     suite.subsuites = suite._tests
     runner.parallel = suite.processes = max(1, min(suite.processes, len(suite.subsuites)))
-    _keep_clones_out_of_the_project(job["databases"], os.getpid())
-    return suite if suite.processes > 1 else runner.test_suite(list(tests_in(suite)))
+    if suite.processes == 1:
+        return runner.test_suite(list(tests_in(suite)))
+    shutil.rmtree(_folder(job), ignore_errors=True)
+    os.makedirs(_folder(job))
+    _keep_clones_in(_folder(job))
+    return suite
 
 
 def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], object]) -> None:
@@ -39,7 +46,7 @@ def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], objec
     _recorders[:] = [recorder]
     for part in suite.subsuites:
         part.mouse_ids = list(map(session.plan.id_of, tests_in(part)))
-    start = partial(_start_worker, job, os.getpid(), suite.init_worker.__func__)
+    start = partial(_start_worker, job, suite.init_worker.__func__)
     suite.init_worker = SimpleNamespace(__func__=start)
     suite.runner_class = partial(_Runner, suite.runner_class)
 
@@ -57,16 +64,23 @@ def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], objec
     finally:
         sys.path[:] = [each for each in sys.path if each != PROBES]
         recorder.observer.usage[SESSION].spawns = spawns
-    if workers.has_lost_one:
-        recorder.send("blind")  # so Mouse runs the rest in one process, to see which test it was
-    recorder.is_complete = not (workers.has_lost_one or recorder.stopping.is_wanted)
+    for worker in workers.dead:
+        test_id = ""
+        with suppress(OSError), open(f"{_folder(job)}/{worker.pid}", encoding="utf-8") as file:
+            test_id = file.read().partition("\0")[0]
+        if test_id:
+            recorder.send("started", test_id=test_id, key=test_id)  # and it never finishes
+        else:
+            ending = f"a worker of --parallel exited with code {worker.exitcode} outside any test"
+            recorder.send("command_failed", message=ending)
+    recorder.is_complete = not (workers.dead or recorder.stopping.is_wanted)
 
 
 class _Workers:
     """Django would wait for ever for a worker that has died. It keeps asking whether to stop."""
 
     def __init__(self, result: Any) -> None:
-        self.has_lost_one = False
+        self.dead: list[Any] = []
         self._others = set(multiprocessing.active_children())
         self._seen: set[Any] = set()
         should_stop = property(lambda _: self._check(), lambda _, value: None)
@@ -74,24 +88,30 @@ class _Workers:
 
     def _check(self) -> bool:
         self._seen |= set(multiprocessing.active_children()) - self._others
-        self.has_lost_one |= any(worker.exitcode for worker in self._seen)
-        return self.has_lost_one
+        self.dead = self.dead or [worker for worker in self._seen if worker.exitcode]
+        return bool(self.dead)
 
 
 class _Messages(Channel):
-    def __init__(self) -> None:
+    """The file names the running test, in case the worker dies in it."""
+
+    def __init__(self, file: str) -> None:
         self.waiting: list[tuple[str, dict[str, Any]]] = []
+        self.descriptor = os.open(file, os.O_WRONLY | os.O_CREAT, 0o600)
 
     def send(self, kind: str, *, hold: bool = False, **fields: Any) -> None:
         self.waiting.append((kind, fields))
+        if kind in ("started", "finished"):
+            _pwrite(self.descriptor, f"{fields.get('test_id', '')}\0".encode(errors="replace"), 0)
 
 
-def _start_worker(job: dict[str, Any], parent: int, start: Callable[..., None], *args: Any) -> None:
+def _start_worker(job: dict[str, Any], start: Callable[..., None], *args: Any) -> None:
+    messages = _Messages(f"{_folder(job)}/{os.getpid()}")
     if not _recorders:
-        _recorders.append(Recorder(observe(_Messages(), job, "")))
-        _keep_clones_out_of_the_project(job["databases"], parent)
+        _recorders.append(Recorder(observe(messages, job, "")))
+        _keep_clones_in(_folder(job))
     recorder = _recorders[0]
-    recorder.take(_Messages(), job)
+    recorder.take(messages, job)
     recorder.stopping.defer_interrupts()
     recorder.observer.usage.clear()
     if PROBES in sys.path:
@@ -141,17 +161,28 @@ class _Picklable:
             _Picklable.addError(self, test, err)
 
 
-def _keep_clones_out_of_the_project(folder: str, parent: int) -> None:
+def _keep_clones_in(folder: str) -> None:
     """For workers that are not forked, Django copies a database in memory to the current folder."""
     from django.db.backends.sqlite3.creation import DatabaseCreation
 
-    original = DatabaseCreation.get_test_db_clone_settings
+    def redirect(name: str) -> None:
+        original = getattr(DatabaseCreation, name)
 
-    def get_test_db_clone_settings(creation: Any, suffix: Any) -> Any:
-        settings = original(creation, suffix)
-        name = str(settings["NAME"])
-        if name == f"{creation.connection.alias}_{suffix}.sqlite3":
-            return {**settings, "NAME": f"{folder}/clone-{parent}-{name}"}
-        return settings
+        def method(*args: Any, **options: Any) -> Any:
+            outer = os.getcwd()
+            os.chdir(folder)
+            try:
+                return original(*args, **options)
+            finally:
+                os.chdir(outer)
 
-    DatabaseCreation.get_test_db_clone_settings = get_test_db_clone_settings
+        setattr(DatabaseCreation, name, method)
+
+    for name in ("_clone_test_db", "_destroy_test_db", "setup_worker_connection"):
+        if hasattr(DatabaseCreation, name):
+            redirect(name)
+
+
+def _folder(job: dict[str, Any]) -> str:
+    """For what this run's workers leave. The next run empties it."""
+    return f"{job['databases']}/workers-{os.environ['MOUSE_WORKER']}"
