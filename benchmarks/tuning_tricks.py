@@ -52,7 +52,7 @@ def _trick(runner: Runner, scenario: Scenario, files: str, old: str, new: str) -
     return Trick(runner, scenario, (Patch(files, old, new),))
 
 
-_CHECKPOINTS, _PROBE = "runners/pytest/checkpoints.py", f"{_PYTHON}/probe.py"
+_CHECKPOINTS, _PROBE = "runners/python/checkpoints.py", f"{_PYTHON}/probe.py"
 
 TRICKS = {
     # It takes nothing out, so its ratios show the noise.

@@ -19,7 +19,7 @@ from mouse.runners.process.decoding import MESSAGES
 from mouse.runners.process.jvm_events import JVM_EVENTS
 from mouse.runners.process.messages import VERSION
 from mouse.runners.process.reaper import PROBES
-from mouse.runners.pytest.loading import Loading
+from mouse.runners.python.loading import Loading
 from tests.inputs import parsers
 from tests.inputs.test_fuzz import is_a_pass
 

@@ -27,7 +27,7 @@ from .traced_tests import TracedTests
 class Probe:
     def __init__(self, start: launch.Start) -> None:
         self._observer, self._channel, self._job, self._variables, self._segments = start
-        observer = self._observer
+        self._start, observer = start, self._observer
         self._stopping = Stopping(self.send, on_abort=self._aborted)
         self._stopping.file = self._job.get("stop_file")
         self._concluding = Concluding(self.send)
@@ -69,9 +69,7 @@ class Probe:
         if "pytest_django" in sys.modules:
             from .for_django.databases import take_over
 
-            take_over(
-                launch.Start(self._observer, None, self._job, self._variables, self._segments)
-            )
+            take_over(self._start)
         self._narrowing.take(self._job)
         if self._segments:
             self._start_recording(early_config.known_args_namespace)

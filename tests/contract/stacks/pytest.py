@@ -40,7 +40,7 @@ def _test_file(name: str, behaviours: list[Behaviour]) -> tuple[str, str]:
 def _remove_tool(project: Project) -> str:
     venv.create(project.root.parent / "bare", symlinks=True)
     project.environ["MOUSE_PYTHON"] = str(project.root.parent / "bare/bin/python")
-    return "pip install pytest"
+    return f"uv pip install --python {project.environ['MOUSE_PYTHON']} pytest"
 
 
 STACK = Stack(
