@@ -76,7 +76,7 @@ def _clone(workspace: Workspace, project: Project, folder: Path, tool: str, *, k
 
 def _by_hand(copy: Copy, edit: Edit, *flags: str) -> tuple[float, int]:
     """Seconds until it has failed or passed, and its exit code."""
-    command = [copy.python, "manage.py", "test", "--keepdb", *flags]
+    command = [str(copy.python), "manage.py", "test", "--keepdb", *flags]
     with Overlay(copy.root) as overlay:
         overlay.move_to(edit.contents)
         began = time.monotonic()
