@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 
 from mouse.model.errors import MouseError
@@ -28,15 +26,12 @@ def find_suites(
 ) -> list[Suite]:
     suites: dict[str, Suite] = {}
     detected = [] if settings.suite else _detected(root, files)
-    tables = settings.suite or [_table_for(each, settings.workers) for each in detected]
-    for table, origin in zip_longest(tables, detected):
+    for table in settings.suite or (_table_for(each, settings.workers) for each in detected):
         suite = suite_of(table, root, files, taken=set(suites))
         is_a_guess = not ((settings.suite and table.runner) or table.command)
         if is_a_guess and (other := _fallback(suite, root, files, settings, variables)):
-            guessed = table.model_copy(update={"runner": other})
-            suite = suite_of(guessed, root, files, taken=set(suites))
-        if origin:
-            suite = replace(suite, runs_tests=origin.runs_tests, omissions=origin.omissions)
+            table = table.model_copy(update={"runner": other})
+            suite = suite_of(table, root, files, taken=set(suites))
         suites[suite.name] = suite
     if not suites:
         sought = "; ".join(kind.looks_for for kind in KINDS.values())

@@ -11,7 +11,7 @@ from mouse.model.edits import ChangeKind, Edit
 from mouse.model.history import Facts
 from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import Job
-from mouse.model.outcomes import Omission, Outcome, RunResult, Target
+from mouse.model.outcomes import Outcome, RunResult, Target
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.model.suite_index import Layout
@@ -185,10 +185,7 @@ class Found:
     folder: str
     is_manual: bool = False  # the package's own test script does not run it
     name: str | None = None
-    # If a task runner's script says what it runs. The rest is as in `Suite`.
-    command: str | None = None
-    runs_tests: bool = True
-    omissions: tuple[Omission, ...] = ()
+    command: str | None = None  # if the script of a workspace's root says what it runs
 
 
 class Fallback(NamedTuple):

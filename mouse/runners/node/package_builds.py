@@ -15,7 +15,7 @@ from mouse.runners.node.guards import build_variables
 from mouse.runners.node.monorepo import Monorepo
 from mouse.runners.node.scripts import steps_of
 from mouse.runners.node.task_runners import Task, UnknownTasksError, task_runner_of
-from mouse.runners.node.tasks import divided
+from mouse.runners.node.tasks import Division, divided
 
 _BUILD = "build"
 _ENTRY_FIELDS = ("main", "module", "exports", "bin")
@@ -42,7 +42,8 @@ class _Builds:
         self._repo = repo
         self._home = home
         self._runner = task_runner_of(repo)
-        self._tests = division.tests if (division := divided(repo)) else {}
+        self._division = divided(repo) or Division()
+        self._tests = self._division.tests
         self._variables = build_variables(repo.home)
         self._builds: dict[Task, Build] = {}
         for member in repo.members:
@@ -53,6 +54,7 @@ class _Builds:
                 self._add(task, set())
 
     def given_to(self, suites: list[Suite]) -> list[Suite]:
+        suites = self._as_divided(suites)
         given = [self._given_to(suite) if self._may_need(suite) else suite for suite in suites]
         # A test script that builds its package must not do so under another package's tests.
         builders = [s for s in suites if self._member(s) != "." and self._builds_itself(s)]
@@ -73,6 +75,20 @@ class _Builds:
                 ]
             given[index] = replace(suite, after=tuple(dict.fromkeys([*suite.after, *earlier])))
         return given
+
+    def _as_divided(self, suites: list[Suite]) -> list[Suite]:
+        """Also where the settings spell out the suites that would have been found."""
+        others, omissions = self._division.other_command, tuple(self._division.omissions)
+        members = {test.member for test in self._tests}
+        first = next((suite for suite in suites if self._member(suite) in members), None)
+        return [
+            replace(suite, runs_tests=False)
+            if others and (suite.directory, suite.command) == (self._home, others)
+            else replace(suite, omissions=omissions)
+            if suite is first
+            else suite
+            for suite in suites
+        ]
 
     def _member(self, suite: Suite) -> str:
         return posixpath.relpath(suite.directory, self._home)

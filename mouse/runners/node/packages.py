@@ -82,12 +82,9 @@ def _task_suites(root: Path, folder: str, division: Division, found: list[Found]
         is_alone = sum(other.member == task.member for other in division.tests) == 1
         suite.runner, suite.command = runner, command
         suite.name = directory if is_alone else f"{directory}:{task.name}"
-    if division.other_commands:
+    if command := division.other_command:
         name = "tasks" if folder == "." else f"{folder}:tasks"
-        command = " && ".join(division.other_commands)
-        added.append(Found(_COMMAND, folder, name=name, command=command, runs_tests=False))
-    first = next(each for each in (*found, *added) if each.command)
-    first.omissions = tuple(division.omissions)
+        added.append(Found(_COMMAND, folder, name=name, command=command))
     return added
 
 

@@ -77,16 +77,16 @@ class NodeRunner(NodeCommand, ABC):
         node, invocation = self.node(), self.invocation()
         names = {*Manifest(self.folder).dependencies, *filter(None, [self.tool.package])}
         packages = {name: manifest.installed(self.folder, name) for name in sorted(names)}
+        typed = " ".join([self._typed(invocation, []), *invocation.words])
         return Environment(
-            command=" ".join([self._typed(invocation, []), *invocation.words]),
+            command=typed if self._starts_here() else self.reference().command,
             fingerprint_paths=[node, *manifest.fingerprint_paths(self.context.root, self.folder)],
             facts={"Node": self._version_of(node)}
             | {name: package.version for name, package in packages.items() if package},
         )
 
     def check(self) -> None:
-        plan = self.plan()
-        if self.tool.package and (plan is None or plan.invocations):
+        if self.tool.package and self._starts_here():
             self.package()
 
     def forget(self, paths: Iterable[str]) -> None:
@@ -139,6 +139,11 @@ class NodeRunner(NodeCommand, ABC):
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
         arguments = self.rerun_arguments(paths, names if all(names) else [])
         return self.context.from_the_root(self._typed(self.invocation(), arguments))
+
+    def _starts_here(self) -> bool:
+        """False if the command starts the runner only in a workspace's other packages."""
+        plan = self.plan()
+        return plan is None or bool(plan.invocations)
 
     def _plan_for_a_run(self, job: Job) -> tuple[Plan | None, list[Invocation]]:
         """With no plan, Mouse starts each invocation by itself."""

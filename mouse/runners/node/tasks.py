@@ -27,6 +27,11 @@ class Division:
     other_commands: list[str] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 
+    @property
+    def other_command(self) -> str:
+        """Runs all that is not a test. Empty if nothing is."""
+        return " && ".join(self.other_commands)
+
 
 def divided(repo: Monorepo) -> Division | None:
     """None unless the parts add up to the same verdict as the script."""
