@@ -17,6 +17,8 @@ class Build:
     runs_in: str
     variables: Mapping[str, str] = field(default_factory=dict)
     is_guess: bool = False  # the command is only advice, which Mouse never runs
+    is_repeated: bool = False  # a task that may do more than write files, so every run needs it
+    imported_as: str = ""
     sources: str  # a regex for the whole path
     outputs: tuple[str, ...] = ()  # as far as they are known: a package's entry points
     needs: frozenset[str] = frozenset()  # the keys of all builds that come before it

@@ -1,7 +1,7 @@
 """The conventions of all ecosystems together, since any suite may meet any of them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
@@ -45,8 +45,13 @@ def is_built(path: str, is_ignored: Callable[[str], bool]) -> bool:
     return is_surely_built(path) or (_lies_in(path, _BUILD_FOLDERS_IF_IGNORED) and is_ignored(path))
 
 
-def says_build_is_missing(error: str) -> bool:
-    return any(outputs.missing.search(error) for outputs in _OUTPUTS)
+def says_build_is_missing(error: str, packages: Iterable[str] = ()) -> bool:
+    """`packages` are known to be unbuilt. Some runners name only the package that they miss."""
+    named = "|".join(re.escape(name) for name in packages if name)
+    is_named = named and re.search(
+        rf"""(find|resolve|load)[^\n]{{0,300}}['"/]({named})['"/]""", error
+    )
+    return bool(is_named) or any(outputs.missing.search(error) for outputs in _OUTPUTS)
 
 
 def is_always_for_tests(path: str) -> bool:

@@ -72,7 +72,7 @@ def _install(project: Project, files: dict[str, str]) -> None:
     project.write(files)
     modules = project.root / "node_modules"
     modules.mkdir()
-    for name in (".bin", "mocha", "turbo", "nx", "pnpm", "yarn"):
+    for name in (".bin", "mocha", "jest", "vitest", "turbo", "nx", "pnpm", "yarn"):
         (modules / name).symlink_to(node_modules() / name)
     for name in ("one", "sum"):
         (modules / name).symlink_to(f"../packages/{name}")
@@ -150,13 +150,22 @@ def test_tasks_that_are_not_understood_run_whole(tmp_path, script, changes):
     assert [name for name, suite in suites.items() if suite.when == "save"] == ["command"]
 
 
-def test_a_task_that_rewrites_sources_is_left_out_and_named(tmp_path):
-    files = _files("turbo run lint test") | _package("one", lint="eslint --fix .")
-    files["turbo.json"] = '{"tasks": {"lint": {}, "test": {}}}'
+def test_the_build_of_a_package_without_tests_still_counts(tmp_path):
+    files = _files("turbo run test") | _package("site", "sum", build="vite build")
+    files["turbo.json"] = '{"tasks": {"build": {}, "test": {"dependsOn": ["^build", "build"]}}}'
+
+    assert _suites(tmp_path, files)["tasks"].command == "npx turbo run build --filter=site"
+
+
+@pytest.mark.parametrize(("script", "first"), [("lint test", []), ("test", ["^lint"])])
+def test_a_task_that_rewrites_sources_is_left_out_and_named(tmp_path, script, first):
+    files = _files(f"turbo run {script}") | _package("one", lint="eslint --fix .")
+    files["turbo.json"] = json.dumps({"tasks": {"lint": {}, "test": {"dependsOn": first}}})
 
     (suite,) = _suites(tmp_path, files).values()
 
     assert [(o.what, o.why) for o in suite.omissions] == [("the task lint", "it rewrites sources")]
+    assert not suite.builds.required
 
 
 @pytest.mark.parametrize(
@@ -242,6 +251,25 @@ def test_a_script_that_builds_first(project: Project, monkeypatch, script, setti
     project.write({"packages/one/src/index.js": "1"})
     shutil.rmtree(project.root / "packages/sum/dist")
     assert project.wait()["status"] == "pass"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("runner", ["jest", "vitest", "node --test"])
+def test_every_runner_shows_the_build_that_it_loads(project: Project, runner):
+    imports = {"vitest": "import { test } from 'vitest'; import sum from 'sum';"}
+    head = "const test = globalThis.test ?? require('node:test'), sum = require('sum');"
+    test = f"{imports.get(runner, head)} test('is 3', () => {{ if (sum != 3) throw Error(); }});"
+    files = _files(None) | _package("app", "sum", test=runner) | {"packages/app/a.test.js": test}
+    del files["packages/app/test/total.js"]
+    _install(project, files)
+
+    (issue,) = project.wait()["environment_issues"]
+    command = issue["suggestion"].split("`")[1]
+    subprocess.run(command, shell=True, check=True, cwd=project.root, env=project.environ)
+    eventually(lambda: project.wait()["status"] == "pass")
+
+    project.write({"packages/one/src/index.js": "2"})
+    assert project.wait("--likely")["status"] == "fail"
 
 
 def _lock() -> str:

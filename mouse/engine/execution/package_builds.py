@@ -28,11 +28,15 @@ class PackageBuilds:
         self._executor = executor
         self._digests = digests
         self._made: dict[str, RunResult] = {}
+        self._sources: dict[str, dict[str, str]] = {}
 
     async def make(
-        self, builds: SuiteBuilds, job: Job, listener: Listener, *, with_own: bool
+        self, builds: SuiteBuilds, job: Job, listener: Listener, *, with_own: bool, is_full: bool
     ) -> dict[str, RunResult]:
-        """By key, the builds that this run has made for the suite, up to the first that failed."""
+        """By key, the builds that this run has made for the suite, up to the first that failed.
+
+        A full run leaves it to the task runner whether the tasks before the tests are current.
+        """
         known = builds.suite.builds
         keys = {*known.required, *([known.own] if with_own and known.own else [])}
         for build in builds.packages:
@@ -40,8 +44,9 @@ class PackageBuilds:
                 keys.add(build.key)
         results = {}
         for build in builds.with_needs(keys):
+            is_due = build.key in known.required and (is_full or build.is_repeated)
             async with self._alone():
-                if build.key not in self._made and not await self._is_current(builds, build):
+                if build.key not in self._made and (is_due or await self._is_stale(builds, build)):
                     self._made[build.key] = await self._make(builds, build, job, listener)
             if result := self._made.get(build.key):
                 results[build.key] = deepcopy(result)
@@ -71,12 +76,17 @@ class PackageBuilds:
     async def _note(self, builds: SuiteBuilds, build: Build) -> None:
         record = await in_thread(self._records.get, build)
         outputs = {*builds.outputs_of(build), *(record.outputs if record else ())}
-        sources = builds.sources_of(build, self._digests)
+        sources = await self._sources_of(builds, build)
         await in_thread(self._records.note_built, build, sources, outputs)
 
-    async def _is_current(self, builds: SuiteBuilds, build: Build) -> bool:
-        sources = builds.sources_of(build, self._digests)
-        return await in_thread(self._records.is_current, build, sources)
+    async def _is_stale(self, builds: SuiteBuilds, build: Build) -> bool:
+        sources = await self._sources_of(builds, build)
+        return not await in_thread(self._records.is_current, build, sources)
+
+    async def _sources_of(self, builds: SuiteBuilds, build: Build) -> dict[str, str]:
+        if build.key not in self._sources:
+            self._sources[build.key] = await in_thread(builds.sources_of, build, self._digests)
+        return self._sources[build.key]
 
     async def _is_left_to_user(self, builds: SuiteBuilds, build: Build) -> bool:
         """Mouse makes no first build. It does replace what its own failed build has removed."""

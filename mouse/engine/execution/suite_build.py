@@ -89,8 +89,10 @@ class SuiteBuild:
         self, builds: SuiteBuilds, listener: Listener, *, with_own: bool
     ) -> None:
         if self._plan.builds is not False and builds.suite.builds.in_order:
-            packages = self._builds.packages
-            self._packages |= await packages.make(builds, self._job(), listener, with_own=with_own)
+            is_full = bool(self._plan.builds) or self._plan.is_audit
+            self._packages |= await self._builds.packages.make(
+                builds, self._job(), listener, with_own=with_own, is_full=is_full
+            )
 
     async def _with_command(self, test: Test, listener: Listener) -> RunResult:
         runtime, plan, builds = self._runtime, self._plan, self._builds
@@ -119,14 +121,16 @@ class SuiteBuild:
 
     def _explain_missing(self, seen: SuiteBuilds, result: RunResult) -> None:
         infos = [outcome.error_info for outcome in result.outcomes if outcome.error_info]
-        texts = zip(infos, error_texts(result), strict=True)
-        lacking = [info for info, text in texts if says_build_is_missing(text)]
         keys = {*seen.suite.builds.declared, *(build.key for build in seen.packages)}
-        missing = list(filter(seen.is_missing, seen.with_needs(keys))) if lacking else []
-        for info in lacking if missing else ():
-            info.missing_build = MissingBuild(
-                name=listed([build.name for build in missing]), command=_in_turn(missing)
-            )
+        missing = list(filter(seen.is_missing, seen.with_needs(keys))) if infos else []
+        names = [build.imported_as for build in missing]
+        for info in infos if missing else ():
+            # A plain command's message has only the end of its output.
+            has_output = info.ending == "crashed" or self._runtime.kind.runs_whole
+            if says_build_is_missing(f"{info.message}\n{info.output * has_output}", names):
+                info.missing_build = MissingBuild(
+                    name=listed([build.name for build in missing]), command=_in_turn(missing)
+                )
         self.awaited += [path for build in missing for path in seen.outputs_of(build)]
 
 

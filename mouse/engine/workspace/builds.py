@@ -12,6 +12,7 @@ from mouse.model.outcomes import Observations
 from mouse.model.sources import Snapshot, is_file
 from mouse.model.suite import Suite
 from mouse.model.suite_index import SuiteIndex
+from mouse.project.paths import is_under
 from mouse.runners.conventions import is_built, is_surely_built
 from mouse.runners.extensions import extension_builds, is_extension, is_native_source
 
@@ -86,7 +87,11 @@ class SuiteBuilds:
 
     def outputs_of(self, build: Build) -> list[str]:
         """The entry points that it makes, and whatever else of it the tests use."""
-        return outputs_among(build, (*build.outputs, *self.loaded, *self.read), self._is_ignored)
+        found = outputs_among(build, (*build.outputs, *self._may_be_built), self._is_ignored)
+        if build.key in self.suite.builds.required:  # such a task may generate code anywhere
+            loaded = (p for p in self._may_be_built & self.loaded if is_under(p, build.directory))
+            found += [path for path in loaded if path not in found and self._is_ignored(path)]
+        return found
 
     def places_of(self, build: Build) -> set[str]:
         """The files and folders of its package that it may replace."""
@@ -101,12 +106,16 @@ class SuiteBuilds:
         return extension_builds(self.files.tree.root, self.loaded | self.read, self.files.digests)
 
     @cached_property
+    def _may_be_built(self) -> set[str]:
+        used = self.loaded | self.read
+        return {path for path in used if self._may_be_ignored(path) or is_surely_built(path)}
+
+    @cached_property
     def _loaded_packages(self) -> set[str]:
-        builds, used = self.suite.builds, self.loaded | self.read
-        found = set()
+        builds, found = self.suite.builds, set()
         for build in builds.in_order:
             is_assumed = self.may_load_more and build.key in builds.declared
-            paths = [*used, *(build.outputs if is_assumed else ())]
+            paths = [*self._may_be_built, *(build.outputs if is_assumed else ())]
             if outputs_among(build, paths, self._is_ignored):
                 found.add(build.key)
         return found
@@ -123,10 +132,11 @@ class SuiteBuilds:
         return any(output.startswith(stem) for each in self._native for output in each.outputs)
 
     def _is_ignored(self, path: str) -> bool:
-        """The snapshot has an ignored file only if a test used it, which saves asking about most."""
-        tree = self.files.tree
-        may_be = path not in self.files.digests or path in tree.included.used
-        return may_be and tree.is_ignored(path)
+        return self._may_be_ignored(path) and self.files.tree.is_ignored(path)
+
+    def _may_be_ignored(self, path: str) -> bool:
+        """The snapshot has an ignored file only if a test used it. This reads nothing."""
+        return path not in self.files.digests or path in self.files.tree.included.used
 
 
 def is_source_of(build: Build, path: str, is_ignored: Callable[[str], bool]) -> bool:

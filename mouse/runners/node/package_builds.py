@@ -159,6 +159,8 @@ class _Builds:
             command=command,
             runs_in=runs_in,
             variables=self._variables,
+            is_repeated=task.name != _BUILD,
+            imported_as=repo.name_of(task.member),
             sources="|".join(self._sources(task, [each.member for each in earlier])),
             outputs=tuple(dict.fromkeys(self._entries(task.member))),
             needs=frozenset(key for build in needs for key in (build.key, *build.needs)),

@@ -40,6 +40,8 @@ class TaskRunner(ABC):
     """Its methods may raise UnknownTasksError."""
 
     program: ClassVar[str]
+    # Whether a package without a task's script still gets what the task depends on.
+    prepares_every_member: ClassVar[bool] = False
 
     def __init__(self, repo: Monorepo) -> None:
         self.repo = repo
@@ -51,6 +53,10 @@ class TaskRunner(ABC):
 
     @abstractmethod
     def command(self, tasks: Sequence[str], options: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def choosing(self, members: Sequence[str]) -> list[str]:
+        """The options that limit a command to them."""
 
     @abstractmethod
     def command_for(self, task: Task) -> str: ...
@@ -109,6 +115,7 @@ class TaskRunner(ABC):
 
 class Turborepo(TaskRunner):
     program = "turbo"
+    prepares_every_member = True
     _VALUED = ("--filter", "-F", "--concurrency", "--output-logs", "--log-order", "--log-prefix")
     _HARMLESS = re.compile(
         r"--(continue|force|(no-)?(cache|color|daemon)|cache-dir|ui|summarize|no-update-notifier)"
@@ -143,9 +150,12 @@ class Turborepo(TaskRunner):
     def command(self, tasks: Sequence[str], options: Sequence[str]) -> str:
         return shlex.join([*self._typed, "run", *tasks, *options])
 
+    def choosing(self, members: Sequence[str]) -> list[str]:
+        return [f"--filter={self.repo.name_of(member)}" for member in members]
+
     def command_for(self, task: Task) -> str:
         # Without the prefix, a compiler's errors read as they do by hand.
-        options = [f"--filter={self.repo.name_of(task.member)}", "--log-prefix=none"]
+        options = [*self.choosing([task.member]), "--log-prefix=none"]
         return self.command([task.name], options)
 
     def _depends_on(self, task: Task) -> list[str] | None:
@@ -202,6 +212,9 @@ class Nx(TaskRunner):
 
     def command(self, tasks: Sequence[str], options: Sequence[str]) -> str:
         return shlex.join([*self._typed, "run-many", f"--targets={','.join(tasks)}", *options])
+
+    def choosing(self, members: Sequence[str]) -> list[str]:
+        return [f"--projects={','.join(map(self.repo.name_of, members))}"]
 
     def command_for(self, task: Task) -> str:
         name = self.repo.name_of(task.member)

@@ -27,6 +27,9 @@ class Division:
     other_commands: list[str] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 
+    def leave_out(self, name: str, kind: Kind) -> None:
+        self.omissions = list(dict.fromkeys([*self.omissions, omission(f"the task {name}", kind)]))
+
     @property
     def other_command(self) -> str:
         """Runs all that is not a test. Empty if nothing is."""
@@ -51,7 +54,7 @@ def divided(repo: Monorepo) -> Division | None:
 
 def _add(division: Division, runner: TaskRunner, call: Call, earlier: list[Task]) -> list[Task]:
     """Returns the tasks that the tests of a later call may need."""
-    repo, others, needed = runner.repo, [], []
+    repo, others, needed, prepared = runner.repo, [], [], set[Task]()
     for name in call.tasks:
         tasks = [task for task in (Task(m, name) for m in call.members) if runner.has_script(task)]
         of_root = [Task(".", name)] * (isinstance(runner, Nx) and name in runner.root_tasks())
@@ -60,27 +63,44 @@ def _add(division: Division, runner: TaskRunner, call: Call, earlier: list[Task]
                 raise UnknownTasksError
             for task in tasks:
                 if not all(step.program in ("echo", "true") for step in _steps(repo, [task])):
-                    division.tests[task] = _before(runner, task, earlier)
+                    division.tests[task] = _before(division, runner, task, earlier)
+            started = (
+                [Task(m, name) for m in call.members] if runner.prepares_every_member else tasks
+            )
+            prepared.update(t for task in started for t in _before(division, runner, task, []))
             continue
         everything = {*tasks, *of_root, *(each for task in tasks for each in runner.before(task))}
         if kind := _reason_to_leave_out(_steps(repo, sorted(everything))):
-            division.omissions.append(omission(f"the task {name}", kind))
+            division.leave_out(name, kind)
         else:
             others.append(name)
             needed += [] if _ONLY_CHECKS.search(name) else tasks
     if others:
         division.other_commands.append(runner.command(others, call.options))
+    # What a package with no tests needs for them can still fail the script.
+    prepared -= {task for tasks in division.tests.values() for task in tasks}
+    prepared -= {Task(member, name) for member in call.members for name in others}
+    for name in sorted({task.name for task in prepared}):
+        members = sorted(task.member for task in prepared if task.name == name)
+        division.other_commands.append(runner.command([name], runner.choosing(members)))
     return needed
 
 
-def _before(runner: TaskRunner, test: Task, earlier: list[Task]) -> list[Task]:
+def _before(division: Division, runner: TaskRunner, test: Task, earlier: list[Task]) -> list[Task]:
     near = (*runner.repo.needs(test.member), test.member)
     first = [t for task in earlier if task.member in near for t in (*runner.before(task), task)]
     # Another package's tests only come first, and have a suite of their own.
     tasks = [t for t in dict.fromkeys([*first, *runner.before(test)]) if t.name != test.name]
     if not all(map(runner.knows, tasks)):
         raise UnknownTasksError
-    return tasks
+    kept = []
+    for task in tasks:
+        # What a build writes is the project's own business.
+        if task.name != "build" and (kind := _reason_to_leave_out(_steps(runner.repo, [task]))):
+            division.leave_out(task.name, kind)
+        else:
+            kept.append(task)
+    return kept
 
 
 def _steps(repo: Monorepo, tasks: list[Task]) -> list[Step]:
