@@ -28,8 +28,13 @@ class Problem(NamedTuple):
     detail: str
 
 
-def compare(setup: Setup, folder: Path, bytecode: Path) -> Iterator[Problem]:
-    """`bytecode` is shared by all set-ups, since compiling pytest would be most of each."""
+def compare(
+    setup: Setup, folder: Path, bytecode: Path, *, runs_own: bool = True
+) -> Iterator[Problem]:
+    """`bytecode` is shared by all set-ups, since compiling pytest would be most of each.
+
+    Without `runs_own`, each step's `passes` is taken on trust.
+    """
     root = folder / "project"
     shared = _make(setup, root, setup.steps[:1]).shared
     variables = _inherited() | {**shared, **setup.variables, "MOUSE_FULL_INTERVAL": "0"}
@@ -42,10 +47,11 @@ def compare(setup: Setup, folder: Path, bytecode: Path) -> Iterator[Problem]:
             fresh = folder / f"fresh-{number}"
             own = _make(setup, fresh, setup.steps[: number + 1])
             expected = _tree(fresh, setup.writes)
-            code, output = _run_own(setup, fresh, own, bytecode)
-            if (code == 0) != step.passes:
-                yield Problem("bad set-up", f"step {number}: exit code {code}\n{output}")
-                return
+            if runs_own:
+                code, output = _run_own(setup, fresh, own, bytecode)
+                if (code == 0) != step.passes:
+                    yield Problem("bad set-up", f"step {number}: exit code {code}\n{output}")
+                    return
             is_last = number == len(setup.steps) - 1
             yield from _check_verdicts(setup, number, root, variables, is_last=is_last)
             if changed := {

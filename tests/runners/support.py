@@ -57,7 +57,8 @@ def configure(project: Project, *lines: str) -> None:
 def plain_counts(project: Project, *arguments: str) -> tuple[int, ...]:
     """Passed, failed and skipped, from the closing line of pytest without Mouse."""
     command = [project.environ["MOUSE_PYTHON"], "-m", "pytest", "--continue-on-collection-errors"]
-    bytecode = {"PYTHONPYCACHEPREFIX": str(project.root.parent.parent / "plain-bytecode")}
+    # In the session's folder, so that each of xdist's workers does not compile pytest again.
+    bytecode = {"PYTHONPYCACHEPREFIX": f"{project.environ['PYTEST_DEBUG_TEMPROOT']}/plain-bytecode"}
     output = subprocess.run(
         [*command, "--tb=no", *arguments],
         cwd=project.root,

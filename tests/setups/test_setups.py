@@ -22,6 +22,8 @@ def test_names_are_unique() -> None:
     ids=lambda setup: f"{setup.runner}: {setup.name}",
 )
 def test_mouse_agrees_with_the_projects_own_command(
-    setup: Setup, tmp_path: Path, compiled_packages: Path
+    setup: Setup, tmp_path: Path, compiled_packages: Path, pytestconfig: pytest.Config
 ) -> None:
-    assert list(compare(setup, tmp_path, compiled_packages)) == []
+    """The command's own verdicts change only with a set-up or a tool, so --thorough checks those."""
+    runs_own = pytestconfig.getoption("thorough")
+    assert list(compare(setup, tmp_path, compiled_packages, runs_own=runs_own)) == []
