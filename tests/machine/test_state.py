@@ -42,6 +42,7 @@ def test_one_daemon_outlives_a_full_disk_a_damaged_cache_and_its_state_folder(ti
     assert tiny.status()["warnings"] == ["The cache was damaged, and is being rebuilt."]
     assert len(tiny.mouse("history", "--json").report["runs"]) == 3
 
+    eventually(lambda: tiny.activity() == "idle")  # or it writes there during the removal
     shutil.rmtree(state)
     break_total(tiny)
     eventually((state / "board/status.sock").exists)
