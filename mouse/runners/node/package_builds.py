@@ -21,6 +21,8 @@ _BUILD = "build"
 _ENTRY_FIELDS = ("main", "module", "exports", "bin")
 _FOR_TESTS = r"(tests?|__tests__|e2e|coverage)/"
 _SETTINGS = r"([^/]*\.(json|[cm]?[jt]s|ya?ml|lock)|\.[^/]*rc)"  # beside the workspace's manifest
+# They finish no test that would show progress, and take many minutes on a cold cache.
+_TASKS_TIMEOUT_S = 3600
 _BUILDERS = ("turbo", "nx", "lerna")
 
 
@@ -82,7 +84,7 @@ class _Builds:
         members = {test.member for test in self._tests}
         first = next((suite for suite in suites if self._member(suite) in members), None)
         return [
-            replace(suite, runs_tests=False)
+            replace(suite, runs_tests=False, timeout=suite.timeout or _TASKS_TIMEOUT_S)
             if others and (suite.directory, suite.command) == (self._home, others)
             else replace(suite, omissions=omissions)
             if suite is first
