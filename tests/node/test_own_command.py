@@ -15,7 +15,7 @@ from mouse.runners.node.node_test import NODE_TEST
 from mouse.runners.node.plan import Plan
 from mouse.runners.node.step import Line
 from tests.harness import Project
-from tests.node.plain import install, run, runner_for, stop_once_started, tallies
+from tests.node.plain import errors, install, run, runner_for, stop_once_started, tallies
 from tests.runners.environments import NEWEST_NODE, location, node_modules
 
 
@@ -111,6 +111,16 @@ def test_likely_runs_and_reruns_have_a_wrappers_variables(project: Project) -> N
     project.write({"ci.env": "MODE=dev"})
     assert tallies(run(runner, job)) == (1, 1, 0)
     assert runner.is_config("ci.env")
+
+
+def test_a_test_that_two_steps_run_counts_in_each(project: Project) -> None:
+    install(project, "MODE=a mocha && MODE=b mocha", "mocha")
+    check = 'require("assert").equal(process.env.MODE, "a")'
+    project.write({"test/a.js": f'it("passes", () => {{}}); it("fails second", () => {check});'})
+
+    result = run(runner_for(MOCHA, project), Job())
+
+    assert (tallies(result), set(errors(result))) == ((3, 1, 0), {"fails second"})
 
 
 def test_a_test_that_has_finished_in_one_start_still_runs_in_the_next(project: Project) -> None:

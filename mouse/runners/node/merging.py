@@ -20,7 +20,7 @@ def exit_code_of(result: RunResult) -> int:
 
 
 def merged(results: list[RunResult]) -> RunResult:
-    """A test that several runners ran has failed if it failed in any."""
+    """A test that several runners ran has failed if it failed in any, and counts in each."""
     if len(results) == 1:
         return results[0]
     outcomes: dict[str, Outcome] = {}
@@ -29,8 +29,7 @@ def merged(results: list[RunResult]) -> RunResult:
         observations.add(result.observations)
         for outcome in result.outcomes:
             known = outcomes.get(outcome.key)
-            if not known or (outcome.failed, outcome.passed) > (known.failed, known.passed):
-                outcomes[outcome.key] = outcome
+            outcomes[outcome.key] = _both(known, outcome) if known else outcome
     lists = [result.observations.patterns for result in results]
     observations.patterns = [
         pattern
@@ -53,6 +52,17 @@ def merged(results: list[RunResult]) -> RunResult:
         stopped_early=any(result.stopped_early for result in results),
         passes_without_tests=bool(results) and all(each.passes_without_tests for each in results),
         failures_ignored=bool(red) and all(result.failures_ignored for result in red),
+    )
+
+
+def _both(first: Outcome, second: Outcome) -> Outcome:
+    tallies = {
+        "passed": first.passed + second.passed,
+        "failed": first.failed + second.failed,
+        "skipped": first.skipped + second.skipped,
+    }
+    return max(first, second, key=lambda each: (each.failed, each.passed)).model_copy(
+        update=tallies
     )
 
 
