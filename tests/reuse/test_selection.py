@@ -196,3 +196,12 @@ def test_files_of_one_name_still_collide_in_a_later_run(project: Project) -> Non
     assert recorded.run({"b/test_it.py": "def test_b(): pass"}).failed == {"b/test_it.py"}
     recorded.commit()
     assert recorded.run(EDIT_NET).failed == {"b/test_it.py"}
+
+
+def test_a_new_test_file_runs_beside_an_edit_that_reaches_the_whole_suite(project: Project) -> None:
+    files = {"conftest.py": "import rates\n", "test_old.py": "def test_old(): pass\n"}
+    recorded = Recorded(project, files | {"rates.py": "def rate():\n    return 1\n"})
+
+    run = recorded.run({"rates.py": ("1", "2"), "test_new.py": "def test_new():\n    assert 0\n"})
+
+    assert run.failed == run.executed == {"test_new.py::test_new"}

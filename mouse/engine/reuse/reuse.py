@@ -146,7 +146,7 @@ async def _function_reuse(
         workspace,
         runtime,
         recording,
-        due=due if is_checked else None,
+        due=due if is_checked and plan.files is not None else None,  # `due` lacks new files
         also=unknown | failing_now(runtime).files,
         budget_ms=_budget_ms(runtime, recording),
         passed=passes.functions,
