@@ -8,6 +8,7 @@ from mouse.engine.execution.monitor import RunMonitor
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.failures import false_alarms, polluters
 from mouse.engine.reuse.trees import allows_reuse
+from mouse.engine.sharing.sharing import Sharing
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.events import FailureSeen
@@ -16,7 +17,10 @@ from mouse.runners.protocol import Listener
 
 
 class IdleTasks:
-    def __init__(self, workspace: Workspace, executor: Executor, monitor: RunMonitor) -> None:
+    def __init__(
+        self, workspace: Workspace, executor: Executor, monitor: RunMonitor, sharing: Sharing
+    ) -> None:
+        self._sharing = sharing
         self._workspace = workspace
         self._executor = executor
         self._monitor = monitor
@@ -58,7 +62,8 @@ class IdleTasks:
                 )
 
     def wants_recording(self) -> bool:
-        return any(_wants_recording(self._workspace, runtime) for runtime in self._healthy())
+        is_due = any(_wants_recording(self._workspace, runtime) for runtime in self._healthy())
+        return is_due or self._sharing.wants_publishing()
 
     async def record(self, runtimes: list[SuiteRuntime] | None = None) -> None:
         """By default, of the suites that are due. What is done is kept, if this is cancelled."""
@@ -82,6 +87,7 @@ class IdleTasks:
                 raise
             if not any(map(self._monitor.outputs.is_input, changes.saves)):
                 await recorder.keep(is_finished=True)
+        await self._sharing.publish()
 
     def prewarm(self) -> None:
         """Do now what the next save would otherwise wait for."""

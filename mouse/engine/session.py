@@ -20,6 +20,7 @@ from mouse.engine.planning.plan import Plan, Step
 from mouse.engine.planning.requested import RequestedScope
 from mouse.engine.planning.scopes import DueScope, Scope
 from mouse.engine.planning.state_machine import StateMachine
+from mouse.engine.sharing.sharing import Sharing
 from mouse.engine.workspace.detection import SuiteDetector
 from mouse.engine.workspace.files import digests_of
 from mouse.engine.workspace.suite import SuiteRuntime
@@ -43,7 +44,8 @@ class Session:
         self._outputs, self._full_check = self._monitor.outputs, self._monitor.full_check
         self.news = RunNews(self._machine)
         self._coordinator = RunCoordinator(workspace, executor, self._monitor, observer, self.news)
-        self._idle = IdleTasks(workspace, executor, self._monitor)
+        self._sharing = Sharing(workspace)
+        self._idle = IdleTasks(workspace, executor, self._monitor, self._sharing)
         self.hints = WorkspaceHints(
             workspace, self._outputs, self._idle, lambda: self._machine.changed_files
         )
@@ -84,6 +86,10 @@ class Session:
     async def record(self, runtimes: list[SuiteRuntime]) -> None:
         """For `mouse run --record`, once they have run whole."""
         await self._idle.record(runtimes)
+
+    async def publish(self) -> None:
+        """For `mouse run`. A daemon does it when it is idle."""
+        await self._sharing.publish()
 
     async def open(self, catch_up: Callable[[], Awaitable[None]]) -> None:
         """For a daemon. `catch_up` brings in the saves that were made while none ran."""
@@ -182,6 +188,8 @@ class Session:
             await self._monitor.rescan()
             if not (may_start_over and scope.may_have_other_suites()):
                 await scope.enqueue()
+                if await self._sharing.adopt(scope.suites_that_may_reuse(), self._monitor.accept):
+                    await scope.enqueue()  # files may have changed meanwhile
                 state = self.state()
                 state.tests_chosen(with_current_settings=not scope.may_have_other_suites())
                 plans, changed = scope.plans(), scope.changed_files(sorted(state.changed_files))

@@ -7,6 +7,8 @@ An input has one of these forms:
     list:path     a folder that was listed    spawn         an untraced process ran
     load:path     a module that was imported  network       a connection was made
     command:x     a digest of such a process's command line, folder and variables; `?` if unknown
+    env:NAME      a variable that was read; `*` for their names, and `**` for any, by native code
+    service:x     where a connection went       program:x     what such a process ran
 """
 
 import sys
@@ -102,6 +104,15 @@ class Log:
     refusal: str | None = None  # why it cannot be relied on
 
 
+class Adopted(NamedTuple):
+    """How a recording that another checkout has made differs from one of this one's."""
+
+    then: dict[str, str | None]  # the files that were otherwise on its tree
+    doubts: dict[str, str]  # the segments whose results do not hold here, and why
+    unsafe: list[str]  # those among them that depend on what cannot be compared
+    stable_spawners: list[str]  # they start only programs that the user has listed as stable
+
+
 @dataclass(kw_only=True)
 class Recording:
     """A suite's inputs on one tree. Make a new one rather than change it."""
@@ -120,6 +131,8 @@ class Recording:
     state_ms: float = 0  # that following state adds to each test function
     has_run_in_order: bool = False
     refusal: str | None = None
+    made_at: float = 0  # when the oldest of its results was obtained
+    adopted: Adopted | None = None  # until what differs has been recorded here
 
     @cached_property
     def position(self) -> dict[str, int]:

@@ -156,6 +156,9 @@ class SuiteState(_Stored):
     must_execute: bool = False  # its pending work was asked for, so no stored result will do
     recorded_at: int = -1  # the revision at which its inputs were last recorded, or refused
     unchecked_at: int = -1  # from this revision, tests may leave other state than is recorded
+    whole_began_at: float = 0  # the time of the run of `whole_at`
+    distrusted_at: float = 0  # when its tests last proved to have inputs that are not recorded
+    published: str = ""  # a digest of what it last offered to other checkouts
     # By key, the milliseconds of the tests whose fixtures took longest. None if it is not known.
     slowest_fixtures: dict[str, float] | None = None
     false_alarms: dict[str, FalseAlarm] = {}  # by key

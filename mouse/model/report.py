@@ -41,6 +41,9 @@ class Summary(Shape):
     failed: int = 0
     skipped: int = 0
     reused: int = 0  # of the total: stored results, whose tests did not run this time
+    # Of the total: tests that ran despite a shared result, for using a service, a program or a file
+    # outside the project.
+    unshareable: int = 0
     duration_ms: int = 0
     suite_count: int = 0
 

@@ -25,6 +25,17 @@ def is_repository(root: Path) -> bool:
     return _git(root, "rev-parse", "--is-inside-work-tree").returncode == 0
 
 
+def shared_place(root: Path) -> str:
+    """The same for the project in every worktree of its repository. Outside one, its own path."""
+    try:
+        common, prefix = _output(root, "rev-parse", "--git-common-dir", "--show-prefix").split(
+            "\n", 1
+        )
+    except MouseError:
+        return str(root)
+    return f"{(root / common).resolve()}:{prefix}"
+
+
 def uncommitted_changes(root: Path) -> dict[str, Change]:
     """Staged, unstaged and untracked changes. A rename is a deletion and an addition."""
     return _classify(root, _uncommitted(root))

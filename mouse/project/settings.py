@@ -97,6 +97,9 @@ class Settings(_Table):
     known_flaky: tuple[Text, ...] = ()
     full_interval: Annotated[float, Field(ge=0), Number] = 60
     selection: Annotated[Literal["precise", "imports"], AnyCase] = "precise"
+    results_cache: Text | None = None
+    results_cache_mode: Annotated[Literal["read-write", "read"], AnyCase] = "read-write"
+    stable_dependencies: tuple[Text, ...] = ()
     coverage: bool = False
     coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
     workers: _Workers = 1
@@ -149,7 +152,7 @@ def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
     except ValidationError as invalid:
         given = [*((key,) for key in overrides), *(("llm", key) for key in for_llm)]
         raise _explain(invalid, source, given) from None
-    texts = [settings.python, *settings.bridges]
+    texts = [settings.python, settings.results_cache, *settings.bridges]
     for suite in settings.suite:
         texts += suite.name, suite.directory, *suite.env, *suite.env.values()
         texts += suite.command, suite.build_command, suite.coverage_command
@@ -184,7 +187,7 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for key in Settings.model_fields:
         value = environ.get(f"MOUSE_{key.upper()}", "").strip()
-        if value and key in ("ignore", "bridges"):
+        if value and key in ("ignore", "bridges", "stable_dependencies"):
             overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
         elif value and key == "known_flaky":
             parts = map(str.strip, _ID_IN_A_LIST.findall(value))

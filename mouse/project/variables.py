@@ -32,9 +32,13 @@ _VOLATILE = re.compile(
 )
 
 
+def is_volatile(name: str) -> bool:
+    return bool(_VOLATILE.fullmatch(name))
+
+
 def steady_variables(variables: Mapping[str, str]) -> dict[str, str]:
     """Those whose change is a reason to doubt earlier results."""
-    return {name: value for name, value in variables.items() if not _VOLATILE.fullmatch(name)}
+    return {name: value for name, value in variables.items() if not is_volatile(name)}
 
 
 def secret_sources(

@@ -12,6 +12,7 @@ from mouse.model.history import Facts
 from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult, Target
+from mouse.model.sharing import Toolchain
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.model.suite_index import Layout
@@ -167,6 +168,14 @@ class Checker(Protocol):
 
     def check(self) -> None:
         """After `environment`. Runs no test, and raises the MouseError that a run would meet."""
+
+
+@runtime_checkable
+class Sharer(Protocol):
+    """A runner whose recordings show all that a test takes from its machine."""
+
+    def toolchain(self) -> Toolchain:
+        """In a thread. Raises MouseError, OSError or ValueError."""
 
 
 @runtime_checkable

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from mouse.model.outcomes import Usage
-from mouse.model.recording import Holder, Module, Recording, Segment, Write, words_of
+from mouse.model.recording import Adopted, Holder, Module, Recording, Segment, Write, words_of
 from mouse.model.records import Record
 
 # Raise it when the layout, or what the probe records, changes. Older rows are then made again.
-_VERSION = 2
+VERSION = 3
 _PLAIN_FIELDS = (
     "revision", "environment", "order", "is_shuffled", "state_ms", "has_run_in_order", "refusal",
+    "made_at",
 )  # fmt: skip
 _TREES_KEPT = 40
 _TREES_KEPT_BYTES = 16 * 1024 * 1024  # for each suite
@@ -36,7 +37,7 @@ class Recordings:
     def stamp(self) -> int | None:
         """It changes whenever any process stores the recording."""
         row = self._db.execute(
-            "SELECT number FROM recordings WHERE suite = ? AND version = ?", [self._suite, _VERSION]
+            "SELECT number FROM recordings WHERE suite = ? AND version = ?", [self._suite, VERSION]
         ).fetchone()
         return row[0] if row else None
 
@@ -47,7 +48,7 @@ class Recordings:
     def keep(self, packed: bytes) -> None:
         self._db.execute(
             "REPLACE INTO recordings (suite, version, data) VALUES (?, ?, ?)",
-            [self._suite, _VERSION, packed],
+            [self._suite, VERSION, packed],
         )
 
     def forget_recording(self) -> None:
@@ -58,7 +59,7 @@ class Recordings:
         rows = self._db.execute(
             "SELECT tick FROM trees WHERE suite = ? AND environment = ? AND version = ?"
             " ORDER BY tick DESC",
-            [self._suite, environment, _VERSION],
+            [self._suite, environment, VERSION],
         )
         return [revision for (revision,) in rows]
 
@@ -74,7 +75,7 @@ class Recordings:
         data = _compressed([list(map(_row, records)), _usage_rows(usage), to_run])
         self._db.execute(
             "REPLACE INTO trees VALUES (?, ?, ?, ?, ?)",
-            [self._suite, revision, environment, _VERSION, data],
+            [self._suite, revision, environment, VERSION, data],
         )
         self._db.execute(
             "DELETE FROM trees WHERE suite = ?1 AND tick IN (SELECT tick FROM ("
@@ -118,6 +119,7 @@ def pack(recording: Recording) -> bytes:
             "holders": {name: [list(h.names), *h[1:]] for name, h in recording.holders.items()},
             "results": {name: list(map(_row, each)) for name, each in recording.results.items()},
             "usage": _usage_rows(recording.usage),
+            "adopted": recording.adopted,
         }
     )
 
@@ -143,6 +145,7 @@ def unpack(packed: bytes) -> Recording:
         holders={name: Holder(words_of(h[0]), *h[1:]) for name, h in data["holders"].items()},
         results={name: list(map(_record, rows)) for name, rows in data["results"].items()},
         usage=_usage(data["usage"]),
+        adopted=data["adopted"] and Adopted(*data["adopted"]),
     )
 
 

@@ -33,6 +33,7 @@ from mouse.model.records import Record
 from mouse.model.report import ExperimentKind, RunError
 from mouse.model.sources import Snapshot
 from mouse.project.names import check_test_files
+from mouse.project.outside import in_another_checkout
 from mouse.project.threads import in_thread
 from mouse.runners.process.supervision import remainder
 from mouse.runners.protocol import Listener
@@ -108,11 +109,21 @@ class ColdRun:
         try:
             await self._run(listener)
             await self.build.check_extensions(self.result)
+            await self._check_the_checkout()
         except MouseError as error:
             self.result, self.records = RunResult(errors=[RunError.of(error)]), []
         if lack := self._lack_of_tests():
             self.result.errors.append(RunError.of(lack))
         self._artifacts = await in_thread(_files_under, self._kept)
+
+    async def _check_the_checkout(self) -> None:
+        """An environment that was made for another checkout makes the tests run that one's code."""
+        root, loaded = self._workspace.root, self.result.observations.outside
+        if loaded and (other := await in_thread(in_another_checkout, loaded, root)):
+            raise MouseError(
+                f"the tests import the project from another checkout, {other}",
+                hint="make an environment for this checkout, and install the project from here",
+            )
 
     def estimate(self) -> tuple[int, float]:
         return self.runtime.estimate(self.files, self._reuse.functions if self._reuse else ())

@@ -9,6 +9,7 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
 from mouse.project.paths import is_under
+from mouse.runners.protocol import Sharer
 
 
 class RequestedScope:
@@ -32,6 +33,9 @@ class RequestedScope:
         is_whole = options.everything and not is_narrowed
         await enqueue_changes(workspace, whole="a full run was asked for" if is_whole else None)
         await prepare_selection(workspace, self._runtimes, self._edits)
+
+    def suites_that_may_reuse(self) -> list[SuiteRuntime]:
+        return self._runtimes if _may_reuse(self._options) and not self._options.coverage else []
 
     def plans(self) -> Plans:
         return {
@@ -69,6 +73,8 @@ def suite_plan(
         selection = settling(workspace, runtime, edits)
         if options.names_only_suites and runtime.is_deferred:
             selection.add(runtime.store.pending or Selection(whole="it has never run"))
+        if _may_reuse(options) and _rests_on_shared_results(workspace, runtime):
+            selection.add(runtime.store.pending)
         if selection:
             selection.add(failing_now(runtime))
             selection.add(_changed_since_observed(workspace, runtime))
@@ -90,8 +96,18 @@ def suite_plan(
         builds=options.builds,
         is_request=bool(options.request),
         since=options.since,
-        may_reuse=not (options.everything or options.is_narrowed or options.suites),
+        may_reuse=_may_reuse(options),
     )
+
+
+def _may_reuse(options: RunOptions) -> bool:
+    return not (options.everything or options.is_narrowed or options.suites)
+
+
+def _rests_on_shared_results(workspace: Workspace, runtime: SuiteRuntime) -> bool:
+    """Git knows only how the files differ, and not the packages, variables or the shared tree."""
+    is_shared = workspace.settings.results_cache or runtime.recorded.is_adopted
+    return bool(is_shared and runtime.store.pending.whole) and isinstance(runtime.runner, Sharer)
 
 
 def _changed_since_observed(workspace: Workspace, runtime: SuiteRuntime) -> Selection:

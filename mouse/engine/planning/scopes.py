@@ -24,6 +24,9 @@ class Scope(Protocol):
     async def enqueue(self) -> None:
         """Once the suites are locked and the files have been read."""
 
+    def suites_that_may_reuse(self) -> list[SuiteRuntime]:
+        """Those for which a stored result will do."""
+
     def plans(self) -> Plans: ...
 
     def changed_files(self, since_verdict: list[str]) -> list[str]: ...
@@ -61,6 +64,9 @@ class DueScope:
         unusable = "files changed while the settings were invalid" if workspace.problem else None
         await enqueue_changes(workspace, whole=unusable)
         self._detector.note_environment()
+
+    def suites_that_may_reuse(self) -> list[SuiteRuntime]:
+        return [] if self._full else [each for each in self._runtimes() if each.store.is_due]
 
     def plans(self) -> Plans:
         plan = partial(SuitePlan, in_background=True, low_priority=True)

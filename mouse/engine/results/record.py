@@ -44,7 +44,7 @@ def record_run(
     if not was_disturbed and _has_missed_inputs(run):
         store.recordings.forget_trees()
         store.recordings.forget_recording()
-        store.state.recorded_at = -1
+        store.state.recorded_at, store.state.distrusted_at = -1, time.time()
     reused = [r.reused_at(run.revision) for r in run.reused.records] if run.reused else []
     if run.plan.is_beside_a_daemon and not (
         result.complete and runtime.identity == store.state.identity
@@ -69,8 +69,9 @@ def record_run(
         runtime=runtime,
         records=[*run.records, *reused],
         reused=run.resumed.union(record.key for record in reused),
+        unshareable=run.reused.unshareable if run.reused else 0,
         errors=result.errors,
-        warnings=warnings,
+        warnings=[*warnings, *runtime.take_notes()],
         raw_output=_unparsed(result),
         output=result.output or result.raw_output,
         has_every_test=_has_every_test(run),
@@ -201,7 +202,7 @@ def _record_whole_files(run: SuiteResult, reused: list[Record]) -> None:
         state.cut_short = failed if observed is None else (state.cut_short - observed) | failed
         store.complete(None if is_all else files, run.revision)
         if files is None:
-            state.whole_at = run.revision - _began_earlier(run)
+            state.whole_at, state.whole_began_at = run.revision - _began_earlier(run), run.began_at
         state.spawning_modules = seen.spawning_modules | (
             state.spawning_modules if observed else set()
         )

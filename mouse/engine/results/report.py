@@ -35,6 +35,7 @@ class SuiteRun:
     runtime: SuiteRuntime
     records: Collection[Record] = ()
     reused: Collection[str] = ()  # the keys of those that come from the store
+    unshareable: int = 0
     errors: list[RunError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     raw_output: str = ""
@@ -107,6 +108,7 @@ def assemble(
             failed=sum(suite.summary.failed for suite in suites),
             skipped=sum(suite.summary.skipped for suite in suites),
             reused=sum(suite.summary.reused for suite in suites),
+            unshareable=sum(suite.summary.unshareable for suite in suites),
             duration_ms=round(duration_ms),
             suite_count=len(suites),
         ),
@@ -197,6 +199,7 @@ def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
             failed=failed,
             skipped=skipped,
             reused=reused,
+            unshareable=run.unshareable,
             duration_ms=round(run.duration_ms),
             suite_count=1,
         ),

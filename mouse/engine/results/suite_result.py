@@ -18,6 +18,7 @@ class Reused:
     files: set[str]  # whose results it brings up to date, with those that it executed
     records: list[Record]
     usage: dict[str, Usage]  # beside what the run observed
+    unshareable: int = 0  # the tests that ran because another checkout's results are unsafe
     has_checked_state: bool = False  # no test leaves other state than the recording says
     has_missed_inputs: bool = False  # a test has failed although its recorded inputs are the same
 

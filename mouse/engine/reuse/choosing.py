@@ -56,7 +56,8 @@ async def edits_since(workspace: Workspace, recording: Recording) -> list[Edit]:
 
 def _contents_then(workspace: Workspace, recording: Recording) -> Digests:
     """Of the files that may have changed."""
-    return workspace.enqueued.differences() | workspace.revisions.changes_after(recording.revision)
+    then = workspace.enqueued.differences() | workspace.revisions.changes_after(recording.revision)
+    return then | recording.adopted.then if recording.adopted else then
 
 
 async def _edits_from(workspace: Workspace, then: Digests) -> list[Edit]:
@@ -89,6 +90,9 @@ async def choose(
         edit = unseen_edit(file, {file: ""}, {file: ""})
         impact.by_imports.setdefault(edit, impact.segments[file])
     whole = await _by_imports(workspace, runtime, impact)
+    if adopted := recording.adopted:
+        impact.segments = adopted.doubts | impact.segments
+        passed = {*passed, *(() if edits else adopted.stable_spawners)}
     if edits:
         whole |= _unobserved(workspace, runtime, {edit.path for edit in edits})
     history = await runtime.recorded.history(recording)

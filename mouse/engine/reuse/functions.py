@@ -106,10 +106,16 @@ class FunctionReuse:
             file: recording.usage.get(file, Usage()) | store.usage.get(file, Usage())
             for file in narrowed
         }
+        unsafe = set(recording.adopted.unsafe if recording.adopted else ())
         return Reused(
             files=files,
             records=records,
             usage=usage,
+            unshareable=sum(
+                record.passed + record.failed + record.skipped
+                for record in executed
+                if function_of(record.key) in unsafe or record.file in unsafe
+            ),
             has_checked_state=not choice.differences,
             has_missed_inputs=self._has_unexplained_failure(executed),
         )

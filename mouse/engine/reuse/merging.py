@@ -62,6 +62,7 @@ def carried_forward(
     return replace(
         _with_tables(old, log, result),
         revision=revision,
+        adopted=None,
         order=order,
         in_order=_ordered(segments, order),
         alone={n: s for n, s in old.alone.items() if n in present and not choice.is_affected(n)},

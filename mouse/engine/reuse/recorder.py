@@ -47,9 +47,10 @@ class Recorder:
             recording = None
         if recording and recording.refusal and not await self._is_due(recording):
             return
-        if not recording or recording.refusal or recording.revision != self.revision:
+        is_current = recording and recording.revision == self.revision and not recording.adopted
+        if not (recording and is_current) or recording.refusal:
             recording = await self._carry_forward() or Recording(
-                revision=self.revision, environment=runtime.environment_digest
+                revision=self.revision, environment=runtime.environment_digest, made_at=time.time()
             )
         if not (recording.has_run_in_order or recording.refusal):
             recording = await self._in_order(recording)
@@ -77,8 +78,11 @@ class Recorder:
         workspace, runtime = self._workspace, self._runtime
         try:
             old = await usable_recording(workspace, runtime)
-            if not is_affected(workspace, runtime, await edits_since(workspace, old)):
-                self.recording = replace(old, revision=self.revision)
+            has_doubts = old.adopted and old.adopted.doubts
+            if not (
+                has_doubts or is_affected(workspace, runtime, await edits_since(workspace, old))
+            ):
+                self.recording = replace(old, revision=self.revision, adopted=None)
                 return self.recording
             new = dict.fromkeys(runtime.index.test_files - old.by_file.keys(), "it is new")
             choice = await choose(workspace, runtime, old, due=None, also=new)

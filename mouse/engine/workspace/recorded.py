@@ -12,6 +12,11 @@ class RecordedInputs:
         self._held: tuple[int | None, Recording | None] = None, None
         self._state: tuple[Recording, StateHistory] | None = None
 
+    @property
+    def is_adopted(self) -> bool:
+        """As of the last `load` or `keep`."""
+        return bool(self._held[1] and self._held[1].adopted)
+
     async def load(self) -> Recording | None:
         stamp = self._store.stamp()
         if stamp != self._held[0]:

@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import json
 import os
+import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
@@ -61,6 +62,7 @@ class SuiteRuntime:
         self.removed_tests: set[str] = set()  # the keys that it asked for, and did not find
         self.recent_tests = RecentTests()
         self.likely_failures: LikelyFailures | None = None  # until a cold run has checked them
+        self.notes: list[str] = []  # warnings for its next report
         self.stale_traces: set[str] = set()
         self.must_examine = False  # its environment, when changes are next enqueued
         self._cache = cache
@@ -144,7 +146,13 @@ class SuiteRuntime:
     def note_untracked_change(self) -> None:
         """Earlier runs then no longer count as runs on the same inputs."""
         self.store.count_untracked_change()
+        self.store.state.distrusted_at = time.time()
+        self.store.save_state()
         vars(self).pop("environment_digest", None)
+
+    def take_notes(self) -> list[str]:
+        notes, self.notes = self.notes, []
+        return notes
 
     def rerun_command(self, tests: Iterable[Target]) -> str:
         asked = list(map(askable, tests))

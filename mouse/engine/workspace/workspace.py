@@ -173,6 +173,10 @@ class Workspace:
         self.runtimes.append(self._runtime(self._context(suite, variables)))
         return self.runtimes[-1]
 
+    def is_set_by_user(self, setting: str) -> bool:
+        """Rather than by the project's files, which a stranger may have written."""
+        return bool(self._environ.get(f"MOUSE_{setting.upper()}", "").strip())
+
     def secret_sources(self, *requested: Suite) -> list[Mapping[str, str]]:
         """Beside `.env.test`. What is overridden, or another suite's, can still be printed."""
         return secret_sources(self._environ, [*self.settings.suite, *requested])

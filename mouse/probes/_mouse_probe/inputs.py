@@ -11,6 +11,7 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Callable
 
+from . import surroundings
 from .codes import CodeIndex, family, outermost_functions
 from .compilers import Compilers
 from .mentions import import_time_code, mentions, reporting_module_type
@@ -21,7 +22,7 @@ from .state.tracker import StateTracker, namespace_of
 from .tracer import StreamingTracer, make_tracer
 
 NETWORK, SPAWN = "network", "spawn"
-UNTRACED = SPAWN, f"command:{UNKNOWN}"
+UNTRACED = SPAWN, f"command:{UNKNOWN}", surroundings.program("python")
 WROTE = "wrote:"  # no input, but how a forked child tells of a file
 _POPEN = ("subprocess", "__init__")
 _PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta, type(typing.Protocol))
@@ -53,6 +54,7 @@ class Inputs:
             observer.module_types.append(self._module_type)
         self._listen(observer)
         self._see_imports_end()
+        surroundings.follow_variables(self.note)
         self._tracer.start()
 
     def note(self, name: str) -> None:
@@ -122,14 +124,24 @@ class Inputs:
                 "tempfile.mkdtemp": lambda args: files.made_temporary(os.fsdecode(args[0])),
                 "tempfile.mkstemp": lambda args: files.made_temporary(os.fsdecode(args[0])),
                 "object.__getattr__": self._inspected,
-                "socket.connect": lambda args: self.note(NETWORK),
-                "socket.sendto": lambda args: self.note(NETWORK),
+                "socket.connect": self._connecting,
+                "socket.sendto": self._connecting,
+                "ctypes.dlsym": self._finding_a_symbol,
                 "pickle.find_class": lambda args: self.note(f"name:{args[1].partition('.')[0]}"),
             }
         )
 
-    def _spawning(self) -> None:
+    def _connecting(self, args: tuple[Any, ...]) -> None:
+        self.note(NETWORK)
+        self.note(surroundings.service(args[1]))
+
+    def _finding_a_symbol(self, args: tuple[Any, ...]) -> None:
+        for each in surroundings.of_native_code(args[1]):
+            self.note(each)
+
+    def _spawning(self, program: str) -> None:
         self.note(SPAWN)
+        self.note(surroundings.program(program))
         self.note(f"command:{_command_being_started()}")
 
     def _loaded(self, path: str, code: CodeType) -> None:

@@ -69,7 +69,7 @@ class Observer:
         self.on_use: Callable[[str, str], None] | None = None
         self.on_any_write: Callable[[str, bool], None] | None = None  # and whether it appends
         self.on_folder: Callable[[str], None] = lambda path: None
-        self.on_spawn: Callable[[], None] = lambda: None
+        self.on_spawn: Callable[[str], None] = lambda program: None
         self.on_other_code: Callable[[CodeType], None] = lambda code: None
         self.module_types = [ModuleType]
         self.handlers: dict[str, Callable[[tuple[Any, ...]], None]] = {}
@@ -94,9 +94,9 @@ class Observer:
             "os.system": lambda args: self._ran(args[0], ()),
             "os.exec": lambda args: self._ran(args[0], args[1]),
             "os.posix_spawn": lambda args: self._ran(args[0], args[1]),
-            "os.spawn": self._spawned,
-            "os.fork": lambda args: self._spawned(args, is_fork=True),
-            "os.forkpty": lambda args: self._spawned(args, is_fork=True),
+            "os.spawn": lambda args: self._spawned(_text(args[1])),
+            "os.fork": lambda args: self._spawned(None),
+            "os.forkpty": lambda args: self._spawned(None),
         }
 
         def audit(event: str, args: tuple[Any, ...]) -> None:
@@ -142,7 +142,7 @@ class Observer:
         original = module.fork_exec
 
         def fork_exec(*args: Any) -> Any:
-            self._spawned(())
+            self._spawned(_text(next(iter(args[0] or ()), "?")))
             return original(*args)
 
         module.fork_exec = fork_exec
@@ -197,7 +197,7 @@ class Observer:
 
     def _ran(self, program: Any, arguments: Any, cwd: Any = None) -> None:
         """The program, and the scripts and files that its command line names."""
-        self._spawned(())
+        self._spawned(next(iter(_words(_text(program))), "?"))
         folder = _text(cwd or ".")
         words = [word for each in (program, *arguments) for word in _words(_text(each))]
         for word in words[:_MOST_WORDS]:
@@ -269,12 +269,13 @@ class Observer:
         if not self.places.is_runner(caller) and self.places.in_project(caller) != self.owner:
             self.usage[SESSION].modules.add(path)
 
-    def _spawned(self, args: tuple[Any, ...], *, is_fork: bool = False) -> None:
+    def _spawned(self, program: str | None) -> None:
+        """None is for a fork."""
         if self._is_inquiry():
             return
         self.spawn_count += 1
-        if not is_fork:  # a recording follows those
-            self.on_spawn()
+        if program is not None:  # a recording follows forks
+            self.on_spawn(program)
         frame: FrameType | None = sys._getframe(1)
         while frame:
             code = frame.f_code

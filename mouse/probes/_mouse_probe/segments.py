@@ -16,6 +16,7 @@ from .old_sources import OldSources
 from .state.changes import Change, Holder
 from .state.fingerprints import UNKNOWN
 from .state.tracker import StateTracker
+from .surroundings import of_native_clients
 
 START_UP = ""
 _SERVER = Change(Holder("a server", frozenset({NETWORK})), "", "", UNKNOWN, UNKNOWN)
@@ -117,7 +118,7 @@ class Segments:
         }
 
     def finish_start_up(self) -> None:
-        inputs = list(self._used_at_start_up | self.inputs.take())
+        inputs = [*self._used_at_start_up | self.inputs.take(), *of_native_clients()]
         self.write(
             {"segment": {"name": START_UP, "inputs": inputs}, "state_ms": self.looked_s * 1000}
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult, Target
+from mouse.model.sharing import Toolchain
 from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener, RunnerContext
 from mouse.runners.pytest.arguments import names_settings, split_paths
@@ -15,6 +16,7 @@ from mouse.runners.python.checkpoints import Checkpoints
 from mouse.runners.python.command import Command
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
+from mouse.runners.python.toolchain import toolchain_of
 from mouse.runners.reading import text_of
 
 TOOL = Tool(
@@ -38,6 +40,9 @@ class PytestRunner(PytestLayout, PythonRunner):
             why = f"the command does not use it; to do so, set `command` to `pytest {file.parent}`"
             result.omissions.append(Omission(what=str(self._directory / file), why=why))
         return result
+
+    def toolchain(self) -> Toolchain:
+        return toolchain_of(self._launcher.command.get())
 
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
         packages = self._launcher.command_to_show().interpreter.parent.parent / "lib"

@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.outcomes import Target
+from mouse.model.sharing import Toolchain
 from mouse.project.paths import folder_of
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.python.checkpoints import Checkpoints
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
+from mouse.runners.python.toolchain import toolchain_of
 
 TOOL = Tool(name="unittest", probe="for_unittest.launch")
 # Not all of `test*.py`: a change to `testing.py` must be followed as any module's is.
@@ -26,6 +28,9 @@ class UnittestRunner(PytestLayout, PythonRunner):
         PythonRunner.__init__(self, context, tool)
         self.warm = Checkpoints(self._launcher, self)
         self._folder = context.root / context.suite.directory
+
+    def toolchain(self) -> Toolchain:
+        return toolchain_of(self._launcher.command.get())
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return super().is_test_file(path, patterns or _PATTERNS)

@@ -1,0 +1,1 @@
+"""Shares recorded results between checkouts and machines."""

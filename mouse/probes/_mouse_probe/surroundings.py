@@ -1,0 +1,68 @@
+"""Notes what a test takes from its machine: environment variables, services and programs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any, Callable
+
+# These connect from native code, where no audit event tells of it.
+_NATIVE_CLIENTS = frozenset({
+    "MySQLdb", "_mysql_connector", "confluent_kafka", "cx_Oracle", "grpc", "mariadb", "oracledb",
+    "psycopg", "psycopg2", "pycurl", "pylibmc", "pymssql", "pyodbc", "uvloop", "zmq",
+})  # fmt: skip
+_READING_ANY_VARIABLE = ("getenv", "secure_getenv", "environ")
+_RESTORING = ("unittest.mock", "mock.mock")  # `patch.dict` copies them only to put them back
+_PASSING_ON = ("os", "collections.abc", "_collections_abc")
+
+
+def follow_variables(note: Callable[[str], None]) -> None:
+    kind: Any = type(os.environ)
+    get, names = kind.__getitem__, kind.__iter__
+
+    def __getitem__(environ: object, name: Any) -> Any:  # noqa: N807
+        __tracebackhide__ = True
+        if isinstance(name, (str, bytes)) and not _is_restoring():
+            note(f"env:{_without_separator(os.fsdecode(name))}")
+        return get(environ, name)
+
+    def __iter__(environ: object) -> Iterator[Any]:  # noqa: N807
+        if not _is_restoring():
+            note("env:*")
+        return names(environ)  # type: ignore[no-any-return]
+
+    kind.__getitem__, kind.__iter__ = __getitem__, __iter__
+
+
+def service(address: Any) -> str:
+    if isinstance(address, tuple) and len(address) > 1:
+        host = "localhost" if address[0] in ("127.0.0.1", "::1", "0.0.0.0", "") else address[0]
+        return f"service:{_without_separator(f'{host}:{address[1]}')}"
+    return f"service:{_without_separator(str(address))}"
+
+
+def program(name: str) -> str:
+    return f"program:{_without_separator(name.rpartition('/')[2])}"
+
+
+def of_native_code(symbol: Any) -> Iterator[str]:
+    """`symbol` was looked up through ctypes."""
+    if symbol in _READING_ANY_VARIABLE:
+        yield "env:**"
+
+
+def of_native_clients() -> list[str]:
+    return [f"service:{name}" for name in _NATIVE_CLIENTS if name in sys.modules]
+
+
+def _is_restoring() -> bool:
+    frame: Any = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__") in _PASSING_ON:
+        frame = frame.f_back
+    return bool(frame) and frame.f_globals.get("__name__") in _RESTORING
+
+
+def _without_separator(text: str) -> str:
+    """An input with `::` in it is a function."""
+    return text.replace("::", ":0:")

@@ -1,0 +1,84 @@
+"""Describes a Python environment by its content, so that another one can be found to equal it."""
+
+import json
+import platform
+import sys
+from collections.abc import Iterator
+from importlib.metadata import Distribution, distributions
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from mouse.model.sharing import Toolchain
+from mouse.project.digests import digest_of
+from mouse.runners.python.command import Command
+from mouse.runners.reading import content_of
+from mouse.runners.tool import Toolbox
+
+_DESCRIBE = (
+    "import json, sys, sysconfig; print(json.dumps([[list(sys.version_info), "
+    "sys.implementation.cache_tag, sys.abiflags, sysconfig.get_platform()], "
+    "[sys.prefix, sys.base_prefix], [p for p in sys.path if p.endswith('-packages')]]))"
+)
+_LOOSE = (".py", ".pth", ".so", ".egg-link", ".egg")
+
+
+def toolchain_of(command: Command) -> Toolchain:
+    """Raises MouseError, or ValueError if the interpreter does not answer. Call it in a thread."""
+    root = command.context.root
+    answer = Toolbox(command.context).ask(str(command.interpreter), "-B", "-c", _DESCRIBE)
+    interpreter, prefixes, folders = json.loads(answer.stdout.strip().rpartition("\n")[2])
+    described: list[object] = [sys.platform, platform.libc_ver()[0], interpreter]
+    names, elsewhere = set(), {}
+    for folder in folders:
+        listed: set[str] = set()
+        for package in sorted(distributions(path=[folder]), key=_name_of):
+            name, lines = _name_of(package), (package.read_text("RECORD") or "").splitlines()
+            listed.update(line.partition(",")[0] for line in lines)
+            names.add(name)
+            source = _editable_source(package)
+            if source and not source.is_relative_to(root):
+                elsewhere[name] = str(source)
+            # An editable package's version may name its commit, and its files are the project's.
+            content = [] if source else [package.version, *filter(_is_portable, sorted(lines))]
+            described.append([name, content, package.read_text("entry_points.txt")])
+        described += _loose_files(Path(folder), listed, root)
+    places = {str(root): "<project>", prefixes[0]: "<environment>"}
+    variables = dict(command.variables())
+    for place in sorted(places, key=len, reverse=True):
+        if place not in ("/", "/usr"):
+            variables = {
+                name: each.replace(place, places[place]) for name, each in variables.items()
+            }
+    return Toolchain(
+        digest=digest_of(json.dumps(described).encode()),
+        variables=variables,
+        folders=(*prefixes, *folders),
+        packages=frozenset(names),
+        elsewhere=elsewhere,
+    )
+
+
+def _name_of(package: Distribution) -> str:
+    """From its folder's name, which is far quicker than parsing its metadata."""
+    return Path(str(getattr(package, "_path", ""))).stem.partition("-")[0].lower()
+
+
+def _editable_source(package: Distribution) -> Path | None:
+    origin = json.loads(package.read_text("direct_url.json") or "{}")
+    if not origin.get("dir_info", {}).get("editable"):
+        return None
+    return Path(unquote(urlsplit(origin["url"]).path)).resolve()
+
+
+def _is_portable(line: str) -> bool:
+    """Scripts name the interpreter's path, and each installer writes its own notes."""
+    path = line.partition(",")[0]
+    return not (path.startswith("../") or path.endswith(".pyc") or ".dist-info/" in path)
+
+
+def _loose_files(folder: Path, listed: set[str], root: Path) -> Iterator[object]:
+    """What no installer has put there, and which runs or can be imported all the same."""
+    for path in sorted(folder.glob("*")):
+        is_the_venvs = path.name.startswith("_virtualenv.")
+        if path.suffix in _LOOSE and path.name not in listed and not is_the_venvs:
+            yield path.name, digest_of(content_of(path).replace(bytes(root), b"<project>"))
