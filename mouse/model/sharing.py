@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from mouse.model.outcomes import Usage
+
 # What a path outside the project is, where it is no file with a digest.
 MISSING, FOLDER, UNKNOWN = "missing", "folder", "?"
 
@@ -32,5 +34,6 @@ class Manifest(BaseModel):
     outside_sources: dict[str, str]
     elsewhere: dict[str, str]
     to_run: dict[str, str]  # test functions and files that did not simply pass, and why
+    usage: dict[str, Usage]  # as its cold runs have observed it
     patterns: list[str]
     spawning_modules: list[str]

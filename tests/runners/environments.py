@@ -37,8 +37,9 @@ _RECIPES = {
     "poetry": ("3.11", "poetry==2.5.3"),
     "managers": ("3.11", "hatch==1.18.2 pdm==2.29.4 pipenv==2026.20.3"),
     "native": ("3.11", "cython==3.3.2 pytest==8.4.2 setuptools==84.2.1"),
+    "s3": ("3.11", "flask==3.1.3 flask-cors==6.1.0 moto[s3]==5.2.7"),
 }
-TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY, MANAGERS, NATIVE = _RECIPES
+TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY, MANAGERS, NATIVE, S3 = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
 LLVM_COV, NEWEST_NODE, PIXI = _CONDA_RECIPES = {

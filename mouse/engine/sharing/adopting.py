@@ -110,7 +110,7 @@ def _doubts(
     if START_UP in manifest.to_run:
         doubts.everything = "its command was failing"
     doubts.segments |= manifest.to_run
-    if toolchain.elsewhere:
+    if any(_has_a_copy(folder, recording) for folder in toolchain.elsewhere.values()):
         doubts.segments |= _first_importers(recording)
     return doubts
 
@@ -121,6 +121,13 @@ def _differs(used: str, was: str, manifest: Manifest, root: Path) -> bool:
     return was == UNKNOWN or any(
         outside.describe(p, is_listed=kind == "list") != was for p in places
     )
+
+
+def _has_a_copy(folder: str, recording: Recording) -> bool:
+    """Of any of the project's modules. The folder may stand for one below the project's top."""
+    paths = (path.split("/") for path in recording.modules.keys() - recording.by_file.keys())
+    tails = {"/".join(parts[depth:]) for parts in paths for depth in range(len(parts))}
+    return any(Path(folder, tail).is_file() for tail in tails)
 
 
 def _first_importers(recording: Recording) -> dict[str, str]:
@@ -194,7 +201,7 @@ async def _track(workspace: Workspace, inputs: list[str]) -> list[str]:
 def _seed(runtime: SuiteRuntime, manifest: Manifest, recording: Recording, revision: int) -> None:
     """As if the suite had run on that tree. All of it is still pending."""
     store, state = runtime.store, runtime.store.state
-    usage = {f: used | store.usage.get(f, Usage()) for f, used in recording.usage.items()}
+    usage = {f: used | store.usage.get(f, Usage()) for f, used in manifest.usage.items()}
     store.replace_usage(store.usage | usage, None, manifest.files)
     if not store.records:
         store.replace_records([r for each in recording.results.values() for r in each], ())

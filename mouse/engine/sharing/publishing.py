@@ -45,6 +45,7 @@ async def publish(workspace: Workspace, places: Places, runtime: SuiteRuntime) -
             outside_sources={p: outside.describe(p, as_of=passed_at) for p in state.outside},
             elsewhere=dict(toolchain.elsewhere),
             to_run=_not_simply_passed(workspace, runtime),
+            usage=runtime.store.usage,
             patterns=state.patterns,
             spawning_modules=sorted(state.spawning_modules),
         )

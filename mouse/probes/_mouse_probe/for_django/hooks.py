@@ -22,7 +22,7 @@ class Hooks(Resources):
         self.has_a_runner = self.has_run_tests = False
         self._session = session
         self._aliases = Aliases(session.recorder)
-        self._is_running = False
+        self._is_running = self._is_warm = False
         self._databases: Any = None
         self._set_up: Callable[[], Any] = lambda: None
         self._tear_down: Callable[[Any], Any] = lambda made: None
@@ -48,7 +48,8 @@ class Hooks(Resources):
         from django.db import connections
 
         if self._made:
-            if self._session.job.get("pause"):
+            if not self._is_warm:  # so this is no fork yet
+                self._is_warm = True
                 warm_up()
             self._tear_down(self._made.pop())
         connections.close_all()

@@ -1,4 +1,4 @@
-"""Does once, in a checkpoint, what Django would do for the first request in each of its forks."""
+"""Does once, before any fork, what Django would do for the first request in each."""
 
 from __future__ import annotations
 
