@@ -104,6 +104,20 @@ class Workspace:
         copy.compile_bytecode()
         return copy
 
+    def checkout(
+        self, main: Copy, name: str, *, is_a_worktree: bool, requirements: tuple[str, ...] = ()
+    ) -> Copy:
+        """Another checkout of `main`, with a new environment of the same packages."""
+        copy = Copy(main.project, self.folder / main.project.release / name)
+        shutil.rmtree(copy.folder, ignore_errors=True)
+        main.git("worktree", "prune")
+        making = ("worktree", "add", "--detach") if is_a_worktree else ("clone", ".")
+        main.git(*making, "-q", str(copy.root))
+        venv.create(copy.folder / "env", symlinks=True)
+        wanted = (PYTEST, *main.project.requirements, *requirements)
+        self._install(copy.python, *wanted, "-e", copy.root)
+        return copy
+
     def empty_copy(self, project: Project) -> Copy:
         """An empty folder for a project, and an environment with pytest."""
         copy = Copy(project, self.folder / project.release / "mouse")

@@ -63,4 +63,7 @@ def run(project: Project, *arguments: str) -> Run:
 
 
 def seen(project: Project, report: dict[str, Any]) -> Run:
-    return Run(failed_ids(report), executed_in(project, report["run_id"]), report)
+    has_run = report["summary"]["total"] > report["summary"]["reused"]
+    return Run(
+        failed_ids(report), executed_in(project, report["run_id"]) if has_run else set(), report
+    )
