@@ -10,10 +10,12 @@ from pathlib import Path
 from urllib.request import Request, urlopen
 
 import pytest
+import yaml
 
+from tests.agents.support import recipe, shell
 from tests.harness import counts, eventually
 from tests.runners.environments import S3, program
-from tests.sharing.support import PRICE, Make, Repository, run
+from tests.sharing.support import FILES, PRICE, Make, Repository, run
 
 SECRET = "s3cret-value-of-a-variable"
 
@@ -55,6 +57,24 @@ def test_a_folder_serves_a_clone_and_a_bad_one_costs_only_time(
         assert (counts(report), report["summary"]["reused"]) == ((3, 0, 0), 0)
         assert len(report["warnings"]) == len(words)
         assert all(each in report["warnings"][0] for each in words)
+
+
+def test_the_ci_recipe_runs_only_what_differs(make_project: Make, tmp_path: Path) -> None:
+    variables = yaml.safe_load(recipe("recipes.md", "In CI", "yaml"))["jobs"]["test"]["env"]
+    script = recipe("recipes.md", "In CI", "sh")
+    main, branch = make_project("main"), make_project("branch")
+    main.write(FILES)
+    for arguments in ("init -qb main", "add -A", "commit -qm first", f"clone -q . {branch.root}"):
+        main.git(*arguments.split())
+    branch.replace("shop.py", "amount * 2", "2 * amount")
+    branch.git("commit", "-qam", "second")
+    on_the_runner = variables | {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+
+    assert shell(main, script, **on_the_runner | {"BASE": ""}).returncode == 0
+    job = shell(branch, script, **on_the_runner | {"BASE": "main"})
+
+    assert job.returncode == 0
+    assert "3 passed (2 reused)" in job.stderr
 
 
 def test_a_later_failure_withdraws_the_shared_pass(make_project: Make, tmp_path: Path) -> None:

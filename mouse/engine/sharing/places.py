@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import TypeVar
 
@@ -33,6 +34,8 @@ class Places:
         """That of this repository's worktrees, and then the configured one."""
         workspace, settings = self._workspace, self._workspace.settings
         self._scope = self._scope or await in_thread(git.shared_place, workspace.root)
+        with suppress(OSError):  # writing to it will say why
+            (state_home() / "shared").mkdir(mode=0o700, exist_ok=True)
         found = [ResultsCache(str(state_home() / "shared"), scope=self._scope)]
         location = (settings.results_cache or "").removeprefix("file://")
         if is_a_url(location) and not workspace.is_set_by_user("results_cache"):
