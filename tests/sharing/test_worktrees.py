@@ -29,6 +29,17 @@ def test_a_new_worktree_runs_only_what_differs(make_project: Make) -> None:
     assert clone.wait()["summary"]["reused"] == 0
 
 
+def test_new_and_removed_test_files_count(make_project: Make) -> None:
+    repository = Repository(make_project, FILES | {"test_old.py": "def test_old(): pass\n"})
+    other = repository.worktree()
+    other.write({"test_new.py": "def test_new():\n    assert False\n"})
+    (other.root / "test_old.py").unlink()
+
+    found = run(other)
+
+    assert (found.failed, counts(found.report)) == ({"test_new.py::test_new"}, (3, 1, 0))
+
+
 def test_daemons_take_and_offer_results(make_project: Make) -> None:
     repository = Repository(make_project)
     first = repository.worktree()

@@ -1,9 +1,11 @@
 """Describes a Python environment by its content, so that another one can be found to equal it."""
 
 import json
+import os
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -19,6 +21,7 @@ _DESCRIBE = (
     "sys.implementation.cache_tag, sys.abiflags, sysconfig.get_platform()], "
     "[sys.prefix, sys.base_prefix], [p for p in sys.path if p.endswith('-packages')]]))"
 )
+_INSTALLING_S = 1
 _LOOSE = (".py", ".pth", ".so", ".egg-link", ".egg")
 
 
@@ -33,13 +36,17 @@ def toolchain_of(command: Command) -> Toolchain:
         listed: set[str] = set()
         for package in sorted(distributions(path=[folder]), key=_name_of):
             name, lines = _name_of(package), (package.read_text("RECORD") or "").splitlines()
-            listed.update(line.partition(",")[0] for line in lines)
+            paths = [line.partition(",")[0] for line in lines]
+            listed.update(path.partition("/")[0] for path in paths)
             names.add(name)
             source = _editable_source(package)
             if source and not source.is_relative_to(root):
                 elsewhere[name] = str(source)
             # An editable package's version may name its commit, and its files are the project's.
-            content = [] if source else [package.version, *filter(_is_portable, sorted(lines))]
+            content: list[object] = (
+                [] if source else [package.version, *filter(_is_portable, sorted(lines))]
+            )
+            content += [] if source else _edited_by_hand(package, paths)
             described.append([name, content, package.read_text("entry_points.txt")])
         described += _loose_files(Path(folder), listed, root)
     places = {str(root): "<project>", prefixes[0]: "<environment>"}
@@ -58,9 +65,13 @@ def toolchain_of(command: Command) -> Toolchain:
     )
 
 
+def _folder_of(package: Distribution) -> Path:
+    return Path(str(getattr(package, "_path", "")))
+
+
 def _name_of(package: Distribution) -> str:
     """From its folder's name, which is far quicker than parsing its metadata."""
-    return Path(str(getattr(package, "_path", ""))).stem.partition("-")[0].lower()
+    return _folder_of(package).stem.partition("-")[0].lower()
 
 
 def _editable_source(package: Distribution) -> Path | None:
@@ -76,9 +87,23 @@ def _is_portable(line: str) -> bool:
     return not (path.startswith("../") or path.endswith(".pyc") or ".dist-info/" in path)
 
 
+def _edited_by_hand(package: Distribution, paths: list[str]) -> Iterator[object]:
+    """An installer writes its list of files last."""
+    folder = _folder_of(package)
+    with suppress(OSError):
+        installed_at = (folder / "RECORD").stat().st_mtime + _INSTALLING_S
+        for path in filter(_is_portable, paths):
+            with suppress(OSError):
+                if os.stat(f"{folder.parent}/{path}").st_mtime > installed_at:
+                    yield path, digest_of(content_of(folder.parent / path))
+
+
 def _loose_files(folder: Path, listed: set[str], root: Path) -> Iterator[object]:
-    """What no installer has put there, and which runs or can be imported all the same."""
+    """What no installer has listed, and which runs or can be imported all the same."""
     for path in sorted(folder.glob("*")):
-        is_the_venvs = path.name.startswith("_virtualenv.")
-        if path.suffix in _LOOSE and path.name not in listed and not is_the_venvs:
-            yield path.name, digest_of(content_of(path).replace(bytes(root), b"<project>"))
+        if path.name in listed or path.name.startswith(("_virtualenv.", "__pycache__")):
+            continue
+        files = [path] if path.suffix in _LOOSE else sorted(path.glob("**/*.py"))
+        for file in files:
+            content = content_of(file).replace(bytes(root), b"<project>")
+            yield str(file.relative_to(folder)), digest_of(content)
