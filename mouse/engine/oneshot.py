@@ -80,9 +80,9 @@ async def run(session: Session, requested: RequestedRun) -> Report:
         report.warnings.append(f"{counted(failing, 'test')} failed earlier; try --only-failed.")
     if options.record:
         report.warnings += await _record(session, chosen)
+    await session.publish()
+    report.warnings += (note for runtime in chosen for note in runtime.take_notes())
     if ran:
-        await session.publish()
-        report.warnings += (note for runtime in chosen for note in runtime.take_notes())
         keep_run(workspace, report, completed.parts)
         await prune_history(workspace)
         if not options.is_beside_a_daemon and is_time_to_sweep(workspace.state):

@@ -10,6 +10,7 @@ from mouse.project.variables import is_volatile
 
 # The interpreter, the C library and common native libraries read these where no probe sees it.
 _UNOBSERVED = re.compile(
+    r"(?!PYTHON(STARTUP|_BASIC_REPL|_HISTORY|DONTWRITEBYTECODE|PYCACHEPREFIX)$)"  # no test's concern
     r"(PYTHON|PYTEST_|LC_|LD_|DYLD_|MALLOC|GLIBC_|OPENSSL|SSL_|SQLITE_|OMP_|KMP_|MKL_|OPENBLAS_"
     r"|GOTO|VECLIB_|NPY_|CUDA|TF_|XLA_|HDF5_|GDAL_|PROJ_|ARROW_|RUST|RAYON_|QT_|SDL_|FONTCONFIG_"
     r"|PG|MYSQL_|KRB5|GRPC_).*|LANG|LANGUAGE|LOCPATH|TZ|TZDIR|DISPLAY|WAYLAND_DISPLAY"
