@@ -4,7 +4,17 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from mouse.impact.state_history import NOTHING, Place, StateHistory
-from mouse.model.recording import CACHED, SPAWN, UNKNOWN, Log, Segment, Write, file_of, is_a_file
+from mouse.model.recording import (
+    ABSENT,
+    CACHED,
+    SPAWN,
+    UNKNOWN,
+    Log,
+    Segment,
+    Write,
+    file_of,
+    is_a_file,
+)
 
 
 class Difference(NamedTuple):
@@ -106,7 +116,7 @@ def _is_expected(history: StateHistory, write: Write, own: list[Write], position
         is_its_own = any(
             write.value == each.value or write.holder in history.internal for each in own
         )
-        return is_its_own or not misled_by_cache(history, write)
+        return is_its_own or write.value == ABSENT or not misled_by_cache(history, write)
     if write.holder in history.counters and write.is_a_count:
         return True
     if write.value == UNKNOWN:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
 from mouse.impact.state_history import NOTHING, Place, StateHistory
 from mouse.model.impact import Impact
-from mouse.model.recording import Log, Write, own_name
+from mouse.model.recording import ABSENT, Log, Write, own_name
 
 _IMPLICIT = ""  # stands for the special methods, which any expression may call
 _ANY_NAME = frozenset({"globals", "vars", "eval", "exec", "dir", "modules"})
@@ -118,7 +118,7 @@ class EarlierWriters:
         others = [place for place in history.places if place[0] in inspected] if inspected else []
         for place in (*own, *others):
             for name, write in history.cache_entries.get(place, ()):
-                is_other = write.value != own.get(place) or place[0] in inspected
+                is_other = write.value not in (own.get(place), ABSENT) or place[0] in inspected
                 if is_other and history.may_precede(name, test):
                     yield name, write.holder
 
