@@ -87,6 +87,13 @@ def _readers_of_variables(
                 yield segment, f"it reads the variable {name}, which differs"
     for segment, each in recording.using(f"env:{name}" for name in steady).items():
         yield segment, f"it reads the variable {each.removeprefix('env:')}, which differs"
+    for glob in used - {_ALL_NAMES, _ANY_VARIABLE}:
+        if glob.startswith("env:") and "*" in glob:
+            names = [
+                n for n in differences.variables if fnmatchcase(f"ENV:{n.upper()}", glob.upper())
+            ]
+            for segment in recording.using([glob]) if names else ():
+                yield segment, f"it reads the variable {min(names)}, which differs"
     for form, names in ((_ALL_NAMES, _steady(differences.names)), (_ANY_VARIABLE, steady)):
         for segment in recording.using([form]) if names else ():
             yield segment, f"it may read any variable, and {names[0]} differs"

@@ -7,7 +7,7 @@ An input has one of these forms:
     list:path     a folder that was listed    spawn         an untraced process ran
     load:path     a module that was imported  network       a connection was made
     command:x     a digest of such a process's command line, folder and variables; `?` if unknown
-    env:NAME      a variable that was read; `*` for their names, and `**` for any, by native code
+    env:NAME      a variable that was read, or a glob; `*` for all names, `**` for native code
     service:x     where a connection went       program:x     what such a process ran
 """
 

@@ -12,6 +12,8 @@ FILES = {
     "shop.py": """
         import os
 
+        OPTIONS = {k: v for k, v in os.environ.items() if k.startswith("SHOP_")}
+
         def price(amount):
             return amount * 2
 

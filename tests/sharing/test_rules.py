@@ -1,7 +1,10 @@
 """Which shared results hold, and what a cache keeps."""
 
 import itertools
+import runpy
+import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ from hypothesis import strategies as st
 from mouse.impact.portability import Differences, doubts_about
 from mouse.model.recording import Recording, Segment
 from mouse.model.sharing import MISSING, Manifest
+from mouse.probes._mouse_probe.variable_filters import globs_of
 from mouse.project.outside import counterparts
 from mouse.store import recordings, results_caches
 from mouse.store.results_caches import ResultsCache
@@ -30,6 +34,8 @@ TEST, KEY = "test_a.py::test_it", "0" * 32
         (["env:GITHUB_REF"], [], "GITHUB_REF", "everything"),
         (["env:*", "env:GITHUB_RUN_ID"], [], "GITHUB_RUN_ID", "nothing"),
         ([], ["env:*"], "OTHER", "the test"),
+        (["env:shop_*"], [], "OTHER", "nothing"),
+        (["env:shop_*"], [], "SHOP_RATE", "everything"),
         ([], ["env:**"], "OTHER", "the test"),
         ([], [], "TZ", "everything"),
         ([], [], "PYTHONWARNINGS", "everything"),
@@ -55,6 +61,39 @@ def test_a_variable_that_differs(
     doubts = doubts_about(recording, differences, ())
     found = "everything" if doubts.everything else "the test" if doubts.segments else "nothing"
     assert found == runs
+
+
+@pytest.mark.parametrize(
+    ("code", "globs"),
+    [
+        ("[v for k, v in environ.items() if k.startswith('A_')]", ("A_*",)),
+        ("for k in environ:\n    if k.lower().endswith(('_a', '_b')) and k: pass", ("*_a", "*_b")),
+        ("[k for k in environ if k.startswith('A_') or k]", ()),
+        ("[k for k in environ if k.startswith(__name__)]", ()),
+        ("[k for k, v in environ.items() if v.startswith('A_')]", ()),
+        ("for k in environ:\n    if k.startswith('A_'): pass\n    else: pass", ()),
+        ("dict(environ), [k for k in environ if k.startswith('A_')]", ()),
+    ],
+)
+def test_only_a_certain_filter_narrows_a_loop_over_the_variables(
+    tmp_path: Path, code: str, globs: tuple[str, ...]
+) -> None:
+    found = []
+
+    class Environ:
+        def items(self) -> list:
+            found.append(globs_of(sys._getframe(1)))
+            return []
+
+        keys = items
+
+        def __iter__(self) -> Iterator[str]:
+            found.append(globs_of(sys._getframe(1)))
+            return iter(())
+
+    (file := tmp_path / "loop.py").write_text(code)
+    runpy.run_path(str(file), {"environ": Environ()})
+    assert set(found) == {globs}
 
 
 def test_a_file_that_was_missing_is_sought_wherever_this_checkout_would_look() -> None:

@@ -23,7 +23,7 @@ def test_a_new_worktree_runs_only_what_differs(make_project: Make) -> None:
     assert run(edited)[:2] == ({PRICE}, {PRICE})
 
     assert run(repository.worktree(CURRENCY="CHF"))[:2] == ({CURRENCY}, {CURRENCY})
-    assert run(repository.worktree(TZ="Asia/Tokyo"), "--since=main").executed == set()
+    assert repository.worktree(SHOP_OPTION="1").wait()["summary"]["reused"] == 0
     assert run(repository.worktree(), "--all").report["summary"]["reused"] == 0
     clone = repository.clone()
     assert clone.wait()["summary"]["reused"] == 0

@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, Callable
+
+from .variable_filters import globs_of
 
 # These connect from native code, where no audit event tells of it.
 _NATIVE_CLIENTS = frozenset({
@@ -20,17 +23,22 @@ _PASSING_ON = ("os", "collections.abc", "_collections_abc")
 def follow_variables(note: Callable[[str], None]) -> None:
     kind: Any = type(os.environ)
     get, names = kind.__getitem__, kind.__iter__
+    passed_over: list[object] = [None]  # the name at which a filtered loop now is
 
     def __getitem__(environ: object, name: Any) -> Any:  # noqa: N807
         __tracebackhide__ = True
-        if isinstance(name, (str, bytes)) and not _is_restoring():
+        if isinstance(name, (str, bytes)) and name is not passed_over[0] and _caller():
             note(f"env:{_without_separator(os.fsdecode(name))}")
         return get(environ, name)
 
     def __iter__(environ: object) -> Iterator[Any]:  # noqa: N807
-        if not _is_restoring():
-            note("env:*")
-        return names(environ)  # type: ignore[no-any-return]
+        caller = _caller()
+        globs = globs_of(caller) if caller else ()
+        for glob in globs or ("*",) if caller else ():
+            note(f"env:{glob}")
+        for name in names(environ):
+            passed_over[0] = name if globs else None  # `items` reads every value
+            yield name
 
     kind.__getitem__, kind.__iter__ = __getitem__, __iter__
 
@@ -56,11 +64,12 @@ def of_native_clients() -> list[str]:
     return [f"service:{name}" for name in _NATIVE_CLIENTS if name in sys.modules]
 
 
-def _is_restoring() -> bool:
-    frame: Any = sys._getframe(2)
+def _caller() -> FrameType | None:
+    """None if it reads them only to restore them."""
+    frame: FrameType | None = sys._getframe(2)
     while frame and frame.f_globals.get("__name__") in _PASSING_ON:
         frame = frame.f_back
-    return bool(frame) and frame.f_globals.get("__name__") in _RESTORING
+    return None if frame and frame.f_globals.get("__name__") in _RESTORING else frame
 
 
 def _without_separator(text: str) -> str:

@@ -91,8 +91,8 @@ def settings(names: Iterable[str]) -> dict[str, str]:
     return {name: digest(_plain(getattr(settings._wrapped, name, KeyError))) for name in names}
 
 
-def variables(names: Iterable[str]) -> dict[str, str | None]:
-    return {name: digest(os.environ[name]) if name in os.environ else None for name in names}
+def variables(names: Iterable[str], environment: Mapping[bytes, bytes]) -> dict[str, str]:
+    return {name: digest(environment.get(os.fsencode(name))) for name in names}
 
 
 @cache

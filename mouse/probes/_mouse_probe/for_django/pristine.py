@@ -44,7 +44,7 @@ class Pristine:
             built.get("basis") == self._basis
             and self._has_these_models(built["models"])
             and built["settings"] == fingerprints.settings(built["settings"])
-            and built["variables"] == fingerprints.variables(built["variables"])
+            and built["variables"] == fingerprints.variables(built["variables"], os.environb)
             and all(self._content(path) == was for path, was in built["files"].items())
             and all(self._listing(path) == was for path, was in built["folders"].items())
             and all(outlines.is_unchanged(path, was) for path, was in built["code"].items())
@@ -58,7 +58,8 @@ class Pristine:
 
         observer, names, variables = self._observer, set(_READ_EARLIER), set[str]()
         before = fingerprints.settings(filter(str.isupper, dir(settings)))
-        environment, loaded = fingerprints.variables(os.environ), set(sys.modules)
+        # From behind `os.environ`, where a recording would take each for an input.
+        environment, loaded = dict(vars(os.environ)["_data"]), set(sys.modules)
         owner, observer.owner = observer.owner, _BUILD
         try:
             with _noting(type(settings), "__getattribute__", names), calls() as ran:  # noqa: SIM117
@@ -78,11 +79,9 @@ class Pristine:
                 label: [*model, fingerprints.content(model[1])] for label, model in self._models
             },
             "settings": {name: before[name] for name in names & before.keys() - {"DATABASES"}},
-            "variables": {
-                name: environment.get(name)
-                for name in variables
-                if not name.startswith(_OF_THIS_RUN)
-            },
+            "variables": fingerprints.variables(
+                (name for name in variables if not name.startswith(_OF_THIS_RUN)), environment
+            ),
             "files": {path: self._content(path) for path in self._built["files"]},
             "folders": {path: self._listing(path) for path in used.listed},
             "code": outlines.of_all(modules, {code.co_name for code in own}, self._places),

@@ -24,6 +24,8 @@ _OPAQUE_PACKAGES = frozenset({
     "_abc", "_io", "asyncio", "hypothesis", "logging", "re", "sqlite3", "threading",
     "typing",
 })  # fmt: skip
+# What changes in their objects is filled in on demand, by whichever test comes first.
+_OPAQUE_MODULES = ("django.db.models.options", "django.urls.resolvers")
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _namespace_of = type.__dict__["__dict__"].__get__
 _mro_of = type.__dict__["__mro__"].__get__
@@ -79,6 +81,8 @@ def _choose_reader(kind: type) -> Reader | None:
     package = module_of(kind).partition(".")[0]
     is_a_mark = module_of(kind).startswith("_pytest.mark")  # it holds a test's parameters
     if issubclass(kind, (type, *_OPAQUE_TYPES)) or (package in _OPAQUE_PACKAGES and not is_a_mark):
+        return None
+    if module_of(kind) in _OPAQUE_MODULES:
         return None
     if kind is types.FunctionType:
         return _read_function
