@@ -54,5 +54,5 @@ def report_of(mouse: MouseDriver, *arguments: str) -> Any:
 
 
 def own_command(copy: Copy, environment: dict[str, str], *flags: str) -> str:
-    command = (copy.python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *flags)
+    command = (str(copy.python), "-m", "pytest", "-q", "-p", "no:cacheprovider", *flags)
     return run(*command, directory=copy.root, environment=environment, exit_codes=(0, 1, 2))
