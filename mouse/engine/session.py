@@ -190,6 +190,7 @@ class Session:
                 await scope.enqueue()
                 if await self._sharing.adopt(scope.suites_that_may_reuse(), self._monitor.accept):
                     await scope.enqueue()  # files may have changed meanwhile
+                await scope.prepare()
                 state = self.state()
                 state.tests_chosen(with_current_settings=not scope.may_have_other_suites())
                 plans, changed = scope.plans(), scope.changed_files(sorted(state.changed_files))

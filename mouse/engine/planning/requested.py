@@ -32,7 +32,13 @@ class RequestedScope:
         is_narrowed = options.filter or options.within or self._runtimes != workspace.runtimes
         is_whole = options.everything and not is_narrowed
         await enqueue_changes(workspace, whole="a full run was asked for" if is_whole else None)
-        await prepare_selection(workspace, self._runtimes, self._edits)
+
+    async def prepare(self) -> None:
+        workspace, options = self._workspace, self._options
+        selected = (
+            r for r in self._runtimes if not _rests_on_shared_results(workspace, r, options)
+        )
+        await prepare_selection(workspace, selected, self._edits)
 
     def suites_that_may_reuse(self) -> list[SuiteRuntime]:
         return self._runtimes if _may_reuse(self._options) and not self._options.coverage else []
@@ -64,6 +70,8 @@ def suite_plan(
         selection = Selection(whole="everything was asked for")
     elif options.coverage and not options.is_narrowed:
         selection = Selection(whole="coverage was asked for")
+    elif _rests_on_shared_results(workspace, runtime, options):
+        selection = runtime.store.pending
     elif options.only_failed:
         selection = failing_now(runtime)
         failing = runtime.store.failing
@@ -73,8 +81,6 @@ def suite_plan(
         selection = settling(workspace, runtime, edits)
         if options.names_only_suites and runtime.is_deferred:
             selection.add(runtime.store.pending or Selection(whole="it has never run"))
-        if _may_reuse(options) and _rests_on_shared_results(workspace, runtime):
-            selection.add(runtime.store.pending)
         if selection:
             selection.add(failing_now(runtime))
             selection.add(_changed_since_observed(workspace, runtime))
@@ -104,10 +110,13 @@ def _may_reuse(options: RunOptions) -> bool:
     return not (options.everything or options.is_narrowed or options.suites)
 
 
-def _rests_on_shared_results(workspace: Workspace, runtime: SuiteRuntime) -> bool:
+def _rests_on_shared_results(
+    workspace: Workspace, runtime: SuiteRuntime, options: RunOptions
+) -> bool:
     """Git knows only how the files differ, and not the packages, variables or the shared tree."""
     is_shared = workspace.settings.results_cache or runtime.recorded.is_adopted
-    return bool(is_shared and runtime.store.pending.whole) and isinstance(runtime.runner, Sharer)
+    is_due = runtime.store.pending.whole and isinstance(runtime.runner, Sharer)
+    return bool(is_shared and is_due) and _may_reuse(options)
 
 
 def _changed_since_observed(workspace: Workspace, runtime: SuiteRuntime) -> Selection:

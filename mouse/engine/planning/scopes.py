@@ -27,6 +27,9 @@ class Scope(Protocol):
     def suites_that_may_reuse(self) -> list[SuiteRuntime]:
         """Those for which a stored result will do."""
 
+    async def prepare(self) -> None:
+        """The slow part of `plans`."""
+
     def plans(self) -> Plans: ...
 
     def changed_files(self, since_verdict: list[str]) -> list[str]: ...
@@ -67,6 +70,9 @@ class DueScope:
 
     def suites_that_may_reuse(self) -> list[SuiteRuntime]:
         return [] if self._full else [each for each in self._runtimes() if each.store.is_due]
+
+    async def prepare(self) -> None:
+        """Enqueueing has chosen the files."""
 
     def plans(self) -> Plans:
         plan = partial(SuitePlan, in_background=True, low_priority=True)
