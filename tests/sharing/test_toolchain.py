@@ -2,6 +2,8 @@
 
 import os
 import venv
+from base64 import urlsafe_b64encode
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -12,11 +14,12 @@ from mouse.runners.detection import find_suites
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.runner import PytestRunner
 
+HASH = urlsafe_b64encode(sha256(b"RATE = 1\n").digest()).decode().rstrip("=")
 INSTALLED = {
     "rates/__init__.py": "RATE = 1\n",
     "by_hand/__init__.py": "A = 1\n",
     "rates-1.0.dist-info/METADATA": "Name: rates\nVersion: 1.0\n",
-    "rates-1.0.dist-info/RECORD": "rates/__init__.py,sha256=a,9\n../../../bin/rates,sha256=b,1\n",
+    "rates-1.0.dist-info/RECORD": f"rates/__init__.py,sha256={HASH},9\n../../../bin/rates,sha256=b,1\n",
 }
 
 
@@ -41,8 +44,9 @@ RECORD = "rates-1.0.dist-info/RECORD"
 @pytest.mark.parametrize(
     ("changes", "is_equal"),
     [
-        ({RECORD: INSTALLED[RECORD].replace("=b", "=another shebang")}, True),
-        ({RECORD: INSTALLED[RECORD].replace("=a", "=another build")}, False),
+        ({RECORD: INSTALLED[RECORD].replace("=b,", "=another shebang,")}, True),
+        ({RECORD: INSTALLED[RECORD].replace(HASH, "another build")}, False),
+        ({"rates/__init__.py": INSTALLED["rates/__init__.py"]}, True),
         ({"rates/__init__.py": "RATE = 2\n"}, False),
         ({"by_hand/__init__.py": "A = 2\n"}, False),
         ({"loose.py": ""}, False),

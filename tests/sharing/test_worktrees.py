@@ -29,15 +29,18 @@ def test_a_new_worktree_runs_only_what_differs(make_project: Make) -> None:
     assert clone.wait()["summary"]["reused"] == 0
 
 
-def test_new_and_removed_test_files_count(make_project: Make) -> None:
-    repository = Repository(make_project, FILES | {"test_old.py": "def test_old(): pass\n"})
-    other = repository.worktree()
-    other.write({"test_new.py": "def test_new():\n    assert False\n"})
+def test_files_that_come_and_go_count_even_if_they_are_ignored(make_project: Make) -> None:
+    optional = "def test_it():\n    try: import extra\n    except ImportError: return\n    assert 0"
+    files = {"test_old.py": "def test_old(): pass\n", "test_optional.py": optional}
+    other = Repository(make_project, FILES | files | {".gitignore": "local_*\n"}).worktree()
+    new = dict.fromkeys(("test_new.py", "local_test.py"), "def test_it():\n    assert False\n")
+    other.write(new | {"extra/notes.txt": ""})
     (other.root / "test_old.py").unlink()
 
     found = run(other)
 
-    assert (found.failed, counts(found.report)) == ({"test_new.py::test_new"}, (3, 1, 0))
+    assert found.failed == {f"{file}::test_it" for file in (*new, "test_optional.py")}
+    assert (counts(found.report), found.report["summary"]["reused"]) == ((3, 3, 0), 3)
 
 
 def test_daemons_take_and_offer_results(make_project: Make) -> None:

@@ -1,5 +1,6 @@
 """Takes another checkout's recording as this one's, with what differs between the two."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from mouse.model.sources import content_part, differences, is_file
 from mouse.present.phrases import counted, listed
 from mouse.project import outside
 from mouse.project.fingerprints import stamps_of
+from mouse.project.stat_scan import stat_scan
 from mouse.project.threads import in_thread
 from mouse.store.results_caches import LIFETIME_S, ResultsCache
 from mouse.store.shared_entries import Entry, OlderEntryError, UnusableEntryError
@@ -71,7 +73,13 @@ def _entries(
             pass
         except UnusableEntryError as error:
             problem = str(error)
-    return sorted(entries, key=lambda e: len(differences(e.manifest.files, files))), problem
+    return sorted(entries, key=lambda entry: _distance(entry.manifest, files)), problem
+
+
+def _distance(manifest: Manifest, files: dict[str, str]) -> int:
+    """Ignored files are left out, since a new checkout has not yet looked at its own."""
+    paths = filter(is_file, differences(manifest.files, files))
+    return len(set(paths).difference(manifest.ignored_inputs))
 
 
 def _is_recent(manifest: Manifest, runtime: SuiteRuntime) -> bool:
@@ -161,7 +169,8 @@ async def _take(
     accept: Callable[[list[str]], None],
 ) -> None:
     manifest = entry.manifest
-    accept(await _track(workspace, manifest.ignored_inputs))
+    ignored = await in_thread(_ignored_tests, workspace, runtime, manifest.patterns)
+    accept(await _track(workspace, [*manifest.ignored_inputs, *ignored]))
     revision = workspace.revisions.latest
     files = {path: state.digest for path, state in workspace.enqueued.states.items()}
     then = {path: manifest.files.get(path) for path, _ in files.items() ^ manifest.files.items()}
@@ -182,6 +191,14 @@ async def _take(
     )
     if doubts.unsafe:
         runtime.notes.append(_about_the_unsafe(recording, doubts, runtime.suite.name))
+
+
+def _ignored_tests(workspace: Workspace, runtime: SuiteRuntime, patterns: list[str]) -> list[str]:
+    """A runner collects them all the same, and the other checkout need not have had them."""
+    runner, stamps = runtime.runner, stat_scan(workspace.files.tree, threading.Event())
+    paths = (p for p in stamps if p.endswith(".py") and p not in workspace.files.digests)
+    visible = (path for path in paths if "/." not in f"/{path}")
+    return [p for p in visible if runner.is_test_file(p, patterns) or runner.setup_scope(p)]
 
 
 async def _track(workspace: Workspace, inputs: list[str]) -> list[str]:

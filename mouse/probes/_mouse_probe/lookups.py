@@ -43,6 +43,7 @@ class Lookups:
             except OSError:  # the current folder is gone
                 continue
             if stem:
+                self._note(stem)  # any folder can be imported, as a namespace package
                 self._note(f"{stem}.py")
                 self._note(f"{stem}/__init__.py")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from time import monotonic
 from typing import Any, Callable
 
 import pytest
@@ -13,6 +14,7 @@ from .places import Places
 from .traced_tests import TracedTests
 from .wrapping import outermost, result_of
 
+_TIMES = ("duration_ms", "fixtures_ms")
 # The words of pytest's closing line. Any other category is not a count of tests.
 _TALLIES = {
     "passed": "passed",
@@ -90,6 +92,7 @@ class Streaming:
         self._running: dict[str, dict[str, Any]] = {}
         self._item: pytest.Item | None = None
         self._tracing = tracing
+        self._clock = [monotonic]  # out of sight of libraries that freeze time
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -127,7 +130,11 @@ class Streaming:
         self._item = item
         key = self._narrowing.key_of(item)
         self._send("started", test_id=item.nodeid, key=key)
+        began_at = self._clock[0]()
         result = yield
+        if outcome := self._running.get(item.nodeid):  # pytest's own clock may have been frozen
+            took_ms = max(0, self._clock[0]() - began_at) * 1000
+            outcome.update({name: min(outcome[name], took_ms) for name in _TIMES})
         # Sent only now, because a plug-in that retries reports several times in between.
         if result.excinfo:
             error_info = describe(result.excinfo[1], key.partition("::")[0], self._places)

@@ -3,9 +3,12 @@
 import json
 import os
 import platform
+import re
 import sys
+from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -36,17 +39,16 @@ def toolchain_of(command: Command) -> Toolchain:
         listed: set[str] = set()
         for package in sorted(distributions(path=[folder]), key=_name_of):
             name, lines = _name_of(package), (package.read_text("RECORD") or "").splitlines()
-            paths = [line.partition(",")[0] for line in lines]
-            listed.update(path.partition("/")[0] for path in paths)
+            listed.update(re.split("[/,]", line)[0] for line in lines)
             names.add(name)
             source = _editable_source(package)
             if source and not source.is_relative_to(root):
                 elsewhere[name] = str(source)
-            # An editable package's version may name its commit, and its files are the project's.
-            content: list[object] = (
-                [] if source else [package.version, *filter(_is_portable, sorted(lines))]
-            )
-            content += [] if source else _edited_by_hand(package, paths)
+            # An editable package's files are the project's, and its version may name a commit.
+            content: list[object] = [re.sub(r".*(\+|dev).*", "", package.version or "")]
+            if not source:
+                content = [package.version, *filter(_is_portable, sorted(lines))]
+                content += _edited_by_hand(package, lines)
             described.append([name, content, package.read_text("entry_points.txt")])
         described += _loose_files(Path(folder), listed, root)
     places = {str(root): "<project>", prefixes[0]: "<environment>"}
@@ -87,15 +89,18 @@ def _is_portable(line: str) -> bool:
     return not (path.startswith("../") or path.endswith(".pyc") or ".dist-info/" in path)
 
 
-def _edited_by_hand(package: Distribution, paths: list[str]) -> Iterator[object]:
-    """An installer writes its list of files last."""
+def _edited_by_hand(package: Distribution, lines: list[str]) -> Iterator[object]:
+    """`lines` are its RECORD, which an installer writes last."""
     folder = _folder_of(package)
     with suppress(OSError):
         installed_at = (folder / "RECORD").stat().st_mtime + _INSTALLING_S
-        for path in filter(_is_portable, paths):
+        for line in filter(_is_portable, lines):
+            path = line.partition(",")[0]
             with suppress(OSError):
                 if os.stat(f"{folder.parent}/{path}").st_mtime > installed_at:
-                    yield path, digest_of(content_of(folder.parent / path))
+                    digest = sha256(content_of(folder.parent / path)).digest()
+                    if (listed := urlsafe_b64encode(digest).decode().rstrip("=")) not in line:
+                        yield path, listed
 
 
 def _loose_files(folder: Path, listed: set[str], root: Path) -> Iterator[object]:
