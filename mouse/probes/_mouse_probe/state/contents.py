@@ -25,7 +25,7 @@ _OPAQUE_PACKAGES = frozenset({
     "typing",
 })  # fmt: skip
 # What changes in their objects is filled in on demand, by whichever test comes first.
-_OPAQUE_MODULES = ("django.db.models.options", "django.urls.resolvers")
+_OPAQUE_MODULES = ("django.db.models.options", "django.template.engine", "django.urls.resolvers")
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _namespace_of = type.__dict__["__dict__"].__get__
 _mro_of = type.__dict__["__mro__"].__get__
