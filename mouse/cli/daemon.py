@@ -106,7 +106,7 @@ def stop(force: bool) -> None:
     """Stop the daemon, once a running test has finished and cleaned up."""
     from blackboard.location import state_path
     from mouse.present.phrases import printable
-    from mouse.runners.python.databases import drop_databases
+    from mouse.runners.databases import drop_databases
 
     root = project_root()
     was_running = Client(root).stop(force=force)

@@ -24,8 +24,8 @@ from mouse.model.errors import MouseError
 from mouse.model.report import Report
 from mouse.present.phrases import printable
 from mouse.project.names import checked_root
+from mouse.runners.databases import drop_databases
 from mouse.runners.process.stopping import Notes, stopping
-from mouse.runners.python.databases import drop_databases
 
 _CANCELLED, _ABORTED = 3, 1
 

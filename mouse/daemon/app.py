@@ -39,8 +39,8 @@ from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
 from mouse.project.threads import in_thread
 from mouse.project.tree import EVERYTHING
+from mouse.runners.databases import drop_databases
 from mouse.runners.process.stopping import stopping
-from mouse.runners.python.databases import drop_databases
 
 log = structlog.get_logger()
 

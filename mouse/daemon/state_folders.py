@@ -14,8 +14,8 @@ from blackboard.location import state_home, state_name
 from blackboard.origin import ORIGIN_NAME, Origin, read_origin
 from mouse.daemon import instance_lock
 from mouse.model.errors import MouseError
+from mouse.runners.databases import drop_databases
 from mouse.runners.protocol import databases_folder
-from mouse.runners.python.databases import drop_databases
 from mouse.store.folders import size_of
 from mouse.store.runs import Runs
 

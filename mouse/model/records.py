@@ -158,6 +158,7 @@ class SuiteState(_Stored):
     unchecked_at: int = -1  # from this revision, tests may leave other state than is recorded
     whole_began_at: float = 0  # the time of the run of `whole_at`
     distrusted_at: float = 0  # when its tests last proved to have inputs that are not recorded
+    must_withdraw: bool = False  # a failure has shown that shared results may not hold
     published: str = ""  # a digest of what it last offered to other checkouts
     # By key, the milliseconds of the tests whose fixtures took longest. None if it is not known.
     slowest_fixtures: dict[str, float] | None = None

@@ -71,6 +71,11 @@ class ResultsCache:
             with suppress(FileNotFoundError):
                 self._files.remove(each.name)
 
+    def remove(self, key: str) -> None:
+        for each in self.entries(key):
+            with suppress(FileNotFoundError):
+                self._files.remove(each.name)
+
     def _surplus(self) -> Iterator[Listed]:
         now, total, counts, trees = time.time(), 0, Counter[str](), set()
         for each in self._listed():

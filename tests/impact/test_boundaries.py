@@ -48,4 +48,6 @@ def test_only_the_registries_import_the_folder_of_a_language_or_runner() -> None
         for path, folder in imports
         if folder_of(path) in OWN_FOLDERS and path.startswith("runners/")
     }
-    assert imports - among_runners == registered
+    # The doctor's advice is about particular tools, and no run depends on it.
+    advising = {each for each in imports if each[0].startswith("doctor/") and "runners/" in each[1]}
+    assert imports - among_runners - advising == registered

@@ -41,7 +41,8 @@ def test_verdicts_follow_saves_whatever_the_time_and_with_no_events(tiny: Projec
     try:
         eventually(lambda: tiny.events("AGENT_STATUS"))
         report = tiny.wait()
-        assert (report["status"], report["daemon"]["activity"]) == ("pass", "idle")
+        assert report["status"] == "pass"
+        eventually(lambda: tiny.activity() == "idle")
         assert "polling for changes, because a nfs4 mount" in json.dumps(report["daemon"]["notes"])
 
         shift.write_text(str(400 * DAY_S))

@@ -137,7 +137,7 @@ def test_a_suite_that_cannot_be_recorded_says_why(
 def test_a_leak_is_found_in_another_environment_than_the_recordings(project: Project) -> None:
     victim = "import os\ndef test_it(): assert 'SALE' not in os.environ\n"
     recorded = Recorded(project, SHOP | {"test_victim.py": victim})
-    project.environ["ANOTHER_TERMINAL"] = "1"
+    project.environ["TZ"] = "Asia/Tokyo"
     leak = "import os; os.environ['SALE'] = '1'; return price\n"
     run = recorded.run({"shop/prices.py": ("return price\n", leak)})
     assert run.failed == {"test_victim.py::test_it"}

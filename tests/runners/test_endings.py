@@ -176,7 +176,7 @@ def test_no_pytest(project: Project) -> None:
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
     project.environ["MOUSE_PYTHON"] = str(bare)
     project.write(SHOP)
-    assert_refused(project, "pip install pytest")
+    assert_refused(project, "/bare/bin/python pytest`")
 
 
 def test_a_pytest_that_is_too_old(project: Project) -> None:

@@ -86,7 +86,7 @@ def test_every_problem_is_found_in_one_go(project: Project, tmp_path: Path) -> N
 
     problems = errors_of(project)
     assert problems.keys() == {*suites, "settings", "board", "results"} - {"sound"}
-    assert "-m pip install pytest" in problems["no-pytest"]
+    assert "uv pip install --python" in problems["no-pytest"]
     assert problems["no-program"].startswith("*** is not installed")
     assert "damaged" in problems["board"] and "newer release" in problems["results"]
     assert not any("could not be checked" in problem for problem in problems.values())

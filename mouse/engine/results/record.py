@@ -45,6 +45,7 @@ def record_run(
         store.recordings.forget_trees()
         store.recordings.forget_recording()
         store.state.recorded_at, store.state.distrusted_at = -1, time.time()
+        store.state.must_withdraw = True
     reused = [r.reused_at(run.revision) for r in run.reused.records] if run.reused else []
     if run.plan.is_beside_a_daemon and not (
         result.complete and runtime.identity == store.state.identity

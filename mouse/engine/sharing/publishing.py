@@ -59,6 +59,18 @@ async def publish(workspace: Workspace, places: Places, runtime: SuiteRuntime) -
         runtime.store.save_state()
 
 
+async def withdraw(workspace: Workspace, places: Places, runtime: SuiteRuntime) -> None:
+    """Every entry of the suite, since each lacks the input that made a test fail."""
+    if toolchain := await toolchain_of(runtime):
+        for cache in await places.caches(runtime):
+            if cache.is_writable:
+                remove = partial(cache.remove, key_of(runtime, toolchain, cache))
+                await places.attempt(runtime, cache, remove)
+    with workspace.transaction():
+        runtime.store.state.must_withdraw = False
+        runtime.store.save_state()
+
+
 def _mark(runtime: SuiteRuntime) -> str:
     store = runtime.store
     failing = sorted(record.key for record in store.failing)

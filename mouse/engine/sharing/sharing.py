@@ -30,11 +30,16 @@ class Sharing:
         return has_looked
 
     def wants_publishing(self) -> bool:
-        return bool(self._unpublished())
+        return bool(self._to_withdraw() or self._unpublished())
 
     async def publish(self) -> None:
+        for runtime in self._to_withdraw():
+            await publishing.withdraw(self._workspace, self._places, runtime)
         for runtime in self._unpublished():
             await publishing.publish(self._workspace, self._places, runtime)
+
+    def _to_withdraw(self) -> list[SuiteRuntime]:
+        return [each for each in self._workspace.runtimes if each.store.state.must_withdraw]
 
     def _unpublished(self) -> list[SuiteRuntime]:
         workspace = self._workspace

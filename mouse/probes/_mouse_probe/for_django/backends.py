@@ -94,7 +94,7 @@ class _PostgreSQL(Backend):
         with self._cursor() as cursor:
             server = cursor.db.connection.info
             login = {key: getattr(server, key) for key in ("host", "user", "password", "dbname")}
-            # mouse/runners/python/databases.py drops the databases, also once the project is gone.
+            # mouse/runners/databases.py drops the databases, also once the project is gone.
             write(f"{self.stem}.server", {"prefix": self._prefix, "port": server.port, **login})
             cursor.execute("SELECT datname FROM pg_catalog.pg_database")
             self._existing = {row[0] for row in cursor.fetchall()}
