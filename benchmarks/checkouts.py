@@ -2,9 +2,10 @@
 
 import json
 import shutil
+import subprocess
 from typing import Any
 
-from benchmarks.commands import progress, run
+from benchmarks.commands import progress
 from benchmarks.driver import MouseDriver
 from benchmarks.workspace import Copy, Workspace
 
@@ -53,6 +54,7 @@ def report_of(mouse: MouseDriver, *arguments: str) -> Any:
     return json.loads(mouse.mouse(*arguments, "--json", exit_codes=(0, 1, 2)))
 
 
-def own_command(copy: Copy, environment: dict[str, str], *flags: str) -> str:
-    command = (str(copy.python), "-m", "pytest", "-q", "-p", "no:cacheprovider", *flags)
-    return run(*command, directory=copy.root, environment=environment, exit_codes=(0, 1, 2))
+def own_command(copy: Copy, environment: dict[str, str], *flags: str) -> int:
+    """Its exit code."""
+    command = [str(copy.python), "-m", "pytest", "-q", "-p", "no:cacheprovider", *flags]
+    return subprocess.run(command, cwd=copy.root, env=environment, capture_output=True).returncode

@@ -59,6 +59,9 @@ def main() -> None:
     for project in map(PROJECTS.__getitem__, options.projects):
         with workspace.reserve(project, "sharing"):
             copy = workspace.copy(project, "differential-sharing")
+            copy.git(
+                "reset", "-q", "--hard", copy.git("rev-list", "--max-parents=0", "HEAD").strip()
+            )
             (copy.root / "tests/test_sensitive.py").write_text(_SENSITIVE)
             with (copy.root / ".gitignore").open("a") as ignored:
                 ignored.write("*.local\n")
@@ -88,9 +91,11 @@ def _compare(checkouts: Checkouts, count: int, seed: int) -> Counter[str]:
             Overlay(mouse.copy.root).move_to(edit.contents)
         report = report_of(mouse, "wait")
         mouse.mouse("stop", "--force")
-        summary = own_command(mouse.copy, mouse.environment, "-x").splitlines()[-1]
-        fails, passes = "failed" in summary or "error" in summary, report["status"] == "pass"
-        progress(f"{report['status']}; {summary}; {difference}; {edit and edit.description}")
+        exit_code = own_command(mouse.copy, mouse.environment, "-x")
+        fails, passes = bool(exit_code), report["status"] == "pass"
+        progress(
+            f"{report['status']}; pytest {exit_code}; {difference}; {edit and edit.description}"
+        )
         tally["checkouts"] += 1
         tally["pytest fails"] += fails
         tally["with reused results"] += bool(report["summary"]["reused"])
