@@ -9,6 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from blackboard import Event
 from mouse.model import events
+from mouse.model.feed import FeedUpdate
 from mouse.model.report import Report, StatusReport
 
 FOLDER = Path(__file__).parent.parent / "docs/schemas"
@@ -33,6 +34,7 @@ def documents() -> dict[str, str]:
     """The text of each file, by name."""
     schemas = {
         "event": _event_schema(),
+        "feed": FeedUpdate.model_json_schema(schema_generator=_Untitled),
         "report": Report.model_json_schema(schema_generator=_Untitled),
         "status": StatusReport.model_json_schema(schema_generator=_Untitled),
     }

@@ -26,6 +26,7 @@ def _no_flag(name: str) -> str:
 
 _Text = Annotated[str, Field(min_length=1, max_length=4096)]
 _Name = Annotated[_Text, AfterValidator(_no_flag)]
+_Id = Annotated[_Text, Field(pattern=r"^[^\x00]*$")]
 _Limit = Annotated[int, Field(ge=1, le=1000, description="How many to list.")]
 
 
@@ -76,6 +77,7 @@ class _Choosing(Tool):
         default=[],
         max_length=200,
         description="Source or test files, or folders, from the project's root. "
+        "FILE:LINE is the tests that execute that line's function. "
         "Default: git's uncommitted changes.",
     )
     since: _Name | None = Field(default=None, description="All that changed since this git ref.")
@@ -90,7 +92,7 @@ class _Choosing(Tool):
 
 
 class ListAffected(_Choosing):
-    """Which test files a change can reach, why, and how long they take. Runs nothing."""
+    """Which test files a change can reach, or which tests execute a FILE:LINE. Runs nothing."""
 
     limit: _Limit = 10
 
@@ -104,18 +106,19 @@ class Run(_Choosing):
 
     runs_tests = True
 
+    tests: list[_Id] = Field(default=[], max_length=200, description="Tests, by their ids.")
     all: bool = Field(default=False, description="Every test of every suite.")
     only_failed: bool = Field(default=False, description="What failed last time.")
     limit: _Limit = answers.USUAL_LIMIT
 
     async def answer(self, commands: Commands) -> str:
-        if self.all + self.only_failed + bool(self.paths or self.since) > 1:
+        if self.all + self.only_failed + bool(self.paths or self.since or self.tests) > 1:
             raise MouseError(
                 "these arguments exclude each other",
-                hint="give one of `all`, `only_failed`, or `paths` and `since`",
+                hint="give one of `all`, `only_failed`, or `paths`, `tests` and `since`",
             )
         scope = ["--all"] * self.all + ["--only-failed"] * self.only_failed
-        outcome = await commands.ask("run", *scope, *self.choice(commands.root))
+        outcome = await commands.ask("run", *scope, *self.choice(commands.root), *self.tests)
         run = Report.model_validate_json(outcome.json)
         if run.status != "pass":
             return answers.of_bad_run(run, limit=self.limit)

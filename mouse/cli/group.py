@@ -9,7 +9,18 @@ import click
 from blackboard.completion import folders
 from blackboard.errors import BlackboardError
 from blackboard.location import resolve_project
-from mouse.cli import agents, daemon, daemons, explain, history, report, system, tests
+from mouse.cli import (
+    agents,
+    daemon,
+    daemons,
+    editor,
+    explain,
+    fixing,
+    history,
+    report,
+    system,
+    tests,
+)
 from mouse.cli.recovery import again_if_repaired, explained_errors
 from mouse.cli.unexpected import unexpected_errors
 from mouse.model.errors import MouseError
@@ -37,7 +48,7 @@ def mouse(context: click.Context, directory: str | None) -> None:
     context.obj = directory
 
 
-for module in (daemon, daemons, tests, report, history, explain, system, agents):
+for module in (daemon, daemons, tests, fixing, report, history, explain, system, agents, editor):
     for command in module.COMMANDS:
         mouse.add_command(command)
 

@@ -14,7 +14,7 @@ from mouse.present.formats import BY_SUFFIX, formatted
 
 if TYPE_CHECKING:
     from mouse.engine.workspace.workspace import Workspace
-    from mouse.model.report import Report
+    from mouse.model.report import Failure, Report
 
 
 @click.command()
@@ -69,6 +69,16 @@ def failure(test: str | None, suite: str | None) -> None:
             return
     like = f" like {test!r}" if test else ""
     raise MouseError(f"no test{like} is known to fail", hint="`mouse wait` gives the verdict")
+
+
+def known_failures(workspace: "Workspace") -> "list[Failure]":
+    """First the one that `mouse failure` shows."""
+    from mouse.present.causes import causes_of
+
+    known = filter(None, (_last_known(workspace, "text"), workspace.runs.latest()))
+    report = next((each for each in known if each.failures), None)
+    causes = causes_of(report, by_line=True) if report else []
+    return [failure for cause in causes for failure in (cause.lead, *cause.failures)]
 
 
 def _last_known(workspace: "Workspace", format_name: str) -> "Report":

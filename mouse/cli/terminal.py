@@ -2,6 +2,7 @@
 
 import io
 import os
+import select
 import signal
 import sys
 import termios
@@ -46,6 +47,13 @@ class Terminal:
             self._console.show_cursor(True)
             self._console.set_alt_screen(False)
 
+    def await_key(self, signalled: int) -> None:
+        """Or a signal. Keys that were typed earlier do not count."""
+        tty.setcbreak(STDIN)
+        select.select([STDIN, signalled], [], [])
+        assert self._modes
+        termios.tcsetattr(STDIN, termios.TCSAFLUSH, self._modes)
+
     def forget(self) -> None:
         """What is on the screen is no longer known."""
         self._shown = []
@@ -65,6 +73,11 @@ class Terminal:
 
     def ring(self) -> None:
         self._console.bell()
+
+
+def pending_signals(signalled: int) -> set[int]:
+    """For the descriptor of `signals`."""
+    return set(os.read(signalled, 4096)) if select.select([signalled], [], [], 0)[0] else set()
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Commands that choose or run tests with no daemon."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from blackboard.completion import files
 from mouse.cli.common import (
@@ -17,24 +19,21 @@ from mouse.cli.common import (
     project_root,
     show,
 )
-from mouse.cli.completion import suite_names
+from mouse.cli.fixing import runner_args_option, suites_option
 from mouse.cli.recovery import again_if_repaired
 from mouse.present.formats import DOCUMENTS
 
 if TYPE_CHECKING:
+    from mouse.engine.planning.plan import RunOptions
     from mouse.model.report import Report
 
-_paths = click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=files)
 _since = click.option("--since", metavar="REF", help="For all that has changed since a git ref.")
-_suite = click.option(
-    "--suite",
-    "suites",
-    multiple=True,
-    shell_complete=suite_names,
-    help="Only this suite, by name or type.",
-)
 
 _STDOUT = 1
+_NOT_IN_THE_FOREGROUND = frozenset({
+    "record", "name_filter", "retries", "timeout", "backoff", "diagnose", "coverage", "threshold",
+    "confirm", "request_file",
+})  # fmt: skip
 _PAUSE = r"\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*(ms|s)?\s*"
 
 
@@ -48,14 +47,17 @@ def _pauses(_: click.Context, __: click.Parameter, text: str | None) -> tuple[fl
 
 
 @click.command()
-@_paths
+@click.argument("paths", nargs=-1, metavar="[PATH | FILE:LINE]...", shell_complete=files)
 @_since
-@_suite
+@suites_option
 @json_option
 def affected(
     paths: tuple[str, ...], since: str | None, suites: tuple[str, ...], as_json: bool
 ) -> None:
-    """Say what would run for the paths, or for git's uncommitted changes, and why."""
+    """Say what would run for the paths, or for git's uncommitted changes, and why.
+
+    FILE:LINE gives the tests that execute that line's function.
+    """
     from mouse.engine import oneshot
     from mouse.engine.planning.plan import RunOptions
     from mouse.present.text import affected_text
@@ -66,13 +68,13 @@ def affected(
 
 
 @click.command()
-@_paths
+@click.argument("paths", nargs=-1, metavar="[PATH | TEST_ID]...", shell_complete=files)
 @click.option("--all", "everything", is_flag=True, help="Every test.")
 @click.option("--record", is_flag=True, help="With --all: also record every test's inputs.")
 @click.option("--only-failed", is_flag=True, help="What failed last time.")
 @_since
 @click.option("--filter", "name_filter", metavar="TEXT", help="Only tests with a matching name.")
-@_suite
+@suites_option
 @click.option("--skip-manual", is_flag=True, help="Leave out manual suites, even with --all.")
 @click.option("--retries", type=click.IntRange(0, 10), help="How often a failure is tried again.")
 @click.option(
@@ -105,6 +107,12 @@ def affected(
     shell_complete=files,
     help="YAML or JSON; - is standard input.",
 )
+@runner_args_option
+@click.option(
+    "--show-output",
+    is_flag=True,
+    help="Run in this terminal, with the output and warnings of passing tests. No result is kept.",
+)
 @format_option
 @json_option
 def run(
@@ -124,10 +132,12 @@ def run(
     threshold: float | None,
     confirm: bool,
     request_file: str | None,
+    arguments: tuple[str, ...] | None,
+    show_output: bool,
     format_name: str | None,
     as_json: bool,
 ) -> int:
-    """Run the tests that the paths, or git's uncommitted changes, can reach."""
+    """Run tests by id, or those that the paths, or git's uncommitted changes, can reach."""
     from mouse.cli.running import carry_out, requested
     from mouse.engine.planning.plan import RunOptions
 
@@ -160,6 +170,10 @@ def run(
         threshold=threshold,
         record=record,
     )
+    if arguments is not None or show_output:
+        return _in_the_foreground(
+            root, options, arguments or (), format_name, shows_output=show_output
+        )
     if request_file:
         with errors_as_report(root, format_name):
             root, options = requested(request_file, options)
@@ -179,6 +193,40 @@ def run(
 
         click.echo(report_text(report), err=True)  # or a CI job's log would not say why it failed
     return show(report, format_name)
+
+
+def _in_the_foreground(
+    root: Path,
+    options: "RunOptions",
+    arguments: tuple[str, ...],
+    format_name: str,
+    *,
+    shows_output: bool,
+) -> int:
+    from mouse.cli.foreground import carry_out
+    from mouse.engine import foreground, oneshot
+    from mouse.engine.results.status import exit_code
+    from mouse.model.foreground import ForegroundJob, Purpose
+    from mouse.present.text import report_text
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        is_a_document = option.name == "format_name" and format_name not in ("text", "json")
+        if is_given and (option.name in _NOT_IN_THE_FOREGROUND or is_a_document):
+            raise click.UsageError(f"{option.opts[0]} goes with no --runner-args or --show-output")
+    job = ForegroundJob(
+        purpose=Purpose.SHOW_OUTPUT if shows_output else Purpose.RUN, arguments=arguments
+    )
+    with errors_as_report(root, format_name), open_workspace(root) as workspace:
+        oneshot.load(workspace)
+        tests = foreground.tests_for(workspace, options)
+        report = carry_out(workspace, tests, job, to_stderr=format_name == "json")
+    if format_name == "json":
+        return show(report, format_name)
+    if not tests:
+        click.echo(report_text(report.model_copy(update={"warnings": []})))
+    return exit_code(report)
 
 
 COMMANDS = (affected, run)

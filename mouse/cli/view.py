@@ -2,20 +2,24 @@
 
 import os
 import select
+import shlex
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
 
-from mouse.cli.keys import QUIT, commands_for
+from mouse.cli.keys import QUIT, Subcommand, commands_for
 from mouse.cli.link import Link
-from mouse.cli.terminal import ENDINGS, STDIN, Terminal, signals
+from mouse.cli.terminal import ENDINGS, STDIN, Terminal, pending_signals, signals
 from mouse.daemon.client import Client
 from mouse.model.report import StatusReport
 from mouse.present.live.places import Places
 from mouse.present.live.screen import screen_lines
 from mouse.present.live.state import ViewState
+from mouse.present.phrases import printable
 
 _RETRY_S = 0.1
 _NO_DAEMON = "for the daemon"
@@ -45,6 +49,7 @@ def watch(root: Path, arguments: list[str], *, bell: bool) -> None:
 
 class View:
     def __init__(self, root: Path, client: Client, *, bell: bool) -> None:
+        self._root = root
         self._client = client
         self._has_bell = bell
         self._places = Places(root, Path.cwd())
@@ -74,9 +79,9 @@ class View:
             *([link.fileno()] if link.is_open else []),
         ]
         ready = select.select(sources, [], [], None if link.is_open else _RETRY_S)[0]
-        if signalled in ready and not self._heed(set(os.read(signalled, 64))):
+        if signalled in ready and not self._heed(pending_signals(signalled)):
             return False
-        if STDIN in ready and not self._read_keys():
+        if STDIN in ready and not self._read_keys(signalled):
             return False
         if link.is_open and link.fileno() in ready:
             self._read_updates()
@@ -96,15 +101,42 @@ class View:
         self._terminal.forget()
         return ENDINGS.isdisjoint(numbers)
 
-    def _read_keys(self) -> bool:
+    def _read_keys(self, signalled: int) -> bool:
         if not select.select([STDIN], [], [], 0)[0]:
             return True  # Ctrl-Z has thrown them away
         typed = os.read(STDIN, 4096)
         for command in commands_for(typed.decode(errors="ignore"), self._state):
             if command == QUIT:
                 return False
+            if isinstance(command, Subcommand):
+                return self._start(command, signalled)  # the keys after it were not meant for now
             self._link.tell(command)
         return bool(typed)
+
+    def _start(self, command: Subcommand, signalled: int) -> bool:
+        """False if the view was told to end meanwhile."""
+        words = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), *command.arguments]
+        if not command.takes_the_terminal:
+            ended = subprocess.run(
+                words, cwd=self._root, capture_output=True, text=True, errors="replace"
+            )
+            self._state.notice = ended.stderr.strip()
+            return True
+        self._terminal.give_back()
+        click.echo(printable(f"$ {shlex.join(['mouse', *command.arguments])}"))
+        on_stop = signal.signal(signal.SIGTSTP, signal.SIG_DFL)  # Ctrl-Z stops both together
+        try:
+            subprocess.run(words, cwd=self._root)
+        finally:
+            signal.signal(signal.SIGTSTP, on_stop)
+        self._link.tell("refresh")
+        # Ctrl-C was for the command.
+        if not ENDINGS.isdisjoint(pending_signals(signalled) - {signal.SIGINT, signal.SIGQUIT}):
+            return False
+        click.echo("Press a key to go back.")
+        self._terminal.await_key(signalled)
+        self._terminal.take()
+        return True
 
     def _read_updates(self) -> None:
         for update in self._link.updates():

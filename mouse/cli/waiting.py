@@ -15,8 +15,11 @@ def ask_for_verdict(
     client: Client, depth: str, *, as_json: bool, fail_fast: bool
 ) -> dict[str, Any] | None:
     """None if the daemon stops first. Raises TimeoutError."""
-    if (client.ask("ping") or {}).get("is_paused"):
+    daemon = client.ask("ping") or {}
+    if daemon.get("is_paused"):
         print("Mouse is paused, and runs nothing until `mouse resume`.", file=sys.stderr)
+    elif daemon.get("is_suspended"):
+        print("Mouse is paused until a debugger or a run in a terminal ends.", file=sys.stderr)
     answer = client.ask("wait", depth=depth, json=as_json, fail_fast=fail_fast)
     return answer and for_its_reader(answer)
 

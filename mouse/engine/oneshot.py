@@ -17,7 +17,7 @@ from mouse.engine.workspace.environment import has_moved
 from mouse.engine.workspace.pruning import prune_caches, prune_history
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.model.edits import Edit
+from mouse.model.ids import is_within
 from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.present.phrases import counted, listed
 from mouse.runners.process.priority import priorities
@@ -116,9 +116,9 @@ def affected(workspace: Workspace, options: RunOptions) -> Affected:
     async def describe() -> list[AffectedSuite]:
         await prepare_selection(workspace, runtimes, edits)
         return [
-            await _describe(workspace, runtime, plan, edits)
+            await _describe(workspace, runtime, plan, requested)
             for runtime in runtimes
-            if (plan := suite_plan(workspace, runtime, options, edits))
+            if (plan := suite_plan(workspace, runtime, requested))
         ]
 
     suites = asyncio.run(describe())
@@ -137,8 +137,9 @@ def _left_out(workspace: Workspace, requested: RequestedRun) -> list[str]:
 
 
 async def _describe(
-    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, edits: list[Edit]
+    workspace: Workspace, runtime: SuiteRuntime, plan: SuitePlan, requested: RequestedRun
 ) -> AffectedSuite:
+    edits, is_named = requested.edits, runtime.suite.name in requested.tests
     selection, reused, fall_back = await preview(workspace, runtime, plan)
     reasons = {f: r for f, r in sorted(selection.files.items()) if f in workspace.files.digests}
     if selection.whole:
@@ -148,6 +149,14 @@ async def _describe(
     count += sum(
         scans[f].test_count for f in reasons if f in scans and f not in runtime.store.usage
     )
+    records = [r for r in runtime.store.records.values() if is_named and r.file in reasons]
+    if plan.are_named:
+        ids = {test.test_id for test in plan.tests or ()}
+        groups = ids - {record.test_id for record in records}
+        records = [
+            r for r in records if r.test_id in ids or any(is_within(r.key, g) for g in groups)
+        ]
+        count, estimate_ms = len(records) or len(ids), sum(r.duration_ms for r in records)
     start_up_ms = round(runtime.overhead_ms(count)) if count else 0
     likely = list(prioritize(workspace, runtime, edits).items())[:_LIKELY_TESTS_SHOWN]
     reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))
@@ -161,6 +170,7 @@ async def _describe(
         start_up_ms=start_up_ms,
         reasoning=f"the whole suite, because {reasoning}" if selection.whole else reasoning,
         reasons=reasons,
-        fall_back=fall_back,
+        fall_back=requested.fall_backs.get(runtime.suite.name, fall_back),
+        tests=sorted(record.test_id for record in records),
         likely_tests={test.test_id: reason for test, reason in likely},
     )

@@ -1,7 +1,9 @@
 """The suites and the changes that the options of `mouse run` stand for."""
 
+import asyncio
 from pathlib import Path
 
+from mouse.engine.planning.naming import HOW_TO_NAME, Naming
 from mouse.engine.planning.plan import RequestedRun, RunOptions
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
@@ -13,18 +15,28 @@ from mouse.model.errors import MouseError
 from mouse.model.sources import attributes_part, is_file
 from mouse.present.phrases import listed
 from mouse.project import git
-from mouse.project.paths import is_under, project_path
+from mouse.project.paths import is_under
 
 _MAX_COMPARED_WITH_GIT = 100
 
 
 def resolve(workspace: Workspace, options: RunOptions) -> RequestedRun:
     """It asks git, so call it before the event loop starts."""
-    suites = [runtime.suite.name for runtime in _chosen(workspace, options)]
-    return RequestedRun(options, suites, _edits_for(workspace, options))
+    runtimes = chosen_suites(workspace, options)
+    naming = Naming(workspace, runtimes, Path.cwd())
+
+    async def paths() -> list[str]:
+        suites = runtimes if options.suites else workspace.runtimes
+        return [name for name in options.paths if not await naming.add_unless_a_path(name, suites)]
+
+    edits = _edits_for(workspace, options, naming, asyncio.run(paths()) if options.paths else [])
+    chosen = naming.chosen
+    suites = dict.fromkeys([*(runtime.suite.name for runtime in runtimes), *chosen.tests])
+    tests = {suite: chosen.of(suite) for suite in chosen.tests}
+    return RequestedRun(options, list(suites), edits, tests, chosen.fall_backs)
 
 
-def _chosen(workspace: Workspace, options: RunOptions) -> list[SuiteRuntime]:
+def chosen_suites(workspace: Workspace, options: RunOptions) -> list[SuiteRuntime]:
     if options.request:
         from mouse.engine.requests import runtimes_for
 
@@ -47,16 +59,18 @@ def _chosen(workspace: Workspace, options: RunOptions) -> list[SuiteRuntime]:
     return workspace.runtimes if has_manual else workspace.audited
 
 
-def _edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
+def _edits_for(
+    workspace: Workspace, options: RunOptions, naming: Naming, paths: list[str]
+) -> list[Edit]:
     if options.everything or options.only_failed:
         return []
     if options.coverage and not (
         options.paths or options.since or git.is_repository(workspace.root)
     ):
         return []
-    edits = {edit.path: edit for name in options.paths for edit in _named(workspace, name)}
+    edits = {edit.path: edit for name in paths for edit in _named(workspace, naming, name)}
     if options.names_only_suites and not git.is_repository(workspace.root):
-        return _named(workspace, str(workspace.root))
+        return _named(workspace, naming, str(workspace.root))
     if options.since or not options.paths:
         edits |= {edit.path: edit for edit in _from_git(workspace, options.since)}
         for runtime in workspace.audited:
@@ -64,12 +78,8 @@ def _edits_for(workspace: Workspace, options: RunOptions) -> list[Edit]:
     return list(edits.values())
 
 
-def _named(workspace: Workspace, name: str) -> list[Edit]:
-    """A name is from the current folder if that is in the project, else from the project's root."""
-    root, digests = workspace.root, workspace.files.digests
-    cwd = Path.cwd()
-    is_from_cwd = cwd.is_relative_to(root) or (cwd / name).resolve().is_relative_to(root)
-    path = project_path(root, name, base=cwd if is_from_cwd else root)
+def _named(workspace: Workspace, naming: Naming, name: str) -> list[Edit]:
+    root, digests, path = workspace.root, workspace.files.digests, naming.path_of(name)
     files = [file for file in digests if is_under(file, path) and is_file(file)]
     if files or (root / path).exists():
         present = dict.fromkeys(files or [path], "")
@@ -77,7 +87,7 @@ def _named(workspace: Workspace, name: str) -> list[Edit]:
     is_known = path in workspace.enqueued.states or path in workspace.revisions.changes_after(0)
     if is_known or git.was_committed(root, path):
         return [unseen_edit(path, {path: ""}, {})]
-    raise MouseError(f"{name} does not exist", hint="name a file or folder of the project")
+    raise MouseError(f"{name} does not exist", hint=HOW_TO_NAME)
 
 
 def _hidden_from_git(workspace: Workspace, runtime: SuiteRuntime) -> list[Edit]:

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 
 from mouse.engine.execution.monitor import RecentPaths, RunMonitor, without_a_watcher
 from mouse.engine.execution.news import RunNews
@@ -15,6 +16,7 @@ from mouse.engine.hints import WorkspaceHints
 from mouse.engine.idle import IdleTasks
 from mouse.engine.planning.change_log import Change
 from mouse.engine.planning.commands import Command
+from mouse.engine.planning.naming import Naming
 from mouse.engine.planning.pending import enqueue_again, enqueue_moved_environments, stored_state
 from mouse.engine.planning.plan import Plan, Step
 from mouse.engine.planning.requested import RequestedScope
@@ -25,6 +27,8 @@ from mouse.engine.workspace.detection import SuiteDetector
 from mouse.engine.workspace.files import digests_of
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
+from mouse.model.errors import MouseError
+from mouse.present.phrases import listed
 from mouse.runners.process.priority import priorities
 
 
@@ -130,11 +134,32 @@ class Session:
 
     @property
     def is_paused(self) -> bool:
-        """This and `waiter_left` read no store, so they still work after one has failed."""
+        """This and the next three read no store, so they still work after one has failed."""
         return self._machine.is_paused
+
+    @property
+    def is_suspended(self) -> bool:
+        return self._machine.is_suspended
 
     def waiter_left(self, waiter: int) -> None:
         self._machine.waiter_left(waiter)
+
+    def suspension_ended(self) -> None:
+        self._machine.suspension_ended()
+
+    async def set_focus(self, names: Sequence[str], cwd: Path) -> None:
+        """No names end it. Raises MouseError, and then leaves it as it was."""
+        workspace = self.workspace
+        if names and workspace.problem:
+            raise workspace.problem
+        focus = await Naming(workspace, workspace.on_save, cwd).add_all(names, workspace.on_save)
+        if names and not focus.tests:
+            raise MouseError(
+                f"{listed(focus.names)} stands for no test that runs on a save",
+                hint="name a test, or a file or folder of tests",
+            )
+        workspace.focus = focus
+        self._machine.focus_changed(is_on=bool(names))
 
     def is_input(self, path: str) -> bool:
         return self._outputs.is_input(path)

@@ -76,6 +76,10 @@ class SourceCache:
         if is_source(path) and len(content) <= MAX_SOURCE_BYTES:
             self.cache.keep(digest_of(content), content)
 
+    def version(self, digest: str) -> bytes | None:
+        """An earlier content, if it was kept."""
+        return self.cache.content(content_part(digest))
+
     def digest_on_disk(self, path: str) -> str | None:
         content = self.read(path)
         return None if content is None else digest_of(content)

@@ -28,6 +28,7 @@ ErrorType = Literal[
 ]
 
 NOT_RERUN = "It has not been run again."  # the reason for a first impression
+_ABRIDGED_CHARACTERS = 2000
 
 
 class Shape(BaseModel):
@@ -98,6 +99,16 @@ class Failure(Shape):
     diff: str = ""  # of the expected and the actual value, if the message lacks it
     route: str | None = None
     diagnosis: Diagnosis | None = None
+
+    def abridged(self) -> Self:
+        """For a view, which may be sent a thousand at a time."""
+        texts = {
+            "error_message": self.error_message[:_ABRIDGED_CHARACTERS],
+            "diff": self.diff[:_ABRIDGED_CHARACTERS],
+            "stack_trace": self.stack_trace[-_ABRIDGED_CHARACTERS:],
+            "output": self.output[-_ABRIDGED_CHARACTERS:],
+        }
+        return self.model_copy(update=texts)
 
 
 class FlakyCandidate(Shape):
@@ -232,6 +243,7 @@ class StatusReport(Report):
     daemon: DaemonState = Field(default_factory=DaemonState)
     verified: Verified = "none"
     deferred_suites: list[str] = []
+    focus: list[str] = []  # the paths and tests to which likely runs are limited
 
 
 class AffectedSuite(Shape):
@@ -246,6 +258,7 @@ class AffectedSuite(Shape):
     reasons: dict[str, str]  # by file
     fall_back: str | None = None  # why the files are selected by imports, and not by inputs
     likely_tests: dict[str, str]  # those that a save would run first, with why
+    tests: list[str] = []  # the ids of those that have run before, for an id or FILE:LINE
 
 
 class Affected(Shape):

@@ -71,6 +71,13 @@ def of_affected(affected: Affected, *, limit: int) -> str:
         for line in [f"{file}: {why}" for file, why in suite.reasons.items()] or [suite.reasoning]
     ]
     lines += _first(files, limit)
+    tests = [test for suite in affected.test_suites if not suite.fall_back for test in suite.tests]
+    lines += _first([f"test: {test}" for test in tests], limit)
+    lines += (
+        f"{s.name} is selected by imports: {s.fall_back}"
+        for s in affected.test_suites
+        if s.fall_back and s.tests
+    )
     if affected.deferred_suites:
         lines.append(f"left out: the suites {listed(affected.deferred_suites)}")
     return _joined(lines)

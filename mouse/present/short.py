@@ -16,6 +16,7 @@ def short_status(report: StatusReport) -> str:
         words = [f"PASS {summary.passed}", *(f"{n} {word}" for word, n in excused.items() if n)]
     else:
         words = ["ERROR" if report.status == "error" else "UNKNOWN"]
+    words += ["focused"] if report.focus else []
     if daemon.activity == "paused":
         words.append("paused")
     elif not daemon.running:

@@ -36,6 +36,7 @@ _CAUSES_NAMED = 25
 _ERROR_LINES = 100
 _STATUS_LINES = 6
 _LIKELY_TESTS = 5
+_TESTS_NAMED = 50
 _DEPTHS = {
     "none": "not verified",
     "likely": "only the likeliest tests have run",
@@ -167,6 +168,8 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
         yield f"UNKNOWN  out of date; last known: {results(report)}"
     else:
         yield "UNKNOWN  no test has run yet"
+    if report.focus:
+        yield f"focus: {listed(report.focus)}; `mouse focus --clear` ends it"
     if report.changed_files:
         yield f"changed: {listed(report.changed_files)}"
     if report.deferred_suites:
@@ -191,6 +194,8 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
                 yield f"  {file}"
             else:
                 yield f"  {reason}" if reason.startswith(f"{file} ->") else f"  {file}: {reason}"
+        if suite.tests and not suite.fall_back:
+            yield from (f"    {test}" for test in _first(suite.tests, _TESTS_NAMED))
         if suite.likely_tests:
             yield "  first, on a save:"
             for test, reason in list(suite.likely_tests.items())[:_LIKELY_TESTS]:

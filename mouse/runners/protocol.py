@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from mouse.model.coverage import Measurement
 from mouse.model.edits import ChangeKind, Edit
+from mouse.model.foreground import ForegroundJob, Process
 from mouse.model.history import Facts
 from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import Job
@@ -149,6 +150,12 @@ class Runner(Layout, Protocol):
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
         """For a person to type at the project's root. It keeps this order."""
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        """To run one after another. It may wait for a tool, and raises MouseError.
+
+        Only a job that updates snapshots may write them.
+        """
 
 
 @runtime_checkable

@@ -16,11 +16,13 @@ from mouse.daemon.recovery.fatal_errors import log_stray_error
 from mouse.daemon.recovery.reexec import Handover
 from mouse.daemon.recovery.upgrade import Installed, upgraded
 from mouse.daemon.scheduling.housekeeping import UNUSED_LIMIT_S
-from mouse.daemon.server.messages import error_reply, error_report, parse
+from mouse.daemon.server.messages import error_reply, error_report, line_of, parse
 from mouse.daemon.server.socket import InstanceLock
 from mouse.engine.workspace.health import project_gone
 from mouse.model.errors import MachineError, MouseError
+from mouse.model.feed import FeedUpdate
 from mouse.model.live import ViewUpdate
+from mouse.model.report import RunError
 from mouse.project.threads import in_thread
 from mouse.store.room import write_error
 
@@ -110,7 +112,16 @@ class DegradedMode:
                     report=error_report(self._root, self._problem, _ACTIVITY),
                     is_staying=not handover.leaves_when_idle,
                 )
-                writer.write(json.dumps(update.model_dump(mode="json")).encode() + b"\n")
+                writer.write(line_of(update))
+                await reader.read()
+            elif command == "feed":
+                errors = [RunError.of(self._problem)]
+                root = str(self._root)
+                writer.write(
+                    line_of(
+                        FeedUpdate(root=root, status="error", activity=_ACTIVITY, errors=errors)
+                    )
+                )
                 await reader.read()
             else:
                 handover.is_paused = {"pause": True, "resume": False}.get(

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from itertools import count
 
 from blackboard import BlackboardError
@@ -123,6 +123,19 @@ class Scheduler:
         self.wake()
         if self._task:
             await asyncio.wait([self._task])
+
+    @asynccontextmanager
+    async def suspended(self) -> AsyncIterator[None]:
+        """Nothing runs in the block. Unlike `resume`, its end leaves a pause as it is."""
+        self._obey(self._session.state().suspension_began())
+        try:
+            self.wake()
+            if self._task:
+                await asyncio.wait([self._task])
+            yield
+        finally:
+            self._session.suspension_ended()
+            self.wake()
 
     def resume(self) -> None:
         self._session.state().resumed()

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import os
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
+from pathlib import Path
 
 from mouse.daemon import logs
 from mouse.daemon.events.intake import Intake
@@ -12,7 +13,7 @@ from mouse.daemon.events.relay import Relay
 from mouse.daemon.events.watching import FileWatch
 from mouse.daemon.recovery.fatal_errors import FatalErrorHandler
 from mouse.daemon.scheduling.scheduler import Scheduler
-from mouse.daemon.server.live import Feed
+from mouse.daemon.server.live import Updates
 from mouse.daemon.server.messages import (
     RESTARTS_ITSELF,
     Reply,
@@ -21,8 +22,9 @@ from mouse.daemon.server.messages import (
     parse,
     status_reply,
 )
+from mouse.engine.planning.callers import tests_by_function
 from mouse.engine.session import Session
-from mouse.model.errors import MouseError
+from mouse.model.errors import MachineError, MouseError
 from mouse.model.report import StatusReport
 from mouse.present.commentary import commentary
 from mouse.project.tree import EVERYTHING
@@ -78,9 +80,13 @@ class Control:
             await self.is_ready.wait()
         if self.is_closing and request.command != "status":
             await reader.read()  # the caller asks again once this daemon has gone
-        elif request.command == "follow":
-            await self._follow(reader, writer)
+        elif request.command in ("follow", "feed"):
+            await self._follow(request, reader, writer)
             self._part_with(request)
+        elif request.command == "suspend":
+            async with self._scheduler.suspended():
+                writer.write(b"\n")
+                await reader.read()
         elif request.command == "own":
             await reader.read()
             self._part_with(request)
@@ -102,8 +108,12 @@ class Control:
             answering.cancel()
             leaving.cancel()
 
-    async def _follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        sending = asyncio.create_task(self._send_updates(writer))
+    async def _follow(
+        self, request: Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        updates = Updates(self._session, self._scheduler, self._relay, bus_only=self._bus_only)
+        lines = updates.for_the_feed() if request.command == "feed" else updates.for_a_view()
+        sending = asyncio.create_task(self._send_updates(lines, writer))
         try:
             with suppress(OSError):
                 while line := await _next_line(reader):
@@ -116,10 +126,11 @@ class Control:
         if request.owner_of == os.getpid() and self._scheduler.leaves_when_idle:
             self._stop()
 
-    async def _send_updates(self, writer: asyncio.StreamWriter) -> None:
-        feed = Feed(self._session, self._scheduler, self._relay, bus_only=self._bus_only)
+    async def _send_updates(
+        self, lines: AsyncGenerator[bytes, None], writer: asyncio.StreamWriter
+    ) -> None:
         try:
-            async with aclosing(feed.lines()) as lines:
+            async with aclosing(lines):
                 async for line in lines:
                     writer.write(line)
                     await writer.drain()
@@ -163,7 +174,26 @@ class Control:
                 self._scheduler.resume()
             case "run_all" | "run_failing":
                 self._scheduler.run_again(everything=request.command == "run_all")
-        return {"is_paused": self._session.is_paused}
+            case "focus":
+                return await self._focus(request)
+            case "functions":
+                functions = await tests_by_function(self._session.workspace, request.path)
+                return {"functions": [function.model_dump() for function in functions]}
+            case "refresh":  # `mouse run` has stored results
+                self._relay.changed()
+        return {"is_paused": self._session.is_paused, "is_suspended": self._session.is_suspended}
+
+    async def _focus(self, request: Request) -> Reply:
+        if request.names is not None:
+            await self._intake.catch_up(EVERYTHING)  # a test may have been written just now
+            try:
+                await self._session.set_focus(request.names, Path(request.path))
+            except MachineError:
+                raise
+            except MouseError as error:
+                return {"error": error.message, "hint": error.hint}
+            self._scheduler.wake()
+        return {"focus": self._session.workspace.focus.names}
 
     async def _status(self) -> StatusReport:
         """It waits for no tool, and says that it does not know rather than give an old verdict."""

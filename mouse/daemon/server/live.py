@@ -1,16 +1,17 @@
-"""Keeps live views up to date over the control socket, out of the way of the first failure."""
+"""Keeps live views and editors up to date over the control socket, out of the way of the first failure."""
 
 import asyncio
-import json
 import time
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 
 from mouse.daemon.events.publisher import failure_to_run
 from mouse.daemon.events.relay import Relay
 from mouse.daemon.scheduling.activities import describe
 from mouse.daemon.scheduling.scheduler import Scheduler
+from mouse.daemon.server.messages import line_of
 from mouse.engine.planning.plan import Step
+from mouse.engine.results.feed import ResultFeed
 from mouse.engine.session import Session
 from mouse.model.live import ViewUpdate
 from mouse.model.report import Failure, StatusReport
@@ -21,11 +22,10 @@ _IDLE_INTERVAL_S = 2.0
 _HOLD_S = 0.1  # a likely run that is quicker than this has the machine to itself
 _BOARD_FIRST_S = 0.002
 _MOST_FAILURES = 1000
-_TEXT_CHARS = 2000
 
 
-class Feed:
-    """For one view."""
+class Updates:
+    """For one connection."""
 
     def __init__(
         self, session: Session, scheduler: Scheduler, relay: Relay, *, bus_only: bool
@@ -38,20 +38,42 @@ class Feed:
         self._report: StatusReport | None = None
         self._dependencies: object = None
 
-    async def lines(self) -> AsyncGenerator[bytes, None]:
-        """An update whenever there is something new to show."""
+    async def for_a_view(self) -> AsyncGenerator[bytes, None]:
+        """A line whenever there is something new to show."""
+        last = None
+        async with aclosing(self._updates()) as updates:
+            async for update in updates:
+                if update.report or update != last:
+                    yield line_of(update)
+                last = update.model_copy(update={"report": None})
+
+    async def for_the_feed(self) -> AsyncGenerator[bytes, None]:
+        feed, last = ResultFeed(self._session.workspace), None
+        async with aclosing(self._updates()) as updates:
+            async for update in updates:
+                assert self._report
+                failures = self._session.news.failures
+                inputs = self._dependencies, sum(map(len, failures.values())), update.suites
+                if inputs != last:
+                    is_brief = self._is_in_a_likely_run or bool(last and last[0] == inputs[0])
+                    results = feed.update(self._report, failures, is_brief=is_brief)
+                    results.progress = update.suites
+                    yield line_of(results)
+                last = inputs
+
+    async def _updates(self) -> AsyncGenerator[ViewUpdate, None]:
         self._relay.listeners.add(self._news)
         try:
-            last = None
             while True:
                 self._scheduler.note_use()  # somebody is looking
-                update = self._update()
-                if update.report or update != last:
-                    yield json.dumps(update.model_dump(mode="json")).encode() + b"\n"
-                last = update.model_copy(update={"report": None})
+                yield self._update()
                 await self._next_moment()
         finally:
             self._relay.listeners.discard(self._news)
+
+    @property
+    def _is_in_a_likely_run(self) -> bool:
+        return self._scheduler.step is Step.LIKELY and bool(self._relay.meters)
 
     async def _next_moment(self) -> None:
         await self._await_news(_PROGRESS_INTERVAL_S if self._relay.meters else _IDLE_INTERVAL_S)
@@ -73,7 +95,7 @@ class Feed:
         return ViewUpdate(
             report=self._report_if_new(),
             suites=[meter.read() for meter in relay.meters],
-            failures=list(map(_abridged, relay.failures)),
+            failures=list(map(Failure.abridged, relay.failures)),
             waiting_for=relay.awaited_suite,
             is_bus_only=self._bus_only,
             is_staying=not self._scheduler.leaves_when_idle,
@@ -96,7 +118,7 @@ class Feed:
 
     def _status(self) -> StatusReport:
         scheduler = self._scheduler
-        if self._report and scheduler.step is Step.LIKELY and self._relay.meters:
+        if self._report and self._is_in_a_likely_run:
             # A new one takes a pass over every test, which the run should not wait for.
             outdated = {
                 "status": "unknown",
@@ -106,17 +128,7 @@ class Feed:
             }
             return self._report.model_copy(update=outdated)
         report = scheduler.status()
-        report.failures = list(map(_abridged, report.failures[:_MOST_FAILURES]))
+        report.failures = list(map(Failure.abridged, report.failures[:_MOST_FAILURES]))
         if scheduler.problem:
             report.status, report.errors = "error", [failure_to_run(scheduler.problem)]
         return report
-
-
-def _abridged(failure: Failure) -> Failure:
-    texts = {
-        "error_message": failure.error_message[:_TEXT_CHARS],
-        "diff": failure.diff[:_TEXT_CHARS],
-        "stack_trace": failure.stack_trace[-_TEXT_CHARS:],
-        "output": failure.output[-_TEXT_CHARS:],
-    }
-    return failure.model_copy(update=texts)

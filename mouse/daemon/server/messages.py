@@ -1,5 +1,6 @@
 """What the control socket takes and gives: one JSON line in, one document out."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any, Literal
@@ -18,10 +19,11 @@ RESTARTS_ITSELF = {"renews_itself": True}  # after an upgrade, as every reply sa
 
 
 class Request(BaseModel):
-    """`follow` and `own` stay open.
+    """`follow`, `feed`, `own` and `suspend` stay open.
 
-    On `follow`, a view's updates go out and the commands of its keys come in. `own` is silent,
-    and only ties the daemon to the process that started it.
+    On `follow` and `feed`, updates go out and commands come in. `own` is silent, and only ties the
+    daemon to the process that started it. `suspend` sends a line once nothing runs, and lasts
+    until its caller has gone.
     """
 
     command: Literal[
@@ -35,6 +37,11 @@ class Request(BaseModel):
         "run_failing",
         "follow",
         "own",
+        "feed",
+        "suspend",
+        "focus",
+        "functions",
+        "refresh",
     ]
     as_json: bool = Field(default=False, alias="json")
     depth: Verified = "settled"
@@ -42,6 +49,8 @@ class Request(BaseModel):
     timeout: float | None = None
     patience_s: float | None = None
     owner_of: int | None = None  # the pid of the daemon that the caller started
+    names: list[str] | None = None  # for `focus`; None leaves it as it is
+    path: str = ""  # the caller's folder for `focus`, and a file of the project for `functions`
 
 
 def parse(line: bytes) -> Request:
@@ -53,6 +62,10 @@ def parse(line: bytes) -> Request:
             f"the daemon does not understand this request's {field}",
             hint="if Mouse was upgraded, `mouse restart` it",
         ) from None
+
+
+def line_of(update: BaseModel) -> bytes:
+    return json.dumps(update.model_dump(mode="json")).encode() + b"\n"
 
 
 def status_reply(report: StatusReport, *, as_json: bool, depth: Verified = "settled") -> Reply:

@@ -318,7 +318,7 @@ class ColdRun:
 
     def _widen(self) -> bool:
         """Where what was asked for is not there, or affects the rest, only a wider run can tell."""
-        if not self.result.complete or self.result.stopped_early:
+        if not self.result.complete or self.result.stopped_early or self.plan.are_named:
             return False
         ran = {name for outcome in self.result.outcomes for name in outcome.target}
         if self.tests and not self.plan.filter and any(ran.isdisjoint(test) for test in self.tests):
@@ -333,6 +333,8 @@ class ColdRun:
 
     def _lack_of_tests(self) -> MouseError | None:
         result, name = self.result, self.runtime.suite.name
+        if self.plan.are_named and (missing := widening.not_found(self.tests or (), result)):
+            return MouseError(f"{name} has no test {missing.test_id}", hint="check the id")
         has_tests = any(each.passed or each.failed or each.skipped for each in result.outcomes)
         if has_tests or result.errors:
             return None

@@ -12,10 +12,12 @@ from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.edits import Edit
 from mouse.model.errors import MouseError
+from mouse.model.ids import is_within
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import Outcome, RunResult, Target
+from mouse.model.outcomes import WHOLE_COMMAND, Outcome, RunResult, Target
 from mouse.model.records import FalseAlarm, Record
 from mouse.present.phrases import listed
+from mouse.project.paths import is_under
 from mouse.runners.protocol import Listener
 
 # A likely run that takes longer than this only keeps the settled one waiting.
@@ -35,7 +37,10 @@ class LikelyRun:
         prioritized = prioritize(workspace, runtime, edits)
         runtime.stale_traces.update(test.key for test in prioritized)
         failing = runtime.store.failing[:_FAILURES_TRIED_AGAIN] if prioritized else []
-        for test in dict.fromkeys([*prioritized, *(record.target for record in failing)]):
+        tests = [*prioritized, *(record.target for record in failing)]
+        if tests and workspace.focus.names:
+            tests = _in_focus(workspace, runtime, tests)
+        for test in dict.fromkeys(tests):
             if false_alarms.is_known(runtime.store.state, test.key):
                 continue
             record = runtime.store.records.get(test.key)
@@ -100,6 +105,22 @@ class LikelyRun:
                 f"Left to the settled run, after false alarms: {listed(hidden)}."
             )
         return result
+
+
+def _in_focus(workspace: Workspace, runtime: SuiteRuntime, likeliest: list[Target]) -> list[Target]:
+    """Every test of the focus, and first those that are among the likeliest."""
+    focus = workspace.focus
+    chosen = list(focus.of(runtime.suite.name))
+    groups = [test.test_id for test in chosen]
+
+    def is_chosen(test: Target) -> bool:
+        return (
+            WHOLE_COMMAND in groups
+            or any(is_under(test.file, folder) for folder in focus.folders)
+            or any(test.file == group or is_within(test.test_id, group) for group in groups)
+        )
+
+    return [*filter(is_chosen, likeliest), *chosen]
 
 
 def _not_found(runtime: SuiteRuntime, asked: list[Target], found: list[Record]) -> set[str]:

@@ -1,10 +1,12 @@
 """When a narrowed run must take in more test files than were selected."""
 
 import os
+from collections.abc import Iterable
 
 from mouse.engine.planning.plan import SuitePlan
 from mouse.engine.workspace.suite import SuiteRuntime
-from mouse.model.outcomes import SESSION, RunResult, Usage
+from mouse.model.ids import is_within
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, RunResult, Target, Usage
 from mouse.model.sources import Snapshot
 from mouse.store.suite import SuiteStore
 
@@ -27,6 +29,15 @@ def needs_the_suite(
     return _lost_a_file(store, files, result, digests) or (
         not is_chosen and _gained_shared_set_up(store, files, result)
     )
+
+
+def not_found(tests: Iterable[Target], result: RunResult) -> Target | None:
+    """The first of them that has no outcome, unless a failure or an error explains that."""
+    if result.errors or any(o.failed and o.key in (o.file, WHOLE_COMMAND) for o in result.outcomes):
+        return None
+    names = {name for outcome in result.outcomes for name in outcome.target}
+    missing = (test for test in tests if test.key != test.file and names.isdisjoint(test))
+    return next((t for t in missing if not any(is_within(n, t.test_id) for n in names)), None)
 
 
 def _gained_shared_set_up(store: SuiteStore, files: list[str], result: RunResult) -> bool:

@@ -1,6 +1,7 @@
 """What to run: a step of the engine, and each suite's part of a cold run."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,7 @@ class Step(StrEnum):
 class RunOptions:
     """What the command line asked for."""
 
-    paths: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # also ids of tests, and FILE:LINE
     since: str | None = None
     everything: bool = False
     only_failed: bool = False
@@ -73,6 +74,9 @@ class RequestedRun:
     options: RunOptions
     suites: list[str]  # that its options name
     edits: list[Edit]  # that its paths, or git, stand for
+    # By suite: those that it names by id or by line, each with its reason.
+    tests: Mapping[str, Mapping[Target, str]] = field(default_factory=dict)
+    fall_backs: Mapping[str, str] = field(default_factory=dict)  # why a line's callers are unknown
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ class Plan:
 class SuitePlan:
     selection: Selection
     tests: tuple[Target, ...] | None = None
+    are_named: bool = False  # by the user, so it is an error if one of the tests is not there
     filter: str | None = None
     timeout_s: float | None = None
     backoff_s: tuple[float, ...] = ()

@@ -7,6 +7,7 @@ from mouse.engine.planning.plan import Step
 from mouse.model.report import Verified
 
 QUIET_S = 1.0
+FOCUSED_QUIET_S = 60.0
 OVERDUE_S = 10.0
 
 
@@ -42,6 +43,7 @@ class Situation:
     is_likely_run_due: bool
     is_full: bool
     is_starved: bool = False  # saves keep the verdict off, so likely runs must wait for it
+    has_run_the_focus: bool = False  # on the files as they are
 
     @property
     def overdue_for_s(self) -> float:
@@ -79,7 +81,9 @@ def _toward_a_verdict(situation: Situation, hints: Hints, since: float) -> Step 
         return Step.LIKELY
     if situation.awaited == {"full"}:
         return Step.FULL
-    quiet_at = situation.last_save_at + QUIET_S
+    quiet_at = situation.last_save_at + (
+        FOCUSED_QUIET_S if situation.has_run_the_focus else QUIET_S
+    )
     if situation.awaited or situation.is_urgent or hints.has_nothing_to_run():
         return Step.SETTLE
     if hints.wants_rewarming():

@@ -1,13 +1,16 @@
 """The suites and tests of `mouse run`."""
 
+from collections.abc import Mapping
+
 from mouse.engine.planning.pending import enqueue_changes, failing_now
 from mouse.engine.planning.plan import CoverageOptions, RequestedRun, RunOptions, SuitePlan
 from mouse.engine.planning.scopes import Plans
 from mouse.engine.planning.selection import prepare_selection, settling
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.model.edits import Edit
 from mouse.model.jobs import Selection
+from mouse.model.outcomes import Target
+from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
 from mouse.runners.protocol import Sharer
 
@@ -15,6 +18,7 @@ from mouse.runners.protocol import Sharer
 class RequestedScope:
     def __init__(self, workspace: Workspace, requested: RequestedRun) -> None:
         self._workspace = workspace
+        self._requested = requested
         self._options, self._edits = requested.options, requested.edits
         self._runtimes = list(map(workspace.runtime_named, requested.suites))
 
@@ -47,7 +51,7 @@ class RequestedScope:
         return {
             runtime: plan
             for runtime in self._runtimes
-            if (plan := suite_plan(self._workspace, runtime, self._options, self._edits))
+            if (plan := suite_plan(self._workspace, runtime, self._requested))
         }
 
     def changed_files(self, since_verdict: list[str]) -> list[str]:
@@ -63,9 +67,9 @@ class RequestedScope:
 
 
 def suite_plan(
-    workspace: Workspace, runtime: SuiteRuntime, options: RunOptions, edits: list[Edit]
+    workspace: Workspace, runtime: SuiteRuntime, requested: RequestedRun
 ) -> SuitePlan | None:
-    tests = None
+    options, edits, tests = requested.options, requested.edits, None
     if options.everything:
         selection = Selection(whole="everything was asked for")
     elif options.coverage and not options.is_narrowed:
@@ -84,17 +88,21 @@ def suite_plan(
         if selection:
             selection.add(failing_now(runtime))
             selection.add(_changed_since_observed(workspace, runtime))
+    if named := requested.tests.get(runtime.suite.name):
+        tests = _with_named(runtime, selection, named, workspace.files.digests)
     if options.within:
         files = runtime.index.test_files if selection.whole else selection.files
         kept = (file for file in files if any(is_under(file, path) for path in options.within))
         selection, tests = Selection(files=dict.fromkeys(kept, "it was chosen")), None
     if not selection:
         return None
-    if selection.files.keys() >= runtime.index.test_files and runtime.store.state.whole_at < 0:
+    is_unobserved = runtime.store.state.whole_at < 0 and not (named and tests)
+    if is_unobserved and selection.files.keys() >= runtime.index.test_files:
         selection.whole = selection.whole or "no test file has yet been observed in a cold run"
     return SuitePlan(
         selection=selection,
         tests=tests,
+        are_named=bool(named and tests),
         filter=options.filter,
         timeout_s=options.timeout_s,
         backoff_s=options.backoff_s,
@@ -104,6 +112,24 @@ def suite_plan(
         since=options.since,
         may_reuse=_may_reuse(options),
     )
+
+
+def _with_named(
+    runtime: SuiteRuntime, selection: Selection, named: Mapping[Target, str], present: Snapshot
+) -> tuple[Target, ...] | None:
+    """Adds their files to the selection. Returns its tests, unless those files run whole."""
+    whole = set(selection.files)
+    for test, reason in named.items():
+        if runtime.kind.runs_whole or not test.file:
+            selection.whole = selection.whole or reason
+        elif test.key == test.file:
+            whole.add(test.file)
+        selection.files.setdefault(test.file, reason)
+    selection.files.pop("", None)
+    single = [test for test in named if test.file not in whole]
+    if selection.whole or not single:
+        return None
+    return (*single, *map(Target.named, sorted(whole & present.keys())))
 
 
 def _may_reuse(options: RunOptions) -> bool:

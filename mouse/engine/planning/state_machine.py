@@ -51,6 +51,8 @@ class StateMachine:
         self._now = self._last_save_at = self._resumes_at = now
         self._unsettled_since: float | None = None
         self._is_idle = self._is_paused = self._is_held = False
+        self._suspensions = 0  # runs in somebody's terminal, which pause it while they last
+        self._is_focused = False
         self._hold = Hold()
 
     # What is known
@@ -110,8 +112,12 @@ class StateMachine:
     def is_idle(self) -> bool:
         return self._is_idle and not self._waiters
 
+    @property
+    def is_suspended(self) -> bool:
+        return self._suspensions > 0
+
     def activity(self) -> str:
-        if self._is_paused:
+        if self._is_paused or self.is_suspended:
             return "paused"
         if self._running:
             return self._running.step.value
@@ -262,6 +268,17 @@ class StateMachine:
     def resumed(self) -> None:
         self._is_paused, self._is_idle, self._unsettled_since = False, False, None
 
+    def suspension_began(self) -> list[Command]:
+        self._suspensions += 1
+        return self._cancel()
+
+    def suspension_ended(self) -> None:
+        self._suspensions -= 1
+        self._is_idle, self._unsettled_since = False, None
+
+    def focus_changed(self, *, is_on: bool) -> None:
+        self._is_focused = is_on
+
     def manual_runs_seen(self, runs: Collection[int], now: float) -> list[Command]:
         """Tests that were started by hand, by process id. A step that is waited for goes on."""
         begins = self._hold.runs_seen(runs, now)
@@ -286,8 +303,10 @@ class StateMachine:
         self._now, situation = now, self._situation(now)
         self._unsettled_since, self._is_held = situation.unsettled_since, False
         held_until = self._hold.until(now, is_awaited=bool(situation.awaited))
-        if self._is_paused or now < self._resumes_at:
-            return Sleep(None if self._is_paused else self._resumes_at)
+        if self._is_paused or self.is_suspended:
+            return Sleep(None)
+        if now < self._resumes_at:
+            return Sleep(self._resumes_at)
         if isinstance(step := next_step(situation, hints), Step):
             if held_until is not None:
                 self._is_idle, self._is_held = False, True
@@ -365,7 +384,8 @@ class StateMachine:
         return "none" if self._unanswered and verified != "likely" else verified
 
     def _situation(self, now: float) -> Situation:
-        verified, since = self.verified, self._unsettled_since
+        # Under a focus no verdict is overdue, however long the saves go on.
+        verified, since = self.verified, None if self._is_focused else self._unsettled_since
         is_unsettled = self._unanswered or verified in ("none", "likely")
         is_overdue = since is not None and now >= since + OVERDUE_S
         return Situation(
@@ -377,6 +397,7 @@ class StateMachine:
             is_starved=self._waiters.is_any_starved(now)
             or (is_overdue and self._likely_runs_lost >= _MOST_LIKELY_RUNS_LOST),
             is_full=verified == "full",
+            has_run_the_focus=self._is_focused and verified == "likely",
         )
 
     def _start(self, plan: Plan, overdue_for_s: float) -> Start:

@@ -56,6 +56,7 @@ def status_report(
         coverage=_coverage(workspace, verified),
         daemon=daemon or DaemonState(),
         verified="none" if workspace.problem else verified,
+        focus=workspace.focus.names,
         deferred_suites=[part.runtime.suite.name for part in deferred],
     )
     _count_reused(report, latest)

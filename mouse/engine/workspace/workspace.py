@@ -10,6 +10,7 @@ from pathlib import Path
 from blackboard.bridged_paths import BridgedPaths
 from blackboard.database import known_version
 from blackboard.location import state_dir
+from mouse.engine.workspace.chosen import ChosenTests
 from mouse.engine.workspace.enqueued import EnqueuedFiles
 from mouse.engine.workspace.files import Files, States
 from mouse.engine.workspace.health import HealthCheck
@@ -73,6 +74,7 @@ class Workspace:
         self.runtimes: list[SuiteRuntime] = []
         self.problem: MouseError | None = None  # why no suite can run
         self.overlap = Overlap()
+        self.focus = ChosenTests()
         self.health = HealthCheck(root, self.state, health_checks)
         for store in ("state.db", "cache.db"):
             self.health.rely_on(self.state / store)

@@ -47,6 +47,10 @@ def context_line(state: ViewState, width: int) -> Text:
     return doing if is_crowded and state.is_paused else spread(left, doing, width)
 
 
+def focus_line(names: list[str]) -> Text:
+    return Text.assemble((" FOCUS ", "bold reverse cyan"), " ", said(listed(names), "cyan"))
+
+
 def coverage_line(coverage: Coverage) -> Text:
     figures = coverage.figures
     name = min(figures, key=figures.__getitem__)

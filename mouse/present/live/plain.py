@@ -28,5 +28,6 @@ def plain_lines(state: ViewState) -> list[str]:
     if not state.update.failures:  # or each one more would bring a line
         depth = "" if report.verified == "none" else f" ({report.verified})"
         lines.append(f"{state.verdict.upper()} {status_words(state)}{depth}")
+    lines += [f"focus: {listed(report.focus)}"] if report.focus else []
     lines += ["paused"] if state.is_paused else []
     return [said(line).plain for line in lines]

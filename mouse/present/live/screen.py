@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from mouse.present.live.failures import failure_lines, list_lines, trace_lines, wrapped
-from mouse.present.live.headline import context_line, coverage_line, headline
+from mouse.present.live.headline import context_line, coverage_line, focus_line, headline
 from mouse.present.live.places import Places
 from mouse.present.live.state import Entry, ViewState
 from mouse.present.live.styles import QUIET, said
@@ -13,6 +13,7 @@ from mouse.present.phrases import not_checked
 _WIDEST = 120  # past this, the eye has too far to go
 _ROOMY_LINES = 16
 _FEWEST_LINES_FOR_ALL_PARTS = 9
+_FEWEST_LINES_FOR_THE_FOCUS = 3
 
 
 def screen_lines(state: ViewState, places: Places, columns: int, height: int) -> list[Text]:
@@ -22,10 +23,14 @@ def screen_lines(state: ViewState, places: Places, columns: int, height: int) ->
     entries = state.entries
     gap = [Text()] if height >= _ROOMY_LINES else []
     top = [*gap[: height >= 30], headline(state, width)]
+    if state.report.focus and height >= _FEWEST_LINES_FOR_THE_FOCUS:
+        top.append(focus_line(state.report.focus))
     if height >= _FEWEST_LINES_FOR_ALL_PARTS or not (entries or state.report.errors):
         top += [context_line(state, width), *gap, *_suites(state, width, max(1, height // 5)), *gap]
-    has_keys = height >= 6 or (state.is_typing and height > 1)
+    has_keys = height >= 6 or ((state.is_typing or state.runner_args is not None) and height > 1)
     bottom = [*gap, _keys(state, entries, width)] if has_keys else []
+    if gap:
+        bottom[0] = _keys_for_tests(state, entries, width)
     room = height - len(top) - len(bottom)
     lines = top + (_body(state, entries, places, width, room) if room > 0 else [])
     lines = (lines + [Text()] * height)[: height - len(bottom)] + bottom
@@ -99,6 +104,13 @@ def _keys(state: ViewState, entries: list[Entry], width: int) -> Text:
     if state.is_typing:
         hint = "  enter keeps it, esc clears it", QUIET
         return Text.assemble(("/", "bold"), said(state.filter), (" ", "reverse"), hint)
+    if state.runner_args is not None:
+        prompt = "run it with: ", "bold"
+        return Text.assemble(
+            prompt, said(state.runner_args), (" ", "reverse"), ("  esc cancels", QUIET)
+        )
+    if state.notice:
+        return said(state.notice, "yellow")
     keys = {"q": "quit", "a": "run all", "p": "resume" if state.is_paused else "pause"}
     if state.filter:
         keys["esc"] = f"clear /{state.filter[:12]}"
@@ -109,6 +121,26 @@ def _keys(state: ViewState, entries: list[Entry], width: int) -> Text:
         keys["enter"] = "back" if state.shows_trace else "trace"
         if len(entries) > 1 and not state.filter:
             keys["/"] = "filter"
+    return _hints(keys, width)
+
+
+def _keys_for_tests(state: ViewState, entries: list[Entry], width: int) -> Text:
+    keys = {"F": "end focus"} if state.report.focus else {"F": "focus"} if entries else {}
+    if entries:
+        keys |= {
+            "r": "run",
+            "d": "debug",
+            "o": "output",
+            ":": "args",
+            "u": "snapshots",
+            "l": "callers",
+        }
+    elif state.report.focus or state.report.changed_files:
+        keys["o"] = "output"
+    return _hints(keys, width)
+
+
+def _hints(keys: dict[str, str], width: int) -> Text:
     line = Text()
     for key, does in keys.items():
         hint_text = Text.assemble((key, "bold"), " ", said(does, QUIET), "  ")

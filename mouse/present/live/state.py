@@ -26,6 +26,8 @@ class ViewState:
     chosen: tuple[str, str] | None = None
     filter: str = ""
     is_typing: bool = False
+    runner_args: str | None = None  # while they are being typed
+    notice: str = ""  # why the last key did nothing
     shows_trace: bool = False
     _was_red: bool | None = None
 
@@ -72,6 +74,12 @@ class ViewState:
                 not entry.failure.is_new,
             ),
         )
+
+    @property
+    def failure(self) -> Failure | None:
+        """The one that is shown."""
+        entries = self.entries
+        return entries[self.position(entries)].failure if entries else None
 
     def position(self, entries: list[Entry]) -> int:
         return next((at for at, entry in enumerate(entries) if entry.key == self.chosen), 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +95,8 @@ class Narrowing:
         job, keys = self._job, list(map(self.key_of, items))
         if job.get("tests") or job.get("skip_tests") or job.get("pause"):  # a fork may name some
             for item, key in zip(items, keys):
-                for name in {item.nodeid, key, key.rpartition("#")[0], key.partition("::")[0]}:
+                groups = accumulate(key.rpartition("#")[0].split("::"), "{}::{}".format)
+                for name in {item.nodeid, key, *groups}:  # its file, classes and function
                     self._by_name.setdefault(name, []).append(item)
         if self._job.get("record"):
             self.functions = [name for name, _ in groupby(map(self.function_of, items))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Collection
 from typing import Any
 
 _REWRITING = {
@@ -12,26 +13,7 @@ _REWRITING = {
     "force_regen": "--force-regen",
     "regen_all": "--regen-all",
 }
-_OVERRIDES: dict[str, Any] = {
-    # Every selected test runs.
-    "maxfail": 0,
-    "lf": False,
-    "failedfirst": False,
-    "newfirst": False,
-    "stepwise": False,
-    "stepwise_skip": False,
-    "stepwise_reset": False,
-    "continue_on_collection_errors": True,
-    "testmon": False,
-    "looponfail": False,
-    # Nobody is at the keyboard.
-    "usepdb": False,
-    "trace": False,
-    # Mouse describes failures itself, at a fraction of the cost.
-    "tbstyle": "no",
-    "showlocals": False,
-    "fulltrace": False,
-    "color": "no",
+_WRITING: dict[str, Any] = {
     # Reports and snapshots would land in the project.
     "htmlpath": None,
     "report_log": None,
@@ -47,6 +29,30 @@ _OVERRIDES: dict[str, Any] = {
     **dict.fromkeys(_REWRITING, False),
     # Every save would be uploaded.
     "pastebin": None,
+}
+_EVERY_TEST_RUNS: dict[str, Any] = {
+    "maxfail": 0,
+    "lf": False,
+    "failedfirst": False,
+    "newfirst": False,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "stepwise_reset": False,
+    "testmon": False,
+    "looponfail": False,
+}
+_OVERRIDES: dict[str, Any] = {
+    **_EVERY_TEST_RUNS,
+    "continue_on_collection_errors": True,
+    # Nobody is at the keyboard.
+    "usepdb": False,
+    "trace": False,
+    # Mouse describes failures itself, at a fraction of the cost.
+    "tbstyle": "no",
+    "showlocals": False,
+    "fulltrace": False,
+    "color": "no",
+    **_WRITING,
 }
 _ONE_PROCESS: dict[str, Any] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
 _UNCHOSEN = "default:"  # how pytest-random-order marks a value that the user did not give
@@ -69,6 +75,26 @@ def override(options: Namespace, job: dict[str, Any]) -> None:
     if job.get("filter"):
         own = getattr(options, "keyword", "")
         chosen["keyword"] = f"({own}) and ({job['filter']})" if own else job["filter"]
+    _set(options, chosen)
+
+
+def guard(options: Namespace, given: Collection[str], *, serial: bool) -> None:
+    """For a run in the user's terminal. The options that were `given` there stay as they are."""
+    chosen = {
+        **_EVERY_TEST_RUNS,
+        **_WRITING,
+        "xmlpath": None,
+        "cov_source": [],
+        "cov_fail_under": 0,
+    }
+    if "cov_source" in given:
+        del chosen["cov_report"]
+    if serial and "numprocesses" not in given:
+        chosen.update(_ONE_PROCESS)
+    _set(options, {name: value for name, value in chosen.items() if name not in given})
+
+
+def _set(options: Namespace, chosen: dict[str, Any]) -> None:
     for name, value in chosen.items():
         if hasattr(options, name):
             setattr(options, name, value)

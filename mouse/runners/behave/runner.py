@@ -4,11 +4,18 @@ import os
 import re
 from collections.abc import Sequence
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+    require_no_update,
+)
 from mouse.model.outcomes import Target
 from mouse.project.paths import is_under
 from mouse.runners.behave.detection import SETTINGS_FILES
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
+from mouse.runners.python.foreground import foreground_process
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 
@@ -41,15 +48,27 @@ class BehaveRunner(PytestLayout, PythonRunner):
         return self._directory if is_setup else None
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
+        command = self._launcher.command_to_show()
+        return command.for_rerun(*command.arguments, *self._selecting(tests))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        require_no_update(job, "behave")
+        self.check()
+        command = self._launcher.command.get()
+        arguments = [*command.arguments, *(self._selecting(job.tests) if job.tests else ())]
+        arguments += job.unless_given("--no-junit")
+        if job.purpose in (Purpose.SHOW_OUTPUT, Purpose.DEBUG):
+            arguments += "--no-capture", "--no-capture-stderr", "--no-logcapture"
+        return [foreground_process(command, job, arguments)]
+
+    def _selecting(self, tests: Sequence[Target]) -> list[str]:
         """By name, since lines move, and in behave's order, which is the one that it ran in."""
         options = []
         if all(test.file.endswith(".feature") for test in tests):
             files = dict.fromkeys(os.path.relpath(test.file, self._directory) for test in tests)
             options.append(f"--include=(^|/)({'|'.join(map(re.escape, files))})$")
         names = [test.test_id.partition("::")[2] for test in tests]
-        options += [f"--name={_pattern(name)}" for name in names if all(names)]
-        command = self._launcher.command_to_show()
-        return command.for_rerun(*command.arguments, *options)
+        return options + [f"--name={_pattern(name)}" for name in names if all(names)]
 
 
 def _pattern(name: str) -> str:

@@ -8,10 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+    require_plain,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Observations, RunResult, Target, Usage
 from mouse.model.units import Unit
@@ -20,6 +27,7 @@ from mouse.project.threads import in_thread
 from mouse.runners.cargo.command import CargoCommand, without
 from mouse.runners.cargo.coverage import LlvmCov
 from mouse.runners.cargo.crates import CRATES, Crate, inside, remove_outdated_products, units_of
+from mouse.runners.cargo.guards import KEEP_SNAPSHOTS
 from mouse.runners.cargo.manifests import dependencies_in
 from mouse.runners.cargo.members import Members
 from mouse.runners.cargo.plan import Memory, Plan, doctest_filter, is_doctest, key_of, name_of
@@ -28,6 +36,7 @@ from mouse.runners.cargo.scripts import Scripts
 from mouse.runners.cargo.toolchain import Toolchain, not_plain
 from mouse.runners.gate import Gate, accept_exit_code
 from mouse.runners.protocol import Environment, Listener, Reference, RunnerContext
+from mouse.runners.reading import text_of
 from mouse.runners.scratch import finish_in_thread
 from mouse.runners.tool import Invocation, ToolRunner
 
@@ -36,6 +45,8 @@ _CONFIG = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/
 _READABLE = ["--no-fail-fast", "--offline", "--message-format=json", "--color=never"]
 _READABLE += "--config=term.quiet=false", "--config=term.verbose=false"
 _INSTALLS_NOTHING = {"RUSTUP_AUTO_INSTALL": "0"}
+_SNAPSHOT_CRATE = re.compile(r'name = "(insta|expect-test)"')
+_UPDATE_SNAPSHOTS = {"INSTA_UPDATE": "always", "UPDATE_EXPECT": "1"}
 _TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml")
 _LOCK_IS_STALE = "because --locked was passed", "but --locked was passed"
 _MOVES_ITS_LOCK = (1, 95)
@@ -136,7 +147,7 @@ class CargoRunner(ToolRunner):
         reader = CargoReader(job, plan, memory, self._root, workspace, gate)
         self._readers.append(reader)
         scripts = Scripts(folder, workspace, plan, gate.entry)
-        locking, variables = self._lock_options(reader)
+        locking, variables = self._lock_options(reader.warnings)
         variables |= scripts.variables([*self._launchers])
         scripts.write_rustdoc(toolchain.config().rustdoc())
         scripts.write_runners(
@@ -153,12 +164,47 @@ class CargoRunner(ToolRunner):
             options = [*without(options, (), ("--target-dir",))]
         for_tests = [*command.for_tests, *filter(None, [job.filter])]
         arguments = gate.around([*toolchain.cargo, "test", *options, "--", *for_tests])
-        return Invocation(arguments, reader, variables)
+        return Invocation(arguments, reader, variables | KEEP_SNAPSHOTS)
 
     def coverage(self, folder: Path) -> Measurement:
         return self._llvm_cov.report(folder)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
+        commands = starmap(self._toolchain.command.typed, self._selecting(tests))
+        return self.context.mask(self.context.from_the_root(" && ".join(commands)))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        toolchain, command = self._toolchain, self._toolchain.command
+        lock = toolchain.workspace / "Cargo.lock"
+        variables = {**self.context.variables, **KEEP_SNAPSHOTS}
+        known = text_of(lock) or text_of(self._lock_copy)
+        if job.purpose is Purpose.UPDATE_SNAPSHOTS and _SNAPSHOT_CRATE.search(known):
+            variables |= _UPDATE_SNAPSHOTS
+        else:
+            require_plain(job, "cargo", to_debug="start the test's program under `rust-gdb`")
+        self._is_locked = lock.exists()
+        self._lock_copy.parent.mkdir(exist_ok=True)
+        locking, for_locking = self._lock_options([])
+        # As on cargo's own command line, the user's arguments for the tests follow `--`.
+        end = [*job.arguments, "--"].index("--")
+        own, passed_on = job.arguments[:end], job.arguments[end + 1 :]
+        shown = job.flags(Purpose.SHOW_OUTPUT, "--show-output")
+        return [
+            Process(
+                [
+                    *(*toolchain.cargo, "test", *without(options, locking, ())),
+                    *(*job.unless_given("--offline", *locking), *own),
+                    *("--", *for_tests, *shown, *passed_on),
+                ],
+                self.folder,
+                variables | for_locking,
+            )
+            for options, for_tests in self._selecting(job.tests)
+            or [(command.options, command.for_tests)]
+        ]
+
+    def _selecting(self, tests: Sequence[Target]) -> list[tuple[list[str], list[str]]]:
+        """For each program with some of the tests: cargo's options, and those for the tests."""
         command, crates = self._toolchain.command, self._memory.crates or self._crates()
         steps = defaultdict(list)
         for test in tests:
@@ -177,8 +223,8 @@ class CargoRunner(ToolRunner):
             filters = [*map(doctest_filter, names)] if is_doc else ["--exact", *names]
             is_named = root and all(filters)
             for_tests = [*command.test_options(), *filters] if is_named else command.for_tests
-            commands.append(command.typed(options, for_tests))
-        return self.context.mask(self.context.from_the_root(" && ".join(commands)))
+            commands.append((options, for_tests))
+        return commands
 
     def _keep_crates(self, job: Job) -> None:
         if job.coverage:  # the plain build's products are still there, and can be outdated
@@ -189,15 +235,15 @@ class CargoRunner(ToolRunner):
         draft.write_bytes(CRATES.dump_json(self._memory.crates))
         draft.replace(self._kept)
 
-    def _lock_options(self, reader: CargoReader) -> tuple[list[str], dict[str, str]]:
+    def _lock_options(self, warnings: list[str]) -> tuple[list[str], dict[str, str]]:
         """The options and variables that keep cargo from writing Cargo.lock."""
         if self._is_locked:
             return [] if "--locked" in self._toolchain.command.options else ["--locked"], {}
         if self._toolchain.version() < _MOVES_ITS_LOCK:
-            reader.warnings.append("Cargo wrote Cargo.lock: before 1.95 it cannot be told not to.")
+            warnings.append("Cargo wrote Cargo.lock: before 1.95 it cannot be told not to.")
             return [], {}
         if self._members and self._members.build_script_reads_bootstrap:
-            reader.warnings.append(
+            warnings.append(
                 "Cargo wrote Cargo.lock: only RUSTC_BOOTSTRAP prevents that, and build.rs reads it."
             )
             return [], {}

@@ -8,11 +8,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    require_plain,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.interpreter import folders_up_to, interpreter_if_any
 from mouse.project.threads import in_thread
 from mouse.runners.bytecode import forget_bytecode
+from mouse.runners.cargo.guards import KEEP_SNAPSHOTS
 from mouse.runners.command.checks import Checks
 from mouse.runners.command.mypy_cache import MypyCache
 from mouse.runners.command.reader import CommandReader
@@ -123,6 +129,19 @@ class CommandRunner(ToolRunner):
                 command = f"{shlex.quote(found)}{space}{rest}"
         return self.context.mask(self.context.from_the_root(command))
 
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        """The user's arguments follow the command's last word."""
+        require_plain(job, f"`{self._command}`", to_debug="run the test by hand")
+        guarded = self._checks.get().guarded(self._command)
+        command, guards, _ = guarded_command(self.context, guarded, Job())
+        script = f'{command.rstrip()} "$@"' if job.arguments else command
+        variables = {**self.context.variables, **self._activated.get(), **self._guard_variables()}
+        return [
+            Process(
+                ["/bin/sh", "-c", script, "sh", *job.arguments], self.folder, variables | guards
+            )
+        ]
+
     def _activate(self) -> dict[str, str]:
         activated = self.context.activated_variables()
         if self._checks.get().needs_node:  # as in a package's script
@@ -149,6 +168,7 @@ class CommandRunner(ToolRunner):
         return {
             **(NO_CACHED_TASKS if self.context.suite.runs_tests else {}),
             **self._checks.get().guard_variables(self._mypy_cache.folder),
+            **KEEP_SNAPSHOTS,
             **go_guards.guard_variables(self),
             **python_guards.guard_variables(self.context, self._command),
             **pytest_guards.guard_variables(self.context, self._command),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mouse.model.outcomes import Target
 from mouse.runners.protocol import RunnerContext
+from mouse.runners.python.command import Command
 from mouse.runners.python.parsing import Tool
 from mouse.runners.unittest.runner import UnittestRunner, dotted_name, top_of_packages
 
@@ -20,8 +21,10 @@ class DjangoRunner(UnittestRunner):
     def __init__(self, context: RunnerContext) -> None:
         super().__init__(context, TOOL)
 
-    def rerun_command(self, tests: Sequence[Target]) -> str:
-        command = self._launcher.command_to_show()
+    def _path(self, tests: Sequence[Target]) -> str:
+        return ""
+
+    def _selecting(self, command: Command, tests: Sequence[Target]) -> list[str]:
         arguments, folder = command.arguments, self._folder
         words = arguments[:1] if arguments[:1] == ["test"] else []
         for before, word in zip(["", *arguments], arguments, strict=False):
@@ -36,4 +39,4 @@ class DjangoRunner(UnittestRunner):
                 is_beside = file.is_relative_to(beside) and "-" not in os.path.relpath(file, beside)
                 top = beside if is_beside else top_of_packages(file, folder)
                 words.append(dotted_name(test, file, top))
-        return command.for_rerun(*dict.fromkeys(words))
+        return list(dict.fromkeys(words))

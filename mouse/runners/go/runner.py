@@ -14,6 +14,12 @@ from typing import NamedTuple
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+    require_no_update,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import SESSION, Observations, RunResult, Target, Usage
 from mouse.model.units import Unit
@@ -26,6 +32,7 @@ from mouse.runners.go.cgo import rebuilding_flags
 from mouse.runners.go.command import GoCommand, flag_changes
 from mouse.runners.go.compiling import compile_errors
 from mouse.runners.go.coverage import PROFILE, measurement_in
+from mouse.runners.go.debugging import delve_arguments
 from mouse.runners.go.errors import errors_in, is_data_race
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_of
 from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key, wrapper
@@ -164,18 +171,42 @@ class GoRunner(ToolRunner):
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
         return self._rerun_command(tests, {"shuffle": str(seed)})
 
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        require_no_update(job, "Go")
+        toolchain, scratch = self._toolchain, self.context.scratch
+        flags = toolchain.flags()
+        changes = flag_changes(flags, Job(), scratch) | toolchain.copy_module_file(scratch)
+        changes |= {"json": None} | ({"v": ""} if job.purpose is Purpose.SHOW_OUTPUT else {})
+        changes |= {"race": ""} if self._adds_race(toolchain.facts.get()) else {}
+        commands = []
+        for packages, run in self._by_package(job.tests) or [(self._command.packages, {})]:
+            if job.purpose is Purpose.DEBUG:
+                commands.append(delve_arguments(toolchain, self._command, job, packages, run))
+            else:
+                options = _around(self._command.options(**changes | run), packages)
+                words = [*options, *job.arguments, *self._command.passed_on]
+                commands.append([toolchain.go, "test", *words])
+        return [Process(words, self.folder, self.context.variables) for words in commands]
+
     def _rerun_command(self, tests: Sequence[Target], changes: dict[str, str]) -> str:
+        changes |= {"race": ""} if any(test.key in self._raced for test in tests) else {}
+        changes["count"] = self._toolchain.flags_to_show().get("count", "1")
+        commands = (
+            self._typed(self._command.options(**changes | run), packages)
+            for packages, run in self._by_package(tests)
+        )
+        return self.context.from_the_root(" && ".join(commands))
+
+    def _by_package(self, tests: Sequence[Target]) -> list[tuple[list[str], dict[str, str]]]:
+        """Each package of the tests, with the flag that chooses among its own."""
         names = defaultdict(list)
         for test in tests:
             folder = os.path.relpath(folder_of(test.file), self.context.suite.directory)
             names[folder if folder == "." else f"./{folder}"].append(name_of(test))
-            changes |= {"race": ""} if test.key in self._raced else {}
-        changes["count"] = self._toolchain.flags_to_show().get("count", "1")
-        commands = []
-        for folder, each in names.items():
-            run = {"run": pattern_for(each)} if all(each) else {}
-            commands.append(self._typed(self._command.options(**changes | run), [folder]))
-        return self.context.from_the_root(" && ".join(commands))
+        return [
+            ([folder], {"run": pattern_for(each)} if all(each) else {})
+            for folder, each in names.items()
+        ]
 
     def _adds_race(self, facts: dict[str, str]) -> bool:
         """A command that the user wrote says for itself whether it wants `-race`."""

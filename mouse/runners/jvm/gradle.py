@@ -13,6 +13,10 @@ from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.model.units import Unit
@@ -43,6 +47,7 @@ _TEST_TASK = re.compile(r"(.*:)?(test|[a-z]\w*Test)")
 
 class GradleRunner(BuildRunner):
     tool, wrapper = "gradle", "gradlew"
+    debug_flag = "--debug-jvm"
     hint = "install Gradle (`sdk install gradle`), or add its wrapper to the project"
     user_settings = (".gradle/gradle.properties", ".gradle/init.gradle", ".gradle/init.d")
     overridden = (
@@ -104,6 +109,11 @@ class GradleRunner(BuildRunner):
         reader.seed = seed
         command = [*launcher, *_OPTIONS, "-I", str(PROBES / "mouse.gradle"), *self.arguments]
         return Invocation(command, reader, {"MOUSE_GRADLE_JOB": str(exchange / "job")})
+
+    def foreground_flags(self, job: ForegroundJob) -> list[str]:
+        """Gradle would skip tests that it takes to be up to date."""
+        script = f"--init-script={PROBES / 'foreground.gradle'}"
+        return [script, *_OPTIONS, *job.flags(Purpose.SHOW_OUTPUT, "-Dmouse.output")]
 
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         """A filter fails in a module where it matches nothing, so each module has its own."""

@@ -8,6 +8,10 @@ from pathlib import Path
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, Target
 from mouse.model.units import Unit
@@ -37,6 +41,7 @@ _COVERAGE_CHECK = Omission(what="JaCoCo's check", why="it needs every test", onl
 
 class MavenRunner(BuildRunner):
     tool, wrapper = "mvn", "mvnw"
+    debug_flag = "-Dmaven.surefire.debug"
     hint = "install Maven (`apt install maven`), or add its wrapper to the project"
     user_settings = (".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc")
     overridden = ("-q", "--quiet", "-ff", "--fail-fast")
@@ -122,6 +127,10 @@ class MavenRunner(BuildRunner):
                 hint="begin Surefire's `argLine` with `@{argLine}`, and do not set `jacoco.skip`",
             )
         return jacoco.measurement_in(reports, self.sources())
+
+    def foreground_flags(self, job: ForegroundJob) -> list[str]:
+        shown = job.flags(Purpose.SHOW_OUTPUT, "-Dmaven.test.redirectTestOutputToFile=false")
+        return [*_EVERY_TEST_RUNS, *dict(self._build.get().guards()), *shown]
 
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         build, methods = self._build.get(), methods_of(tests, self.sources())

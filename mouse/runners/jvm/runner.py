@@ -13,6 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    require_plain,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.project.paths import is_under
@@ -61,6 +66,7 @@ class BuildRunner(ToolRunner):
     tool: str
     wrapper: str
     hint: str
+    debug_flag: str  # with which the tests' JVM waits for a debugger
     user_settings: tuple[str, ...]  # from the home folder
     overridden: tuple[str, ...]  # flags that stop early, watch, or hide what Mouse reads
 
@@ -75,6 +81,9 @@ class BuildRunner(ToolRunner):
     @abstractmethod
     def selecting(self, tests: Sequence[Target]) -> list[str]:
         """The arguments of a command that runs just these."""
+
+    @abstractmethod
+    def foreground_flags(self, job: ForegroundJob) -> list[str]: ...
 
     def is_test_file(self, path: str, patterns: list[str]) -> bool:
         return is_under(path, self.context.suite.directory) and is_named_as_test(path)
@@ -117,6 +126,13 @@ class BuildRunner(ToolRunner):
     def rerun_command(self, tests: Sequence[Target]) -> str:
         arguments = self.selecting(tests)
         return self.context.mask(self.context.from_the_root(shlex.join(self.typed(arguments))))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        to_debug = f"give `mouse run` the test and `--runner-args={self.debug_flag}`"
+        require_plain(job, self.tool, to_debug=to_debug)
+        arguments = self.selecting(job.tests) if job.tests else self.arguments
+        words = [*self.launcher(), *arguments, *self.foreground_flags(job), *job.arguments]
+        return [Process(words, self.folder, self.context.variables)]
 
     def junit_seed(self, job: Job, sources: Sources) -> int | None:
         """JUnit does not print the seed of a random order, so Mouse chooses it."""

@@ -56,6 +56,11 @@ def without_options(arguments: list[str], *, flags: str = "", valued: str = "") 
     return kept
 
 
+def names_of(words: Iterable[str]) -> str:
+    """Those of the long options among them, for `without_options`."""
+    return " ".join(word.partition("=")[0] for word in words if word.startswith("--"))
+
+
 def name_pattern(names: Iterable[str]) -> str:
     """A JavaScript regular expression for exactly these names."""
     special = str.maketrans({char: f"\\{char}" for char in r"\^$.*+?()[]{}|/"})

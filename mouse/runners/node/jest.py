@@ -3,10 +3,14 @@
 import re
 from pathlib import Path
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+)
 from mouse.model.jobs import Job
-from mouse.runners.node.arguments import Arguments, name_pattern
+from mouse.runners.node.arguments import Arguments, name_pattern, names_of, without_options
 from mouse.runners.node.configurable import ConfigurableRunner
-from mouse.runners.node.runner import NODE_PROBES
+from mouse.runners.node.runner import NODE_PROBES, inspecting
 from mouse.runners.node.tool import Tool
 from mouse.runners.node.warm import WarmProcess
 from mouse.runners.protocol import RunnerContext
@@ -33,6 +37,7 @@ _NOT_FOR_RERUNS = re.compile(
     r"|only\w+|outputFile|reporters|runTestsByPath|shard|testPathPatterns?|testResultsProcessor"
     r"|updateSnapshot|watch|watchAll)"
 )
+_A_DAY_MS = 86_400_000
 _SNAPSHOT = re.compile(r"(.*/)?__snapshots__/([^/]+)\.snap")
 
 
@@ -45,6 +50,7 @@ class JestRunner(ConfigurableRunner):
         config=r"jest([.-][\w.-]+)?\.config\.([cm]?[jt]s|json)|jest\.config\..+|jest-preset\.\w+",
         patterns=("**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)@(spec|test).?([mc])[jt]s?(x)"),
         manifest_key="jest",
+        empty_flags=("--passWithNoTests",),
     )
 
     def __init__(self, context: RunnerContext) -> None:
@@ -59,7 +65,7 @@ class JestRunner(ConfigurableRunner):
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         words = list(map(_in_camel_case, self.own_arguments()))
-        options = Arguments.of(words, valued=_VALUED, listed=_LISTED).options
+        options, paths = Arguments.of(words, valued=_VALUED, listed=_LISTED)
         kept = [
             option
             for before, option in zip(["", *options], options, strict=False)
@@ -67,7 +73,17 @@ class JestRunner(ConfigurableRunner):
             and not (names and {before, name} & {"-t", "--testNamePattern"})
         ]
         named = [f"--testNamePattern={name_pattern(names)}"] if names else []
-        return [*kept, *named, "--runTestsByPath", *files]
+        return [*kept, *named, "--runTestsByPath", *files] if files else [*paths, *kept]
+
+    def foreground_arguments(self, job: ForegroundJob, chosen: list[str]) -> list[str]:
+        flags = ["--coverage=false", f"--cacheDirectory={self.cache / 'foreground'}"]
+        flags += job.flags(Purpose.UPDATE_SNAPSHOTS, "--updateSnapshot") or ["--ci"]
+        flags += job.flags(Purpose.SHOW_OUTPUT, "--silent=false", "--verbose")
+        flags += job.flags(Purpose.DEBUG, "--runInBand", f"--testTimeout={_A_DAY_MS}")
+        flags = job.unless_given(*flags)
+        workers = "-w --maxWorkers" * (job.purpose is Purpose.DEBUG)
+        kept = without_options(chosen, flags=names_of([*flags, *job.arguments]), valued=workers)
+        return [*inspecting(job), self.program(), *kept, *flags, *job.arguments]
 
     def _is_orphan(self, path: str) -> bool:
         """A snapshot file with no test file, or the reverse: it fails the run, but no test."""

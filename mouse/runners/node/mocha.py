@@ -3,10 +3,15 @@
 import json
 from pathlib import Path
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+    require_no_update,
+)
 from mouse.model.jobs import Job
 from mouse.runners.node.arguments import Arguments, name_pattern, without_options
 from mouse.runners.node.coverage import MeasuredFromOutside
-from mouse.runners.node.runner import NODE_PROBES
+from mouse.runners.node.runner import NODE_PROBES, inspecting
 from mouse.runners.node.tool import Tool
 
 _VALUED = """
@@ -56,11 +61,16 @@ class MochaRunner(MeasuredFromOutside):
         return Arguments.of(arguments, valued=_VALUED).matching_nothing(self.folder)
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
-        options = Arguments.of(self._kept(), valued=_VALUED).options
+        options, paths = Arguments.of(self._kept(), valued=_VALUED)
         if not names:
-            return [*options, *files]
+            return [*options, *(files or paths)]
         options = without_options(options, flags="-i --invert", valued="-f --fgrep -g --grep")
         return [*options, *files, "--grep", name_pattern(names)]
+
+    def foreground_arguments(self, job: ForegroundJob, chosen: list[str]) -> list[str]:
+        require_no_update(job, "Mocha")
+        debugging = job.flags(Purpose.DEBUG, *inspecting(job), "--no-parallel")
+        return [self.program(), *chosen, "--watch=false", *debugging, *job.arguments]
 
     def _kept(self) -> list[str]:
         return without_options(self.own_arguments(), flags=_MODES, valued=_REPORTING)

@@ -8,6 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult, Target
 from mouse.runners.node.arguments import Arguments, name_pattern, without_options
@@ -15,7 +19,7 @@ from mouse.runners.node.coverage import MeasuredFromOutside
 from mouse.runners.node.invocation import Invocation
 from mouse.runners.node.kinds import Kind
 from mouse.runners.node.plan import omission
-from mouse.runners.node.runner import NODE_PROBES
+from mouse.runners.node.runner import NODE_PROBES, inspecting
 from mouse.runners.node.tool import Tool
 from mouse.runners.protocol import Listener
 
@@ -106,8 +110,8 @@ class NodeTestRunner(MeasuredFromOutside):
         options = Arguments.of(self.own_arguments(), valued=_VALUED).options
         return [option for option in options if option.startswith(_FOR_COVERAGE)]
 
-    def rerun_command(self, tests: Sequence[Target]) -> str:
-        return super().rerun_command(list(map(_by_outermost_title, tests)))
+    def _selecting(self, tests: Sequence[Target]) -> list[str]:
+        return super()._selecting(list(map(_by_outermost_title, tests)))
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         # A title that holds " > " was cut short there, so the pattern's end is left open.
@@ -119,7 +123,18 @@ class NodeTestRunner(MeasuredFromOutside):
             flags=self.coverage_flag,
             valued=f"{_REPORTERS} {_COVERAGE} --test-shard",
         )
-        return [*mode, *options, *patterns, *files]
+        return [*mode, *options, *patterns, *(files or self._own().paths)]
+
+    def foreground_arguments(self, job: ForegroundJob, chosen: list[str]) -> list[str]:
+        """Node takes no option after a path. Without `--test`, a file runs in Node's own process."""
+        flags = ["--import=tsx"] * (self.invocation().program == "tsx")
+        flags += job.flags(Purpose.UPDATE_SNAPSHOTS, "--test-update-snapshots")
+        left_out = "--test" * (job.purpose is Purpose.DEBUG)
+        kept = without_options(chosen, flags=left_out, valued="--tsconfig")
+        return [*inspecting(job), *flags, *job.arguments, *kept]
+
+    def foreground_variables(self, job: ForegroundJob) -> dict[str, str]:
+        return self.extra_variables(self.context.scratch)
 
     def _own(self) -> Arguments:
         words = without_options(self.own_arguments(), flags=_MODES, valued=_GUARDED)

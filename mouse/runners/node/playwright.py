@@ -6,6 +6,10 @@ import tempfile
 from pathlib import Path
 
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Purpose,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
 from mouse.runners.artifacts import mask_artifacts
@@ -37,6 +41,7 @@ class PlaywrightRunner(NodeRunner):
         program="playwright",
         config=r"playwright\.config\.[cm]?[jt]s",
         patterns=("**/*.@(spec|test).?(c|m)[jt]s?(x)",),
+        empty_flags=("--pass-with-no-tests",),
     )
 
     def is_config(self, path: str) -> bool:
@@ -65,12 +70,21 @@ class PlaywrightRunner(NodeRunner):
 
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
         filters = [re.sub(r"[\\^$*+?()[\]{}|]", r"\\\g<0>", file) for file in files]
-        options = self._own().options
+        options, paths = self._own()
         if not names:
-            return [*filters, *options]
+            return [*(filters or paths), *options]
         # It matches the project, the file, the titles and the tags, with spaces between.
         pattern = f" {name_pattern(names)[1:-1]}( @|$)"
         return [*filters, *without_options(options, valued="-g --grep"), "-g", pattern]
+
+    def foreground_arguments(self, job: ForegroundJob, chosen: list[str]) -> list[str]:
+        update = "changed" if job.purpose is Purpose.UPDATE_SNAPSHOTS else "none"
+        flags = [f"--update-snapshots={update}", "--reporter=list"]
+        flags += f"--output={self.context.scratch / 'output'}", *job.flags(Purpose.DEBUG, "--debug")
+        return [self.program(), "test", *chosen, *job.unless_given(*flags), *job.arguments]
+
+    def debugger_hint(self, job: ForegroundJob) -> str:
+        return "Playwright opens its own inspector"
 
     def _own(self) -> Arguments:
         words = without_options(self.own_arguments(), flags=_MODES, valued=_OVERRIDDEN)

@@ -9,6 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
 from mouse.project.subprocesses import capture_text
@@ -30,6 +35,15 @@ from mouse.runners.scratch import temporary_folder
 
 NODE_PROBES = PROBES / "node"
 _VERSION_TIMEOUT_S = 30
+
+
+def inspector_address(job: ForegroundJob) -> str:
+    return f"127.0.0.1:{job.port}"
+
+
+def inspecting(job: ForegroundJob) -> list[str]:
+    """The option that makes Node wait for a debugger, if the job has one."""
+    return job.flags(Purpose.DEBUG, f"--inspect-brk={inspector_address(job)}")
 
 
 class NodeRunner(NodeCommand, ABC):
@@ -54,7 +68,20 @@ class NodeRunner(NodeCommand, ABC):
 
     @abstractmethod
     def rerun_arguments(self, files: list[str], names: list[str]) -> list[str]:
-        """What follows the program's name. With no `names`, the files run whole."""
+        """What follows the program's name. With no `names`, the files run whole.
+
+        With no `files` either, all that the project's own arguments name run.
+        """
+
+    @abstractmethod
+    def foreground_arguments(self, job: ForegroundJob, chosen: list[str]) -> list[str]:
+        """What follows `node` and its options. `chosen` are the job's `rerun_arguments`."""
+
+    def foreground_variables(self, job: ForegroundJob) -> dict[str, str]:
+        return {}
+
+    def debugger_hint(self, job: ForegroundJob) -> str:
+        return f"attach an editor, chrome://inspect or `node inspect {inspector_address(job)}`"
 
     def extra_variables(self, scratch: Path) -> dict[str, str]:
         return {}
@@ -133,12 +160,34 @@ class NodeRunner(NodeCommand, ABC):
         needs_all = plan and (not plan.is_self_contained or len(plan.invocations) > 1)
         if needs_all or any(test.key == WHOLE_COMMAND for test in tests):
             return self.context.mask(self.context.from_the_root(self.reference().command))
+        return self.context.from_the_root(self._typed(self.invocation(), self._selecting(tests)))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        self.read_scripts()
+        self.check()
+        runners = list(map(self._as, self.invocations()))
+        # Each start has its own settings, which may leave all of the job's files to another.
+        may_be_empty = self.tool.empty_flags if len(runners) > 1 else ()
+        return [
+            Process(
+                [
+                    *(runner.node(), *runner.node_options()),
+                    *runner.foreground_arguments(job, runner._selecting(job.tests)),
+                    *job.unless_given(*may_be_empty),
+                ],
+                self.folder,
+                runner.variables() | runner.foreground_variables(job),
+                hint=runner.debugger_hint(job) if job.purpose is Purpose.DEBUG else "",
+            )
+            for runner in runners
+        ]
+
+    def _selecting(self, tests: Sequence[Target]) -> list[str]:
         directory = self.context.suite.directory
         files = (os.path.relpath(test.file, directory) for test in tests)
         paths = [f"./{file}" if file.startswith("-") else file for file in dict.fromkeys(files)]
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
-        arguments = self.rerun_arguments(paths, names if all(names) else [])
-        return self.context.from_the_root(self._typed(self.invocation(), arguments))
+        return self.rerun_arguments(paths, names if all(names) else [])
 
     def _starts_here(self) -> bool:
         """False if the command starts the runner only in a workspace's other packages."""

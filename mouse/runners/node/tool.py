@@ -32,6 +32,7 @@ class Tool:
     config: str  # matches the names of its config files
     patterns: tuple[str, ...]  # its default globs, from the suite's folder; `!` excludes
     manifest_key: str | None = None  # of its settings in package.json
+    empty_flags: tuple[str, ...] = ()  # with which a run that finds no test passes
     searches_subfolders: bool = True  # so that it finds the tests of packages below it
 
     def kind(self, make: Callable[[RunnerContext], Runner]) -> RunnerKind:

@@ -5,6 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+    UnsupportedError,
+)
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult, Target
 from mouse.model.sharing import Toolchain
@@ -14,6 +20,7 @@ from mouse.runners.pytest.arguments import names_settings, split_paths
 from mouse.runners.pytest.layout import SETTINGS_FILES, PytestLayout, settings_in
 from mouse.runners.python.checkpoints import Checkpoints
 from mouse.runners.python.command import Command
+from mouse.runners.python.foreground import foreground_process
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 from mouse.runners.python.toolchain import toolchain_of
@@ -23,6 +30,13 @@ TOOL = Tool(
     name="pytest", probe="launch", programs=("pytest", "py.test"), settings_files=SETTINGS_FILES
 )
 
+_UPDATE_FLAGS = {
+    "syrupy": "--snapshot-update",
+    "pytest_snapshot": "--snapshot-update",
+    "snapshottest": "--snapshot-update",
+    "pytest_regressions": "--regen-all",
+    "inline_snapshot": "--inline-snapshot=create,fix",
+}
 _ADDOPTS = re.compile(r"^addopts\b.*(?:\n[ \t]+[^#\s].*)*", re.MULTILINE)
 _WORKERS = re.compile(r"""[\s"'=](-n|--numprocesses)[\s"',=]*(\d|auto|logical)""")
 
@@ -55,6 +69,27 @@ class PytestRunner(PytestLayout, PythonRunner):
     def rerun_command(self, tests: Sequence[Target]) -> str:
         return self._rerun(tests)
 
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        self.check()
+        command = self._launcher.command.get()
+        given = job.flags(Purpose.SHOW_OUTPUT, "-rA", "--show-capture=all")
+        given += job.flags(Purpose.DEBUG, "--pdb", *([] if job.is_failing else ["--trace"]))
+        if job.purpose is Purpose.UPDATE_SNAPSHOTS:
+            given += self._update_flags()
+        arguments = self._selecting(command, job.tests) if job.tests else command.arguments
+        options = self._cache_option(Job())
+        return [foreground_process(command, job, arguments, options=options, given=given)]
+
+    def _update_flags(self) -> list[str]:
+        installed = {name.lower() for name in self.environment().facts}
+        if flags := [flag for package, flag in _UPDATE_FLAGS.items() if package in installed]:
+            return list(dict.fromkeys(flags))
+        names = ", ".join(_UPDATE_FLAGS).replace("_", "-")
+        raise UnsupportedError(
+            f"pytest has none of the snapshot plug-ins that Mouse knows ({names})",
+            hint="give your plug-in's flag to `mouse run --runner-args`",
+        )
+
     def _cache_option(self, job: Job) -> list[str]:
         return ["-o", f"cache_dir={self._context.scratch / 'pytest-cache' / str(job.worker)}"]
 
@@ -82,6 +117,9 @@ class PytestRunner(PytestLayout, PythonRunner):
 
     def _rerun(self, tests: Sequence[Target], *seeding: str) -> str:
         command = self._launcher.command_to_show()
+        return command.for_rerun(*self._selecting(command, tests, *seeding))
+
+    def _selecting(self, command: Command, tests: Sequence[Target], *seeding: str) -> list[str]:
         names = [*split_paths(command.arguments, command.folder)[0], *seeding]
         names = [name for name in names if name != "--pyargs"]
         if len(tests) > 1 and not any("randomly" in name for name in names):
@@ -100,7 +138,7 @@ class PytestRunner(PytestLayout, PythonRunner):
                 names.append(file + "".join(test.test_id.partition("::")[1:]))
         if any("[" in test.file for test in tests):
             names += ["-k", " or ".join(map(_keywords, tests))]
-        return command.for_rerun(*names)
+        return names
 
 
 def _keywords(test: Target) -> str:

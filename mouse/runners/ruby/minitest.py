@@ -40,12 +40,12 @@ class MinitestRunner(RubyRunner):
         return top in _FOLDERS and (top != "spec" or not (self.folder / ".rspec").exists())
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        return self._rerun(tests, [])
+        return self.typed(self.selecting(tests, []))
 
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
-        return self._rerun(tests, [f"--seed={seed}"])
+        return self.typed(self.selecting(tests, [f"--seed={seed}"]))
 
-    def _rerun(self, tests: Sequence[Target], options: list[str]) -> str:
+    def selecting(self, tests: Sequence[Target], options: list[str]) -> list[str]:
         """Every file is loaded, as in the run. Minitest takes no order but a seed's."""
         command = self.command()
         names = [test.key.partition("::")[2].rpartition("#")[0] for test in tests]
@@ -59,7 +59,7 @@ class MinitestRunner(RubyRunner):
                 command.program == "ruby" and "-e" in arguments and "--" not in arguments
             )
             arguments = [*arguments, *["--"] * needs_a_break, *options]
-        return self.context.mask(self.context.from_the_root(command.typed(arguments)))
+        return arguments
 
 
 def _escaped(name: str) -> str:

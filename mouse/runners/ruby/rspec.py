@@ -38,26 +38,26 @@ class RSpecRunner(RubyRunner):
         return bool(patterns) and path.endswith(".rb") and matcher(tuple(patterns))(path)
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        return self._rerun(tests, ["--order=defined"] if len(tests) > 1 else [])
+        return self.typed(self.selecting(tests, ["--order=defined"] if len(tests) > 1 else []))
 
     def seeded_rerun_command(self, tests: Sequence[Target], seed: int) -> str:
         """The seed also feeds `rand` in the usual helper, so it counts even for one example."""
         order = ["--order=defined"] if len(tests) > 1 else []
-        return self._rerun(tests, [f"--seed={seed}", *order])
+        return self.typed(self.selecting(tests, [f"--seed={seed}", *order]))
 
-    def _rerun(self, tests: Sequence[Target], order: list[str]) -> str:
+    def selecting(self, tests: Sequence[Target], options: list[str]) -> list[str]:
         command = self.command()
-        arguments = command.arguments
         if command.program == "rspec":
-            given = Arguments.of(arguments, valued=_VALUED).options
-            options = without_options(given, flags=_MODES, valued="--order --seed" if order else "")
-            arguments = [*options, *order, *map(self._place, tests)]
-        elif command.program == "rake":
-            # By description, since a file in SPEC would replace the pattern of every task.
-            names = [test.test_id.removeprefix(test.file).partition("] ")[2] for test in tests]
-            examples = [f"--example={name}" for name in names] if all(names) else []
-            arguments = self.with_rake_options(command, "SPEC_OPTS", [*order, *examples])
-        return self.context.mask(self.context.from_the_root(command.typed(arguments)))
+            given, paths = Arguments.of(command.arguments, valued=_VALUED)
+            is_ordered = any(option.startswith(("--order", "--seed")) for option in options)
+            kept = without_options(given, flags=_MODES, valued="--order --seed" * is_ordered)
+            return [*kept, *options, *(map(self._place, tests) if tests else paths)]
+        if command.program != "rake":
+            return command.arguments
+        # By description, since a file in SPEC would replace the pattern of every task.
+        names = [test.test_id.removeprefix(test.file).partition("] ")[2] for test in tests]
+        examples = [f"--example={name}" for name in names] if all(names) else []
+        return self.with_rake_options(command, "SPEC_OPTS", [*options, *examples])
 
     def _place(self, test: Target) -> str:
         path = f"./{os.path.relpath(test.file, self.context.suite.directory)}"

@@ -6,14 +6,19 @@ import shlex
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from mouse.model.coverage import Measurement
 from mouse.model.errors import MouseError
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    require_plain,
+)
 from mouse.model.jobs import Job
-from mouse.model.outcomes import WHOLE_COMMAND, RunResult
+from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
 from mouse.project.paths import folder_of, is_under
 from mouse.project.threads import in_thread
 from mouse.runners.memo import Memo
@@ -62,6 +67,22 @@ class RubyRunner(Toolbox, ABC):
     @abstractmethod
     def usual_words(self) -> list[str]:
         """The command for a suite that has none set, without Bundler."""
+
+    @abstractmethod
+    def selecting(self, tests: Sequence[Target], options: list[str]) -> list[str]:
+        """The arguments of a command that runs just these, with these options for the runner."""
+
+    def typed(self, arguments: list[str]) -> str:
+        return self.context.mask(self.context.from_the_root(self.command().typed(arguments)))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        to_debug = "put `binding.irb` in it, and run it with `mouse run --show-output`"
+        require_plain(job, self.name, to_debug=to_debug)
+        command = self.command()
+        start = self._words(command)[: 2 * command.is_bundled + 1]
+        variables = {**self.context.variables, **command.assignments, **_OVERRIDES}
+        arguments = self.selecting(job.tests, list(job.arguments))
+        return [Process([*start, *arguments], self.folder, variables)]
 
     def is_config(self, path: str) -> bool:
         directory = self.context.suite.directory

@@ -6,12 +6,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from mouse.model.foreground import (
+    ForegroundJob,
+    Process,
+    Purpose,
+    require_no_update,
+)
 from mouse.model.outcomes import Target
 from mouse.model.sharing import Toolchain
 from mouse.project.paths import folder_of
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.pytest.layout import PytestLayout
 from mouse.runners.python.checkpoints import Checkpoints
+from mouse.runners.python.command import Command
+from mouse.runners.python.foreground import foreground_process
 from mouse.runners.python.parsing import Tool
 from mouse.runners.python.runner import PythonRunner
 from mouse.runners.python.toolchain import toolchain_of
@@ -19,7 +27,8 @@ from mouse.runners.python.toolchain import toolchain_of
 TOOL = Tool(name="unittest", probe="for_unittest.launch")
 # Not all of `test*.py`: a change to `testing.py` must be followed as any module's is.
 _PATTERNS = ["test_*.py", "*_test.py", "tests.py", "test.py"]
-_METHOD = re.compile(r"::(\w+)::(\w+)( #\d+)?")
+_METHOD = re.compile(r"::(\w+)(?:::(\w+))?( #\d+)?")
+_BUFFERING = ("-b", "--buffer")
 
 
 class UnittestRunner(PytestLayout, PythonRunner):
@@ -40,17 +49,36 @@ class UnittestRunner(PytestLayout, PythonRunner):
         return folder_of(path) if path.rpartition("/")[2] == "__init__.py" else None
 
     def rerun_command(self, tests: Sequence[Target]) -> str:
-        names = []
-        tops: dict[str, None] = {}
-        for test in tests:
-            file = self._context.root / test.file
-            top = self._top_of(file)
-            tops[os.path.relpath(top, self._folder)] = None
-            names.append(dotted_name(test, file, top))
         command = self._launcher.command_to_show()
-        flags = [word for word in command.arguments if word in ("-b", "--buffer", "--locals")]
-        path = ":".join(top for top in tops if top != ".")
-        return command.for_rerun(*flags, *dict.fromkeys(names), import_path=path)
+        return command.for_rerun(*self._selecting(command, tests), import_path=self._path(tests))
+
+    def foreground(self, job: ForegroundJob) -> list[Process]:
+        require_no_update(job, self._tool.name)
+        self.check()
+        command = self._launcher.command.get()
+        own, tests = command.variables(), job.tests
+        if not (tests or self._context.suite.command):  # discovery by hand would miss some files
+            tests = tuple(map(Target.named, job.files))
+        arguments = self._selecting(command, tests) if tests else command.arguments
+        paths = filter(None, (self._path(tests), own.get("PYTHONPATH")))
+        variables = {"PYTHONPATH": path} if (path := os.pathsep.join(paths)) else {}
+        if job.purpose in (Purpose.SHOW_OUTPUT, Purpose.DEBUG):
+            arguments = [word for word in arguments if word not in _BUFFERING]
+            variables["PYTHONWARNINGS"] = own.get("PYTHONWARNINGS", "default")
+        return [foreground_process(command, job, arguments, variables=variables)]
+
+    def _selecting(self, command: Command, tests: Sequence[Target]) -> list[str]:
+        """The arguments of a command that runs just these."""
+        files = (self._context.root / test.file for test in tests)
+        names = (dotted_name(t, f, self._top_of(f)) for t, f in zip(tests, files, strict=True))
+        flags = [word for word in command.arguments if word in (*_BUFFERING, "--locals")]
+        return [*flags, *dict.fromkeys(names)]
+
+    def _path(self, tests: Sequence[Target]) -> str:
+        """What that command needs on PYTHONPATH."""
+        tops = (self._top_of(self._context.root / test.file) for test in tests)
+        folders = dict.fromkeys(os.path.relpath(top, self._folder) for top in tops)
+        return ":".join(folder for folder in folders if folder != ".")
 
     def _top_of(self, file: Path) -> Path:
         """The folder that the file was imported from."""
@@ -64,7 +92,7 @@ class UnittestRunner(PytestLayout, PythonRunner):
 def dotted_name(test: Target, file: Path, top: Path) -> str:
     module = os.path.relpath(file, top).removesuffix(".py").removesuffix("/__init__")
     method = _METHOD.fullmatch(test.test_id.removeprefix(test.file))
-    return ".".join([*module.split("/"), *(method.group(1, 2) if method else ())])
+    return ".".join([*module.split("/"), *filter(None, method.group(1, 2) if method else ())])
 
 
 def top_of_packages(file: Path, folder: Path) -> Path:

@@ -1,0 +1,111 @@
+"""Finds where a test is defined, from its id and its file's text. Nothing is run."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from mouse.impact.javascript import syntax, titles
+from mouse.impact.python import outline
+from mouse.impact.source_cache import MAX_SOURCE_BYTES
+from mouse.model.ids import names_in
+
+_JVM = r"""\b(?:void|fun|def) +(?:[`"]([^`"]+)|(\w+))"""
+# By suffix. Each group is a name that the ids of the definition's tests contain.
+_DEFINITIONS = {
+    "go": r"^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(",
+    "rs": r"\bfn (\w+)",
+    "rb": r"""\bdef (test\w*)|\b(?:it|specify|test|scenario|example)[ (]+["'](.+)["']""",
+    "feature": r"^\s*\w[\w ]*: *(.+)",
+    **dict.fromkeys(("java", "kt", "groovy", "scala"), _JVM),
+}
+
+
+class Definition(NamedTuple):
+    line: int
+    is_a_group: bool = False  # such as a class, or a `describe`
+
+
+Finder = Callable[[list[str]], Definition | None]
+
+
+class Locator:
+    """For one version of one test file."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self._path = path
+        self._find = _finder(path, content)
+
+    @classmethod
+    def on_disk(cls, root: Path, path: str) -> Self:
+        """It finds no test in a file that is gone, or too large."""
+        try:
+            with (root / path).open("rb") as stream:
+                content = stream.read(MAX_SOURCE_BYTES + 1)
+        except OSError:
+            content = b""
+        return cls(path, content if len(content) <= MAX_SOURCE_BYTES else b"")
+
+    def find(self, test_id: str) -> Definition | None:
+        names = names_in(test_id, self._path)
+        return self._find(names) if names else Definition(1, is_a_group=True)
+
+
+def _finder(path: str, content: bytes) -> Finder:
+    if path.endswith(".py"):
+        return partial(_in_python, _python_definitions(content))
+    if path.endswith(syntax.SUFFIXES):
+        return partial(_in_javascript, titles.Titles(path, content))
+    suffix = path.rpartition(".")[2]
+    # Ruby makes a method's name of a title, with underscores for its spaces.
+    word = re.compile(r"[^\W_]+" if suffix == "rb" else r"\w+")
+    pattern, lines = _DEFINITIONS.get(suffix), content.decode("utf-8-sig", "replace").split("\n")
+    found = (
+        (_spaced(word, match[match.lastindex or 0]), number)
+        for number, line in enumerate(lines, 1)
+        if pattern and (match := re.search(pattern, line))
+    )
+    return partial(_by_words, word, list(found))
+
+
+def _python_definitions(content: bytes) -> dict[str, Definition]:
+    lines, found = outline.lines_of(content) or [], {}
+    for number, line in enumerate(lines, 1):
+        if match := re.match(r"\s*class (\w+)", line):
+            found[match[1]] = Definition(number, is_a_group=True)
+    for function in outline.functions_in(content) or ():
+        below = enumerate(function.text(lines), function.first)
+        own = (number for number, line in below if re.match(r"\s*(async\s+)?def\s", line))
+        found[function.name] = Definition(next(own, function.first))
+    return found
+
+
+def _in_python(definitions: dict[str, Definition], names: list[str]) -> Definition | None:
+    """An inherited test is found at its class."""
+    *classes, name = names
+    name = re.split(r"[\[ ]", name)[0].rpartition(".")[2]
+    candidates = ".".join([*classes, name]), *(classes[-1:] or [name])
+    return next(filter(None, map(definitions.get, candidates)), None)
+
+
+def _in_javascript(known: titles.Titles, names: list[str]) -> Definition | None:
+    found = known.find(names)
+    return found and Definition(found.line, found.is_a_group)
+
+
+def _by_words(
+    word: re.Pattern[str], definitions: list[tuple[str, int]], names: list[str]
+) -> Definition | None:
+    """The definition whose name ends last in the id, and of those the longest."""
+    words = _spaced(word, " ".join(names))
+    ranked = [
+        (words.rfind(name) + len(name), len(name), -line)
+        for name, line in definitions
+        if name.strip() and name in words
+    ]
+    return Definition(-max(ranked)[2]) if ranked else None
+
+
+def _spaced(word: re.Pattern[str], text: str) -> str:
+    return f" {' '.join(word.findall(text))} "
