@@ -47,9 +47,10 @@ class Terminal:
             self._console.show_cursor(True)
             self._console.set_alt_screen(False)
 
-    def await_key(self, signalled: int) -> None:
+    def await_key(self, prompt: str, signalled: int) -> None:
         """Or a signal. Keys that were typed earlier do not count."""
         tty.setcbreak(STDIN)
+        print(prompt, flush=True)
         select.select([STDIN, signalled], [], [])
         assert self._modes
         termios.tcsetattr(STDIN, termios.TCSAFLUSH, self._modes)

@@ -133,8 +133,7 @@ class View:
         # Ctrl-C was for the command.
         if not ENDINGS.isdisjoint(pending_signals(signalled) - {signal.SIGINT, signal.SIGQUIT}):
             return False
-        click.echo("Press a key to go back.")
-        self._terminal.await_key(signalled)
+        self._terminal.await_key("Press a key to go back.", signalled)
         self._terminal.take()
         return True
 

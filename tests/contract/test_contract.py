@@ -1,6 +1,7 @@
 """What every runner promises, checked through `mouse run` on the real tool."""
 
 import importlib
+import json
 import pkgutil
 import subprocess
 from collections.abc import Callable
@@ -99,6 +100,32 @@ def test_results_are_counted_placed_and_classed_and_the_tree_is_untouched(
     assert rerun.returncode != 0, rerun.stdout
     assert "fails" in rerun.stdout.lower(), rerun.stdout
     assert suite["reference_command"]
+
+
+@pytest.mark.parametrize("stack", each_stack(thorough=("gradle", "maven")), indirect=True)
+def test_one_test_runs_by_its_id_and_in_the_foreground(stack: Stack, with_tests: Make) -> None:
+    project = with_tests(first=["passes", "fails"], second=["passes"])
+    project.environ["MOUSE_RETRIES"] = "0"
+    file, failing = stack.test_file("first", [])[0], failure_of(project.run("--all"), "fails")
+    tests = json.loads(project.mouse("feed", "--once").out)["tests"]
+    before = project.tree(), project.status(), project.mouse("history", "--json").out
+
+    shown = spawn(project, "run", "--show-output", "--", failing["test_id"])
+
+    said = "".join(shown.communicate())
+    assert (shown.returncode, "fails" in said.lower()) == (1, True), said
+    after = project.tree(), project.status(), project.mouse("history", "--json").out
+    assert after[1:] == before[1:]
+    assert {p for p in after[0].keys() ^ before[0].keys()} <= {
+        p for p in after[0] | before[0] if p.split("/")[0] in stack.build_output
+    }
+    if not stack.is_opaque:
+        [passing] = (each for each in tests if each["file"] == file and each["result"] == "pass")
+        assert (
+            "passes" in (project.root / file).read_text().splitlines()[passing["line"] - 1].lower()
+        )
+        assert project.mouse("run", "--runner-args=", "--", passing["test_id"]).exit_code == 0
+        assert counts(project.run("--", passing["test_id"])) == (1, 0, 0)
 
 
 def test_a_run_that_is_stopped_lets_its_test_finish_and_clean_up(

@@ -94,3 +94,11 @@ def test_no_save_is_put_off_past_its_due(age, quiet, awaited, answers):
     elif not isinstance(step, Step):
         assert not awaited
         assert now < step <= 100 + OVERDUE_S
+
+
+def test_a_focus_defers_the_settled_run_by_a_minute_unless_somebody_waits():
+    focused = LIKELY | {"is_likely_run_due": False, "has_run_the_focus": True}
+
+    assert decide(**focused | {"now": 159.0, "unsettled_since": 159.0}) == 160.0
+    assert decide(**focused | {"now": 160.0, "unsettled_since": 160.0}) is Step.SETTLE
+    assert decide(**focused | {"awaited": {"settled"}}) is Step.SETTLE

@@ -42,11 +42,15 @@ _RECIPES = {
 TOO_OLD, OLDEST, MIDDLE, NEWEST, SET_UPS, POETRY, MANAGERS, NATIVE, S3 = _RECIPES
 MAVEN, GRADLE = _JVM_RECIPES = {"maven": toolchains.MAVEN, "gradle": toolchains.GRADLE}
 _NODE = "node"
-LLVM_COV, NEWEST_NODE, PIXI = _CONDA_RECIPES = {
+LLVM_COV, NEWEST_NODE, PIXI, DELVE, NEOVIM = _CONDA_RECIPES = {
     "llvm-cov": "cargo-llvm-cov=0.8.5 llvm-tools-22=22.1.2",  # LLVM's version must be that of rustc
     "node24": "nodejs=24.16.0",
     "pixi": "pixi=0.69.0",
+    "delve": "delve=1.26.0 --no-deps",  # with its dependencies it would bring a Go of its own
+    "neovim": "nvim=0.12.2",
 }
+CODE_SERVER = "code-server"
+_ON_DEMAND = {CODE_SERVER: "code-server=4.114.0"}  # large, and only for `--thorough`
 _CONDA_RECIPES |= old_sqlite.RECIPES
 _NODE_PACKAGES = """
     @playwright/test@1.66.1 @vitest/coverage-v8@4.1.12 c8@12.0.0 jest@30.5.2 mocha@12.0.3
@@ -79,7 +83,15 @@ def location(environment: str) -> Path:
     return CACHE / environment
 
 
+def on_demand(environment: str) -> Path:
+    if shutil.which("micromamba"):
+        _build_in_turn("micromamba", {environment: _build_with_conda})
+    return location(environment)
+
+
 def _recipe(environment: str) -> str:
+    if environment in _ON_DEMAND:
+        return _ON_DEMAND[environment]
     if environment in _JVM_RECIPES:
         return _JVM_RECIPES[environment]
     if environment in _CONDA_RECIPES:

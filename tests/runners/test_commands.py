@@ -176,7 +176,7 @@ def test_what_a_test_looks_for_is_an_input(project: Project, environment: str) -
     result = run_directly(project, Job())
 
     assert [outcome.passed for outcome in result.outcomes] == [1]
-    sought = {"flag", "optional.py", "optional/__init__.py", "a/b.txt", "c", "run.sh"}
+    sought = {"flag", "optional", "optional.py", "optional/__init__.py", "a/b.txt", "c", "run.sh"}
     assert result.observations.usage["test_it.py"].reads - {"test_it.py", "cases"} == sought
     assert result.observations.usage["test_it.py"].listed == {"cases"}
     assert not {"shop.py", "test_it.py"} & result.observations.usage[""].reads

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mouse.cli.keys import commands_for
+from mouse.cli.keys import Subcommand, commands_for
 from mouse.engine.execution import progress
 from mouse.engine.results.status import exit_code
 from mouse.model.live import SuiteProgress, ViewUpdate
@@ -141,3 +141,18 @@ def test_time_left_follows_the_pace_and_leaves_out_the_start(monkeypatch):
 
     asyncio.run(meter.around(run))
     assert readings == [(1, 3000), (2, 4000), (2, 4000)]
+
+
+def test_keys_start_commands_for_the_chosen_failure_and_the_focus_is_shown():
+    state = ViewState(report=status(failures=[failure("a"), failure("-b", raised_at="c.py:3")]))
+
+    def arguments(keys):
+        return [command.arguments for command in commands_for(keys, state)]
+
+    assert arguments("jd") == [["debug", "--suite=-b", "--", "-b"]]
+    assert arguments(":-vx\x7fq\r") == [["run", "--runner-args=-vq", "--suite=-b", "--", "-b"]]
+    assert arguments(":-v\x1bl") == [["affected", "--", "c.py:3"]]
+    assert commands_for("F", state) == [Subcommand(["focus", "--", "-b"], takes_the_terminal=False)]
+    state.report = status("pass", focus=["tests/a.py"])
+    assert "FOCUS  tests/a.py" in shown(state)
+    assert arguments("duoF") == [["run", "--show-output", "--", "tests/a.py"], ["focus", "--clear"]]

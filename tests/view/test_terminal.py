@@ -187,6 +187,26 @@ def test_a_view_lives_through_a_restart_and_tells_of_a_death(shop):
     assert b"the daemon died" in view.written
 
 
+def test_the_view_lends_its_terminal_to_a_debugger(shop):
+    break_total(shop)
+    shop.wait()
+    view = Pty(shop, "watch")
+    view.shows("debug")
+    os.write(view.ours, b"F")
+    view.shows("FOCUS")
+
+    os.write(view.ours, b"d")
+    view.shows("(Pdb)")
+    os.write(view.ours, b"p total(50, 8) * 1000\ncontinue\n")
+    view.shows("42000")
+    view.shows("Press a key")
+    os.write(view.ours, b"x")
+
+    eventually(lambda: view.written.count(b"\x1b[?1049h") == 2)
+    os.write(view.ours, b"q")
+    assert view.end() == 0
+
+
 def test_run_shows_a_bar_on_a_terminal(shop):
     gate = Gate(shop)
     gate.shut()

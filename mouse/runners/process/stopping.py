@@ -21,6 +21,7 @@ class _Stopping:
         self._runs: dict[asyncio.Task[Any], Callable[[], str]] = {}
         self._is_forced = False
         self._warnings: list[str] = []
+        self._listening: asyncio.Task[None] | None = None
 
     async def let_finish(
         self, wait: Callable[[], Awaitable[None]], describe: Callable[[], str]
@@ -86,7 +87,16 @@ class _Stopping:
         hangs_up = signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN
         for number in (signal.SIGTERM, signal.SIGINT, *[signal.SIGHUP] * hangs_up):
             asyncio.get_running_loop().add_signal_handler(number, receive, number)
+        self._listening = asyncio.create_task(_until_the_loop_ends())
         return is_asked
+
+
+async def _until_the_loop_ends() -> None:
+    """The loop closes its pipe before it stops using it, and a signal then prints a traceback."""
+    try:
+        await asyncio.Future()
+    finally:
+        signal.set_wakeup_fd(-1)
 
 
 stopping = _Stopping()

@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from mouse.model.foreground import ForegroundJob
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.tool import matcher
+from mouse.runners.process.reaper import PROBES
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.ruby.frameworks import uses_minitest
 from mouse.runners.ruby.project import Command, tests_by_project
@@ -44,6 +46,12 @@ class RSpecRunner(RubyRunner):
         """The seed also feeds `rand` in the usual helper, so it counts even for one example."""
         order = ["--order=defined"] if len(tests) > 1 else []
         return self.typed(self.selecting(tests, [f"--seed={seed}", *order]))
+
+    def guards(self, job: ForegroundJob) -> list[str]:
+        """A format on the command line replaces those of .rspec, which may write reports."""
+        has_format = any(word.startswith(("-f", "--format")) for word in job.arguments)
+        formats = [] if has_format else ["--format=documentation"]
+        return [f"--require={PROBES / 'ruby/rspec_foreground.rb'}", *formats]
 
     def selecting(self, tests: Sequence[Target], options: list[str]) -> list[str]:
         command = self.command()

@@ -72,6 +72,10 @@ class RubyRunner(Toolbox, ABC):
     def selecting(self, tests: Sequence[Target], options: list[str]) -> list[str]:
         """The arguments of a command that runs just these, with these options for the runner."""
 
+    def guards(self, job: ForegroundJob) -> list[str]:
+        """Options that keep a run in the foreground from writing in the project."""
+        return []
+
     def typed(self, arguments: list[str]) -> str:
         return self.context.mask(self.context.from_the_root(self.command().typed(arguments)))
 
@@ -81,7 +85,7 @@ class RubyRunner(Toolbox, ABC):
         command = self.command()
         start = self._words(command)[: 2 * command.is_bundled + 1]
         variables = {**self.context.variables, **command.assignments, **_OVERRIDES}
-        arguments = self.selecting(job.tests, list(job.arguments))
+        arguments = self.selecting(job.tests, [*self.guards(job), *job.arguments])
         return [Process([*start, *arguments], self.folder, variables)]
 
     def is_config(self, path: str) -> bool:

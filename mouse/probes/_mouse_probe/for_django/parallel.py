@@ -6,6 +6,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import shutil
+import signal
 import sys
 from contextlib import suppress
 from functools import partial
@@ -46,7 +47,7 @@ def run(session: Session, suite: Any, result: Any, run_suite: Callable[[], objec
     _recorders[:] = [recorder]
     for part in suite.subsuites:
         part.mouse_ids = list(map(session.plan.id_of, tests_in(part)))
-    start = partial(_start_worker, job, suite.init_worker.__func__)
+    start = partial(_start_worker, job, suite.processes, suite.init_worker.__func__)
     suite.init_worker = SimpleNamespace(__func__=start)
     suite.runner_class = partial(_Runner, suite.runner_class)
 
@@ -105,7 +106,7 @@ class _Messages(Channel):
             _pwrite(self.descriptor, f"{fields.get('test_id', '')}\0".encode(errors="replace"), 0)
 
 
-def _start_worker(job: dict[str, Any], start: Callable[..., None], *args: Any) -> None:
+def _start_worker(job: dict[str, Any], count: int, start: Callable[..., None], *args: Any) -> None:
     messages = _Messages(f"{_folder(job)}/{os.getpid()}")
     if not _recorders:
         _recorders.append(Recorder(observe(messages, job, "")))
@@ -117,6 +118,9 @@ def _start_worker(job: dict[str, Any], start: Callable[..., None], *args: Any) -
     if PROBES in sys.path:
         sys.path.remove(PROBES)
     start(*args)
+    # One that replaces a dead worker has no database. It takes no test, and the pool ends it.
+    while sys.modules["django.test.runner"]._worker_id > count:
+        signal.pause()
 
 
 class _Runner:
