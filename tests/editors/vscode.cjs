@@ -15,11 +15,12 @@ async function main(page) {
     await page.locator(".quick-input-box input").fill(text);
     await page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
   };
-  const retype = async (old, typed) => {
-    await page.locator(".view-line", { hasText: old }).first().click();
+  const compareBy = async (operator) => {
+    await pick(">View: Focus First Editor Group");
+    await pick(":14", "line 14");
     await page.keyboard.press("End");
     await page.keyboard.press("Shift+Home");
-    await page.keyboard.insertText(typed);
+    await page.keyboard.insertText(`if goods_cents == 0 or goods_cents ${operator} FREE_SHIPPING_FROM_CENTS:`);
     await page.keyboard.press("Control+s");
   };
 
@@ -44,19 +45,25 @@ async function main(page) {
   await expect(marks("passed").first()).toBeVisible();
   await picture("green");
 
-  await retype(/if.goods_cents/, "if goods_cents == 0 or goods_cents > FREE_SHIPPING_FROM_CENTS:");
+  await compareBy(">");
   await expect(status).toContainText(/failed \(settled\)/);
   await expect(marks("failed").first()).toBeVisible();
   await expect(page.locator(".codelens-decoration", { hasText: "failing" }).first()).toBeVisible();
   await expect(page.locator(".squiggly-error").first()).toBeAttached();
   seen.message = await page.locator(".test-error-content-widget").first().innerText();
+  for (const label of ["cart", "pytest", "tests/test_pricing.py"]) {
+    const row = page.locator(".test-explorer .monaco-list-row", { hasText: label }).first();
+    if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
+  }
+  await picture("red");
+  await pick(">View: Focus Last Editor Group");
   await pick(">Test: Go to Next Test Failure");
   await expect(page.locator(".test-output-peek")).toBeVisible();
   await picture("peek");
   await page.keyboard.press("Escape");
-  await picture("red");
 
-  await page.locator(".view-line", { hasText: /if.goods_cents/ }).first().getByText("if").first().hover();
+  await pick(">View: Focus First Editor Group");
+  await pick(">Show or Focus Hover");
   await expect(page.locator(".monaco-hover:visible")).toContainText("Real failure");
   await picture("hover");
 
@@ -68,7 +75,7 @@ async function main(page) {
   await expect(status).not.toContainText("paused");
   await pick(">View: Toggle Panel Visibility");
 
-  await retype(/if.goods_cents/, "if goods_cents == 0 or goods_cents >= FREE_SHIPPING_FROM_CENTS:");
+  await compareBy(">=");
   await expect(status).toContainText(/passed \(settled\)/);
   await expect(marks("failed")).toHaveCount(0);
   await expect(page.locator(".squiggly-error, .test-error-content-widget")).toHaveCount(0);
