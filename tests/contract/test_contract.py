@@ -116,9 +116,8 @@ def test_one_test_runs_by_its_id_and_in_the_foreground(stack: Stack, with_tests:
     assert (shown.returncode, "fails" in said.lower()) == (1, True), said
     after = project.tree(), project.status(), project.mouse("history", "--json").out
     assert after[1:] == before[1:]
-    assert {p for p in after[0].keys() ^ before[0].keys()} <= {
-        p for p in after[0] | before[0] if p.split("/")[0] in stack.build_output
-    }
+    changed = {path for path, _ in after[0].items() ^ before[0].items()}
+    assert {path.split("/")[0] for path in changed} <= set(stack.build_output)
     if not stack.is_opaque:
         [passing] = (each for each in tests if each["file"] == file and each["result"] == "pass")
         assert (

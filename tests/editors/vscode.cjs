@@ -56,8 +56,7 @@ async function main(page) {
     if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
   }
   await picture("red");
-  await pick(">View: Focus Last Editor Group");
-  await pick(">Test: Go to Next Test Failure");
+  await page.locator(".test-error-content-widget").first().click();
   await expect(page.locator(".test-output-peek")).toBeVisible();
   await picture("peek");
   await page.keyboard.press("Escape");

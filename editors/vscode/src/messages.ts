@@ -5,12 +5,13 @@ import type { Failure } from "./feed";
 const CLASSES = { real_failure: "", flaky_candidate: "Flaky: ", environment_issue: "Environment: " };
 const LEGEND = /^\s*(- Expected|\+ Received|- Snapshot|\+ actual|\+ expected|---|\+\+\+|\?)/;
 const FIRST_CHANGE = /^( *)[-+] /;
+const EXPLANATION = /^ *\+ {2,}(where|and) /; // pytest's, of a value
 
 /** The two values, from a diff in which `-` marks what was expected and `+` what came. */
 function sidesOf(text: string): [string, string] | undefined {
   const stated = /^Expected[^:\n]*: +(.*)\nReceived[^:\n]*: +(.*)$/m.exec(text);
   if (stated?.[1] && stated[2]) return [stated[1], stated[2]];
-  const lines = text.split("\n").slice(1);
+  const lines = text.split("\n").filter((line, index) => index && !EXPLANATION.test(line));
   const start = lines.findIndex((line) => LEGEND.test(line) || FIRST_CHANGE.test(line));
   const body = lines.slice(start).filter((line) => line.trim() && !LEGEND.test(line));
   const indent = body.map((line) => FIRST_CHANGE.exec(line)?.[1]).find((found) => found !== undefined);
