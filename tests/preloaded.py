@@ -14,7 +14,8 @@ from mouse.project.settings import Settings, SuiteSettings
 for name in ("cli", "engine", "impact", "runners", "store", "triage"):
     package = importlib.import_module(f"mouse.{name}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+        if module.name != "mouse.engine.executor.remote":  # Dask reads its variables on import
+            importlib.import_module(module.name)
 for shape in (Affected, Report, StatusReport, Settings, SuiteSettings):
     shape.model_rebuild()
 gc.freeze()

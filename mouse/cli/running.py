@@ -17,7 +17,7 @@ from mouse.cli.explain import announce
 from mouse.cli.progress import Progress
 from mouse.daemon.client import Client
 from mouse.engine import oneshot
-from mouse.engine.executor.local import LocalExecutor
+from mouse.engine.executor.cluster import ClusterExecutor
 from mouse.engine.planning.plan import RunOptions
 from mouse.engine.session import Session
 from mouse.model.errors import MouseError
@@ -64,7 +64,7 @@ def carry_out(root: Path, options: RunOptions, *, confirm: bool, diagnose: bool)
             options = replace(options, is_beside_a_daemon=Client(root).pid is not None)
             requested = oneshot.request(workspace, options)
             running = oneshot.run(
-                Session(workspace, LocalExecutor(workspace), Progress()), requested
+                Session(workspace, ClusterExecutor(workspace), Progress()), requested
             )
             try:
                 return asyncio.run(_until_a_signal(running))

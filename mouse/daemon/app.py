@@ -33,7 +33,7 @@ from mouse.daemon.server.control import Control
 from mouse.daemon.server.socket import InstanceLock, bound
 from mouse.daemon.server.status import StatusServer
 from mouse.daemon.shutdown import ShutdownNotes
-from mouse.engine.executor.local import LocalExecutor
+from mouse.engine.executor.cluster import ClusterExecutor
 from mouse.engine.session import Session
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.errors import MouseError
@@ -109,7 +109,7 @@ class App:
         self._relay = relay = Relay(publisher)
         self._watch = watch = FileWatch(workspace.files)
         self._session = session = Session(
-            workspace, LocalExecutor(workspace), relay, watch.recent_paths
+            workspace, ClusterExecutor(workspace), relay, watch.recent_paths
         )
         self._status = DaemonStatus(session, watch.notes, handover.notices)
         self._scheduler = scheduler = Scheduler(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mouse.doctor import bridges, state, suites, unused_files, watching
+from mouse.doctor import bridges, cluster, state, suites, unused_files, watching
 from mouse.doctor.checks import Check
 from mouse.model.errors import MouseError
 from mouse.present.untrusted import plain
@@ -40,6 +40,8 @@ def examine(root: Path, environ: Mapping[str, str]) -> list[Check]:
     checks += _guarded("service", state.service(root))
     if settings:
         checks += _guarded("bridge", bridges.examine(root, settings, environ))
+    if settings and settings.cluster:
+        checks += _guarded("cluster", cluster.examine(settings.cluster, environ))
     mask = Masker(*secret_sources(environ, settings.suite if settings else ()), variables)
     return [replace(c, finding=mask(c.finding), fix=c.fix and mask(c.fix)) for c in checks]
 

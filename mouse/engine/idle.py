@@ -116,5 +116,7 @@ def _wants_recording(workspace: Workspace, runtime: SuiteRuntime) -> bool:
     store, revision = runtime.store, workspace.revisions.latest
     if not (runtime.kind.records and allows_reuse(workspace, runtime)) or store.pending:
         return False
+    if workspace.settings.cluster:  # it would take this machine several times as long as the suite
+        return False
     is_broken = any(record.is_blocking for record in store.failing)
     return store.state.recorded_at != revision and (not is_broken or runtime.ran_whole_at(revision))

@@ -60,6 +60,7 @@ class Job:
     is_likely: bool = False  # its results are provisional, so speed counts for more than rigour
     trace: bool = False  # a warm path may trace unasked
     worker: int = 0  # among those that run one suite at once
+    host: str | None = None  # the address of a cluster's worker, which is to run it if it can
     artifacts: Path | None = None  # a folder, not yet made, whose files are kept with the run
     coverage: Path | None = None  # a folder for what the coverage tool writes, if it is to run
     record: RecordMode | None = None

@@ -75,6 +75,7 @@ class Outcome(BaseModel):
     error_info: ErrorInfo | None = None
     hidden_error_info: ErrorInfo | None = None  # one that the project's own retries got past
     worker: int = 0
+    host: str | None = None  # the address of the cluster's worker that ran it
     seeds: tuple[int | None, int | None] | None = None  # in a split run: its seed and hash seed
     # Absolute paths, within the job's folder for them. A plain default is deep-copied every time.
     artifacts: list[str] = Field(default_factory=list)

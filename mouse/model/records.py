@@ -167,6 +167,7 @@ class SuiteState(_Stored):
     # The time outside any test, in the latest run of the whole suite and in that of a part.
     whole_overhead_ms: float = 0
     narrow_overhead_ms: float = 0
+    has_advised_workers: bool = False
 
     def note_overhead(self, result: RunResult, *, is_whole: bool) -> None:
         if not (result.complete and result.outcomes) or result.errors:

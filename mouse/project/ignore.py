@@ -222,3 +222,8 @@ def read_if_present(file: str) -> bytes:
             return stream.readall()
     except OSError:
         return b""
+
+
+def is_clutter(name: str) -> bool:
+    """Whether it is an editor's or a tool's, whatever the project ignores."""
+    return bool(_CLUTTER_FOLDER.fullmatch(name) or _CLUTTER_FILE.fullmatch(name))

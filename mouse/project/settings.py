@@ -24,12 +24,15 @@ from pydantic import (
 
 from mouse.model.errors import MouseError
 from mouse.project.bridges import check_target
+from mouse.project.clusters import scheduler_address
+from mouse.project.cores import available_cores
 from mouse.project.fields import AnyCase, Command, Number, Text, Word, fold_case
 from mouse.project.llm import KEY_VARIABLE, LlmSettings, llm_variables
 from mouse.project.text import check_encodable, read_settings_text
 
 SETTINGS_FILES = frozenset({"mouse.toml", "pyproject.toml", ".env.test"})
 
+_LISTS = ("ignore", "bridges", "stable_dependencies", "cluster_files", "cluster_variables")
 _MENTIONS_MOUSE = re.compile(r"""tool["']?\s*\.\s*["']?mouse(?![\w-])""")
 _ID_IN_A_LIST = re.compile(r"(?:\[[^\]]*\]|[^,])+")  # a comma in `test[1,2]` separates nothing
 
@@ -39,7 +42,15 @@ def _as_variable(value: object) -> object:
     return str(value).lower() if isinstance(value, int | float) else value
 
 
-_Workers = Annotated[int, Field(ge=1), Number]
+def _auto(value: object) -> object:
+    if not isinstance(value, str) or value.strip().lstrip("+-").isdecimal():
+        return value
+    if fold_case(value) != "auto":
+        raise ValueError('it should be a number, or "auto"')
+    return available_cores()
+
+
+_Workers = Annotated[int, Field(ge=1), Number, BeforeValidator(_auto)]
 
 
 class _Table(BaseModel):
@@ -103,6 +114,10 @@ class Settings(_Table):
     coverage: bool = False
     coverage_threshold: Annotated[float, Field(ge=0, le=100), Number] = 80
     workers: _Workers = 1
+    cluster: Annotated[Text, AfterValidator(scheduler_address)] | None = None
+    cluster_setup: Command | None = None
+    cluster_files: tuple[Text, ...] = ()
+    cluster_variables: tuple[Text, ...] = ()
     bridges: tuple[Annotated[str, AfterValidator(check_target)], ...] = ()
     llm: LlmSettings = LlmSettings()
     suite: tuple[SuiteSettings, ...] = ()
@@ -152,7 +167,7 @@ def load_settings(root: Path, environ: Mapping[str, str]) -> Settings:
     except ValidationError as invalid:
         given = [*((key,) for key in overrides), *(("llm", key) for key in for_llm)]
         raise _explain(invalid, source, given) from None
-    texts = [settings.python, settings.results_cache, *settings.bridges]
+    texts = [settings.python, settings.results_cache, settings.cluster_setup, *settings.bridges]
     for suite in settings.suite:
         texts += suite.name, suite.directory, *suite.env, *suite.env.values()
         texts += suite.command, suite.build_command, suite.coverage_command
@@ -187,7 +202,7 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for key in Settings.model_fields:
         value = environ.get(f"MOUSE_{key.upper()}", "").strip()
-        if value and key in ("ignore", "bridges", "stable_dependencies"):
+        if value and key in _LISTS:
             overrides[key] = [part.strip() for part in value.split(",") if part.strip()]
         elif value and key == "known_flaky":
             parts = map(str.strip, _ID_IN_A_LIST.findall(value))

@@ -80,6 +80,7 @@ class Environment(NamedTuple):
     fingerprint_paths: list[str]  # files and folders that change when its tools or packages do
     facts: Facts  # its interpreter and packages, by name
     installer: Installer = PIP  # of Python's packages
+    editable: Mapping[str, Path] = {}  # the folder of each package in `facts` that is installed so
 
 
 class Reference(NamedTuple):

@@ -29,6 +29,7 @@ class Experiment(NamedTuple):
     time_factor: float = 1
     backoff: int | None = None  # wait first, as before the retry with this number
     serial: bool = False
+    is_local: bool = False  # otherwise a test that ran on a cluster runs on the same worker
 
 
 class Trial(NamedTuple):
@@ -123,6 +124,7 @@ class Case:
     has_recurred: bool = False  # it has failed more than once
     competitor: str | None = None  # a test that failed in a repeat in which this one passed
     passes_serially: bool = False
+    passes_locally: bool = False  # it keeps failing on a cluster's worker
 
     @classmethod
     def recalled(cls, passed: Outcome, finding: Finding) -> "Case":

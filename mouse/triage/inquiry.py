@@ -31,12 +31,16 @@ def investigate(cases: list[Case], circumstances: Circumstances) -> Inquiry[None
             groups[case.verdict.issue or case.signature].append(case)
     if circumstances.retries and groups:
         yield from _experiment(sorted(groups.values(), key=len, reverse=True), circumstances)
+    if circumstances.retries:
+        yield from _on_this_machine([c for c in cases if c.outcome.host and not c.has_passed])
     for case in cases:
         case.verdict = judge(case, circumstances.context)
     for group in groups.values():
         model = next((case for case in group if case.verdict and case.verdict.fails_alone), None)
         victim = next((case for case in group if case.verdict and case.verdict.needs_others), None)
         for case in group:
+            if case.passes_locally:
+                continue
             if model and not case.attempts:
                 case.verdict = like(case, model)
             elif victim and not case.attempts:
@@ -101,6 +105,27 @@ def _alone(groups: list[list[Case]], circumstances: Circumstances) -> Inquiry[No
             case.note(trial, "alone", seeds)
             backoff, last_ms = None, trial.duration_ms
             budget_ms -= last_ms
+
+
+def _on_this_machine(cases: list[Case]) -> Inquiry[None]:
+    """For failures on a cluster's workers. One test stands for those that fail alike on one."""
+    groups: dict[tuple[str | None, str], list[Case]] = defaultdict(list)
+    for case in cases:
+        groups[case.outcome.host, case.signature].append(case)
+    for group in sorted(groups.values(), key=len, reverse=True)[:MAX_EXPERIMENTED]:
+        tried = [case for case in group if case.attempts] or group[:1]
+        tests = [case.outcome.target for case in tried]
+        trial = yield Experiment(tests, "own", group[0].seeds, is_local=True)
+        passing = {each.file for each in trial.outcomes.values() if each.passed}
+        passing -= {each.file for each in trial.outcomes.values() if each.failed}
+        for case in tried:
+            outcome = trial.outcomes.get(case.outcome.key)
+            has_passed = outcome and outcome.passed and not outcome.failed
+            # A file that failed to load has no outcome of its own once it loads.
+            case.passes_locally = bool(has_passed) or case.outcome.key in passing
+        if all(case.passes_locally for case in tried):
+            for case in group:
+                case.passes_locally = True
 
 
 def _with_other_hash_seeds(cases: list[Case]) -> Inquiry[None]:

@@ -38,6 +38,8 @@ def first_impression(case: Case, context: Context) -> Verdict:
 
 def judge(case: Case, context: Context) -> Verdict:
     first = case.verdict or first_impression(case, context)
+    if case.passes_locally:
+        return _of_the_worker(case)
     if first.issue and not case.has_passed:
         return replace(first, fails_alone=first.fails_alone or bool(case.attempts))
     if not first.is_worth_retrying and case.error_info.phase != "collect":
@@ -85,6 +87,17 @@ def intermittent(case: Case, context: Context, proof: str) -> Verdict:
     verdict = _flaky(case, context, f"It has been intermittent since this change: {proof}.")
     advice = f"It clears after an edit that reaches it, or {RERUNS} passes in a row."
     return replace(verdict, suggestion=f"{verdict.suggestion} {advice}", is_intermittent=True)
+
+
+def _of_the_worker(case: Case) -> Verdict:
+    host = case.outcome.host
+    return Verdict(
+        classification="environment_issue",
+        reason=f"It fails on the cluster's worker {host}, and passes on this machine.",
+        confidence=0.85,
+        issue=f"Tests fail only on the worker {host}",
+        suggestion="Give that worker what it lacks, such as a service or a secret, or stop it.",
+    )
 
 
 def _after_a_pass(case: Case, context: Context) -> Verdict:

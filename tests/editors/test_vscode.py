@@ -20,7 +20,9 @@ def test_the_extension_passes_its_checks_and_is_built() -> None:
 
 
 @pytest.mark.thorough
-def test_a_break_shows_in_vs_code_and_clears(make_project: Callable[..., Project], tmp_path: Path) -> None:
+def test_a_break_shows_in_vs_code_and_clears(
+    make_project: Callable[..., Project], tmp_path: Path
+) -> None:
     project = make_project("cart")
 
     seen = code_server.drive(project.root, project.environ, tmp_path / "editor")

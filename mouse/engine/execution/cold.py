@@ -234,6 +234,7 @@ class ColdRun:
             ),
             backoff_s=plan.backoff_s,
             was_split=any(outcome.seeds for outcome in result.outcomes),
+            hosts={outcome.key: outcome.host for outcome in result.outcomes if outcome.host},
         )
         failures = Failures(
             rerunner, findings, result, retries=retries, afresh=not plan.in_background

@@ -1,6 +1,6 @@
 """What the engine needs from whatever runs its jobs."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from mouse.model.jobs import Job
 from mouse.model.outcomes import RunResult
@@ -12,3 +12,11 @@ class Executor(Protocol):
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         """Cancelling it lets the running test finish. Raises MouseError if the job cannot start."""
+
+
+@runtime_checkable
+class Spreader(Protocol):
+    """An executor that may have other machines."""
+
+    async def spread(self, job: Job, listener: Listener) -> RunResult | None:
+        """Splits the job between them. None if it has none that can run it."""

@@ -3,15 +3,20 @@
 import asyncio
 import heapq
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
+from typing import TypeVar
 
-from mouse.engine.executor.protocol import Executor
+from mouse.engine.executor.protocol import Executor, Spreader
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Omission, RunResult
 from mouse.runners.protocol import Listener
+
+Result = TypeVar("Result")
+
+IN_ONE_PROCESS = "the suite in one process"
 
 _OVERHEAD_A_TEST_MS = 1.0
 _UNKNOWN_FILE_MS = 100.0
@@ -22,35 +27,55 @@ _WORTH_A_WORKER_MS = 300.0
 async def run_split(
     executor: Executor, runtime: SuiteRuntime, job: Job, listener: Listener
 ) -> RunResult:
+    is_indivisible = (
+        runtime.runs_whole
+        or job.record
+        or job.tests is not None
+        or (job.coverage and not runtime.kind.shards_coverage)
+        or _needs_one_piece(job, runtime.store.state.omissions)
+    )
+    if is_indivisible:
+        return await executor.run(job, listener)
+    result = await executor.spread(job, listener) if isinstance(executor, Spreader) else None
+    if result is None:
+        jobs = split(job, costs_of(runtime, job), runtime.suite.workers)
+        if len(jobs) == 1:
+            return await executor.run(job, listener)
+        result = merged(await side_by_side([executor.run(part, listener) for part in jobs]))
+        why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
+        result.omissions.append(Omission(what=IN_ONE_PROCESS, why=why))
+    if _needs_one_piece(job, result.omissions):  # which no earlier run had shown
+        return await executor.run(job, listener)
+    return result
+
+
+def costs_of(
+    runtime: SuiteRuntime, job: Job, unknown_ms: float = _UNKNOWN_FILE_MS
+) -> dict[str, float]:
+    """The milliseconds that each of the job's files took last time."""
     costs_ms: dict[str, float] = defaultdict(float)
     for record in runtime.store.records.values():
         costs_ms[record.file] += record.duration_ms + _OVERHEAD_A_TEST_MS
     files = runtime.index.test_files if job.files is None else job.files
-    is_indivisible = (
-        runtime.runs_whole
-        or job.record
-        or (job.coverage and not runtime.kind.shards_coverage)
-        or _needs_one_piece(job, runtime.store.state.omissions)
-    )
-    workers = 1 if is_indivisible else runtime.suite.workers
-    jobs = split(job, {file: costs_ms.get(file, _UNKNOWN_FILE_MS) for file in files}, workers)
-    if len(jobs) == 1:
-        return await executor.run(job, listener)
-    tasks = [asyncio.create_task(executor.run(part, listener)) for part in jobs]
+    return {file: costs_ms.get(file, unknown_ms) for file in files}
+
+
+async def side_by_side(work: Iterable[Coroutine[None, None, Result]]) -> list[Result]:
+    tasks = list(map(asyncio.create_task, work))
     await asyncio.gather(*tasks, return_exceptions=True)  # so that all tear down before any raises
-    results = [task.result() for task in tasks]
+    return [task.result() for task in tasks]
+
+
+def merged(results: list[RunResult]) -> RunResult:
+    """Of runs that went side by side."""
     for worker, result in enumerate(results):
         for outcome in result.outcomes:
             outcome.worker, outcome.seeds = worker, (result.seed, result.hash_seed)
-    merged = reduce(RunResult.followed_by, results)
-    merged.complete = all(result.complete for result in results)
-    merged.duration_ms = max(result.duration_ms for result in results)
-    merged.exit_code = 1 if any(o.failed for o in merged.outcomes) else results[0].exit_code
-    if _needs_one_piece(job, merged.omissions):  # which no earlier run had shown
-        return await executor.run(job, listener)
-    why = f"it was split between {len(jobs)} workers; set `workers = 1` to run it in one piece"
-    merged.omissions.append(Omission(what="the suite in one process", why=why))
-    return merged
+    whole = reduce(RunResult.followed_by, results)
+    whole.complete = all(result.complete for result in results)
+    whole.duration_ms = max(result.duration_ms for result in results)
+    whole.exit_code = 1 if any(o.failed for o in whole.outcomes) else results[0].exit_code
+    return whole
 
 
 def _needs_one_piece(job: Job, omissions: list[Omission]) -> bool:

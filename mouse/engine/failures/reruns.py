@@ -1,7 +1,7 @@
 """Runs the experiments that triage asks for."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -25,6 +25,7 @@ class Rerunner:
     listener: Listener
     backoff_s: Sequence[float] = ()  # before each retry; the last goes for all later ones
     was_split: bool = False  # between workers
+    hosts: Mapping[str, str] = field(default_factory=dict)  # of a cluster, by the key of a test
     repeats: list[RunResult] = field(default_factory=list)  # of the whole job
     polluters: list[Target] = field(default_factory=list)  # found so far, the latest first
 
@@ -53,7 +54,10 @@ class Rerunner:
             serial=experiment.serial,
         )
         if experiment.tests:
-            job = replace(job, files=self._files(experiment), tests=tuple(experiment.tests))
+            host = None if experiment.is_local else self.hosts.get(experiment.tests[-1].key)
+            job = replace(
+                job, files=self._files(experiment), tests=tuple(experiment.tests), host=host
+            )
             result = await self.executor.run(job, self.listener)
         else:
             split = partial(run_split, self.executor, self.runtime)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mouse.engine.failures import false_alarms, overlaps, polluters
 from mouse.engine.failures.findings import in_doubt
 from mouse.engine.planning.pending import failing_now
-from mouse.engine.results import comparison
+from mouse.engine.results import advice, comparison
 from mouse.engine.results.report import SuiteRun
 from mouse.engine.results.suite_result import SuiteResult, history_entries
 from mouse.engine.workspace.environment import note_outside_sources
@@ -62,6 +62,7 @@ def record_run(
     awaited = (str(workspace.root / path) for path in run.awaited_outputs)
     store.state.fingerprints |= stamps_of(awaited)  # so that building them is noticed
     store.state.note_overhead(result, is_whole=_is_full(run))
+    warnings += advice.on_workers(workspace.settings, runtime, result) if _is_full(run) else []
     runtime.invalidate_index()
     if run.records and not (was_disturbed or has_overlapped):
         _remember(workspace, run, run_id)

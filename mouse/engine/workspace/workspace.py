@@ -24,6 +24,7 @@ from mouse.impact.source_cache import SourceCache
 from mouse.model.errors import MouseError
 from mouse.model.sources import is_file
 from mouse.model.suite import Suite
+from mouse.project.clusters import is_trusted
 from mouse.project.digests import digest_of
 from mouse.project.inclusions import is_loaded_by_convention
 from mouse.project.secrets import Masker
@@ -178,6 +179,11 @@ class Workspace:
     def is_set_by_user(self, setting: str) -> bool:
         """Rather than by the project's files, which a stranger may have written."""
         return bool(self._environ.get(f"MOUSE_{setting.upper()}", "").strip())
+
+    def trusts_the_cluster(self) -> bool:
+        """Raises MouseError if it may not be used at all."""
+        assert self.settings.cluster
+        return is_trusted(self.settings.cluster, self._environ)
 
     def secret_sources(self, *requested: Suite) -> list[Mapping[str, str]]:
         """Beside `.env.test`. What is overridden, or another suite's, can still be printed."""

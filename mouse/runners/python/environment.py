@@ -1,7 +1,10 @@
 """Whether a suite has its Python environment, and what changes when that does."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from mouse.project.interpreter import folders_up_to, usual_places
 from mouse.project.python_managers import Manager, is_a_stopgap, managers_of, pixi_home
@@ -14,6 +17,15 @@ def absent_manager(context: RunnerContext, python: Path | None) -> Manager | Non
         return None
     found = managers_of(folders_up_to(context.root, context.suite.directory))
     return next((manager for manager, _ in found), None)
+
+
+def editable_source(info: Path) -> Path | None:
+    """For a package's .dist-info folder."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        origin = json.loads((info / "direct_url.json").read_bytes())
+        if origin["dir_info"]["editable"]:
+            return Path(unquote(urlsplit(origin["url"]).path)).resolve()
+    return None
 
 
 def stopgap_warnings(context: RunnerContext, python: Path) -> list[str]:

@@ -15,7 +15,7 @@ from mouse.runners.protocol import Environment, Listener, Reference, RunnerConte
 from mouse.runners.python import managers, matrix
 from mouse.runners.python.command import Command
 from mouse.runners.python.coverage import coverage_left
-from mouse.runners.python.environment import fingerprints_around, stopgap_warnings
+from mouse.runners.python.environment import editable_source, fingerprints_around, stopgap_warnings
 from mouse.runners.python.launcher import Launcher
 from mouse.runners.python.parsing import Tool
 from mouse.runners.tool import Toolbox
@@ -45,11 +45,13 @@ class PythonRunner:
         command = self._launcher.command.refresh()
         around = fingerprints_around(self._context, command.interpreter)
         version, folders = command.installation(self._context)
-        installed = (info.stem for folder in folders for info in Path(folder).glob("*.dist-info"))
+        infos = [info for folder in folders for info in Path(folder).glob("*.dist-info")]
+        sources = {info.stem.partition("-")[0]: editable_source(info) for info in infos}
         return Environment(
             command=str(command),
             fingerprint_paths=[str(command.interpreter), *folders, *around],
-            facts={"Python": version} | dict(name.partition("-")[::2] for name in installed),
+            facts={"Python": version} | dict(info.stem.partition("-")[::2] for info in infos),
+            editable={name: source for name, source in sources.items() if source},
             installer=command.installer(),
         )
 

@@ -11,11 +11,11 @@ from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from mouse.model.sharing import Toolchain
 from mouse.project.digests import digest_of
 from mouse.runners.python.command import Command
+from mouse.runners.python.environment import editable_source
 from mouse.runners.reading import content_of
 from mouse.runners.tool import Toolbox
 
@@ -41,7 +41,7 @@ def toolchain_of(command: Command) -> Toolchain:
             name, lines = _name_of(package), (package.read_text("RECORD") or "").splitlines()
             listed.update(re.split("[/,]", line)[0] for line in lines)
             names.add(name)
-            source = _editable_source(package)
+            source = editable_source(_folder_of(package))
             if source and not source.is_relative_to(root):
                 elsewhere[name] = str(source)
             # An editable package's files are the project's, and its version may name a commit.
@@ -74,13 +74,6 @@ def _folder_of(package: Distribution) -> Path:
 def _name_of(package: Distribution) -> str:
     """From its folder's name, which is far quicker than parsing its metadata."""
     return _folder_of(package).stem.partition("-")[0].lower()
-
-
-def _editable_source(package: Distribution) -> Path | None:
-    origin = json.loads(package.read_text("direct_url.json") or "{}")
-    if not origin.get("dir_info", {}).get("editable"):
-        return None
-    return Path(unquote(urlsplit(origin["url"]).path)).resolve()
 
 
 def _is_portable(line: str) -> bool:

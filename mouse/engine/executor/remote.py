@@ -1,0 +1,196 @@
+"""One job on the cluster. A worker's result stands only where this machine would give the same."""
+
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from mouse.cluster.connection import Connection, connected
+from mouse.cluster.environment import facts_of, variables_to_send
+from mouse.cluster.messages import ClusterError, Finished, Project
+from mouse.cluster.snapshot import SentFiles
+from mouse.engine.executor.protocol import Executor
+from mouse.engine.executor.sharding import IN_ONE_PROCESS, costs_of, merged, side_by_side, split
+from mouse.engine.workspace.suite import SuiteRuntime
+from mouse.engine.workspace.workspace import Workspace
+from mouse.model.jobs import Job, job_for
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Omission, Outcome, RunResult, Usage
+from mouse.model.sources import content_part
+from mouse.present.phrases import counted, listed
+from mouse.project.digests import read_state
+from mouse.project.threads import in_thread
+from mouse.runners.protocol import Listener
+
+_UNKNOWN_FILE_MS = 1000.0  # a suite that has a cluster is a slow one
+_HOW_TO_SEND = "`cluster_files` can name it"
+
+
+class RemoteRun:
+    def __init__(
+        self, workspace: Workspace, runtime: SuiteRuntime, local: Executor, *, is_trusted: bool
+    ) -> None:
+        """A cluster that only the project's files name gets nothing that is withheld."""
+        settings = workspace.settings
+        self._workspace = workspace
+        self._runtime = runtime
+        self._local = local
+        self._named_files = settings.cluster_files if is_trusted else ()
+        self._named_variables = settings.cluster_variables if is_trusted else ()
+        self._kept_here: dict[str, str] = {}  # test files, each with what only this machine has
+        self._warnings: list[str] = []
+
+    async def run(self, job: Job, listener: Listener) -> RunResult:
+        """Raises ClusterError only before any test has run."""
+        workspace, runtime, began_at = self._workspace, self._runtime, time.monotonic()
+        digests = dict(workspace.files.digests)
+        files = await in_thread(SentFiles, workspace.files.tree, digests, self._named_files)
+        self._kept_here = await in_thread(_needing_more, files, dict(runtime.store.usage))
+        if path := self._kept_here.get(SESSION):
+            raise ClusterError(f"every test may use {path}, which is not sent; {_HOW_TO_SEND}")
+        project = self._project(files)
+        assert workspace.settings.cluster
+        async with connected(workspace.settings.cluster) as connection:
+            await connection.prepare(project, files, only=job.host)
+            if not connection.threads:
+                raise ClusterError("; ".join(_refusals(connection)) or "it has no worker")
+            remote, local = ([job], []) if job.host else self._parts(job, files, connection)
+            results = await side_by_side(
+                [self._run_part(connection, project, files, part, listener) for part in remote]
+                + [self._local.run(part, listener) for part in local]
+            )
+        result = merged(results)
+        result.duration_ms = (
+            result.duration_ms if job.host else (time.monotonic() - began_at) * 1000
+        )
+        result.warnings += self._all_warnings(connection)
+        hosts = {outcome.host for outcome in result.outcomes} - {None}
+        parts, workers = counted(len(results), "part"), counted(len(hosts), "worker")
+        why = f"it was split into {parts}, here and on {workers} of the cluster"
+        result.omissions.append(Omission(what=IN_ONE_PROCESS, why=why))
+        return result
+
+    def _project(self, files: SentFiles) -> Project:
+        workspace, runtime = self._workspace, self._runtime
+        return Project(
+            name=workspace.state.name,
+            root=str(workspace.root),
+            lists=files.lists,
+            suite=replace(runtime.suite, env={}),
+            variables=variables_to_send(runtime.context.variables, self._named_variables),
+            python=runtime.context.python,
+            setup_command=workspace.settings.cluster_setup,
+            facts=facts_of(runtime.environment, workspace.root),
+        )
+
+    def _parts(
+        self, job: Job, files: SentFiles, connection: Connection
+    ) -> tuple[list[Job], list[Job]]:
+        """Those for the workers, and that for this machine, if there is one."""
+        costs_ms = costs_of(self._runtime, job, _UNKNOWN_FILE_MS)
+        self._kept_here = {f: path for f, path in self._kept_here.items() if f in costs_ms}
+        sent = {
+            f: ms for f, ms in costs_ms.items() if f in files.entries and f not in self._kept_here
+        }
+        threads = sum(connection.threads.values())
+        remote = split(replace(job, files=tuple(sent)), sent, threads) if sent else []
+        rest = replace(job, worker=len(remote))
+        if job.files is None:  # the runner may collect a file that Mouse does not know, or ignores
+            return remote, [replace(rest, skip_files=job.skip_files.union(sent))]
+        others = tuple(file for file in job.files if file not in sent)
+        return remote, [replace(rest, files=others)] if others or not remote else []
+
+    async def _run_part(
+        self,
+        connection: Connection,
+        project: Project,
+        files: SentFiles,
+        job: Job,
+        listener: Listener,
+    ) -> RunResult:
+        finished = await connection.run(project, job, listener)
+        job = replace(job, host=None)
+        if finished is None:
+            self._warnings.append("No worker of the cluster was left, so tests ran here.")
+            return await self._local.run(job, listener)
+        result, usage = finished.result, finished.result.observations.usage
+        lacking = await in_thread(_needing_more, files, usage)
+        if doubt := await in_thread(_doubt, finished, lacking.get(SESSION)):
+            self._warnings.append(f"Tests ran again here, since on a worker {doubt}.")
+            return await self._local.run(job, listener)
+        if job.artifacts:
+            await in_thread(_write, finished.artifacts, job.artifacts)
+        self._kept_here |= lacking
+        if lacking:
+            result.outcomes = [each for each in result.outcomes if each.file not in lacking]
+            result = result.followed_by(
+                await self._local.run(replace(job, files=tuple(lacking)), listener)
+            )
+        if result.complete and (
+            skipped := [o.target for o in result.outcomes if self._is_new_skip(o)]
+        ):
+            chosen = job_for(skipped)
+            again = await self._local.run(
+                replace(job, files=chosen.files, tests=chosen.tests), listener
+            )
+            again.observations.usage.clear()  # it is that of only some tests
+            result = result.followed_by(again)
+        return result
+
+    def _is_new_skip(self, outcome: Outcome) -> bool:
+        """A worker may skip a test for want of a secret, a program or a service."""
+        store = self._runtime.store
+        record, digest = (
+            store.records.get(outcome.key),
+            self._workspace.files.digests.get(outcome.file),
+        )
+        is_known = record and record.skipped and store.observed_at.get(outcome.file) == digest
+        return bool(outcome.host and outcome.skipped and not (outcome.failed or is_known))
+
+    def _all_warnings(self, connection: Connection) -> list[str]:
+        warnings = [f"The cluster's {refusal}." for refusal in _refusals(connection)]
+        if self._kept_here:
+            path = min(self._kept_here.values())
+            names = listed(sorted(self._kept_here))
+            warnings.append(
+                f"{names} ran here, for using {path}, which is not sent; {_HOW_TO_SEND}."
+            )
+        return [
+            self._runtime.context.mask(each) for each in dict.fromkeys(warnings + self._warnings)
+        ]
+
+
+def _refusals(connection: Connection) -> list[str]:
+    by_reason = defaultdict(list)
+    for host, why in sorted(connection.dropped.items()):
+        by_reason[why].append(host)
+    return [
+        f"{'workers' if len(hosts) > 1 else 'worker'} {listed(hosts)} could not be used: {why}"
+        for why, hosts in by_reason.items()
+    ]
+
+
+def _needing_more(files: SentFiles, usage: dict[str, Usage]) -> dict[str, str]:
+    found = {file: files.first_withheld(used) for file, used in usage.items()}
+    return {file: path for file, path in found.items() if path}
+
+
+def _doubt(finished: Finished, withheld: str | None) -> str | None:
+    """Why none of a part's results will do."""
+    result = finished.result
+    if withheld:
+        return f"they lacked {withheld}, which is not sent; {_HOW_TO_SEND}"
+    for path, digest in finished.outside.items():
+        if not ((own := read_state(path)) and content_part(own.digest) == digest):
+            return f"they loaded {path}, which is not the same here"
+    if error := next((each for each in result.errors if each.type != "timeout"), None):
+        return f"the runner could not run ({error.message})"
+    return (
+        "the command failed" if any(each.key == WHOLE_COMMAND for each in result.outcomes) else None
+    )
+
+
+def _write(artifacts: dict[str, bytes], folder: Path) -> None:
+    for name, content in artifacts.items():
+        if (file := (folder / name).resolve()).is_relative_to(folder.resolve()):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
