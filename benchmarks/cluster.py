@@ -66,7 +66,7 @@ def _waiting_suite(folder: Path, options: argparse.Namespace) -> None:
     project.mkdir()
     for number in range(_FILES):
         (project / f"test_{number}.py").write_text(_WAITING)
-    times_s = {}
+    times_s: dict[int, float] = {}
     for workers in (8, 1):
         with dask_cluster(
             folder / "cluster", workers, hidden=project if options.namespaces else None
