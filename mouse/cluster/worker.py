@@ -1,6 +1,7 @@
 """What Dask calls on a worker. `run` is a task, and the others are called beside the tasks."""
 
 import asyncio
+import os
 import pickle
 import tempfile
 import time
@@ -105,7 +106,9 @@ def run(connection: str, number: int, pickled: bytes) -> bytes:
                     moved_to(job.artifacts, each, str(artifacts)) for each in outcome.artifacts
                 ]
             loaded = (path for path in result.observations.outside if is_older(path, began_at))
-            outside = {path: digest_of(Path(path).read_bytes()) for path in loaded}
+            outside = {
+                path: digest_of(Path(path).read_bytes()) for path in loaded if os.path.isfile(path)
+            }
             return pickle.dumps(
                 Finished(result, lease.take_events(), outside, _files_in(artifacts))
             )

@@ -60,9 +60,8 @@ def _problem(
         return Place(file, line, tested[file] if file in tested else read(file))
 
     own = failure.file, failure.line or 1
-    changes = dict.fromkeys((c.file, c.line) for c in failure.related_changes if c.line)
-    blamed = [each for each in changes if each != own][:_MOST_BLAMED]
     file, _, line = (failure.raised_at or "").rpartition(":")
+    blamed = _blamed(failure)
     is_elsewhere = line.isdecimal() and (file, int(line)) not in (own, *blamed)
     return Problem(
         test=test,
@@ -71,3 +70,12 @@ def _problem(
         blamed=[place(*each) for each in blamed],
         raised=place(file, int(line)) if is_elsewhere else None,
     )
+
+
+def _blamed(failure: Failure) -> list[tuple[str, int]]:
+    """The likeliest line of each edited file. In the test's own file, the assertion says enough."""
+    lines: dict[str, int] = {}
+    for change in sorted(failure.related_changes, key=lambda each: each.place != failure.raised_at):
+        if change.line and (change.file != failure.file or change.place == failure.raised_at):
+            lines.setdefault(change.file, change.line)
+    return [each for each in lines.items() if each != (failure.file, failure.line)][:_MOST_BLAMED]

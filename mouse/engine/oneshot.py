@@ -17,7 +17,6 @@ from mouse.engine.workspace.environment import has_moved
 from mouse.engine.workspace.pruning import prune_caches, prune_history
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
-from mouse.model.ids import is_within
 from mouse.model.report import Affected, AffectedSuite, Report, StatusReport
 from mouse.present.phrases import counted, listed
 from mouse.runners.process.priority import priorities
@@ -150,13 +149,9 @@ async def _describe(
         scans[f].test_count for f in reasons if f in scans and f not in runtime.store.usage
     )
     records = [r for r in runtime.store.records.values() if is_named and r.file in reasons]
-    if plan.are_named:
-        ids = {test.test_id for test in plan.tests or ()}
-        groups = ids - {record.test_id for record in records}
-        records = [
-            r for r in records if r.test_id in ids or any(is_within(r.key, g) for g in groups)
-        ]
-        count, estimate_ms = len(records) or len(ids), sum(r.duration_ms for r in records)
+    if plan.are_named and plan.tests:
+        records = runtime.records_of(plan.tests)
+        count, estimate_ms = len(records) or len(plan.tests), sum(r.duration_ms for r in records)
     start_up_ms = round(runtime.overhead_ms(count)) if count else 0
     likely = list(prioritize(workspace, runtime, edits).items())[:_LIKELY_TESTS_SHOWN]
     reasoning = selection.whole or listed(list(dict.fromkeys(reasons.values())))

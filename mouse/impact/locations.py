@@ -14,7 +14,6 @@ from mouse.model.ids import names_in
 _JVM = r"""\b(?:void|fun|def) +(?:[`"]([^`"]+)|(\w+))"""
 # By suffix. Each group is a name that the ids of the definition's tests contain.
 _DEFINITIONS = {
-    "go": r"^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(",
     "rs": r"\bfn (\w+)",
     "rb": r"""\bdef (test\w*)|\b(?:it|specify|test|scenario|example)[ (]+["'](.+)["']""",
     "feature": r"^\s*\w[\w ]*: *(.+)",
@@ -25,6 +24,7 @@ _DEFINITIONS = {
 class Definition(NamedTuple):
     line: int
     is_a_group: bool = False  # such as a class, or a `describe`
+    is_exact: bool = True  # False if the test may be there, as one with a computed title may
 
 
 Finder = Callable[[list[str]], Definition | None]
@@ -57,10 +57,12 @@ def _finder(path: str, content: bytes) -> Finder:
         return partial(_in_python, _python_definitions(content))
     if path.endswith(syntax.SUFFIXES):
         return partial(_in_javascript, titles.Titles(path, content))
-    suffix = path.rpartition(".")[2]
+    suffix, lines = path.rpartition(".")[2], content.decode("utf-8-sig", "replace").split("\n")
+    if suffix == "go":
+        return partial(_in_go, _go_definitions(lines))
     # Ruby makes a method's name of a title, with underscores for its spaces.
     word = re.compile(r"[^\W_]+" if suffix == "rb" else r"\w+")
-    pattern, lines = _DEFINITIONS.get(suffix), content.decode("utf-8-sig", "replace").split("\n")
+    pattern = _DEFINITIONS.get(suffix)
     found = (
         (_spaced(word, match[match.lastindex or 0]), number)
         for number, line in enumerate(lines, 1)
@@ -91,7 +93,26 @@ def _in_python(definitions: dict[str, Definition], names: list[str]) -> Definiti
 
 def _in_javascript(known: titles.Titles, names: list[str]) -> Definition | None:
     found = known.find(names)
-    return found and Definition(found.line, found.is_a_group)
+    return found and Definition(found.line, found.is_a_group, found.is_literal)
+
+
+def _go_definitions(lines: list[str]) -> dict[tuple[str, str], int]:
+    """Each test function, and each string in one, which may be a subtest's name."""
+    found: dict[tuple[str, str], int] = {}
+    test = None
+    for number, line in enumerate(lines, 1):
+        if line.startswith("func "):
+            test = re.match(r"func ((?:Test|Example|Fuzz|Benchmark)\w*)\(", line)
+        for name in ["", *re.findall(r'"([^"]+)"', line)] if test else ():
+            assert test
+            found.setdefault((test[1], name.replace(" ", "_")), number)
+    return found
+
+
+def _in_go(definitions: dict[tuple[str, str], int], names: list[str]) -> Definition | None:
+    test, *subtests = "::".join(names).partition(" ")[0].split("/")
+    lines = [definitions.get((test, name)) for name in ("", *subtests)]
+    return Definition(max(filter(None, lines)), is_exact=all(lines)) if lines[0] else None
 
 
 def _by_words(
@@ -104,7 +125,8 @@ def _by_words(
         for name, line in definitions
         if name.strip() and name in words
     ]
-    return Definition(-max(ranked)[2]) if ranked else None
+    end, _, line = max(ranked, default=(0, 0, 0))
+    return Definition(-line, is_exact=end == len(words)) if ranked else None
 
 
 def _spaced(word: re.Pattern[str], text: str) -> str:

@@ -195,6 +195,7 @@ def _affected_lines(affected: Affected) -> Iterator[str]:
             else:
                 yield f"  {reason}" if reason.startswith(f"{file} ->") else f"  {file}: {reason}"
         if suite.tests and not suite.fall_back:
+            yield "  tests:"
             yield from (f"    {test}" for test in _first(suite.tests, _TESTS_NAMED))
         if suite.likely_tests:
             yield "  first, on a save:"

@@ -309,7 +309,9 @@ def test_other_runners_give_the_same_results(project: Project, cluster: Cluster,
     report = project.run("--all", "--retries=0")
 
     assert (counts(report), report["errors"], len(report["failures"])) == ((2, 1, 1), [], 1)
-    assert [warning for warning in report["warnings"] if " here" in warning] == []
+    assert [
+        warning for warning in report["warnings"] if "cluster" in warning or " here" in warning
+    ] == []
     assert any("on 2 workers" in each["why"] for each in report["not_checked"])
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.contract.stacks import go
 from tests.daemon.support import SHOP, TOTAL
 from tests.harness import Project, counts, failed_ids
 from tests.node import plain
@@ -113,7 +114,7 @@ def test_a_line_stands_for_the_tests_that_execute_its_function(project: Project)
     assert TOTAL in project.mouse("affected", "prices.py:1").out
     assert affected(project, "prices.py:4") == []
     assert "no function" in affected(project, "prices.py:5")[0]["fall_back"]
-    assert "has no line 6" in project.mouse("affected", "prices.py:6").err
+    assert all("has no line" in project.mouse("affected", f"prices.py:{n}").err for n in (0, 6))
     assert counts(project.run("prices.py:2")) == (1, 0, 0)
 
 
@@ -133,3 +134,26 @@ def test_titles_and_lines_in_typescript(project: Project) -> None:
         "src/add.test.ts", "  test(", '  test("new", () => expect(1).toBe(2));\n  test('
     )
     assert counts(project.run("--retries=0", "src/add.test.ts > add")) == (2, 1, 0)
+
+
+def test_a_subtests_pass_does_not_clear_its_parents_failure(project: Project) -> None:
+    go.prepare(project)
+    source = """
+        package shop
+        import "testing"
+        func TestAll(t *testing.T) {
+            count := 0
+            t.Run("a", func(t *testing.T) { count++ })
+            t.Run("b (c)", func(t *testing.T) { count++ })
+            if count > 1 { t.Error("too many") }
+        }
+    """
+    project.write({"a_test.go": source, "mouse.toml": '[[suite]]\ncommand = "go test ./..."'})
+    assert project.mouse("run", "--show-output", "a_test.go::TestAll/gone").exit_code == 2
+    assert failed_ids(project.run("--all", "--retries=1")) == {"a_test.go::TestAll"}
+
+    for arguments in (["a_test.go::TestAll/b (c)"], ["--filter=TestAll/a"]):
+        report = project.run(*arguments)
+        assert (counts(report), report["warnings"]) == ((1, 0, 0), [])
+        assert failed_ids(project.status()) == {"a_test.go::TestAll"}
+    assert project.mouse("run", "a_test.go::TestAll/gone").exit_code == 2

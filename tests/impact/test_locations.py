@@ -39,6 +39,7 @@ RUBY = "describe Cart do\n  it 'adds' do\n  end\n  it 'adds up' do\n  end\n  def
         ("a.ts", TYPESCRIPT, " > a > b > n is 3", 6),
         ("a.ts", TYPESCRIPT, " > Cart > empty", 9),
         ("a_test.go", "func TestA(t) {}\nfunc TestA_b(t) {}", "::TestA_b/sub_test", 2),
+        ("a_test.go", 'var s = "b c"\nfunc TestA(t) {\n t.Run("b c")', "::TestA/b_c", 3),
         ("lib.rs", "fn parse() {}\nmod parse {\nfn ok() {}", "::parse::ok", 3),
         ("a_spec.rb", RUBY, "[1:2] Cart adds up", 4),
         ("a_test.rb", RUBY, "::CartTest#test_adds_none", 6),

@@ -126,6 +126,9 @@ class ColdRun:
             )
 
     def estimate(self) -> tuple[int, float]:
+        if self.plan.are_named and self.tests:
+            records = self.runtime.records_of(self.tests)
+            return len(records), sum(record.duration_ms for record in records)
         return self.runtime.estimate(self.files, self._reuse.functions if self._reuse else ())
 
     def outcome(self) -> SuiteResult:

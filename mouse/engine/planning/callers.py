@@ -88,7 +88,9 @@ async def _by_test(
     for function in functions:
         name = f"{path}::{function.name}"
         using = segments.get(name, ())
-        keys = traces.touching(name).union(*(by_function.get(each, ()) for each in using))
+        # A trace is of one test, and a recording of all the parameters of its function together.
+        together = (key for each in using for key in by_function.get(each, ()))
+        keys = traces.touching(name).union(key for key in together if not traces.of(key))
         keys.update(r.key for r in failing if any(_has(function, n) for n in _lines_in(r, path)))
         known = (runtime.provisional.get(key) or records.get(key) for key in sorted(keys))
         found[function.name] = Callers(

@@ -55,6 +55,8 @@ class Naming:
             return True
         split = ((self._file_named(start), rest) for start, rest in ways_to_split(name))
         file, rest = next((each for each in split if each[0]), (None, name))
+        if file and file.endswith(".go") and "/" in rest:  # Go writes a subtest's spaces so
+            rest = re.sub(r" (?![#(]\d)", "_", rest)
         test_id = f"{file or ''}{rest}"
         found = {runtime: self._tests_with(runtime, test_id, file) for runtime in suites}
         if file and not any(found.values()):
@@ -78,31 +80,31 @@ class Naming:
 
     def _tests_with(self, runtime: SuiteRuntime, test_id: str, file: str | None) -> list[Target]:
         store, masked = runtime.store, runtime.context.mask(test_id)
-        known = [
-            r
-            for r in (store.records | runtime.provisional).values()
-            if is_within(r.test_id, masked)
-        ]
-        if exact := [record.target for record in known if record.test_id == masked]:
-            return exact
+        records = (store.records | runtime.provisional).values()
+        known = [record.target for record in records if is_within(record.test_id, masked)]
+        if any(test.test_id == masked for test in known):
+            return known
         if file is None:  # the runner's ids hold no path
-            is_a_path = any(is_under(record.file, test_id) for record in known)
-            return [] if is_a_path else [record.target for record in known]
-        if not (known or runtime.index.is_test_file(file)):
+            return [] if any(is_under(test.file, test_id) for test in known) else known
+        has_run = store.observed_at.get(file) == self._workspace.files.digests[file]
+        if file.endswith(".py") and known:  # its runners take the name of a class or a function
+            return [Target.named(test_id)]
+        if has_run and file not in store.records:  # which it is if it failed to load
+            return known
+        if known:  # the group may have gained a test
+            return [Target.named(file)]
+        if not runtime.index.is_test_file(file):
             return []
         definition = Locator.on_disk(self._workspace.root, file).find(test_id)
-        if file.endswith(".py"):  # its runners take the name of a class or a function
-            return [Target.named(test_id)] if known or definition else []
-        if known and store.observed_at.get(file) == self._workspace.files.digests[file]:
-            return [record.target for record in known]
-        if known or (definition and definition.is_a_group):  # which may have gained a test
-            return [Target.named(file)]
-        return [target_for(test_id, file)] if definition else []
+        if not (definition and definition.is_exact):
+            return []
+        is_whole = definition.is_a_group and not file.endswith(".py")
+        return [Target.named(file) if is_whole else target_for(test_id, file)]
 
     async def _add_line(self, file: str, line: int) -> None:
         workspace = self._workspace
         content = workspace.sources.read_any(file)
-        if content is not None and not 0 < line <= (count := len(content.splitlines())):
+        if content is not None and not (count := len(content.splitlines())) >= line > 0:
             raise MouseError(f"{file} has no line {line}", hint=f"it has {count:,}")
         self.chosen.names.append(f"{file}:{line}")
         around = [f for f in await functions_of(workspace, file) if f.first <= line <= f.last][:1]

@@ -20,6 +20,7 @@ from mouse.impact.languages import language_of
 from mouse.impact.recent_tests import RecentTests
 from mouse.impact.traces import Traces
 from mouse.model.errors import MouseError
+from mouse.model.ids import is_within
 from mouse.model.installer import PIP, Installer
 from mouse.model.jobs import TimeLimits
 from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Target
@@ -207,6 +208,18 @@ class SuiteRuntime:
         records = [r for r in self.store.records.values() if wanted is None or r.file in wanted]
         records = [r for r in records if function_of(r.key) not in reused] if reused else records
         return len(records), sum(record.duration_ms for record in records)
+
+    def records_of(self, tests: Collection[Target]) -> list[Record]:
+        """Of these tests, which may be groups or whole files."""
+        records, files = self.store.records, {test.file for test in tests}
+        groups = [test for test in tests if test.key not in records]
+        keys = {test.key for test in tests}
+        return [
+            record
+            for record in records.values()
+            if record.file in files
+            and (record.key in keys or any(is_within(record.key, test.key) for test in groups))
+        ]
 
     def overhead_ms(self, test_count: int) -> float:
         """What a cold run of so many tests takes beside them: to start, compile and collect."""

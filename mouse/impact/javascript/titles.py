@@ -26,6 +26,10 @@ class Declaration(NamedTuple):
     line: int
     is_a_group: bool
 
+    @property
+    def is_literal(self) -> bool:
+        return _UNKNOWN not in self.title
+
 
 class Titles:
     def __init__(self, path: str, content: bytes) -> None:

@@ -32,7 +32,7 @@ const omitSnapshotUpdate = (flag) =>
   omit(`the snapshot update (${flag})`, "it rewrites files; with it, any snapshot matches");
 
 function warnOfNewSnapshots(count, command) {
-  const text = `${count} new snapshot(s) passed, but Mouse writes none. Run \`${command}\` to save them.`;
+  const text = `${count} new snapshot(s) passed, but Mouse writes none. Run \`mouse update-snapshots\` or \`${command}\` to save them.`;
   if (count) send("warning", { text });
 }
 

@@ -85,6 +85,17 @@ def shares_of(job: Job, packages: Iterable[Package], *, run: str, skip: str) -> 
     return shares
 
 
+def ran_in_part(job: Job, key: str) -> bool:
+    """Whether the job took only some of a test's subtests. Its pass then says nothing of it."""
+    test = Target.named(key)
+    name = name_of(test)
+    if job.filter and name.count("/") < job.filter.count("/"):
+        return True
+    asked = [name_of(each) for each in job.tests or () if each.file == test.file]
+    is_whole = any(not each or f"{name}/".startswith(f"{each}/") for each in asked)
+    return not is_whole and any(each.startswith(f"{name}/") for each in asked)
+
+
 def wrapper(shares: Sequence[Share], logs: Path, first: str, launcher: Sequence[str]) -> str:
     """For `-exec`: go's own flags cannot differ between packages."""
     cases = []

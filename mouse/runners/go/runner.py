@@ -35,7 +35,14 @@ from mouse.runners.go.coverage import PROFILE, measurement_in
 from mouse.runners.go.debugging import delve_arguments
 from mouse.runners.go.errors import errors_in, is_data_race
 from mouse.runners.go.packages import FILE_FIELDS, GRAPH_FIELDS, Package, units_of
-from mouse.runners.go.plan import name_of, pattern_for, shares_of, top_level_key, wrapper
+from mouse.runners.go.plan import (
+    name_of,
+    pattern_for,
+    ran_in_part,
+    shares_of,
+    top_level_key,
+    wrapper,
+)
 from mouse.runners.go.reader import GoReader
 from mouse.runners.go.toolchain import OFFLINE, Toolchain
 from mouse.runners.go.verbose import quiet_overlay
@@ -260,7 +267,11 @@ class GoRunner(ToolRunner):
         result.stopped_early |= bool(aborted) and not result.failures_ignored
         if self._listing.adds_race and result.complete and not (job.is_likely or result.errors):
             await self._look_for_races(job, result, listener)
-        result.outcomes = [o for o in result.outcomes if o.failed or o.key not in repeated]
+        result.outcomes = [
+            o
+            for o in result.outcomes
+            if o.failed or not (o.key in repeated or ran_in_part(job, o.key))
+        ]
         self._raced -= {outcome.key for outcome in result.outcomes if outcome.failed}
         self._raced |= {outcome.key for outcome in result.outcomes if is_data_race(outcome)}
         return result
