@@ -64,6 +64,8 @@ def main() -> None:
 def _waiting_suite(folder: Path, options: argparse.Namespace) -> None:
     project = folder / "project"
     project.mkdir()
+    # The suite has no use for the plug-ins of Mouse's own tests, which share its interpreter.
+    (project / "pytest.ini").write_text("[pytest]\naddopts = --disable-plugin-autoload\n")
     for number in range(_FILES):
         (project / f"test_{number}.py").write_text(_WAITING)
     times_s: dict[int, float] = {}

@@ -95,17 +95,28 @@ class Connection:
             async with asyncio.timeout(_CONNECT_TIMEOUT_S):
                 await self._client.close()
 
-    async def prepare(self, project: Project, files: SentFiles, only: str | None = None) -> None:
-        """Sends what each worker lacks, and drops those that cannot run the project."""
+    async def prepare(
+        self, project: Project, files: SentFiles, unsent: list[str], only: str | None
+    ) -> dict[str, str]:
+        """Sends what each worker lacks, and drops those that cannot run the project.
+
+        Returns the contents of the `unsent` paths that are the same on all the others.
+        """
+        found: list[set[tuple[str, str]]] = []
 
         async def prepare(host: str) -> None:
+            task = asyncio.create_task(self._prepare(host, project, files, unsent))
             try:
-                await self._while_alive(host, self._prepare(host, project, files))
+                await _wait_while(lambda: host in self.threads, task)
+                found.append(set(_outcome_of(task).items()))
             except ClusterError as error:
                 self._drop(host, str(error))
+            finally:
+                task.cancel()
 
         self.threads = {host: n for host, n in self.threads.items() if only in (None, host)}
         await asyncio.gather(*map(prepare, list(self.threads)))
+        return dict(set.intersection(*found)) if found else {}
 
     async def run(self, project: Project, job: Job, listener: Listener) -> Finished | None:
         """None if no worker is left to run it. Cancelling it lets the running test finish."""
@@ -157,27 +168,21 @@ class Connection:
             task.cancel()
         return _outcome_of(task)
 
-    async def _prepare(self, host: str, project: Project, files: SentFiles) -> None:
+    async def _prepare(
+        self, host: str, project: Project, files: SentFiles, unsent: list[str]
+    ) -> dict[str, str]:
         await self._call(host, worker.greet, await in_thread(version_of_mouse))
         self._tasks.append(asyncio.create_task(self._poll(host)))
         contents: list[bytes] = []
         while lacking := await self._call(host, worker.receive, project.lists, contents):
             contents = await in_thread(_first_batch, files, lacking)
-        await self._call(host, worker.prepare, project)
+        return await self._call(host, worker.prepare, project, unsent)
 
     async def _call(
         self, host: str, function: Callable[..., Awaitable[Result]], *arguments: object
     ) -> Result:
         answers: dict[str, Result] = await self._client.run(function, *arguments, workers=[host])
         return answers[host]
-
-    async def _while_alive(self, host: str, work: Any) -> None:
-        task = asyncio.create_task(work)
-        try:
-            await _wait_while(lambda: host in self.threads, task)
-        finally:
-            task.cancel()
-        _outcome_of(task)
 
     async def _poll(self, host: str) -> None:
         while host in self.threads:

@@ -50,6 +50,7 @@ class Finished(NamedTuple):
     result: RunResult
     events: list[Event]  # that were not yet fetched
     outside: dict[str, str]  # the digests of the sources that it loaded from outside the project
+    own_files: dict[str, str]  # those of the files that it used, and that its copy has unsent
     artifacts: dict[str, bytes]  # by path within the job's folder for them
 
 

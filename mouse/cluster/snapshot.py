@@ -6,17 +6,18 @@ Their names go in lists, which are sent by hash too. So a save sends one file an
 import json
 import os
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from dotenv import dotenv_values
 
 from mouse.cluster.messages import ClusterError, Entry
+from mouse.cluster.used_files import contents_of, paths_in
 from mouse.model.outcomes import Usage
 from mouse.model.sources import Snapshot, content_part, is_file, is_listing
 from mouse.project import git
 from mouse.project.digests import digest_of
-from mouse.project.ignore import NEVER_TRACKED, is_clutter
+from mouse.project.ignore import NEVER_TRACKED
 from mouse.project.inclusions import folders_above
 from mouse.project.secrets import holds_secret
 from mouse.project.tree import Tree
@@ -63,16 +64,14 @@ class SentFiles:
             )
         return content
 
-    def first_withheld(self, used: Usage) -> str | None:
-        """A path that was opened, looked for or listed, and that only this machine has."""
-        listed = (
-            name if folder == "." else f"{folder}/{name}"
-            for folder in sorted(used.listed)
-            for name in _names_in(self._root / folder)
-            if not is_clutter(name)
-        )
-        paths = (*sorted(used.reads | used.modules | used.listed), *listed)
-        return next(filter(self.is_withheld, paths), None)
+    def withheld_in(self, usage: Mapping[str, Usage]) -> dict[str, dict[str, str]]:
+        """By test file: the contents of the paths that it uses, and that were not sent."""
+        paths = {file: list(paths_in(used, self._root)) for file, used in usage.items()}
+        unsent = filter(self.is_withheld, set[str]().union(*paths.values()))
+        contents = contents_of(unsent, self._root)
+        return {
+            file: {p: contents[p] for p in used if p in contents} for file, used in paths.items()
+        }
 
     def is_withheld(self, path: str) -> bool:
         if path == "." or not NEVER_TRACKED.isdisjoint(path.split("/")):
@@ -134,10 +133,3 @@ def _matching(root: Path, globs: Collection[str]) -> Iterable[str]:
     found = (os.path.normpath(path) for path in glob.glob(patterns, root_dir=root, flags=flags))
     # The project's settings must not be able to name the user's other files.
     return [path for path in found if os.path.realpath(root / path) == f"{root}/{path}"]
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []

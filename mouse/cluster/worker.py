@@ -1,7 +1,6 @@
 """What Dask calls on a worker. `run` is a task, and the others are called beside the tasks."""
 
 import asyncio
-import os
 import pickle
 import tempfile
 import time
@@ -17,10 +16,10 @@ from mouse.cluster.environment import moved_to
 from mouse.cluster.messages import LEASE_S, ClusterError, Event, Finished, Project, version_of_mouse
 from mouse.cluster.preparing import prepared
 from mouse.cluster.store import Store
+from mouse.cluster.used_files import contents_of, paths_in
 from mouse.model.errors import MouseError
 from mouse.model.jobs import Job
 from mouse.model.outcomes import Outcome, RunResult
-from mouse.project.digests import digest_of
 from mouse.project.fingerprints import is_older
 from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener, RunnerContext
@@ -70,12 +69,15 @@ async def receive(lists: tuple[str, ...], contents: list[bytes]) -> list[str]:
     return await in_thread(work)
 
 
-async def prepare(project: Project) -> None:
-    def work() -> None:
-        with prepared(project):
-            Store().prune_if_due()
+async def prepare(project: Project, unsent: list[str]) -> dict[str, str]:
+    """Returns the contents of those `unsent` paths that its set-up has made."""
 
-    await in_thread(work)
+    def work() -> dict[str, str]:
+        with prepared(project) as context:
+            Store().prune_if_due()
+            return contents_of(unsent, context.root)
+
+    return await in_thread(work)
 
 
 async def poll(connection: str, wanted: Mapping[int, bool]) -> dict[int, list[Event]]:
@@ -105,13 +107,12 @@ def run(connection: str, number: int, pickled: bytes) -> bytes:
                 outcome.artifacts = [
                     moved_to(job.artifacts, each, str(artifacts)) for each in outcome.artifacts
                 ]
-            loaded = (path for path in result.observations.outside if is_older(path, began_at))
-            outside = {
-                path: digest_of(Path(path).read_bytes()) for path in loaded if os.path.isfile(path)
-            }
-            return pickle.dumps(
-                Finished(result, lease.take_events(), outside, _files_in(artifacts))
-            )
+            seen, root = result.observations, context.root
+            outside = contents_of((path for path in seen.outside if is_older(path, began_at)), root)
+            used = {path for each in seen.usage.values() for path in paths_in(each, root)}
+            own_files = contents_of(used - Store().entries(project.lists).keys(), root)
+            events = lease.take_events()
+            return pickle.dumps(Finished(result, events, outside, own_files, _files_in(artifacts)))
     except MouseError as error:
         raise ClusterError(error.message) from None
     finally:

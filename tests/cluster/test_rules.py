@@ -96,7 +96,7 @@ def test_neither_a_link_nor_a_setting_brings_other_files_along(tmp_path: Path) -
     assert list(
         filter(files.is_withheld, ["alias/a", "alias/own", "mine", "key", ".env", "gone"])
     ) == ["alias/own", "mine", "key", ".env"]
-    assert files.first_withheld(Usage(listed={"data"})) == "data/own"
+    assert list(files.withheld_in({"test": Usage(listed={"data"})})["test"]) == ["data/own"]
 
 
 PATHS = st.sampled_from(["a", "b", "a/b", "a/b/c", "é f"])

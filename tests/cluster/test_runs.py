@@ -150,7 +150,8 @@ def test_a_worker_with_other_packages_is_refused_until_it_is_set_up(
     project.environ["MOUSE_PYTHON"] = here
     cluster.add_workers("one", MOUSE_PYTHON=".venv")
     cluster.add_workers("two", MOUSE_PYTHON=other)
-    project.write({"conftest.py": CONFTEST, "test_a.py": "def test_a(): pass"})
+    project.write({"conftest.py": CONFTEST, "test_a.py": "import built\ndef test_a(): pass"})
+    project.write({".gitignore": "built.py", "built.py": "\n"})
 
     refused = project.run("--all")
 
@@ -161,7 +162,7 @@ def test_a_worker_with_other_packages_is_refused_until_it_is_set_up(
     )
 
     project.environ["MOUSE_CLUSTER_SETUP"] = (
-        f'echo "$WORKER setup" >>"$LOG"; ln -s {Path(here).parents[1]} .venv'
+        f'echo "$WORKER setup" >>"$LOG"; touch built.py; ln -s {Path(here).parents[1]} .venv'
     )
     for setups in (["one", "two"], []):
         assert project.run("--all")["status"] == "pass"

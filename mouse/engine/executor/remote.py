@@ -9,15 +9,14 @@ from mouse.cluster.connection import Connection, connected
 from mouse.cluster.environment import facts_of, variables_to_send
 from mouse.cluster.messages import ClusterError, Finished, Project
 from mouse.cluster.snapshot import SentFiles
+from mouse.cluster.used_files import contents_of
 from mouse.engine.executor.protocol import Executor
 from mouse.engine.executor.sharding import IN_ONE_PROCESS, costs_of, merged, side_by_side, split
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Omission, Outcome, RunResult, Usage
-from mouse.model.sources import content_part
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Omission, Outcome, RunResult
 from mouse.present.phrases import counted, listed
-from mouse.project.digests import read_state
 from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener
 
@@ -44,15 +43,17 @@ class RemoteRun:
         workspace, runtime, began_at = self._workspace, self._runtime, time.monotonic()
         digests = dict(workspace.files.digests)
         files = await in_thread(SentFiles, workspace.files.tree, digests, self._named_files)
-        self._kept_here = await in_thread(_needing_more, files, dict(runtime.store.usage))
-        if path := self._kept_here.get(SESSION):
-            raise ClusterError(f"every test may use {path}, which is not sent; {_HOW_TO_SEND}")
+        withheld = await in_thread(files.withheld_in, dict(runtime.store.usage))
+        unsent = sorted(set[str]().union(*withheld.values()))
         project = self._project(files)
         assert workspace.settings.cluster
         async with connected(workspace.settings.cluster) as connection:
-            await connection.prepare(project, files, only=job.host)
+            made = await connection.prepare(project, files, unsent, only=job.host)
             if not connection.threads:
                 raise ClusterError("; ".join(_refusals(connection)) or "it has no worker")
+            self._kept_here = _lacking(withheld, made)
+            if path := self._kept_here.get(SESSION):
+                raise ClusterError(f"every test may use {path}, which is not sent; {_HOW_TO_SEND}")
             remote, local = ([job], []) if job.host else self._parts(job, files, connection)
             results = await side_by_side(
                 [self._run_part(connection, project, files, part, listener) for part in remote]
@@ -113,7 +114,7 @@ class RemoteRun:
             self._warnings.append("No worker of the cluster was left, so tests ran here.")
             return await self._local.run(job, listener)
         result, usage = finished.result, finished.result.observations.usage
-        lacking = await in_thread(_needing_more, files, usage)
+        lacking = _lacking(await in_thread(files.withheld_in, usage), finished.own_files)
         if doubt := await in_thread(_doubt, finished, lacking.get(SESSION)):
             self._warnings.append(f"Tests ran again here, since on a worker {doubt}.")
             return await self._local.run(job, listener)
@@ -169,9 +170,14 @@ def _refusals(connection: Connection) -> list[str]:
     ]
 
 
-def _needing_more(files: SentFiles, usage: dict[str, Usage]) -> dict[str, str]:
-    found = {file: files.first_withheld(used) for file, used in usage.items()}
-    return {file: path for file, path in found.items() if path}
+def _lacking(withheld: dict[str, dict[str, str]], there: dict[str, str]) -> dict[str, str]:
+    """The test files that use a path which a worker does not have alike, each with one."""
+    return {
+        file: path
+        for file, contents in withheld.items()
+        for path, content in reversed(contents.items())
+        if there.get(path) != content
+    }
 
 
 def _doubt(finished: Finished, withheld: str | None) -> str | None:
@@ -179,9 +185,8 @@ def _doubt(finished: Finished, withheld: str | None) -> str | None:
     result = finished.result
     if withheld:
         return f"they lacked {withheld}, which is not sent; {_HOW_TO_SEND}"
-    for path, digest in finished.outside.items():
-        if not ((own := read_state(path)) and content_part(own.digest) == digest):
-            return f"they loaded {path}, which is not the same here"
+    if differing := finished.outside.items() - contents_of(finished.outside, Path("/")).items():
+        return f"they loaded {min(differing)[0]}, which is not the same here"
     if error := next((each for each in result.errors if each.type != "timeout"), None):
         return f"the runner could not run ({error.message})"
     return (
