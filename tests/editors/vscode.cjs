@@ -83,7 +83,7 @@ async function main(page) {
 }
 
 (async () => {
-  const browser = await chromium.launch({ executablePath, args: ["--no-sandbox"] });
+  const browser = await chromium.launch({ executablePath });
   const page = await browser.newPage({ viewport: { width: 1180, height: 720 } });
   // The editor needs nothing from any other host.
   await page.route((url) => url.hostname !== "127.0.0.1", (route) => route.abort());
