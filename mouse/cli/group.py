@@ -21,6 +21,7 @@ from mouse.cli import (
     system,
     tests,
 )
+from mouse.cli.examples import add_examples
 from mouse.cli.recovery import again_if_repaired, explained_errors
 from mouse.cli.unexpected import unexpected_errors
 from mouse.model.errors import MouseError
@@ -51,6 +52,7 @@ def mouse(context: click.Context, directory: str | None) -> None:
 for module in (daemon, daemons, tests, fixing, report, history, explain, system, agents, editor):
     for command in module.COMMANDS:
         mouse.add_command(command)
+add_examples(mouse)
 
 
 def run() -> None:
