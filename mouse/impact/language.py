@@ -35,6 +35,15 @@ class Links(NamedTuple):
     unresolved: str = ""  # the imports that make it so, as they are written
 
 
+class Definition(NamedTuple):
+    line: int
+    is_a_group: bool = False  # such as a class, or a `describe`
+    is_exact: bool = True  # False if the test may be there, as one with a computed title may
+
+
+Finder = Callable[[list[str]], Definition | None]  # from the names in a test's id
+
+
 class Resolver(ABC):
     """Reads scans in the light of one project's files and settings."""
 
@@ -139,6 +148,10 @@ class Language(ABC):
 
     def test_defined_by(self, path: str, function: str) -> str | None:
         """The id of the test that this function of a test file is, if it is one."""
+        return None
+
+    def finder_of_tests(self, path: str, content: bytes) -> Finder | None:
+        """None leaves it to a search of the file's text."""
         return None
 
     def owner_of_snapshot(self, path: str) -> str | None:

@@ -1,13 +1,12 @@
 """Finds where a test is defined, from its id and its file's text. Nothing is run."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-from mouse.impact.javascript import syntax, titles
-from mouse.impact.python import outline
+from mouse.impact.language import Definition, Finder
+from mouse.impact.languages import language_of
 from mouse.impact.source_cache import MAX_SOURCE_BYTES
 from mouse.model.ids import names_in
 
@@ -19,15 +18,6 @@ _DEFINITIONS = {
     "feature": r"^\s*\w[\w ]*: *(.+)",
     **dict.fromkeys(("java", "kt", "groovy", "scala"), _JVM),
 }
-
-
-class Definition(NamedTuple):
-    line: int
-    is_a_group: bool = False  # such as a class, or a `describe`
-    is_exact: bool = True  # False if the test may be there, as one with a computed title may
-
-
-Finder = Callable[[list[str]], Definition | None]
 
 
 class Locator:
@@ -53,10 +43,8 @@ class Locator:
 
 
 def _finder(path: str, content: bytes) -> Finder:
-    if path.endswith(".py"):
-        return partial(_in_python, _python_definitions(content))
-    if path.endswith(syntax.SUFFIXES):
-        return partial(_in_javascript, titles.Titles(path, content))
+    if (language := language_of(path)) and (own := language.finder_of_tests(path, content)):
+        return own
     suffix, lines = path.rpartition(".")[2], content.decode("utf-8-sig", "replace").split("\n")
     if suffix == "go":
         return partial(_in_go, _go_definitions(lines))
@@ -69,31 +57,6 @@ def _finder(path: str, content: bytes) -> Finder:
         if pattern and (match := re.search(pattern, line))
     )
     return partial(_by_words, word, list(found))
-
-
-def _python_definitions(content: bytes) -> dict[str, Definition]:
-    lines, found = outline.lines_of(content) or [], {}
-    for number, line in enumerate(lines, 1):
-        if match := re.match(r"\s*class (\w+)", line):
-            found[match[1]] = Definition(number, is_a_group=True)
-    for function in outline.functions_in(content) or ():
-        below = enumerate(function.text(lines), function.first)
-        own = (number for number, line in below if re.match(r"\s*(async\s+)?def\s", line))
-        found[function.name] = Definition(next(own, function.first))
-    return found
-
-
-def _in_python(definitions: dict[str, Definition], names: list[str]) -> Definition | None:
-    """An inherited test is found at its class."""
-    *classes, name = names
-    name = re.split(r"[\[ ]", name)[0].rpartition(".")[2]
-    candidates = ".".join([*classes, name]), *(classes[-1:] or [name])
-    return next(filter(None, map(definitions.get, candidates)), None)
-
-
-def _in_javascript(known: titles.Titles, names: list[str]) -> Definition | None:
-    found = known.find(names)
-    return found and Definition(found.line, found.is_a_group, found.is_literal)
 
 
 def _go_definitions(lines: list[str]) -> dict[tuple[str, str], int]:

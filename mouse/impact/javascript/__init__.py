@@ -6,7 +6,8 @@ from pathlib import Path
 from mouse.impact.bodies import Body, BodyEdit
 from mouse.impact.javascript import bodies, functions, imports, manifests, names, syntax
 from mouse.impact.javascript.resolver import JavaScriptResolver
-from mouse.impact.language import Language, Resolver
+from mouse.impact.javascript.titles import Titles
+from mouse.impact.language import Definition, Finder, Language, Resolver
 from mouse.model.edits import Edit
 from mouse.model.sources import Scan, Snapshot, Span
 
@@ -47,6 +48,15 @@ class JavaScript(Language):
 
     def is_mock(self, path: str) -> bool:
         return names.MOCKS_FOLDER in path.split("/")
+
+    def finder_of_tests(self, path: str, content: bytes) -> Finder:
+        titles = Titles(path, content)
+
+        def find(title: list[str]) -> Definition | None:
+            found = titles.find(title)
+            return found and Definition(found.line, found.is_a_group, found.is_literal)
+
+        return find
 
     def owner_of_snapshot(self, path: str) -> str | None:
         return names.owner_of_snapshot(path)

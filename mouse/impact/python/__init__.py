@@ -1,10 +1,11 @@
 """Python: its imports, and what an edit changed."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
-from mouse.impact.language import Language, Links, Resolver
-from mouse.impact.python import compare, imports, outline
+from mouse.impact.language import Finder, Language, Links, Resolver
+from mouse.impact.python import compare, imports, locations, outline
 from mouse.model.edits import Depth, Edit
 from mouse.model.impact import Impact
 from mouse.model.recording import Recording
@@ -66,6 +67,9 @@ class Python(Language):
     def test_defined_by(self, path: str, function: str) -> str | None:
         is_test = function.rpartition(".")[2].startswith("test")
         return f"{path}::{function.replace('.', '::')}" if is_test else None
+
+    def finder_of_tests(self, path: str, content: bytes) -> Finder:
+        return partial(locations.find, locations.definitions_in(content))
 
     def files_of_module(self, name: str, paths: list[str], files: Snapshot) -> list[str]:
         return imports.files_of_module(name, paths, files)
