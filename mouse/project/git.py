@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -108,10 +109,25 @@ def _in_index(root: Path, *options: str) -> list[str]:
 
 
 def ignored_among(root: Path, paths: Iterable[str]) -> set[str]:
-    """By the ignore files alone, the user's global one too."""
-    given = os.fsencode("".join(f"./{path}\0" for path in paths))
-    answer = _git(root, "check-ignore", "-z", "--no-index", "--stdin", given=given)
-    return {path.removeprefix("./") for path in os.fsdecode(answer.stdout).split("\0")[:-1]}
+    """By the ignore files alone, the user's global one too. Raises MouseError if git cannot tell.
+
+    Git refuses a path behind a link, so it is asked about the real one. What lies outside the
+    project counts as ignored.
+    """
+    top = os.path.realpath(root)
+    real_folder = cache(lambda folder: os.path.relpath(os.path.realpath(root / folder), top))
+    real = {
+        path: os.path.normpath(f"{real_folder(folder)}/{name}") + "/" * path.endswith("/")
+        for path in paths
+        for folder, name in [os.path.split(path.removesuffix("/"))]
+    }
+    inside = {each for each in real.values() if not each.startswith("../")}
+    links = {each for each in inside if each.endswith("/") and (root / each).is_symlink()}
+    given = os.fsencode("".join(f"./{path}\0" for path in inside - links))
+    arguments = "check-ignore", "-z", "--no-index", "--stdin"
+    answer = _output(root, *arguments, given=given, exit_codes=(0, 1))
+    seen = inside - {path.removeprefix("./") for path in answer.split("\0")}
+    return {path for path in real if real[path] not in seen}
 
 
 def past_paths(root: Path, name: str) -> list[str]:
@@ -208,9 +224,11 @@ def _prefix(root: Path) -> str:
     return _output(root, "rev-parse", "--show-prefix").removesuffix("\n")
 
 
-def _output(root: Path, *arguments: str) -> str:
-    answer = _git(root, *arguments)
-    if answer.returncode:
+def _output(
+    root: Path, *arguments: str, given: bytes = b"", exit_codes: Collection[int] = (0,)
+) -> str:
+    answer = _git(root, *arguments, given=given)
+    if answer.returncode not in exit_codes:
         reason = os.fsdecode(answer.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
         raise MouseError(
             f"git cannot tell what changed in {root}: {reason}",

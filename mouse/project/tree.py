@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mouse.model.errors import MouseError
-from mouse.model.sources import LISTING, is_listing
+from mouse.model.sources import LISTING, is_file, is_listing
 from mouse.project.checkouts import SUBMODULES_FILE, Checkouts
 from mouse.project.digests import FileState, digest_of, file_stamp, read_state
 from mouse.project.folders import Entered, Folders, entries_of
@@ -72,6 +72,12 @@ class Tree:
         if folder is None or is_listing(path):
             return True
         return not (self._folders.owns(folder, path) if name else folder.rules)
+
+    def is_private(self, path: str) -> bool:
+        """Whether it is ignored, even if it is tracked for its name, as an `.npmrc` is."""
+        folder = self._folders.at(folder_of(path), {})
+        rules = folder and is_file(path) and folder.rules
+        return rules.ignores(self._base, path, False) if rules else self.is_ignored(path)
 
     def listing_with(self, path: str) -> str | None:
         """The listing that changes when this ignored path appears or vanishes, if any does."""

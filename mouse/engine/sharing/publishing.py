@@ -119,6 +119,6 @@ def _sources(workspace: Workspace, files: dict[str, str]) -> dict[str, bytes]:
     try:
         paths -= git.ignored_among(workspace.root, paths)
     except MouseError:
-        paths = {path for path in paths if not workspace.files.tree.is_ignored(path)}
+        paths = {path for path in paths if not workspace.files.tree.is_private(path)}
     contents = ((content_part(files[path]), workspace.sources.read(path)) for path in paths)
     return {digest: each for digest, each in contents if each and digest_of(each) == digest}
