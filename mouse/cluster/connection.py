@@ -7,6 +7,7 @@ second, which brings the results so far, shows that both ends are alive, and sto
 import asyncio
 import logging
 import pickle
+import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from concurrent.futures import CancelledError
@@ -34,7 +35,7 @@ _POLL_INTERVAL_S = 0.1
 _MEMBERS_INTERVAL_S = 0.5
 _BATCH_BYTES = 8 << 20
 _TLS_VARIABLES = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and its __CLIENT__CERT and __CLIENT__KEY"
-_LOST = "it was lost"
+_LOST = "it, or its scheduler, was lost"
 
 
 @dataclass
@@ -233,7 +234,8 @@ def _outcome_of(task: asyncio.Task[Result]) -> Result:
 def _described(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError):
         return f"{error.name} is not installed there"
-    return " ".join(f"{type(error).__name__}: {error.__cause__ or error}".split())[:300]
+    said = re.sub(r"in <[^>]*>: ", "", str(error.__cause__ or error))  # Dask names its object
+    return " ".join(f"{type(error).__name__}: {said}".split())[:300]
 
 
 def _first_batch(files: SentFiles, digests: list[str]) -> list[bytes]:

@@ -5,6 +5,7 @@ Their names go in lists, which are sent by hash too. So a save sends one file an
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -18,7 +19,7 @@ from mouse.model.sources import Snapshot, content_part, is_file, is_listing
 from mouse.project import git
 from mouse.project.digests import digest_of
 from mouse.project.ignore import NEVER_TRACKED
-from mouse.project.inclusions import folders_above
+from mouse.project.inclusions import folders_above, is_loaded_by_convention
 from mouse.project.secrets import holds_secret
 from mouse.project.tree import Tree
 
@@ -26,6 +27,11 @@ LARGEST_FILE_BYTES = 256 << 20
 
 _LISTS = 64
 _MOUSES_OWN = ("mouse.toml", ".env.test")  # what they say is sent apart, without its secrets
+_HOLDS_VARIABLES = re.compile(r"(^|/)\.env[^/]*$|\.env$")
+# They hold secrets, or say where a toolchain is, and a worker has its own.
+_OF_ONE_MACHINE = re.compile(
+    r"(^|/)(\.(env|npmrc|yarnrc)[^/]*|\.python-version|local\.properties)$"
+)
 
 
 class SentFiles:
@@ -36,13 +42,21 @@ class SentFiles:
         self._tree, self._root = tree, tree.root
         self._sources: dict[str, bytes | str] = {}  # by digest: a list, or a file's path
         paths = [path for path in digests if not is_listing(path)]
-        withheld = self._ignored(paths) | set(filter(self._has_secrets, paths))
+        withheld = self._ignored(paths)
+        for path in filter(self._has_secrets, paths):
+            withheld |= {path, self._real(path)}
         self.entries: dict[str, Entry] = {}
         for path in paths:
             if path not in withheld:
                 self._add(path.removesuffix("/"), digests[path] if is_file(path) else None)
         for path in _matching(self._root, named):
             self._add_file(path, None)
+        # A runner finds these by itself, so no test is seen to miss them.
+        self.unsent_setup = [
+            path
+            for path in sorted(withheld - self.entries.keys())
+            if is_loaded_by_convention(path) and not _OF_ONE_MACHINE.search(path)
+        ]
         self._folders = {folder for path in self.entries for folder in folders_above(path)}
         lists: list[list[tuple[str, Entry]]] = [[] for _ in range(_LISTS)]
         for path, entry in sorted(self.entries.items()):
@@ -76,22 +90,25 @@ class SentFiles:
     def is_withheld(self, path: str) -> bool:
         if path == "." or not NEVER_TRACKED.isdisjoint(path.split("/")):
             return False
-        real = os.path.relpath(os.path.realpath(self._root / path), self._root)
+        real = self._real(path)
         is_reached = real == path or any(
             each in self.entries for each in (path, *folders_above(path))
         )
         is_sent = is_reached and (real == "." or real in self.entries or real in self._folders)
         return not is_sent and os.path.exists(self._root / path)
 
+    def _real(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(self._root / path), self._root)
+
     def _ignored(self, paths: list[str]) -> set[str]:
         if git.is_repository(self._root):
             return git.ignored_among(self._root, paths) - self._tree.included.committed
-        return set(filter(self._tree.is_ignored, paths))
+        return set(filter(self._tree.is_private, paths))
 
     def _has_secrets(self, path: str) -> bool:
         if path in _MOUSES_OWN:
             return True
-        if not path.rpartition("/")[2].startswith(".env") or not is_file(path):
+        if not _HOLDS_VARIABLES.search(path) or not is_file(path):
             return False
         try:
             values = dotenv_values(self._root / path, interpolate=False, encoding="utf-8-sig")

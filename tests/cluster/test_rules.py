@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from mouse.engine.results import advice
 from mouse.model.errors import MouseError
 from mouse.model.outcomes import Outcome, RunResult, Usage
 from mouse.model.records import SuiteState
+from mouse.project import git
 from mouse.project.clusters import is_trusted, scheduler_address
 from mouse.project.settings import load_settings
 from mouse.project.tree import Tree
@@ -97,6 +99,30 @@ def test_neither_a_link_nor_a_setting_brings_other_files_along(tmp_path: Path) -
         filter(files.is_withheld, ["alias/a", "alias/own", "mine", "key", ".env", "gone"])
     ) == ["alias/own", "mine", "key", ".env"]
     assert list(files.withheld_in({"test": Usage(listed={"data"})})["test"]) == ["data/own"]
+
+
+def test_links_to_folders_do_not_keep_git_from_saying_what_is_ignored(tmp_path: Path) -> None:
+    root = tmp_path / "project"
+    texts = {".gitignore": "z/", "z/own": "o", "src/a": "a", "../out/b": "b"}
+    for path, text in (texts | {"prod.env": "A_KEY=1x", "real.cfg": "A_TOKEN=x"}).items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+    links = {"alias": root / "src", "mine": "z", "out": "../out", ".env": "real.cfg"}
+    for link, target in links.items():
+        (root / link).symlink_to(target)
+    paths = ["alias/", "alias/a", "mine/own", "out/b", "src/", "src/a", "z/", "z/own"]
+    with pytest.raises(MouseError, match="not a git repository"):
+        git.ignored_among(root, paths)
+    subprocess.run(["git", "init", "-q", root], check=True)
+
+    assert git.ignored_among(root, paths) == {"mine/own", "out/b", "z/", "z/own"}
+    tree = Tree(root, ())
+    tree.include(["z/own"])
+    files = SentFiles(tree, {path: state.digest for path, state in tree.scan({}).items()}, ())
+    assert {path for path, entry in files.entries.items() if entry.kind == "file"} == {
+        ".gitignore",
+        "src/a",
+    }
 
 
 PATHS = st.sampled_from(["a", "b", "a/b", "a/b/c", "é f"])

@@ -140,6 +140,52 @@ def test_workers_get_the_edits_and_no_secret_and_what_needs_one_runs_here(
     assert places(project)["test_file"] != ["here"]
 
 
+@pytest.mark.parametrize(
+    ("ignored", "text"),
+    [
+        ("tests/conftest.py", "import os\nos.environ['BROKEN'] = '1'"),
+        ("local_settings.py", "import os\nos.environ['BROKEN'] = '1'"),
+    ],
+)
+def test_an_ignored_file_that_is_loaded_only_if_it_is_there_still_counts(
+    project: Project, cluster: Cluster, ignored: str, text: str
+) -> None:
+    cluster.add_workers("one")
+    test = """
+        import os
+        try:
+            import local_settings
+        except ImportError:
+            pass
+        def test_a():
+            assert "BROKEN" not in os.environ
+    """
+    project.write(
+        {".gitignore": ignored, ignored: text, "tests/test_a.py": test, "conftest.py": ""}
+    )
+
+    report = project.run("--all", "--retries=0")
+
+    assert failed_ids(report) == {"tests/test_a.py::test_a"}
+    assert ignored in report["warnings"][0]
+
+
+def test_a_skip_is_checked_here_in_every_run(project: Project, cluster: Cluster) -> None:
+    cluster.add_workers("one")
+    test = """
+        import os, pytest
+        @pytest.mark.skipif("API_TOKEN" not in os.environ, reason="it needs one")
+        def test_a():
+            assert False
+    """
+    project.write({"test_a.py": test})
+    assert [counts(project.run("--all")) for _ in range(2)] == [(0, 0, 1)] * 2
+
+    project.environ["API_TOKEN"] = "a-secret-token"
+
+    assert failed_ids(project.run("--all", "--retries=0")) == {"test_a.py::test_a"}
+
+
 def test_a_worker_with_other_packages_is_refused_until_it_is_set_up(
     project: Project, cluster: Cluster
 ) -> None:

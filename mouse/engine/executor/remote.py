@@ -1,5 +1,6 @@
 """One job on the cluster. A worker's result stands only where this machine would give the same."""
 
+import asyncio
 import time
 from collections import defaultdict
 from dataclasses import replace
@@ -15,8 +16,9 @@ from mouse.engine.executor.sharding import IN_ONE_PROCESS, costs_of, merged, sid
 from mouse.engine.workspace.suite import SuiteRuntime
 from mouse.engine.workspace.workspace import Workspace
 from mouse.model.jobs import Job, job_for
-from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Omission, Outcome, RunResult
+from mouse.model.outcomes import SESSION, WHOLE_COMMAND, Omission, RunResult, Target, Usage
 from mouse.present.phrases import counted, listed
+from mouse.project.paths import folder_of, is_under
 from mouse.project.threads import in_thread
 from mouse.runners.protocol import Listener
 
@@ -40,10 +42,10 @@ class RemoteRun:
 
     async def run(self, job: Job, listener: Listener) -> RunResult:
         """Raises ClusterError only before any test has run."""
-        workspace, runtime, began_at = self._workspace, self._runtime, time.monotonic()
+        workspace, began_at = self._workspace, time.monotonic()
         digests = dict(workspace.files.digests)
         files = await in_thread(SentFiles, workspace.files.tree, digests, self._named_files)
-        withheld = await in_thread(files.withheld_in, dict(runtime.store.usage))
+        withheld = await in_thread(files.withheld_in, self._known_usage(files))
         unsent = sorted(set[str]().union(*withheld.values()))
         project = self._project(files)
         assert workspace.settings.cluster
@@ -55,10 +57,18 @@ class RemoteRun:
             if path := self._kept_here.get(SESSION):
                 raise ClusterError(f"every test may use {path}, which is not sent; {_HOW_TO_SEND}")
             remote, local = ([job], []) if job.host else self._parts(job, files, connection)
-            results = await side_by_side(
-                [self._run_part(connection, project, files, part, listener) for part in remote]
-                + [self._local.run(part, listener) for part in local]
-            )
+            skips = asyncio.create_task(self._skipped_here(remote))
+            try:
+                results = await side_by_side(
+                    [
+                        self._run_part(connection, project, files, part, listener, skips)
+                        for part in remote
+                    ]
+                    + [self._local.run(part, listener) for part in local]
+                )
+            finally:
+                skips.cancel()
+                await asyncio.wait([skips])
         result = merged(results)
         result.duration_ms = (
             result.duration_ms if job.host else (time.monotonic() - began_at) * 1000
@@ -66,9 +76,18 @@ class RemoteRun:
         result.warnings += self._all_warnings(connection)
         hosts = {outcome.host for outcome in result.outcomes} - {None}
         parts, workers = counted(len(results), "part"), counted(len(hosts), "worker")
-        why = f"it was split into {parts}, here and on {workers} of the cluster"
+        why = f"it was split into {parts}" + f", here and on {workers} of the cluster" * bool(hosts)
         result.omissions.append(Omission(what=IN_ONE_PROCESS, why=why))
         return result
+
+    def _known_usage(self, files: SentFiles) -> dict[str, Usage]:
+        usage, folder = dict(self._runtime.store.usage), self._runtime.suite.directory
+        setup = {
+            path
+            for path in files.unsent_setup
+            if is_under(path, folder) or is_under(folder, folder_of(path))
+        }
+        return usage | {SESSION: usage.get(SESSION, Usage()) | Usage(reads=setup)}
 
     def _project(self, files: SentFiles) -> Project:
         workspace, runtime = self._workspace, self._runtime
@@ -107,6 +126,7 @@ class RemoteRun:
         files: SentFiles,
         job: Job,
         listener: Listener,
+        skips: asyncio.Task[set[str]],
     ) -> RunResult:
         finished = await connection.run(project, job, listener)
         job = replace(job, host=None)
@@ -126,26 +146,30 @@ class RemoteRun:
             result = result.followed_by(
                 await self._local.run(replace(job, files=tuple(lacking)), listener)
             )
-        if result.complete and (
-            skipped := [o.target for o in result.outcomes if self._is_new_skip(o)]
-        ):
-            chosen = job_for(skipped)
-            again = await self._local.run(
-                replace(job, files=chosen.files, tests=chosen.tests), listener
-            )
+        # A worker may skip a test for want of a secret, a program or a service.
+        skipped = [o.target for o in result.outcomes if o.host and o.skipped and not o.failed]
+        agreed = await asyncio.shield(skips) if skipped else set()
+        if result.complete and (doubted := [each for each in skipped if each.key not in agreed]):
+            again = await self._local.run(_narrowed(job, doubted), listener)
             again.observations.usage.clear()  # it is that of only some tests
             result = result.followed_by(again)
         return result
 
-    def _is_new_skip(self, outcome: Outcome) -> bool:
-        """A worker may skip a test for want of a secret, a program or a service."""
-        store = self._runtime.store
-        record, digest = (
-            store.records.get(outcome.key),
-            self._workspace.files.digests.get(outcome.file),
-        )
-        is_known = record and record.skipped and store.observed_at.get(outcome.file) == digest
-        return bool(outcome.host and outcome.skipped and not (outcome.failed or is_known))
+    async def _skipped_here(self, parts: list[Job]) -> set[str]:
+        """The keys of the earlier skips that still hold. They are tried while the workers run."""
+        store, digests = self._runtime.store, self._workspace.files.digests
+        files = {file for part in parts for file in part.files or ()}
+        earlier = [
+            Target(record.test_id, record.key)
+            for record in store.records.values()
+            if record.skipped and not record.failed and record.file in files
+            if store.observed_at.get(record.file) == digests.get(record.file)
+        ]
+        if not earlier or parts[0].tests:
+            return set()
+        job = replace(_narrowed(parts[0], earlier), worker=len(parts) + 1, host=None)
+        result = await self._local.run(job, Listener())
+        return {o.key for o in result.outcomes if o.skipped and not (o.passed or o.failed)}
 
     def _all_warnings(self, connection: Connection) -> list[str]:
         warnings = [f"The cluster's {refusal}." for refusal in _refusals(connection)]
@@ -158,6 +182,11 @@ class RemoteRun:
         return [
             self._runtime.context.mask(each) for each in dict.fromkeys(warnings + self._warnings)
         ]
+
+
+def _narrowed(job: Job, tests: list[Target]) -> Job:
+    chosen = job_for(tests)
+    return replace(job, files=chosen.files, tests=chosen.tests)
 
 
 def _refusals(connection: Connection) -> list[str]:
