@@ -11,6 +11,7 @@ from mouse.daemon import logs
 from mouse.daemon.events.publisher import Publisher
 from mouse.daemon.events.relay import Relay
 from mouse.daemon.events.results import result_event
+from mouse.daemon.memory import release_free_memory
 from mouse.daemon.scheduling.activities import describe
 from mouse.daemon.scheduling.status import DaemonStatus
 from mouse.engine.execution.run import CompletedRun
@@ -161,6 +162,7 @@ class Scheduler:
             if command.has_become_idle:
                 self.note_use()
                 session.prewarm()
+                release_free_memory()
                 self._publisher.agent_status("idle")
             with suppress(TimeoutError):
                 async with asyncio.timeout(command.until and command.until - time.monotonic()):
