@@ -76,7 +76,7 @@ def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
     yield Check("command", "ok", finding, suite=suite.name)
     if kind.runs_whole:
         return  # it recognises every line
-    for place, command in other_commands(context.root, reference.command, kind.recognises):
+    for place, command in other_commands(context.root, reference.command, kind):
         finding = f"{place} runs `{command}`, which may give another result"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)

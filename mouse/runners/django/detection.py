@@ -9,7 +9,8 @@ from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.django.runner import TOOL
 from mouse.runners.pytest import layout
-from mouse.runners.reading import content_of
+from mouse.runners.reading import content_of, text_of
+from mouse.runners.task_files import task_files, tasks_in
 from mouse.runners.unittest.detection import TEST_FILE, needs_pytest
 
 _MANAGE = "manage.py"
@@ -17,6 +18,8 @@ _SCRIPT = re.compile(r"(tests/)?run_?tests\.py")
 _STARTS_THE_RUNNER = re.compile(
     rb"\b(get_runner|DiscoverRunner)\(|\b(execute_from_command_line|call_command)\b"
 )
+_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE *[=:] *["']?([\w.]+)(?=["'\s]|$)""")
+_VERBOSITY = re.compile(r"-v\d|--verbosity=\d")
 _HAS_TESTS = re.compile(rb"\bdef (test|load_tests)|^class \w+\(", re.MULTILINE)
 
 
@@ -48,14 +51,34 @@ def usual_command(root: Path, files: Snapshot, folder: str) -> str:
     for script in filter(_SCRIPT.fullmatch, scripts):
         if _starts_the_runner(root / folder / script):
             return f"python {shlex.quote(script)}"
-    return f"python {_MANAGE} test" if prefix + _MANAGE in files else "python -m django test"
+    if prefix + _MANAGE in files:
+        return f"python {_MANAGE} test"
+    return _declared_command(root / folder) or "python -m django test"
+
+
+def _declared_command(folder: Path) -> str | None:
+    """A reusable app has no manage.py. Its tox.ini, Makefile or CI file names the settings."""
+    for file in task_files(folder):
+        for task in tasks_in(file):
+            parts = TOOL.parse(task.command)
+            if not parts or parts.script or parts.words[:1] != ("test",):
+                continue
+            words = [word for word in parts.words if not _VERBOSITY.fullmatch(word)]
+            if not any(word.startswith("--settings") for word in words):
+                named = _SETTINGS.search(task.command) or _SETTINGS.search(text_of(file))
+                if not named:
+                    continue
+                words.append(f"--settings={named[1]}")
+            return " ".join(["python -m django", *words])
+    return None
 
 
 def _suites(root: Path, files: Snapshot) -> dict[str, list[str]]:
     """Each folder with its test files. Those of a project that uses pytest are left to that."""
     managed = (path for path in files if path.rpartition("/")[2] == _MANAGE)
     folders = {folder_of(path) for path in managed if b"django" in content_of(root / path).lower()}
-    if any(_starts_the_runner(root / path) for path in filter(_SCRIPT.fullmatch, files)):
+    has_script = any(_starts_the_runner(root / path) for path in filter(_SCRIPT.fullmatch, files))
+    if has_script or _declared_command(root):
         folders.add(".")
     suites: dict[str, list[str]] = {}
     for folder in sorted(folders, key=lambda each: (each != ".", len(each), each)):

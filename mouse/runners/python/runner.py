@@ -84,8 +84,10 @@ class PythonRunner:
         name, python = self._tool.name, shlex.quote(str(command.interpreter))
         advice = matrix.advice(self._context, command.interpreter)
         advice = advice or command.installer().advice(name)
+        folder = self._context.suite.directory
         return MouseError(
-            f"{name} is not installed for {python}",
+            f"{name} is not installed for {python}"
+            + ("" if folder == "." else f", which runs the tests in {folder}"),
             hint=f"{advice}, or set `python` to another interpreter",
             code="command_not_found",
         )

@@ -1,0 +1,60 @@
+"""The commands in a project's Makefile, tox.ini, CI files and the like. They are only read."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mouse.runners.reading import text_of
+
+_FILES = (
+    "tox.ini",
+    "[Mm]akefile",
+    "GNUmakefile",
+    "[Jj]ustfile",
+    "pyproject.toml",
+    "hatch.toml",
+    ".github/workflows/*.y*ml",
+    ".gitlab-ci.yml",
+    ".circleci/config.yml",
+    ".travis.yml",
+    "azure-pipelines.yml",
+)
+_TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
+_PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
+# In order. They leave what would be typed by hand.
+_PLAINER = (
+    (r"{(?:posargs|args):?([^{}]*)}|\$+{\w+:-([^{}]*)}", r"\1\2"),  # a default's value
+    (r"(?:\$[({]\w+[)}]|{envpython})(?= +-m )", "python"),
+    (r"\${{.*?}}|\$+[({]\w+[)}]", ""),  # such as $(RUN) before the program
+    (r"(?:python\S* +(?:\S+ +)*?-m +)?coverage +run +(?:-\S+ +)*?-m ", "python -m "),
+    (r"\s+", " "),
+)
+
+
+class Task(NamedTuple):
+    file: Path
+    line: int
+    command: str
+
+
+def task_files(root: Path) -> list[Path]:
+    return [file for pattern in _FILES for file in sorted(root.glob(pattern))]
+
+
+def tasks_in(file: Path) -> Iterator[Task]:
+    key = ""  # in an INI file, that of the value which this line is part of
+    for number, line in enumerate(text_of(file).splitlines(), 1):
+        key = line if line[:1].strip() and not line.startswith("#") else key
+        if file.suffix == ".ini" and not key.startswith("commands"):
+            continue
+        if file.suffix == ".toml":
+            script = found[2] if (found := _TASK_IN_TOML.match(line)) else ""
+        elif line.startswith((" ", "\t", "commands")) and not line.rstrip().endswith(":"):
+            script = _PREFIX.sub("", line, count=1)
+        else:
+            continue
+        for command in re.split(r"&&|;", script):
+            for pattern, plain in _PLAINER:
+                command = re.sub(pattern, plain, command)
+            yield Task(file, number, command.strip())
