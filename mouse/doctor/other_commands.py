@@ -19,9 +19,13 @@ _BUILDS_WITHOUT_TESTS = re.compile(
 
 
 def other_commands(root: Path, reference: str, kind: RunnerKind) -> Iterator[tuple[str, str]]:
-    """The first in each file, with its `file:line`. A file that also has the reference has none."""
+    """The first in each file, with its `file:line`. A file that also has the reference has none.
+
+    In a file with a `test` target, only that counts.
+    """
     for file in task_files(root):
         found = [task for task in tasks_in(file) if _runs_tests(task.command, kind)]
+        found = [task for task in found if re.match(r"tests? *:", task.heading)] or found
         if found and all(_words(task.command) != _words(reference) for task in found):
             yield f"{file.relative_to(root)}:{found[0].line}", found[0].command
 

@@ -33,7 +33,7 @@ _PLAINER = (
 
 
 class Task(NamedTuple):
-    file: Path
+    heading: str  # the line that it is indented under, such as a target of a Makefile
     line: int
     command: str
 
@@ -43,10 +43,10 @@ def task_files(root: Path) -> list[Path]:
 
 
 def tasks_in(file: Path) -> Iterator[Task]:
-    key = ""  # in an INI file, that of the value which this line is part of
+    heading = ""
     for number, line in enumerate(text_of(file).splitlines(), 1):
-        key = line if line[:1].strip() and not line.startswith("#") else key
-        if file.suffix == ".ini" and not key.startswith("commands"):
+        heading = line if line[:1].strip() and not line.startswith("#") else heading
+        if file.suffix == ".ini" and not heading.startswith("commands"):
             continue
         if file.suffix == ".toml":
             script = found[2] if (found := _TASK_IN_TOML.match(line)) else ""
@@ -57,4 +57,4 @@ def tasks_in(file: Path) -> Iterator[Task]:
         for command in re.split(r"&&|;", script):
             for pattern, plain in _PLAINER:
                 command = re.sub(pattern, plain, command)
-            yield Task(file, number, command.strip())
+            yield Task(heading, number, command.strip())

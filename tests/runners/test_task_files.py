@@ -22,6 +22,7 @@ def write(root: Path, files: dict[str, str]) -> None:
         ("pytest", "Makefile", "\t$(RUN) pytest --runslow", "pytest --runslow"),
         ("pytest", "Makefile", "\t@$(PYTHON) -m pytest -m slow", "python -m pytest -m slow"),
         ("pytest", "Makefile", "\t$(RUN) pytest -q $(ARGS)", None),
+        ("pytest", "Makefile", "\tpytest\ntest: clean\n\tpytest --slow", "pytest --slow"),
         ("pytest", "tox.ini", "commands = pytest -W error {posargs}", "pytest -W error"),
         ("pytest", "tox.ini", "  coverage run -p -m pytest {posargs}", None),
         ("pytest", "tox.ini", "deps =\n  pytest\ncommands = pytest --slow", "pytest --slow"),
