@@ -110,6 +110,23 @@ def test_excluded_tests_never_run(project: Project, tmp_path: Path) -> None:
     assert not evidence.exists()
 
 
+def test_a_doctests_message_is_its_mismatch(project: Project) -> None:
+    source = '''
+        def total():
+            """Adds up.
+
+            >>> total()
+            3
+            """
+            return 4
+    '''
+    project.write({"pytest.ini": "[pytest]\naddopts = --doctest-modules", "sums.py": source})
+
+    [failure] = project.run("--all", "--retries=0")["failures"]
+
+    assert failure["error_message"].endswith("Expected: 3 Got: 4")
+
+
 def test_doctests_and_other_names_for_tests(project: Project) -> None:
     watched = Watched(
         project,

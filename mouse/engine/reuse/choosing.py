@@ -37,7 +37,7 @@ async def usable_recording(workspace: Workspace, runtime: SuiteRuntime) -> Recor
     is_remembered = workspace.revisions.remembers(recording.revision)
     if recording.environment != runtime.environment_digest or not is_remembered:
         raise OutdatedRecordingError(
-            "its command, packages or environment variables are not those of its recording;"
+            "its command, packages, variables or ignored files are not those of its recording;"
             " run `mouse run --all --record` here"
         )
     return recording

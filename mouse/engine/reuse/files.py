@@ -63,7 +63,7 @@ async def usable_file_recording(workspace: Workspace, runtime: SuiteRuntime) -> 
     is_remembered = workspace.revisions.remembers(recording.revision)
     if recording.environment != runtime.environment_digest or not is_remembered:
         raise NoChoiceError(
-            "its command, packages or environment variables are not those of its recording;"
+            "its command, packages, variables or ignored files are not those of its recording;"
             " run `mouse run --all --record` here"
         )
     return recording

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator
 from time import monotonic
 from typing import Any, Callable
@@ -70,7 +71,12 @@ class Describing:
             error_info["message"] = f"fixture {error.argname!r} not found"
             error_info["stack_trace"] = clip(str(report.longrepr))
         elif "doctest" in type(error).__module__:
-            error_info["message"] = error_info["stack_trace"] = clip(str(report.longrepr))
+            text = str(report.longrepr)  # a listing of the docstring comes before the mismatch
+            mismatch = re.search(
+                r"(?ms)^(Expected|Differences|UNEXPECTED).*?(?=^Traceback|^$|\Z)", text
+            )
+            error_info["message"] = clip(" ".join(mismatch[0].split()) if mismatch else text)
+            error_info["stack_trace"] = clip(text)
         return error_info
 
 
