@@ -22,6 +22,7 @@ from mouse.daemon.integrations.bridges import Bridges
 from mouse.daemon.integrations.orchestrator import Matrix
 from mouse.daemon.integrations.orchestrator_folder import MatrixFolder
 from mouse.daemon.integrations.systemd import Notifier
+from mouse.daemon.memory import use_one_heap
 from mouse.daemon.recovery.fatal_errors import FatalErrorHandler
 from mouse.daemon.recovery.reexec import Handover
 from mouse.daemon.recovery.upgrade import Installed
@@ -66,6 +67,7 @@ def work(
     handover: Handover,
 ) -> MouseError | None:
     """Returns the fatal error that ended it, if one did."""
+    use_one_heap()
     with (
         closing(Workspace(root, os.environ, options.flags, [installed.check])) as workspace,
         Blackboard.of(root) as board,
