@@ -22,13 +22,16 @@ _FILES = (
 )
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
+_LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
 # In order. They leave what would be typed by hand.
 _PLAINER = (
     (r"{(?:posargs|args):?([^{}]*)}|\$+{\w+:-([^{}]*)}", r"\1\2"),  # a default's value
     (r"(?:\$[({]\w+[)}]|{envpython})(?= +-m )", "python"),
     (r"\${{.*?}}|\$+[({]\w+[)}]", ""),  # such as $(RUN) before the program
-    (r"(?:python\S* +(?:\S+ +)*?-m +)?coverage +run +(?:-\S+ +)*?-m ", "python -m "),
     (r"\s+", " "),
+    (r"(?:`|\$+\()which (django|pytest)\S*?[`)]", r"-m \1"),
+    (r"-m coverage run (?:-\S+ )*?-m ", "-m "),
+    (r"coverage run (?:-\S+ )*?-m ", "python -m "),
 )
 
 
@@ -44,7 +47,7 @@ def task_files(root: Path) -> list[Path]:
 
 def tasks_in(file: Path) -> Iterator[Task]:
     heading = ""
-    for number, line in enumerate(text_of(file).splitlines(), 1):
+    for number, line in _joined_lines(text_of(file)):
         heading = line if line[:1].strip() and not line.startswith("#") else heading
         if file.suffix == ".ini" and not heading.startswith("commands"):
             continue
@@ -58,3 +61,11 @@ def tasks_in(file: Path) -> Iterator[Task]:
             for pattern, plain in _PLAINER:
                 command = re.sub(pattern, plain, command)
             yield Task(heading, number, command.strip())
+
+
+def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
+    """A line goes on after a backslash, and through a folded block of YAML."""
+    number = 1
+    for found in _LINE.finditer(text + "\n"):
+        yield number, re.sub(r"(\\|(?<=: )>-?)?\n", " ", found[0]).rstrip()
+        number += found[0].count("\n")

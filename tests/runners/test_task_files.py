@@ -28,6 +28,13 @@ def write(root: Path, files: dict[str, str]) -> None:
         ("pytest", "tox.ini", "deps =\n  pytest\ncommands = pytest --slow", "pytest --slow"),
         ("pytest", "pyproject.toml", 'test = "pytest --cov=a"', "pytest --cov=a"),
         ("pytest", "pyproject.toml", 'test = [\n  "pytest",\n]', None),
+        ("pytest", "tox.ini", "commands =\n  pytest \\\n    --cov a", "pytest --cov a"),
+        (
+            "pytest",
+            WORKFLOW,
+            "  - run: >-\n      python -W error\n      -m coverage run -m pytest\n  - a: b",
+            "python -W error -m pytest",
+        ),
         ("mocha", WORKFLOW, "  - run: npm run test-ci", "npm run test-ci"),
         ("mocha", WORKFLOW, "  - run: npm ci && pnpm run test", None),
         ("maven", WORKFLOW, "  - run: mvn clean", None),
@@ -52,18 +59,24 @@ def test_a_differing_test_command_is_found(
         (
             "tox.ini",
             "commands =\n  coverage run -m django test --settings=a.b {posargs}",
-            "--settings=a.b",
+            "-m django test --settings=a.b",
         ),
         (
             "tox.ini",
             "setenv =\n  DJANGO_SETTINGS_MODULE = a.b\n"
             "commands = python -b -m coverage run -m django test -v2 {posargs:tests}",
-            "tests --settings=a.b",
+            "-b -m django test tests --settings=a.b",
         ),
         (
             "Makefile",
             "test:\n\tDJANGO_SETTINGS_MODULE=a.b \\\n\t\tdjango-admin test $${ARGS:-tests}",
-            "tests --settings=a.b",
+            "-m django test tests --settings=a.b",
+        ),
+        (
+            "Makefile",
+            "export DJANGO_SETTINGS_MODULE = a.b\ntest:\n"
+            "\t@ python -W error -m coverage run `which django-admin` test tests",
+            "-Werror -m django test tests --settings=a.b",
         ),
     ],
 )
@@ -76,4 +89,4 @@ def test_a_django_app_is_tested_as_its_own_files_say(
 
     [suite] = find_suites(tmp_path, load_settings(tmp_path, {}), dict.fromkeys(files, ""), {})
 
-    assert (suite.runner, suite.command) == ("django", f"python -m django test {arguments}")
+    assert (suite.runner, suite.command) == ("django", f"python {arguments}")

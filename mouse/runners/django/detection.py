@@ -69,7 +69,8 @@ def _declared_command(folder: Path) -> str | None:
                 if not named:
                     continue
                 words.append(f"--settings={named[1]}")
-            return " ".join(["python -m django", *words])
+            python = shlex.join(["python", *(parts.python_flags or ())])
+            return " ".join([python, "-m django", *words])
     return None
 
 
