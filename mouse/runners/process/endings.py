@@ -1,5 +1,6 @@
 """Puts a runner's crash, hang or unexplained exit into words, as an outcome or an error."""
 
+import re
 import signal
 from typing import Literal
 
@@ -8,6 +9,7 @@ from mouse.model.report import RunError
 from mouse.runners.process.attempt import Attempt
 from mouse.runners.process.transcript import without_colour
 
+_STACK_FRAME = re.compile(r"(from|at) .*:\d+")  # as Ruby, Node and Java print them
 _LAST_LINES = 10
 _LOST_THE_LINK = 86  # a probe's exit code
 
@@ -74,6 +76,7 @@ def run_error(attempt: Attempt, kind: Literal["timeout", "crash"], message: str)
     if kind == "timeout":
         message = f"the suite was {message}; fix what hangs, or raise its `timeout`"
         return RunError(type=kind, message=message, context=", ".join(attempt.progress.running))
-    if telling := [line for line in lines if "error" in line.lower()] or lines:
+    said = [line for line in lines if not _STACK_FRAME.match(line)]
+    if telling := [line for line in said if "error" in line.lower()] or said:
         message = f"{message}: {telling[-1][:300]}"
     return RunError(type=kind, message=message, context="\n".join(lines[-20:]))
