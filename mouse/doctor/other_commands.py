@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mouse.runners.protocol import RunnerKind
-from mouse.runners.task_files import task_files, tasks_in
+from mouse.runners.task_files import main_ones, task_files, tasks_in
 
 # These change how a command is spelt, or how much it prints, but not its result.
 _IGNORED_WORDS = re.compile(
@@ -24,8 +24,7 @@ def other_commands(root: Path, reference: str, kind: RunnerKind) -> Iterator[tup
     In a file with a `test` target, only that counts.
     """
     for file in task_files(root):
-        found = [task for task in tasks_in(file) if _runs_tests(task.command, kind)]
-        found = [task for task in found if re.match(r"tests? *:", task.heading)] or found
+        found = main_ones([task for task in tasks_in(file) if _runs_tests(task.command, kind)])
         if found and all(_words(task.command) != _words(reference) for task in found):
             yield f"{file.relative_to(root)}:{found[0].line}", found[0].command
 

@@ -63,6 +63,11 @@ def tasks_in(file: Path) -> Iterator[Task]:
             yield Task(heading, number, command.strip())
 
 
+def main_ones(tasks: list[Task]) -> list[Task]:
+    """Those of a `test` target, if it has any."""
+    return [task for task in tasks if re.match(r"tests? *:", task.heading)] or tasks
+
+
 def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
     """A line goes on after a backslash, and through a folded block of YAML."""
     number = 1

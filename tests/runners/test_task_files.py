@@ -78,6 +78,11 @@ def test_a_differing_test_command_is_found(
             "\t@ python -W error -m coverage run `which django-admin` test tests",
             "-Werror -m django test tests --settings=a.b",
         ),
+        (
+            "tox.ini",
+            "commands =\n  django-admin test one --settings a.b\n  django-admin test two",
+            "-m django test --settings=a.b",
+        ),
     ],
 )
 def test_a_django_app_is_tested_as_its_own_files_say(

@@ -10,7 +10,7 @@ from mouse.project.paths import folder_of, is_under
 from mouse.runners.django.runner import TOOL
 from mouse.runners.pytest import layout
 from mouse.runners.reading import content_of, text_of
-from mouse.runners.task_files import task_files, tasks_in
+from mouse.runners.task_files import main_ones, task_files, tasks_in
 from mouse.runners.unittest.detection import TEST_FILE, needs_pytest
 
 _MANAGE = "manage.py"
@@ -18,7 +18,9 @@ _SCRIPT = re.compile(r"(tests/)?run_?tests\.py")
 _STARTS_THE_RUNNER = re.compile(
     rb"\b(get_runner|DiscoverRunner)\(|\b(execute_from_command_line|call_command)\b"
 )
-_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE *[=:] *["']?([\w.]+)(?=["'\s]|$)""")
+_SETTINGS = re.compile(
+    r"""(?:--settings[= ]|DJANGO_SETTINGS_MODULE *[=:] *)["']?([\w.]+)(?=["'\s]|$)"""
+)
 _VERBOSITY = re.compile(r"-v\d|--verbosity=\d")
 _HAS_TESTS = re.compile(rb"\bdef (test|load_tests)|^class \w+\(", re.MULTILINE)
 
@@ -59,19 +61,27 @@ def usual_command(root: Path, files: Snapshot, folder: str) -> str:
 def _declared_command(folder: Path) -> str | None:
     """A reusable app has no manage.py. Its tox.ini, Makefile or CI file names the settings."""
     for file in task_files(folder):
-        for task in tasks_in(file):
-            parts = TOOL.parse(task.command)
-            if not parts or parts.script or parts.words[:1] != ("test",):
-                continue
-            words = [word for word in parts.words if not _VERBOSITY.fullmatch(word)]
-            if not any(word.startswith("--settings") for word in words):
-                named = _SETTINGS.search(task.command) or _SETTINGS.search(text_of(file))
-                if not named:
-                    continue
-                words.append(f"--settings={named[1]}")
-            python = shlex.join(["python", *(parts.python_flags or ())])
-            return " ".join([python, "-m django", *words])
+        tasks = main_ones([task for task in tasks_in(file) if _starts_django(task.command)])
+        text = "\n".join([*(task.command for task in tasks), text_of(file)])
+        if not (tasks and (named := _SETTINGS.search(text))):
+            continue
+        first, *others = {_plain(task.command): None for task in tasks}
+        # One of several may run only some of the tests.
+        command = "python -m django test" if others else first
+        return command if "--settings" in command else f"{command} --settings={named[1]}"
     return None
+
+
+def _starts_django(command: str) -> bool:
+    parts = TOOL.parse(command)
+    return bool(parts and not parts.script and parts.words[:1] == ("test",))
+
+
+def _plain(command: str) -> str:
+    parts = TOOL.parse(command)
+    assert parts
+    words = (word for word in parts.words if not _VERBOSITY.fullmatch(word))
+    return " ".join([shlex.join(["python", *(parts.python_flags or ())]), "-m django", *words])
 
 
 def _suites(root: Path, files: Snapshot) -> dict[str, list[str]]:
