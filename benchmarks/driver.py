@@ -181,8 +181,15 @@ class MouseDriver:
                 changes.add(event.seq)
             elif event.event_type == "TEST_STARTED" and changes:
                 runs.add(event.data["run_id"])
-            elif event.data.get("run_id") in runs or changes & set(event.data.get("caused_by", ())):
+            elif changes & set(event.data.get("caused_by", ())) or (
+                event.data.get("run_id") in runs and not _leaves_work(event)
+            ):
                 yield event
 
     def command(self, name: str) -> list[str]:
         return [str(self._commands / name), "-C", str(self.copy.root)]
+
+
+def _leaves_work(event: Arrival) -> bool:
+    """A run that was planned just before the save can start after it, and says so in this way."""
+    return event.event_type == "TEST_RESULT" and event.data["project"]["status"] == "unknown"
