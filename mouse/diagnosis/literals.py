@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from mouse.project.secrets import MASK, Masker, is_secret_name
 
 _SHORTEST = 8
+# Atomic groups, since before Python 3.11.5 a possessive repeat of a group can match wrongly.
 _NAME = re.compile(r"""(?<![\w-])[A-Za-z_-][\w-]{0,80}+(?=[\s"'\]:=(])""")
 _TYPE = r"(?::[ ]?[\w&'\[\]| .]{1,30}?|[ ]string)"
 _IS = rf"""(?:["'\]]{{0,2}}\s{{0,20}}(?::=|=>|={{1,3}}|:)|{_TYPE}[ ]?=|["'],|\()"""
 _QUOTED = re.compile(
     rf"""{_IS}[\s(]{{0,40}}[bru]?(?P<quote>"{{3}}|'{{3}}|["'`])"""
-    r"(?P<value>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}+)(?P=quote)"
+    r"(?P<value>(?>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}))(?P=quote)"
 )
 _BARE = re.compile(r""" {0,20}[=:] {0,20}(?P<value>[^\s"'`(\[{,;&)]{1,4000}+)(?![(\[])""")
 _SHAPED = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:((?:(?!-----).){1,8000}+))"
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:((?>(?:(?!-----).){1,8000})))"
     r"|://[^/:\s]{0,200}:([^/\s]{1,200})@"
     r"|\b(?:Bearer|Basic) ((?=[a-z]*[A-Z0-9_-])[\w.~+/=-]{12,})"
     r"|(?<![\w-])((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)"

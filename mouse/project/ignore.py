@@ -41,7 +41,7 @@ _BUILD_OUTPUT = {
 }
 # In pathspec's regular expression: a star, and the letters, escapes and classes up to another.
 _BETWEEN_STARS = re.compile(
-    r"(?<!\\)\[\^/\]\*((?:[^\\/()\[\]*+?|$]|\\[^/]|\[\^/\](?![*+])|\[\^?[\w.-]+\])*+)(?=\[\^/\]\*)"
+    r"(?<!\\)\[\^/\]\*((?>(?:[^\\/()\[\]*+?|$]|\\[^/]|\[\^/\](?![*+])|\[\^?[\w.-]+\])*))(?=\[\^/\]\*)"
 )
 _MOST_REMEMBERED = 500_000
 

@@ -4,7 +4,7 @@ import re
 
 from mouse.model.coverage import FileCoverage, Marks, Measurement, merged
 
-_RECORD = re.compile(r"^SF:(.+)\n((?:(?!SF:|end_of_record).*\n)*+)end_of_record", re.MULTILINE)
+_RECORD = re.compile(r"^SF:(.+)\n((?>(?:(?!SF:|end_of_record).*\n)*))end_of_record", re.MULTILINE)
 
 
 def recognises(text: str) -> bool:

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
-_SUBSTITUTION = r"[$<]\((?:[^()]|\([^()]*\))*+\)|`[^`]*`"
-_WORD = rf"""(?:{_SUBSTITUTION}|[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++"""
+_SUBSTITUTION = r"[$<]\((?>(?:[^()]|\([^()]*\))*)\)|`[^`]*`"
+_WORD = rf"""(?>(?:{_SUBSTITUTION}|[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?>(?:[^"\\]|\\.)*)")+)"""
 _TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*|\\\n)|(?P<word>(?!\d++[<>]){_WORD})"
     rf"|(?P<redirection>\d*+[<>]++&?)\s*+(?P<target>{_WORD})|(?P<separator>[;&|()\n]+)"
