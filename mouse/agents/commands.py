@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import anyio
 import anyio.to_thread
 from anyio.abc import ByteReceiveStream, Process
 
-from mouse.daemon.client import Client
+from mouse.daemon.client import Client, mouse_command
 from mouse.runners.process import reaper
 
 
@@ -31,7 +30,7 @@ class Commands:
         self._ownership: object = None
 
     async def ask(self, name: str, *arguments: str) -> Outcome:
-        mouse = sys.executable, "-P", "-m", "mouse", "-C", str(self.root)
+        mouse = mouse_command(self.root)
         with anyio.CancelScope(shield=True):
             process = await anyio.open_process(
                 [*mouse, name, "--json", *arguments],

@@ -5,7 +5,6 @@ import select
 import shlex
 import signal
 import subprocess
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import click
 from mouse.cli.keys import QUIT, Subcommand, commands_for
 from mouse.cli.link import Link
 from mouse.cli.terminal import ENDINGS, STDIN, Terminal, pending_signals, signals
-from mouse.daemon.client import Client
+from mouse.daemon.client import Client, mouse_command
 from mouse.model.report import StatusReport
 from mouse.present.live.places import Places
 from mouse.present.live.screen import screen_lines
@@ -115,7 +114,7 @@ class View:
 
     def _start(self, command: Subcommand, signalled: int) -> bool:
         """False if the view was told to end meanwhile."""
-        words = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), *command.arguments]
+        words = mouse_command(self._root, *command.arguments)
         if not command.takes_the_terminal:
             ended = subprocess.run(
                 words, cwd=self._root, capture_output=True, text=True, errors="replace"

@@ -24,6 +24,11 @@ _GRACE_S = 1.0  # after a deadline, for the daemon's own account of it
 _RESTART_NOTE = "restarting"
 
 
+def mouse_command(root: Path, *arguments: str) -> list[str]:
+    """Starts this same Mouse. `-P` keeps a project's own `mouse` package from replacing it."""
+    return [sys.executable, "-P", "-m", "mouse", "-C", str(root), *arguments]
+
+
 def request_line(command: str, **arguments: object) -> bytes:
     return json.dumps({"command": command, **arguments}).encode() + b"\n"
 
@@ -127,7 +132,7 @@ class Client:
         if self.ask("ping"):
             return
         log_path = self._state / instance_lock.LOG_NAME
-        command = [sys.executable, "-P", "-m", "mouse", "-C", str(self._root), "watch", *arguments]
+        command = mouse_command(self._root, "watch", *arguments)
         with log_path.open("ab") as log:
             offset = log.tell()
             daemon = self._started = subprocess.Popen(

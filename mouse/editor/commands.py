@@ -3,11 +3,11 @@
 import asyncio
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from mouse.daemon.client import mouse_command
 from mouse.model.report import Report
 from mouse.present.phrases import one_line
 
@@ -29,10 +29,9 @@ class Chosen(BaseModel):
 
 async def run_tests(root: Path, chosen: Chosen) -> tuple[str, str]:
     """Returns the run's status, and a line about it."""
-    mouse = sys.executable, "-P", "-m", "mouse", "-C", str(root)
     try:
         process = await asyncio.create_subprocess_exec(
-            *mouse, "run", "--json", *chosen.words,
+            *mouse_command(root, "run", "--json", *chosen.words),
             cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
         )  # fmt: skip
     except (OSError, ValueError) as error:
