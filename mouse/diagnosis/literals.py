@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from mouse.project.secrets import MASK, Masker, is_secret_name
 
 _SHORTEST = 8
-# Atomic groups, since before Python 3.11.5 a possessive repeat of a group can match wrongly.
 _NAME = re.compile(r"""(?<![\w-])[A-Za-z_-][\w-]{0,80}+(?=[\s"'\]:=(])""")
 _TYPE = r"(?::[ ]?[\w&'\[\]| .]{1,30}?|[ ]string)"
 _IS = rf"""(?:["'\]]{{0,2}}\s{{0,20}}(?::=|=>|={{1,3}}|:)|{_TYPE}[ ]?=|["'],|\()"""
+# Atomic groups, since before Python 3.11.5 a possessive repeat of a group can match wrongly.
 _QUOTED = re.compile(
     rf"""{_IS}[\s(]{{0,40}}[bru]?(?P<quote>"{{3}}|'{{3}}|["'`])"""
     r"(?P<value>(?>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}))(?P=quote)"

@@ -62,8 +62,10 @@ def _declared_command(folder: Path) -> str | None:
     """A reusable app has no manage.py. Its tox.ini, Makefile or CI file names the settings."""
     for file in task_files(folder):
         tasks = main_ones([task for task in tasks_in(file) if _starts_django(task.command)])
+        if not tasks:
+            continue
         text = "\n".join([*(task.command for task in tasks), text_of(file)])
-        if not (tasks and (named := _SETTINGS.search(text))):
+        if not (named := _SETTINGS.search(text)):
             continue
         first, *others = {_plain(task.command): None for task in tasks}
         # One of several may run only some of the tests.
