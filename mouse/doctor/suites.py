@@ -72,11 +72,14 @@ def _examine(context: RunnerContext, files: Collection[str]) -> Iterator[Check]:
 def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
     suite, kind = context.suite, KINDS[context.suite.runner]
     whole = f"; every change runs all of it: {reference.runs_whole}" if reference.runs_whole else ""
-    finding = f"verdicts agree with `{reference.command}`{whole}"
+    source = f", since {suite.command_source}" if suite.command_source else ""
+    finding = f"verdicts agree with `{reference.command}`{source}{whole}"
     yield Check("command", "ok", finding, suite=suite.name)
     if kind.runs_whole:
         return  # it recognises every line
     for place, command in other_commands(context.root, reference.command, kind):
+        if f"`{command}`" in source and not suite.other_command:
+            continue
         finding = f"{place} runs `{command}`, which may give another result"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)

@@ -15,6 +15,8 @@ class Suite:
     type: str = "unit"
     directory: str = "."
     command: str | None = None
+    command_source: str | None = None  # in words, if a Makefile or a CI file made it stricter
+    other_command: Omission | None = None  # one from such a file that may check more
     build_command: str | None = None
     always_builds: bool = False  # the user set it, so it does not wait to be needed
     builds: WorkspaceBuilds = field(default_factory=WorkspaceBuilds)

@@ -230,6 +230,11 @@ def _explain(invalid: ValidationError, source: str, given: list[tuple[str, ...]]
         known = list(SuiteSettings.model_fields)
     key = ".".join(part for part in location if isinstance(part, str))[:100]
     if error["type"] == "extra_forbidden":
+        if key in SuiteSettings.model_fields:
+            return MouseError(
+                f"{source}: {key!r} is a setting of one suite",
+                hint="put it in a suite's table, below a line that says [[suite]]",
+            )
         [nearest] = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)
         return MouseError(
             f"{source}: unknown key {key!r}",

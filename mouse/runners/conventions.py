@@ -7,6 +7,7 @@ from pathlib import Path
 from mouse.model.coverage import Measurement
 from mouse.runners.protocol import RunnerContext
 from mouse.runners.registry import ECOSYSTEMS
+from mouse.runners.task_files import is_task_file
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 SCRIPTS = {each.language: each.scripts for each in ECOSYSTEMS if each.scripts}
@@ -34,7 +35,7 @@ def family(language: str) -> str:
 
 def names_commands(path: str) -> bool:
     """Whether such a file may say how its folder is tested."""
-    return path.rpartition("/")[2] in (*MANIFESTS, *MAKEFILES, *_WORKSPACE_SETTINGS)
+    return path.rpartition("/")[2] in (*MANIFESTS, *_WORKSPACE_SETTINGS) or is_task_file(path)
 
 
 def is_surely_built(path: str) -> bool:

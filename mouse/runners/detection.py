@@ -12,6 +12,7 @@ from mouse.model.suite import Suite
 from mouse.project.paths import folder_of
 from mouse.project.settings import Settings, SuiteSettings
 from mouse.runners.conventions import MAKEFILES, MANIFESTS, SCRIPTS, family
+from mouse.runners.declared import with_declared_checks
 from mouse.runners.protocol import Found, RunnerKind
 from mouse.runners.registry import COMMAND, ECOSYSTEMS, KINDS
 
@@ -26,6 +27,7 @@ def find_suites(
 ) -> list[Suite]:
     suites: dict[str, Suite] = {}
     detected = [] if settings.suite else _detected(root, files)
+    guessed = []
     for table in settings.suite or (_table_for(each, settings.workers) for each in detected):
         suite = suite_of(table, root, files, taken=set(suites))
         is_a_guess = not ((settings.suite and table.runner) or table.command)
@@ -33,6 +35,7 @@ def find_suites(
             table = table.model_copy(update={"runner": other})
             suite = suite_of(table, root, files, taken=set(suites))
         suites[suite.name] = suite
+        guessed += [] if settings.suite and table.command else [suite.name]
     if not suites:
         sought = "; ".join(kind.looks_for for kind in KINDS.values())
         unscripted = "".join(
@@ -45,7 +48,7 @@ def find_suites(
     found = list(suites.values())
     for scripts in SCRIPTS.values():
         found = scripts.complete(root, found)
-    return found
+    return with_declared_checks(root, found, guessed)
 
 
 def suite_of(table: SuiteSettings, root: Path, files: Snapshot, *, taken: set[str]) -> Suite:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from mouse.model.coverage import Measurement
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
+from mouse.runners.comparing import Comparison, Declared
 from mouse.runners.protocol import Found, RunnerContext
 
 
@@ -24,6 +25,9 @@ class PackageScripts(Protocol):
 
     def runner_behind(self, folder: Path, command: str | None) -> str | None:
         """The name of the runner that this command, or else the package's own, ends up in."""
+
+    def compare(self, declared: Declared) -> Comparison | None:
+        """A command from a Makefile or a CI file, with the package's own."""
 
     def dialect(self, directory: str, files: Snapshot) -> str:
         """What a suite in this folder gives as its language."""

@@ -19,6 +19,7 @@ from mouse.model.suite import Suite
 from mouse.model.suite_index import Layout
 from mouse.project.installers import installer_for
 from mouse.project.interpreter import activated_if_any
+from mouse.runners.comparing import Compare
 
 
 def databases_folder(state: Path) -> Path:
@@ -236,3 +237,4 @@ class RunnerKind(NamedTuple):
     # A command in a folder, where only its script's text shows that it starts this runner.
     recognises_script: Callable[[Path, str], bool] = lambda folder, command: False
     fallback: Fallback | None = None
+    compare: Compare | None = None  # unless its language has package scripts

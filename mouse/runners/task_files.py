@@ -2,33 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
 from mouse.runners.reading import text_of
 
-_FILES = (
-    "tox.ini",
-    "[Mm]akefile",
-    "GNUmakefile",
-    "[Jj]ustfile",
-    "pyproject.toml",
-    "hatch.toml",
+_MAKEFILES = ("[Mm]akefile", "GNUmakefile", "[Jj]ustfile")
+_FOR_CI = (
     ".github/workflows/*.y*ml",
     ".gitlab-ci.yml",
     ".circleci/config.yml",
     ".travis.yml",
     "azure-pipelines.yml",
 )
+_FILES = ("tox.ini", *_MAKEFILES, "pyproject.toml", "hatch.toml", *_FOR_CI)
+_IS_A_TASK_FILE = re.compile("|".join(f"(.*/)?{translate(pattern)}" for pattern in _FILES))
+_TEST_TARGET = re.compile(r"tests?( [^:]*)?:")
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
 _LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
+UNKNOWN = "%...%"  # stands for a value that tox or Hatch fills in
 # In order. They leave what would be typed by hand.
 _PLAINER = (
     (r"{(?:posargs|args):?([^{}]*)}|\$+{\w+:-([^{}]*)}", r"\1\2"),  # a default's value
     (r"(?:\$[({]\w+[)}]|{envpython})(?= +-m )", "python"),
-    (r"\${{.*?}}|\$+[({]\w+[)}]", ""),  # such as $(RUN) before the program
+    (r"\${{.*?}}|\$+[({]\w+[)}]|\$+[\w@]+|\d?>&?\s*\S+", ""),  # such as $(RUN) before the program
+    (r"{[\w:.]+}", UNKNOWN),
     (r"\s+", " "),
+    (
+        r"\b(?:uv|hatch|pdm|pipenv|poetry) run .*?(?<!--with )(?<![\w-])(?=python |pytest|coverage )",
+        "",
+    ),
     (r"(?:`|\$+\()which (django|pytest)\S*?[`)]", r"-m \1"),
     (r"-m coverage run (?:-\S+ )*?-m ", "-m "),
     (r"coverage run (?:-\S+ )*?-m ", "python -m "),
@@ -36,17 +41,25 @@ _PLAINER = (
 
 
 class Task(NamedTuple):
-    heading: str  # the line that it is indented under, such as a target of a Makefile
     line: int
     command: str
+    is_main: bool  # False in a Makefile, unless it is under the `test` target
 
 
 def task_files(root: Path) -> list[Path]:
     return [file for pattern in _FILES for file in sorted(root.glob(pattern))]
 
 
+def is_task_file(path: str) -> bool:
+    return bool(_IS_A_TASK_FILE.match(path))
+
+
+def is_for_ci(file: Path) -> bool:
+    return any(map(file.match, _FOR_CI))
+
+
 def tasks_in(file: Path) -> Iterator[Task]:
-    heading = ""
+    heading, has_targets = "", any(map(file.match, _MAKEFILES))
     for number, line in _joined_lines(text_of(file)):
         heading = line if line[:1].strip() and not line.startswith("#") else heading
         if file.suffix == ".ini" and not heading.startswith("commands"):
@@ -57,15 +70,17 @@ def tasks_in(file: Path) -> Iterator[Task]:
             script = _PREFIX.sub("", line, count=1)
         else:
             continue
-        for command in re.split(r"&&|;", script):
+        for command in re.split(r"&&|;|\s\|+\s|\s#.*", script):
             for pattern, plain in _PLAINER:
                 command = re.sub(pattern, plain, command)
-            yield Task(heading, number, command.strip())
+            yield Task(
+                number, command.strip(), not has_targets or bool(_TEST_TARGET.match(heading))
+            )
 
 
 def main_ones(tasks: list[Task]) -> list[Task]:
     """Those of a `test` target, if it has any."""
-    return [task for task in tasks if re.match(r"tests? *:", task.heading)] or tasks
+    return [task for task in tasks if task.is_main] or tasks
 
 
 def _joined_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -45,6 +45,7 @@ def test_suites_inherit_workers_unless_they_say(tmp_path):
     [
         ("retrys = 1", "unknown key 'retrys'; the nearest known key is 'retries'"),
         ("[[suite]]\ncomand = 'x'", "suite 1: unknown key 'comand'.*key is 'command'"),
+        ("command = 'x'", r"'command' is a setting of one suite.*\[\[suite\]\]"),
         ("retries = 11", "'retries'.*10"),
         ("retries = true", "'retries'.*number"),
         ("full_interval = nan", "'full_interval'"),

@@ -46,7 +46,7 @@ def test_a_sound_project_is_left_as_it_is(project: Project, tmp_path: Path) -> N
 
 
 def test_the_reference_command_is_shown_beside_others_that_differ(project: Project) -> None:
-    workflow = "jobs:\n  test:\n    steps:\n      - run: pip install . && pytest -W error\n"
+    workflow = "jobs:\n  test:\n    steps:\n      - run: pip install . && pytest -m slow\n"
     project.write(
         {
             "test_it.py": "def test_it(): pass",
@@ -60,7 +60,7 @@ def test_the_reference_command_is_shown_beside_others_that_differ(project: Proje
     own, other = (check for check in checks if check["subject"] == "command")
     assert (own["status"], other["status"]) == ("ok", "warning")
     assert own["finding"].endswith("-m pytest`")
-    assert other["finding"].startswith(".github/workflows/ci.yml:4 runs `pytest -W error`")
+    assert other["finding"].startswith(".github/workflows/ci.yml:4 runs `pytest -m slow`")
 
 
 def test_every_problem_is_found_in_one_go(project: Project, tmp_path: Path) -> None:

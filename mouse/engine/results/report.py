@@ -61,10 +61,11 @@ class SuiteRun:
         return [record for record in self.records if record.failed or record.finding]
 
     def not_checked(self) -> list[NotChecked]:
+        suite, mask = self.runtime.suite, self.runtime.context.mask
         return [
-            NotChecked(suite=self.runtime.suite.name, what=each.what, why=each.why)
-            for each in self.omissions
-            if not (self.is_full and each.only_below_full)
+            NotChecked(suite=suite.name, what=mask(each.what), why=each.why)
+            for each in (*self.omissions, suite.other_command)
+            if each and not (self.is_full and each.only_below_full)
         ]
 
     def status(self, fail_on_flaky: bool) -> Status:

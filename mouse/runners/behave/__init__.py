@@ -3,6 +3,7 @@
 from mouse.runners.behave.detection import detect, step_files, usual_command
 from mouse.runners.behave.runner import TOOL, BehaveRunner
 from mouse.runners.protocol import RunnerKind
+from mouse.runners.python.comparing import comparer
 
 BEHAVE = RunnerKind(
     name="behave",
@@ -15,5 +16,6 @@ BEHAVE = RunnerKind(
     make=BehaveRunner,
     suffixes=(".feature",),
     usual_command=usual_command,
+    compare=comparer(TOOL, harmless=r"[\w./]+|-[fo] \S+|--(no-\S+|format=\S+|junit\S*|stop)"),
     claims=step_files,
 )

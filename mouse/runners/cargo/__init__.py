@@ -2,6 +2,7 @@
 
 from mouse.runners.cargo.command import CargoCommand
 from mouse.runners.cargo.manifests import detect
+from mouse.runners.comparing import by_options
 from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 
@@ -21,5 +22,12 @@ CARGO = RunnerKind(
     make=_make,
     suffixes=(".rs",),
     shards=False,
+    compare=by_options(
+        start=r"cargo( \+stable)? test",
+        usual="cargo test",
+        stricter=r"--(workspace|all|all-features)",
+        harmless=r"--|-v+|-q|--(verbose|quiet|locked|offline|no-fail-fast|no-?capture|lib|doc"
+        r"|tests|bins)|--(color|test-threads|test)[ =]\S+",
+    ),
 )
 RUST = Ecosystem(language="rust", code_suffixes=(".rs",))

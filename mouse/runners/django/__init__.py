@@ -1,8 +1,9 @@
 """Django's test runner, started by the project's own script."""
 
 from mouse.runners.django import detection
-from mouse.runners.django.runner import DjangoRunner
+from mouse.runners.django.runner import TOOL, DjangoRunner
 from mouse.runners.protocol import RunnerKind
+from mouse.runners.python.comparing import comparer
 
 DJANGO = RunnerKind(
     name="django",
@@ -19,4 +20,9 @@ DJANGO = RunnerKind(
     recognises_script=detection.recognises_script,
     looks_for="Django's tests beside a manage.py",
     make=DjangoRunner,
+    compare=comparer(
+        TOOL,
+        harmless=r"[\w./]+|-[bv] ?\d?|--(no-?input|keepdb|buffer|failfast|timing|(force|no)-color)"
+        r"|--(verbosity|parallel|exclude-tag)([ =]\w+)?",
+    ),
 )

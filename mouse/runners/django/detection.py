@@ -10,7 +10,7 @@ from mouse.project.paths import folder_of, is_under
 from mouse.runners.django.runner import TOOL
 from mouse.runners.pytest import layout
 from mouse.runners.reading import content_of, text_of
-from mouse.runners.task_files import main_ones, task_files, tasks_in
+from mouse.runners.task_files import UNKNOWN, main_ones, task_files, tasks_in
 from mouse.runners.unittest.detection import TEST_FILE, needs_pytest
 
 _MANAGE = "manage.py"
@@ -69,7 +69,7 @@ def _declared_command(folder: Path) -> str | None:
             continue
         first, *others = {_plain(task.command): None for task in tasks}
         # One of several may run only some of the tests.
-        command = "python -m django test" if others else first
+        command = "python -m django test" if others or UNKNOWN in first else first
         return command if "--settings" in command else f"{command} --settings={named[1]}"
     return None
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.comparing import by_options
 from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.go.command import GoCommand
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
@@ -41,5 +42,11 @@ GO = RunnerKind(
     make=_make,
     suffixes=(".go",),
     shards=False,
+    compare=by_options(
+        start="go test",
+        # Mouse looks for data races anyway.
+        harmless=r"\.\S*|-(v|race|json|short|cover|failfast)"
+        r"|-(count|cover\w+|p|parallel|run|timeout|mod)[ =]\S*",
+    ),
 )
 GOLANG = Ecosystem(language="go", code_suffixes=(".go",))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.comparing import by_options
 from mouse.runners.ecosystem import Ecosystem
 from mouse.runners.jvm.suffixes import SUFFIXES
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
@@ -80,6 +81,11 @@ MAVEN = RunnerKind(
     recognises=lambda command: _starts_with(command, "mvn", "mvnw"),
     looks_for="pom.xml",
     make=_maven,
+    compare=by_options(
+        start=r"\S*mvnw?(?=.* (test|package|verify|install)\b)(?!.*-DskipTests)",
+        harmless=r"clean|test|-(B|V|U|e|q|ntp)|--(batch-mode|no-transfer-progress|show-version"
+        r"|errors|quiet|update-snapshots)|(-f|--file) pom\.xml",
+    ),
     suffixes=SUFFIXES,
 )
 GRADLE = RunnerKind(
@@ -89,6 +95,10 @@ GRADLE = RunnerKind(
     recognises=lambda command: _starts_with(command, "gradle", "gradlew"),
     looks_for="build.gradle or settings.gradle",
     make=_gradle,
+    compare=by_options(
+        start=r"\S*gradlew?(?=.* (test|check|build)\b)(?!.*-x test)",
+        harmless=r"clean|test|-[isS]|--(no-daemon|stacktrace|info|continue|scan|console=\w+)",
+    ),
     suffixes=SUFFIXES,
 )
 JAVA = Ecosystem(language="java", code_suffixes=(".java", ".kt"))

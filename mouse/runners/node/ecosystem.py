@@ -7,7 +7,9 @@ from pathlib import Path
 from mouse.model.sources import Snapshot
 from mouse.model.suite import Suite
 from mouse.project.paths import is_under
+from mouse.runners.comparing import Comparison, Declared
 from mouse.runners.ecosystem import BuildOutputs, Ecosystem
+from mouse.runners.node import comparing
 from mouse.runners.node.manifest import Manifest, script_command
 from mouse.runners.node.package_builds import with_builds
 from mouse.runners.node.packages import decided_by_scripts, has_test_script, with_every_runner
@@ -39,6 +41,9 @@ class _NpmScripts:
 
     def runner_behind(self, folder: Path, command: str | None) -> str | None:
         return runner_behind(folder, command or _OWN_COMMAND)
+
+    def compare(self, declared: Declared) -> Comparison | None:
+        return comparing.compare(declared)
 
     def dialect(self, directory: str, files: Snapshot) -> str:
         own = (path for path in files if is_under(path, directory) and not path.endswith(".d.ts"))

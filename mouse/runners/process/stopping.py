@@ -33,7 +33,8 @@ class _Stopping:
         try:
             while not self._is_forced:
                 try:
-                    await wait()
+                    # Before Python 3.11.3, a timeout in a cancelled task looks like a cancellation.
+                    await asyncio.ensure_future(wait())
                 except asyncio.CancelledError:
                     continue  # a time budget and a save can both cancel one run
                 return True

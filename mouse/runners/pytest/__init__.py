@@ -1,7 +1,7 @@
 """pytest, in the project's own interpreter."""
 
 from mouse.runners.protocol import RunnerKind
-from mouse.runners.pytest import layout
+from mouse.runners.pytest import comparing, layout
 from mouse.runners.pytest.runner import TOOL, PytestRunner
 
 PYTEST = RunnerKind(
@@ -16,4 +16,5 @@ PYTEST = RunnerKind(
     traces=True,
     resumes=True,
     records=True,
+    compare=comparing.compare,
 )

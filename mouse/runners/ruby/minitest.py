@@ -8,6 +8,7 @@ from pathlib import Path
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import is_under
+from mouse.runners.comparing import by_options
 from mouse.runners.protocol import Runner, RunnerContext, RunnerKind
 from mouse.runners.ruby.frameworks import TEST_FILE, has_minitest_specs, uses_minitest
 from mouse.runners.ruby.project import Command, tests_by_project
@@ -104,4 +105,8 @@ MINITEST = RunnerKind(
     recognises=_recognises,
     looks_for="test/**/*_test.rb that uses minitest",
     make=_make,
+    compare=by_options(
+        start=r"(bundle exec |bin/)?(rake|rails)(?=.* test\b)",
+        harmless=r"test|test/\S*|db:\S+|-v|--(verbose|trace)",
+    ),
 )

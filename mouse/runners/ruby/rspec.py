@@ -9,6 +9,7 @@ from mouse.model.foreground import ForegroundJob
 from mouse.model.outcomes import Target
 from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
+from mouse.runners.comparing import by_options
 from mouse.runners.node.arguments import Arguments, without_options
 from mouse.runners.node.tool import matcher
 from mouse.runners.process.reaper import PROBES
@@ -92,4 +93,8 @@ RSPEC = RunnerKind(
     recognises=lambda command: Command.of(command).program == "rspec",
     looks_for="spec/**/*_spec.rb",
     make=RSpecRunner,
+    compare=by_options(
+        start=r"(bundle exec |bin/)?(rspec|rake spec)",
+        harmless=r"spec\S*|--(color|backtrace|profile|fail-fast)|(-f|--format|-o|--out)[ =]?\S+",
+    ),
 )

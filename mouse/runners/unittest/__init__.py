@@ -1,6 +1,7 @@
 """unittest, for a project that does not use pytest."""
 
 from mouse.runners.protocol import Fallback, RunnerKind
+from mouse.runners.python.comparing import comparer
 from mouse.runners.unittest.detection import detect, replaces_pytest
 from mouse.runners.unittest.runner import TOOL, UnittestRunner
 
@@ -16,5 +17,10 @@ UNITTEST = RunnerKind(
     recognises=TOOL.recognises,
     looks_for="unittest's tests in test*.py",
     make=UnittestRunner,
+    compare=comparer(
+        TOOL,
+        harmless=r"discover|-[vqbf]+|--(verbose|quiet|buffer)|(-s |-t )?[\w./]+",
+        discovers=True,
+    ),
     fallback=Fallback(replaces="pytest", applies=replaces_pytest),
 )

@@ -1,0 +1,85 @@
+"""Makes a suite as strict as its project's Makefile or CI files do, or names the difference.
+
+Mouse never runs such a command as it stands, since it may deploy, or use a live service. It takes
+only options that are known to add checks, and only if the commands of a file agree on them.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from mouse.model.outcomes import Omission
+from mouse.model.suite import Suite
+from mouse.runners.comparing import ASSIGNMENT, Compare, Comparison, Declared
+from mouse.runners.conventions import SCRIPTS, family
+from mouse.runners.registry import KINDS
+from mouse.runners.task_files import is_for_ci, task_files, tasks_in
+
+
+class _Found(NamedTuple):
+    declared: Declared
+    comparison: Comparison
+
+
+def with_declared_checks(root: Path, suites: list[Suite], guessed: Sequence[str]) -> list[Suite]:
+    """`guessed` names the suites whose command the user has not set."""
+    return [
+        _with_checks(root, suite, suites)
+        if suite.name in guessed and suite.when != "manual" and _compare_of(suite)
+        else suite
+        for suite in suites
+    ]
+
+
+def _with_checks(root: Path, suite: Suite, suites: list[Suite]) -> Suite:
+    alike = [s for s in suites if _compare_of(s) == _compare_of(suite) and s.when != "manual"]
+    here = [each for each in alike if each.directory == suite.directory]
+    if suite is not here[0]:
+        return suite  # the first one names what they all leave out
+    folder = root / suite.directory
+    found = list(_compared(suite, folder, folder))
+    if suite is alike[0] and all(each.directory != "." for each in alike):
+        found += _compared(suite, root, folder if len(alike) == 1 else root)
+    if len(here) == 1:
+        suite = _as_strict(root, suite, [each for each in found if each.declared.folder == folder])
+    for declared, comparison in found:
+        if comparison.has_more or comparison.stricter not in (None, suite.command):
+            why = f"{declared.file.relative_to(root)} runs it; to check it, make it the suite's `command`"
+            return replace(suite, other_command=Omission(what=_shown(declared.command), why=why))
+    return suite
+
+
+def _as_strict(root: Path, suite: Suite, found: list[_Found]) -> Suite:
+    """All CI files count as one, so a nightly job does not decide for the others."""
+    runs = (each for each in found if each.comparison.starts_the_runner)
+    for _, group in groupby(runs, lambda each: is_for_ci(each.declared.file) or each.declared.file):
+        (declared, comparison), *others = group
+        if comparison.stricter and all(
+            o.comparison.stricter == comparison.stricter for o in others
+        ):
+            source = f"{declared.file.relative_to(root)} runs `{_shown(declared.command)}`"
+            return replace(suite, command=comparison.stricter, command_source=source)
+    return suite
+
+
+def _compared(suite: Suite, home: Path, folder: Path) -> Iterator[_Found]:
+    compare = _compare_of(suite)
+    assert compare
+    for file in task_files(home):
+        for task in tasks_in(file):
+            declared = Declared(task.command, file, folder, suite.command)
+            if task.is_main and (comparison := compare(declared)):
+                yield _Found(declared, comparison)
+
+
+def _compare_of(suite: Suite) -> Compare | None:
+    scripts = SCRIPTS.get(family(suite.language))
+    return scripts.compare if scripts else KINDS[suite.runner].compare
+
+
+def _shown(command: str) -> str:
+    """A variable's value may be a secret."""
+    return re.sub(rf"(?<!\S){ASSIGNMENT.pattern}", r"\1=... ", command)

@@ -1,0 +1,76 @@
+"""What a Makefile or a CI file adds to the command of one of Python's test tools."""
+
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from mouse.runners.comparing import VALUE, Compare, Comparison, Declared, split_variables, take
+from mouse.runners.python.parsing import Tool
+from mouse.runners.reading import text_of
+
+_ADDS_CHECKS = re.compile(r"-b+|-X(dev|warn_default_encoding)")
+_WARNINGS = re.compile(r"""PYTHONWARNINGS *[=:] *["']?(\w[\w:,.]*)(?=["'\s]|$)""")
+_COVERAGE_SETTINGS = (".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml")
+
+# From a tool's arguments: those for the stricter command, and those that are left to look at.
+Split = Callable[[Declared, str], tuple[list[str], str]]
+
+
+def comparer(
+    tool: Tool,
+    *,
+    harmless: str = "$^",
+    split: Split = lambda declared, words: ([], words),
+    discovers: bool = False,
+) -> Compare:
+    """`discovers` is for a tool whose bare command finds fewer tests than Mouse does with none."""
+
+    def compare(declared: Declared) -> Comparison | None:
+        variables, command = split_variables(declared.command)
+        if re.match(r"(python\S* -m )?coverage report\b", command):
+            has_more = "--fail-under" in command or has_coverage_threshold(declared.folder)
+            return Comparison(has_more=has_more, starts_the_runner=False)
+        usual = tool.parse(declared.usual or f"python -m {tool.name}")
+        parts = tool.parse(command)
+        if not (parts and usual) or (parts.script and parts.words[:1] != usual.words[:1]):
+            return None
+        if parts.script and Path(parts.script).name != Path(usual.script or "manage.py").name:
+            return None
+        taken, rest = split(declared, " ".join(parts.words))
+        flags = _strict_flags(parts.python_flags or ())
+        warnings = _strict_warnings(declared.file)
+        variables.pop("PYTHONWARNINGS", None)
+        others = set(re.findall(VALUE, take(harmless, rest)[1])) - set(usual.words)
+        has_more = bool(others) or any(
+            each.partition("=")[2] not in (declared.usual or "") for each in variables.values()
+        )
+        if not (taken or warnings or set(flags) - set(usual.python_flags or ())):
+            return Comparison(has_more=has_more)
+        words = usual.words
+        if discovers:
+            if parts.words[:1] not in ((), ("discover",)):
+                return Comparison(has_more=True)
+            words, has_more = parts.words, bool(variables)
+        python = shlex.join(["python", *dict.fromkeys([*(usual.python_flags or ()), *flags])])
+        start = shlex.quote(usual.script) if usual.script else f"-m {tool.name}"
+        return Comparison(" ".join([*warnings, python, start, *words, *taken]), has_more)
+
+    return compare
+
+
+def has_coverage_threshold(folder: Path) -> bool:
+    texts = (text_of(folder / name) for name in _COVERAGE_SETTINGS)
+    return any(re.search(r"^fail_under *= *[1-9]", text, re.M) for text in texts)
+
+
+def _strict_flags(flags: tuple[str, ...]) -> list[str]:
+    """A filter that makes warnings errors comes with the exceptions that the others make."""
+    raises = any(flag.startswith("-We") for flag in flags)
+    return [f for f in flags if _ADDS_CHECKS.fullmatch(f) or (raises and f.startswith("-W"))]
+
+
+def _strict_warnings(file: Path) -> list[str]:
+    """The variable is usually set apart from the command, as in tox's `setenv`."""
+    values = set(_WARNINGS.findall(text_of(file)))
+    return [f"PYTHONWARNINGS={v}" for v in values if len(values) == 1 and re.search(r"\berror", v)]
