@@ -13,6 +13,7 @@ OLDEST_SQLITE = (3, 26)
 
 _BUSY_TIMEOUT_S = 30.0
 _CHECKPOINT_BYTES = 4 * 1024 * 1024
+_CACHE_KIB = 256  # the system caches the file too; the default lets a daemon grow 2 MB a store
 _WAL_SIZE_LIMIT_BYTES = 8 * 1024 * 1024
 
 
@@ -41,6 +42,7 @@ def open_database(
             (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
             connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_BYTES // page_bytes}")
             connection.execute(f"PRAGMA journal_size_limit = {_WAL_SIZE_LIMIT_BYTES}")
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if version < len(migrations) or journal_mode != "wal":
                 _migrate(connection, path, migrations)
         except NewerFormatError:

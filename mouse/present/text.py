@@ -177,7 +177,8 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
     daemon = report.daemon
     if daemon.running:
         reason = f"; {daemon.reason}" if daemon.reason else ""
-        yield f"daemon: {daemon.activity} (pid {daemon.pid}){reason}"
+        whose = "the daemon is " if "by hand" in (daemon.activity or "") else ""
+        yield f"daemon: {daemon.activity} ({whose}pid {daemon.pid}){reason}"
     else:
         yield "daemon: not running; `mouse start` starts it"
     yield from (f"note: {note}" for note in daemon.notes)

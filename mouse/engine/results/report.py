@@ -1,5 +1,6 @@
 """Assembles reports from records."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from mouse.model.report import (
     Summary,
 )
 from mouse.present.commentary import commentary
-from mouse.present.phrases import counted
+from mouse.present.phrases import counted, listed
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
@@ -128,6 +129,7 @@ def assemble(
         **fields,
     )
     report.warnings += [w for w in map(_ignored_failures, runs) if w and w not in report.warnings]
+    report.warnings += _ways_around_missing_tools(runs) if len(workspace.runtimes) > 1 else []
     has_every_test = len(runs) == len(workspace.runtimes) and not (errors or is_likely)
     workspace.routing.fill(
         report,
@@ -167,6 +169,21 @@ def _ignored_failures(run: SuiteRun) -> str | None:
             " with 0, so Mouse passes too. Set `command` to one that does not ignore failures."
         )
     return None
+
+
+def _ways_around_missing_tools(runs: list[SuiteRun]) -> list[str]:
+    """People often set up only the part of a repository that they work on."""
+    lacking = [
+        r.runtime.suite for r in runs if any(e.type == "command_not_found" for e in r.errors)
+    ]
+    if not lacking:
+        return []
+    folders = [f"/{suite.directory}/" for suite in lacking]
+    if "/./" in folders:
+        way = "list the other suites as [[suite]] tables"
+    else:
+        way = f"set `ignore = {json.dumps(folders, ensure_ascii=False)}`"
+    return [f"To go on without {listed([suite.name for suite in lacking])}, {way} in mouse.toml."]
 
 
 def _suite_report(run: SuiteRun, fail_on_flaky: bool) -> SuiteReport:
