@@ -7,7 +7,7 @@ from typing import Self
 
 from mouse.impact.language import Definition, Finder
 from mouse.impact.languages import language_of
-from mouse.impact.source_cache import MAX_SOURCE_BYTES
+from mouse.impact.source_cache import read_source
 from mouse.model.ids import names_in
 
 _JVM = r"""\b(?:void|fun|def) +(?:[`"]([^`"]+)|(\w+))"""
@@ -30,12 +30,7 @@ class Locator:
     @classmethod
     def on_disk(cls, root: Path, path: str) -> Self:
         """It finds no test in a file that is gone, or too large."""
-        try:
-            with (root / path).open("rb") as stream:
-                content = stream.read(MAX_SOURCE_BYTES + 1)
-        except OSError:
-            content = b""
-        return cls(path, content if len(content) <= MAX_SOURCE_BYTES else b"")
+        return cls(path, read_source(root / path) or b"")
 
     def find(self, test_id: str) -> Definition | None:
         names = names_in(test_id, self._path)

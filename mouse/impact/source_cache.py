@@ -42,6 +42,16 @@ class _Parsed(NamedTuple):
     scan: Scan
 
 
+def read_source(file: Path) -> bytes | None:
+    """None if it is gone, or too large to be treated as source."""
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_SOURCE_BYTES + 1)
+    except OSError:
+        return None
+    return content if len(content) <= MAX_SOURCE_BYTES else None
+
+
 class SourceCache:
     def __init__(self, root: Path, cache: SourceStore) -> None:
         self.root = root
@@ -54,14 +64,7 @@ class SourceCache:
 
     def read_any(self, path: str) -> bytes | None:
         """The same, also in a language that Mouse does not parse."""
-        if not is_source(path):
-            return None
-        try:
-            with (self.root / path).open("rb") as stream:
-                content = stream.read(MAX_SOURCE_BYTES + 1)
-        except OSError:
-            return None
-        return content if len(content) <= MAX_SOURCE_BYTES else None
+        return read_source(self.root / path) if is_source(path) else None
 
     def keep(self, path: str) -> tuple[str, bytes] | None:
         """Store the file, so that a later version can be compared with it."""
