@@ -44,7 +44,7 @@ def test_a_push_and_a_ci_job_stop_a_breaking_commit(make_project, tmp_path):
     assert "FAIL  1 failed in" in broken.stdout
     assert shell(project, "git push origin :topic").returncode == 0
 
-    script = recipe("recipes.md", "In CI", "sh")
+    script = recipe("ci.md", "Test only what changed", "sh")
     job = shell(project, script, BASE="main", TMPDIR=str(tmp_path))
     assert job.returncode == 1
     assert "assert -1 == 5" in job.stderr
@@ -55,7 +55,8 @@ def test_a_push_and_a_ci_job_stop_a_breaking_commit(make_project, tmp_path):
 def test_a_ci_job_leaves_out_a_manual_suite_and_its_log_says_what_happened(project, tmp_path):
     def job(*suites):
         project.write({"mouse.toml": "".join(f"[[suite]]\n{suite}\n" for suite in suites)})
-        return shell(project, recipe("recipes.md", "In CI", "sh"), BASE="", TMPDIR=str(tmp_path))
+        script = recipe("ci.md", "Test only what changed", "sh")
+        return shell(project, script, BASE="", TMPDIR=str(tmp_path))
 
     manual = 'name = "browser"\ntype = "e2e"\ncommand = "no-such-browser"'
     passed = job('command = "true"', manual)

@@ -60,8 +60,8 @@ def test_a_folder_serves_a_clone_and_a_bad_one_costs_only_time(
 
 
 def test_the_ci_recipe_runs_only_what_differs(make_project: Make, tmp_path: Path) -> None:
-    variables = yaml.safe_load(recipe("recipes.md", "In CI", "yaml"))["jobs"]["test"]["env"]
-    script = recipe("recipes.md", "In CI", "sh")
+    variables = yaml.safe_load(recipe("ci.md", "GitHub Actions", "yaml"))["jobs"]["test"]["env"]
+    script = recipe("ci.md", "Test only what changed", "sh")
     main, branch = make_project("main"), make_project("branch")
     main.write(FILES)
     for arguments in ("init -qb main", "add -A", "commit -qm first", f"clone -q . {branch.root}"):
