@@ -1,29 +1,17 @@
-"""The manual's commands, output and links."""
+"""The manual's links, and the commands that it names. tests/docs runs its examples."""
 
 import re
 import shlex
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 import pytest
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from mouse.cli.examples import EXAMPLES
 from mouse.cli.group import mouse
-from tests.agents.support import shell
-from tests.harness import Project, eventually
+from tests.docs.pages import PAGES, SHELLS, name_of, tokens_of
 
-ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")])
 _COMMAND = re.compile(r"(?:^|[\s(])mouse ((?:-C \S+ )?[a-z][^|&;<>#\n)]*)")
-
-
-def tokens_of(page: Path) -> Iterator[Token]:
-    for token in MarkdownIt().enable("table").parse(page.read_text("utf-8")):
-        yield from (token, *(token.children or ()))
 
 
 def anchors_of(page: Path) -> set[str]:
@@ -43,14 +31,14 @@ def check_names(words: list[str]) -> None:
             command = command.commands[word]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_and_command_of_a_page_exists(page: Path) -> None:
     for token in tokens_of(page):
         if (target := token.attrs.get("href") or token.attrs.get("src")) and "://" not in target:
             path, _, anchor = target.partition("#")
             file = page.parent / path if path else page
             assert file.exists() and (not anchor or anchor in anchors_of(file)), target
-        elif token.type == "code_inline" or token.info in ("sh", "console"):
+        elif token.type == "code_inline" or token.info in SHELLS:
             for command in _COMMAND.findall(token.content):
                 check_names(command.split())
 
@@ -63,16 +51,3 @@ def test_every_example_in_the_help_is_taken() -> None:
                 command = command.commands[rest.pop(0)]
             assert command.make_context(name, rest).args == []
     assert "For example:\n    mouse watch\n" in mouse.get_help(click.Context(mouse))
-
-
-def test_getting_started_prints_what_it_shows(project: Project) -> None:
-    shutil.copytree(ROOT / "examples/cart", project.root, dirs_exist_ok=True)
-    blocks = [t.content for t in tokens_of(ROOT / "docs/getting-started.md") if t.info == "console"]
-    steps = [step.splitlines() for step in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]]
-    assert len(steps) > 5
-
-    for command, *shown in steps:
-        printed = shell(project, command).stdout.splitlines()
-
-        assert [line for line in shown if line not in printed] == [], (command, printed)
-        eventually(lambda: project.activity() in ("idle", None))  # as it is while one reads on
