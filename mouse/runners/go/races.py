@@ -18,6 +18,7 @@ from mouse.runners.protocol import Listener
 _PLATFORMS = """linux/amd64 linux/arm64 linux/ppc64le linux/s390x darwin/amd64 darwin/arm64
     freebsd/amd64 netbsd/amd64"""
 _SLOWDOWN = 20  # the most that the detector's manual expects
+_LONG_MS = 10_000
 
 
 def can_detect_races(facts: Mapping[str, str], path: str | None) -> bool:
@@ -63,6 +64,12 @@ def add_races(result: RunResult, raced: RunResult) -> None:
     races = {outcome.key: outcome for outcome in raced.outcomes if is_data_race(outcome)}
     result.outcomes = list(({o.key: o for o in result.outcomes} | races).values())
     result.observations.add(raced.observations)
+    if raced.duration_ms > max(_LONG_MS, 3 * result.duration_ms):
+        result.warnings.append(
+            f"The tests took {result.duration_ms / 1000:.0f} s, and a second run to look for data"
+            f" races took {raced.duration_ms / 1000:.0f} s. To go without it, set the suite's"
+            " `command` to `go test ./...`."
+        )
     result.duration_ms += raced.duration_ms
     result.warnings += raced.warnings
     if races:
