@@ -39,6 +39,7 @@ _BUILD_OUTPUT = {
     ".gradle": _GRADLE_FILES,
     ".kotlin": _GRADLE_FILES,
 }
+_RAILS_CACHE = "/tmp/cache"
 # In pathspec's regular expression: a star, and the letters, escapes and classes up to another.
 _BETWEEN_STARS = re.compile(
     r"(?<!\\)\[\^/\]\*((?>(?:[^\\/()\[\]*+?|$]|\\[^/]|\[\^/\](?![*+])|\[\^?[\w.-]+\])*))(?=\[\^/\]\*)"
@@ -193,6 +194,8 @@ def is_tools_own(absolute: str, is_folder: bool) -> bool:
     name = absolute.rpartition("/")[2]
     if name in NEVER_TRACKED or (_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).fullmatch(name):
         return True
+    if is_folder and absolute.endswith(_RAILS_CACHE):
+        return os.path.isfile(f"{absolute.removesuffix(_RAILS_CACHE)}/config/application.rb")
     return is_folder and name in _BUILD_OUTPUT and _is_build_output(absolute, name)
 
 

@@ -16,7 +16,14 @@ from mouse.model.suite import Suite
 from mouse.runners.comparing import ASSIGNMENT, Compare, Comparison, Declared
 from mouse.runners.conventions import SCRIPTS, family
 from mouse.runners.registry import KINDS
-from mouse.runners.task_files import is_for_ci, task_files, tasks_in
+from mouse.runners.task_files import is_a_makefile, is_for_ci, task_files, tasks_in
+
+# In a `test` target. A CI file's lint steps are no part of its test command.
+_CHECK = re.compile(
+    r"(python\S* -m |npx |bundle exec |\S+ run )?(flake8|pylint|ruff|black|isort|mypy|pyright|eslint"
+    r"|tsc|rubocop|golangci-lint|staticcheck|go vet|cargo (clippy|fmt))\b"
+    r"|(make|just) \S*(lint|check|flake|mypy|types?\b|style|vet)"
+)
 
 
 class _Found(NamedTuple):
@@ -47,7 +54,8 @@ def _with_checks(root: Path, suite: Suite, suites: list[Suite]) -> Suite:
         suite = _as_strict(root, suite, [each for each in found if each.declared.folder == folder])
     for declared, comparison in found:
         if comparison.has_more or comparison.stricter not in (None, suite.command):
-            why = f"{declared.file.relative_to(root)} runs it; to check it, make it the suite's `command`"
+            way = "make it the suite's `command`" if comparison.starts_the_runner else "add a suite"
+            why = f"{declared.file.relative_to(root)} runs it; to check it, {way}"
             return replace(suite, other_command=Omission(what=_shown(declared.command), why=why))
     return suite
 
@@ -73,6 +81,8 @@ def _compared(suite: Suite, home: Path, folder: Path) -> Iterator[_Found]:
             declared = Declared(task.command, file, folder, suite.command)
             if task.is_main and (comparison := compare(declared)):
                 yield _Found(declared, comparison)
+            elif task.is_main and is_a_makefile(file) and _CHECK.match(task.command):
+                yield _Found(declared, Comparison(has_more=True, starts_the_runner=False))
 
 
 def _compare_of(suite: Suite) -> Compare | None:

@@ -58,12 +58,20 @@ def is_for_ci(file: Path) -> bool:
     return any(map(file.match, _FOR_CI))
 
 
+def is_a_makefile(file: Path) -> bool:
+    return any(map(file.match, _MAKEFILES))
+
+
 def tasks_in(file: Path) -> Iterator[Task]:
-    heading, has_targets = "", any(map(file.match, _MAKEFILES))
+    """With the targets that a `test` target depends on."""
+    heading, has_targets = "", is_a_makefile(file)
     for number, line in _joined_lines(text_of(file)):
         heading = line if line[:1].strip() and not line.startswith("#") else heading
         if file.suffix == ".ini" and not heading.startswith("commands"):
             continue
+        if has_targets and line == heading and _TEST_TARGET.match(line):
+            for target in re.findall(r"[\w-]+", line.partition(":")[2].partition("#")[0]):
+                yield Task(number, f"{'just' if 'ust' in file.name else 'make'} {target}", True)
         if file.suffix == ".toml":
             script = found[2] if (found := _TASK_IN_TOML.match(line)) else ""
         elif line.startswith((" ", "\t", "commands")) and not line.rstrip().endswith(":"):

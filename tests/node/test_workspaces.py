@@ -99,6 +99,23 @@ def test_an_unused_config_hides_no_package(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("script", "builds"),
+    [
+        ("lerna run test", ["packages/one", "packages/sum"]),
+        ("TZ=UTC turbo run test --parallel", ["packages/one", "packages/sum"]),
+        ("turbo run test --only", ["packages/one", "packages/sum"]),
+        ("TZ=UTC turbo run test", []),
+        ("lerna run build && lerna run test", []),
+    ],
+)
+def test_packages_are_built_for_a_task_runner_that_does_not_build_them(tmp_path, script, builds):
+    suites = _suites(tmp_path, _files(script) | {"turbo.json": _SETTINGS["turbo.json"]})
+
+    [given] = (suite.builds for suite in suites.values() if suite.when == "save")
+    assert [each.name for each in given.in_order if each.key in given.declared] == builds
+
+
 def test_a_root_script_that_only_lints_hides_no_package(tmp_path):
     suites = _suites(tmp_path, _files("eslint ."))
 
@@ -113,6 +130,7 @@ def test_a_root_script_that_only_lints_hides_no_package(tmp_path):
     [
         ("turbo.json", "turbo run test", None),
         ("turbo.json", "turbo test --concurrency 2 --filter=./packages/*", None),
+        ("turbo.json", "turbo run test --parallel", None),
         ("turbo.json", "turbo run build test", "npx turbo run build"),
         ("nx.json", "nx run-many -t test --exclude=docs/**", None),
         ("nx.json", "nx affected --targets=build,test", "npx nx run-many --targets=build"),
@@ -251,6 +269,20 @@ def test_a_script_that_builds_first(project: Project, monkeypatch, script, setti
     project.write({"packages/one/src/index.js": "1"})
     shutil.rmtree(project.root / "packages/sum/dist")
     assert project.wait()["status"] == "pass"
+
+
+def test_a_script_that_is_run_whole_and_skips_builds_tests_current_ones(project, monkeypatch):
+    files = _files("turbo run test --only") | {"turbo.json": _SETTINGS["turbo.json"]}
+    files["package.json"] = files["package.json"].replace("{", '{"private": true, ', 1)
+    _install(project, files | {"package-lock.json": _lock()})
+    monkeypatch.setenv("PATH", project.environ["PATH"])
+    for name in ("one", "sum"):
+        subprocess.run(["node", "../../build.js"], cwd=project.root / "packages" / name, check=True)
+    assert project.wait()["status"] == "pass"
+
+    project.write({"packages/one/src/index.js": "2"})
+
+    assert project.wait()["status"] == "fail"
 
 
 @pytest.mark.thorough

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from blackboard.location import state_dir
 from mouse.model.sources import is_file
+from mouse.project.ignore import is_tools_own
 from mouse.project.tree import Tree
 from tests.project.support import commit, git, write
 
@@ -93,3 +96,12 @@ def test_included_files_come_in_alone(tmp_path):
     tree.include(["out/x/read.json", *never])
     assert set(tree.scan({})) == {"out/x/read.json"}
     assert tree.tracked(["out/x/read.json", "out/x/b.json", *never]) == {"out/x/read.json"}
+
+
+def test_the_cache_of_a_rails_application_is_left_out(tmp_path: Path) -> None:
+    (tmp_path / "site/config").mkdir(parents=True)
+    (tmp_path / "site/config/application.rb").touch()
+
+    folders = ("site/tmp/cache", "site/lib/cache", "other/tmp/cache")
+
+    assert [is_tools_own(f"{tmp_path}/{each}", True) for each in folders] == [True, False, False]

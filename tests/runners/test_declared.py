@@ -132,6 +132,9 @@ def test_a_command_that_checks_no_more_changes_nothing(
             workflow("pytest --cov") | {".coveragerc": "[report]\nfail_under = 90"},
             (None, "pytest --cov"),
         ),
+        ({"Makefile": "test:\n\t@flake8 src\n\tpytest\n"}, (None, "flake8 src")),
+        ({"Makefile": "test: clean lint  ## all\n\tpytest\n"}, (None, "make lint")),
+        (workflow("flake8", "pytest"), (None, None)),
         ({"Makefile": "live:\n\tpytest --slow --live\n"}, (None, None)),
         (
             {"Makefile": "test: clean\n\tpytest --runslow\nfast:\n\tpytest\n"},

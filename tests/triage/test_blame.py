@@ -48,6 +48,16 @@ def test_blame_gives_the_lines_reached_since_the_last_pass_likeliest_first(proje
     assert project.wait()["failures"][0]["is_new"] is True, "it fails in another way"
 
 
+def test_an_ignored_file_is_blamed_last(project: Project):
+    test = "import shop\ndef test_total(): assert open('db.bin').read() and shop.total() == 12\n"
+    project.write(SHOP | {"test_shop.py": test, ".gitignore": "db.bin", "db.bin": "1"})
+    assert project.run("--all")["status"] == "pass"
+    project.replace("shop.py", "TAX = 2", "TAX = 3")
+    project.write({"db.bin": "2"})
+
+    assert [file for file, _ in blamed(project.run("--all"))] == ["shop.py", "db.bin"]
+
+
 def test_with_no_history_blame_comes_from_git(project: Project):
     project.write(SHOP)
     project.git("init")

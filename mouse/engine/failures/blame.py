@@ -101,6 +101,9 @@ class Blame:
             for place, edit in enumerate(edits)
             for rank, line in self._ranks(edit, revision, outcome)
         )
+        # An ignored file, such as a test database, is more often a run's work than a person's.
+        is_ignored = cache(self._workspace.files.tree.is_ignored)
+        ranked.sort(key=lambda entry: is_ignored(entry[-1]))
         # Guesses are given only where there is nothing better.
         sure = [entry for entry in ranked if entry[0][0] < _UNSURE]
         return [

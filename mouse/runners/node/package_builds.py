@@ -14,6 +14,7 @@ from mouse.runners.node import manifest
 from mouse.runners.node.guards import build_variables
 from mouse.runners.node.monorepo import Monorepo
 from mouse.runners.node.scripts import steps_of
+from mouse.runners.node.step import Step
 from mouse.runners.node.task_runners import Task, UnknownTasksError, task_runner_of
 from mouse.runners.node.tasks import Division, divided
 
@@ -109,10 +110,18 @@ class _Builds:
             return False
         return any(
             _BUILD in step.scripts
-            or step.program in _BUILDERS
+            or self._runs_builds(step)
             or (step.program == "tsc" and "--noEmit" not in step.arguments and member == ".")
             for step in steps_of(suite.command or "npm test", self._repo.home / member)
         )
+
+    def _runs_builds(self, step: Step) -> bool:
+        """A task runner does, unless it runs no task but those that it is given."""
+        if step.program not in _BUILDERS or any(_BUILD in word for word in step.arguments):
+            return step.program in _BUILDERS
+        if step.program == "turbo":
+            return {"--parallel", "--only"}.isdisjoint(step.arguments)
+        return step.program == "nx" or (self._repo.home / "nx.json").is_file()
 
     def _given_to(self, suite: Suite) -> Suite:
         repo, member = self._repo, self._member(suite)

@@ -118,7 +118,8 @@ class Turborepo(TaskRunner):
     prepares_every_member = True
     _VALUED = ("--filter", "-F", "--concurrency", "--output-logs", "--log-order", "--log-prefix")
     _HARMLESS = re.compile(
-        r"--(continue|force|(no-)?(cache|color|daemon)|cache-dir|ui|summarize|no-update-notifier)"
+        r"--(continue|force|(no-)?(cache|color|daemon)|cache-dir|ui|summarize|no-update-notifier"
+        r"|parallel)"  # it skips the builds that tests depend on, which must be current all the same
     )
 
     def call(self, words: Sequence[str]) -> Call:
