@@ -4,10 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mouse.model.suite import Suite
 from mouse.project.settings import load_settings
 from mouse.runners.detection import find_suites
+from mouse.runners.registry import KINDS
 from tests.harness import Project
 from tests.runners.test_task_files import WORKFLOW, write
 
@@ -82,6 +85,9 @@ def test_an_option_that_only_adds_checks_is_taken(
         ("pytest", "pytest --cov=a --cov-fail-under=90"),
         ("pytest", "coverage report --fail-under=90"),
         ("pytest", "pytest --doctest-modules src"),
+        ("pytest", "pytest --doctest-modules --ignore=setup.py"),
+        ("pytest", "pytest --runslow -m 'not live'"),
+        ("pytest", "pytest -W error tests/unit"),
         ("pytest", "pytest tests examples"),
         ("unittest", "python -W error -m unittest tests.T"),
         ("django", "python manage.py test --settings=a.ci"),
@@ -158,6 +164,29 @@ def test_the_files_must_agree_and_a_configured_command_stands(
     tmp_path: Path, files: dict[str, str], expected: tuple[str | None, str | None]
 ) -> None:
     assert commands(tmp_path, PROJECTS["pytest"] | files) == expected
+
+
+WORDS = r"""
+    pytest python -m unittest manage.py test npm run go cargo mvn ./gradlew rake uv discover
+    -W error -X dev --runslow --workspace --cov -k A=b PYTHONWARNINGS=error
+    ' " ` $( ) { } ; && | > # \ $A {posargs} é -Werror;rm -W`rm` -W$(rm)
+"""
+
+
+@given(
+    runner=st.sampled_from(sorted(PROJECTS)),
+    file=st.sampled_from([WORKFLOW, "Makefile", "tox.ini"]),
+    start=st.sampled_from(["", "pytest", "python -W error -m unittest", "npm test", "cargo test"]),
+    words=st.lists(st.sampled_from([*WORDS.split(), "\n\t"]), max_size=6),
+)
+def test_whatever_a_file_holds_mouse_takes_only_a_plain_command(
+    tmp_path_factory: pytest.TempPathFactory, runner: str, file: str, start: str, words: list[str]
+) -> None:
+    text = f"{'commands =' if file == 'tox.ini' else 'test:'}\n\t{' '.join([start, *words])}\n"
+
+    taken, _ = commands(tmp_path_factory.mktemp("project"), PROJECTS[runner] | {file: text})
+
+    assert not taken or KINDS[runner].recognises(taken)
 
 
 def test_a_script_that_adds_a_coverage_threshold_is_taken(tmp_path: Path) -> None:

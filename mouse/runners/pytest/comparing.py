@@ -16,24 +16,30 @@ _COVERAGE = rf"--cov([ =](?!-){VALUE})?"
 _HARMLESS = (
     r"-[vqxsl]+|-r ?\w+|--(verbose|quiet|exitfirst|showlocals|no-header|no-cov|cov-append"
     r"|cov-branch|cache-clear|disable-[\w-]+|benchmark-(skip|disable)|(reuse|create)-db)"
-    r"|(-[kn]|--(basetemp|capture|color|cov-(report|config|context)|deselect|dist|durations[\w-]*"
-    r"|html|ignore[\w-]*|junit[\w-]*|log[\w-]*|maxfail|numprocesses|reruns[\w-]*|tb|timeout))"
-    rf"""[ =]?{VALUE}|--cov-report=|-m ?["']not \w+( and not \w+)*["']|-p ?no:\w+"""
+    r"|(-n|--(basetemp|capture|color|cov-(report|config|context)|dist|durations[\w-]*"
+    r"|html|junit[\w-]*|log[\w-]*|maxfail|numprocesses|reruns[\w-]*|tb|timeout))"
+    rf"[ =]?{VALUE}|--cov-report=|-p ?no:\w+"
 )
+_NARROWS = rf"""(-k|--deselect|--ignore(-glob)?)[ =]?{VALUE}|-m ?["']not \w+( and not \w+)*["']"""
+_BELOW_A_TOP_FOLDER = re.compile(r"(?<!\S)(\./)?\w[^\s/]*/\S")
 
 
 def _split(declared: Declared, words: str) -> tuple[list[str], str]:
+    """A check is not taken for tests that the command leaves out: it may do so with reason."""
     taken, words = take(_STRICTER, words)
     filters, words = take(_WARNINGS, words)
     taken += filters if any(re.search(r"""[W =]["']?error""", each) for each in filters) else []
-    words = take(_HARMLESS, words)[1]
+    narrowing, words = take(_NARROWS, take(_HARMLESS, words)[1])
     if not has_coverage_threshold(declared.folder):
         words = take(_COVERAGE, words)[1]
+    left = [word for word in words.split() if not _is_tested_anyway(declared, word)]
+    if narrowing or _BELOW_A_TOP_FOLDER.search(words):
+        return [], " ".join([*taken, *left])
     doctests, others = take(_DOCTESTS, words)
     # Beyond the paths that it names, doctests would import files such as setup.py.
     if not others and declared.file.is_relative_to(declared.folder):
         return taken + doctests, ""
-    return taken, " ".join(w for w in words.split() if not _is_tested_anyway(declared, w))
+    return taken, " ".join(left)
 
 
 def _is_tested_anyway(declared: Declared, word: str) -> bool:

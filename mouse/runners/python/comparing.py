@@ -40,7 +40,8 @@ def comparer(
         taken, rest = split(declared, " ".join(parts.words))
         flags = _strict_flags(parts.python_flags or ())
         warnings = _strict_warnings(declared.file)
-        variables.pop("PYTHONWARNINGS", None)
+        if warnings or "error" not in variables.get("PYTHONWARNINGS", ""):
+            variables.pop("PYTHONWARNINGS", None)
         others = set(re.findall(VALUE, take(harmless, rest)[1])) - set(usual.words)
         has_more = bool(others) or any(
             each.partition("=")[2] not in (declared.usual or "") for each in variables.values()
