@@ -37,4 +37,5 @@ def _runs_tests(command: str, kind: RunnerKind) -> bool:
 
 
 def _words(command: str) -> set[str]:
-    return {word for word in command.split() if not _IGNORED_WORDS.fullmatch(word)}
+    words = re.sub(r"( -[WX]) ", r"\1", command).split()
+    return {word for word in words if not _IGNORED_WORDS.fullmatch(word)}

@@ -78,8 +78,6 @@ def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
     if kind.runs_whole:
         return  # it recognises every line
     for place, command in other_commands(context.root, reference.command, kind):
-        if f"`{command}`" in source and not suite.other_command:
-            continue
         finding = f"{place} runs `{command}`, which may give another result"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)

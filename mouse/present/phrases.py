@@ -88,9 +88,12 @@ def ignored_failures(report: Report, suite: SuiteReport | None = None) -> int:
 
 def not_checked(report: Report, *, label: str = "not checked") -> str | None:
     """In one line."""
+    suites: dict[str, list[str]] = {}
+    for each in report.not_checked:
+        suites.setdefault(f"{each.what} ({each.why})", []).append(each.suite)
     parts = [
-        (f"{each.suite}: " if len(report.suites) > 1 else "") + f"{each.what} ({each.why})"
-        for each in report.not_checked
+        f"{listed(names, 2)}: {text}" if len(report.suites) > 1 else text
+        for text, names in suites.items()
     ]
     return f"{label}: {' '.join('; '.join(parts).split())}" if parts else None
 

@@ -22,6 +22,7 @@ class Comparison(NamedTuple):
     stricter: str | None = None  # the usual command with those of its checks that are safe to take
     has_more: bool = False  # it may fail where that one passes
     starts_the_runner: bool = True
+    verbose: str | None = None  # the same with an option that matters too seldom to be named
 
 
 # None for a command that has nothing to do with this runner's tests.

@@ -53,7 +53,8 @@ def _with_checks(root: Path, suite: Suite, suites: list[Suite]) -> Suite:
     if len(here) == 1:
         suite = _as_strict(root, suite, [each for each in found if each.declared.folder == folder])
     for declared, comparison in found:
-        if comparison.has_more or comparison.stricter not in (None, suite.command):
+        is_taken = not comparison.stricter or (suite.command or "").startswith(comparison.stricter)
+        if comparison.has_more or not is_taken:
             way = "make it the suite's `command`" if comparison.starts_the_runner else "add a suite"
             why = f"{declared.file.relative_to(root)} runs it; to check it, {way}"
             return replace(suite, other_command=Omission(what=_shown(declared.command), why=why))
@@ -63,13 +64,17 @@ def _with_checks(root: Path, suite: Suite, suites: list[Suite]) -> Suite:
 def _as_strict(root: Path, suite: Suite, found: list[_Found]) -> Suite:
     """All CI files count as one, so a nightly job does not decide for the others."""
     runs = (each for each in found if each.comparison.starts_the_runner)
-    for _, group in groupby(runs, lambda each: is_for_ci(each.declared.file) or each.declared.file):
-        (declared, comparison), *others = group
-        if comparison.stricter and all(
-            o.comparison.stricter == comparison.stricter for o in others
+    groups = groupby(runs, lambda each: is_for_ci(each.declared.file) or each.declared.file)
+    files = [list(group) for _, group in groups]
+    for group in sorted(files, key=lambda group: not group[0].comparison.stricter):
+        for commands in (
+            {each.comparison.verbose for each in group},
+            {each.comparison.stricter for each in group},
         ):
-            source = f"{declared.file.relative_to(root)} runs `{_shown(declared.command)}`"
-            return replace(suite, command=comparison.stricter, command_source=source)
+            if len(commands) == 1 and (command := commands.pop()):
+                first = group[0].declared
+                source = f"{first.file.relative_to(root)} runs `{_shown(first.command)}`"
+                return replace(suite, command=command, command_source=source)
     return suite
 
 

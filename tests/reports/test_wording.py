@@ -55,3 +55,11 @@ def test_a_pass_never_counts_failed_tests(name: str, classification: str, word: 
 def test_what_was_not_checked_is_named(name: str):
     written = IN_FULL[name](passing("flaky_candidate", 0))
     assert "ot checked: eslint (it rewrites sources)" in written
+
+
+def test_what_several_suites_did_not_check_is_named_once():
+    run = passing("flaky_candidate", 0)
+    run.suites *= 3
+    run.not_checked = [NotChecked(suite=name, what="eslint", why="lint") for name in "abc"]
+
+    assert "not checked: a, b and 1 more: eslint (lint)\n" in report_text(run)

@@ -53,7 +53,8 @@ def commands(root: Path, files: dict[str, str]) -> tuple[str | None, str | None]
 @pytest.mark.parametrize(
     ("runner", "declared", "expected"),
     [
-        ("pytest", "uv run --python 3.13 pytest -vv --runslow", "python -m pytest --runslow"),
+        ("pytest", "uv run --python 3.13 pytest -vv --runslow", "python -m pytest --runslow -v"),
+        ("pytest", "pytest -v tests", "python -m pytest -v"),
         (
             "pytest",
             "pytest -W error -W 'ignore:an old' --cov=a -n auto tests | tee log",
@@ -133,6 +134,8 @@ def test_a_command_that_checks_no_more_changes_nothing(
             workflow("pytest") | {".github/workflows/nightly.yml": "jobs:\n  run: pytest --slow"},
             (None, "pytest --slow"),
         ),
+        (workflow("pytest", "pytest -v"), (None, None)),
+        (workflow("pytest --slow", "pytest --slow -v"), ("python -m pytest --slow", None)),
         (workflow("TOKEN=secret pytest"), (None, "TOKEN=... pytest")),
         (
             workflow("pytest --cov") | {".coveragerc": "[report]\nfail_under = 90"},
@@ -205,6 +208,15 @@ def test_the_roots_files_are_followed_only_for_a_single_suite(tmp_path: Path) ->
     first, second = suites_of(tmp_path, files | inside("worker"))
     assert (first.command, second.command) == (None, None)
     assert (first.other_command.what, second.other_command) == ("pytest --slow", None)
+
+
+def test_imports_that_bare_pytest_would_miss_are_still_pointed_out(project: Project) -> None:
+    files = {"shop.py": "", "tests/test_it.py": "import shop\ndef test_it(): pass"}
+    project.write(files | workflow("pytest -v"))
+
+    [warning] = project.run("--all")["warnings"]
+
+    assert "shop" in warning
 
 
 def test_the_verdict_follows_an_edit_to_the_ci_file(project: Project) -> None:

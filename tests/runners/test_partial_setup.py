@@ -3,7 +3,9 @@
 import re
 import sys
 import venv
+from pathlib import Path
 
+from mouse.runners.node.manifest import not_installed
 from tests.harness import Project
 
 
@@ -21,3 +23,11 @@ def test_the_advice_leaves_out_a_suite_whose_runner_is_missing(project: Project)
     assert setting, answer.out
     project.write({"mouse.toml": setting[1]})
     assert project.mouse("wait").exit_code == 0
+
+
+def test_a_package_with_nothing_installed_is_not_told_to_add_its_runner(tmp_path: Path) -> None:
+    (tmp_path / "package-lock.json").write_text("{}")
+    assert not_installed(tmp_path, "vitest").hint == "run `npm install`"
+
+    (tmp_path / "node_modules").mkdir()
+    assert not_installed(tmp_path, "vitest").hint == "run `npm install -D vitest`"

@@ -202,7 +202,7 @@ class Probe:
 
     def _check_imports(self, config: Any) -> list[str]:
         """Only where Mouse chose `python -m pytest`, since the project may run `pytest`."""
-        if self._job.get("has_command", True) or self._job["is_likely"] or self._job.get("pause"):
+        if not self._job.get("is_guessed") or self._job["is_likely"] or self._job.get("pause"):
             return []
         names = self._relying_on_cwd
         if not self._distributed:

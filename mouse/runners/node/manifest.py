@@ -141,12 +141,18 @@ def fingerprint_paths(root: Path, folder: Path) -> list[str]:
     return [f"{home}/node_modules/{name}" for home in homes for name in names]
 
 
+def _is_not_set_up(package: Manifest) -> bool:
+    """A runner may come as another package's dependency."""
+    is_locked = any((package.folder / name).is_file() for name in LOCK_FILES)
+    return is_locked and not (package.folder / "node_modules").is_dir()
+
+
 def not_installed(folder: Path, name: str) -> MouseError:
     manager = package_manager(folder)
     homes = list(map(Manifest, upwards(folder)))
     if any((home.folder / ".pnp.cjs").is_file() for home in homes):
         advice = "set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`"
-    elif any(name in home.dependencies for home in homes):
+    elif any(name in home.dependencies or _is_not_set_up(home) for home in homes):
         advice = f"run `{manager} install`"
     else:
         advice = f"run `{manager} {'install' if manager == 'npm' else 'add'} -D {name}`"

@@ -2,7 +2,7 @@
 
 import re
 
-from mouse.runners.comparing import VALUE, Declared, take
+from mouse.runners.comparing import VALUE, Comparison, Declared, take
 from mouse.runners.pytest.layout import settings_in
 from mouse.runners.pytest.runner import TOOL
 from mouse.runners.python.comparing import comparer, has_coverage_threshold
@@ -51,4 +51,12 @@ def _is_tested_anyway(declared: Declared, word: str) -> bool:
     return not listed or top in re.findall(r"[\w.-]+", listed[0])
 
 
-compare = comparer(TOOL, split=_split)
+_compare = comparer(TOOL, split=_split)
+
+
+def compare(declared: Declared) -> Comparison | None:
+    """With `-v`, pytest measures the terminal while a test's patches hold, and can crash on them."""
+    comparison = _compare(declared)
+    if comparison and re.search(r"\s(-v+|--verbose)(?!\S)", declared.command):
+        return comparison._replace(verbose=f"{comparison.stricter or 'python -m pytest'} -v")
+    return comparison

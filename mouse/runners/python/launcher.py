@@ -97,6 +97,7 @@ class Launcher:
             "coverage": job.coverage and str(job.coverage),
             "coverage_file": str(coverage_file),
             "has_command": bool(self.context.suite.command),
+            "is_guessed": bool(self.context.suite.command_source or not self.context.suite.command),
         }
 
     async def run(self, launch: Launch, job: Job, listener: Listener) -> RunResult:
