@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from mouse.model.outcomes import Usage
+from mouse.model.outcomes import Omission, Usage
 
 # What a path outside the project is, where it is no file with a digest.
 MISSING, FOLDER, UNKNOWN = "missing", "folder", "?"
@@ -37,3 +37,4 @@ class Manifest(BaseModel):
     usage: dict[str, Usage]  # as its cold runs have observed it
     patterns: list[str]
     spawning_modules: list[str]
+    omissions: list[Omission] = []

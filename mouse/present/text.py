@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mouse.model.report import Affected, Report, StatusReport
+from mouse.model.sources import LISTING
 from mouse.present.causes import Cause, causes_of
 from mouse.present.coverage import coverage_lines
 from mouse.present.errors import context_lines, placed_message
@@ -170,8 +171,8 @@ def _status_lines(report: StatusReport) -> Iterator[str]:
         yield "UNKNOWN  no test has run yet"
     if report.focus:
         yield f"focus: {listed(report.focus)}; `mouse focus --clear` ends it"
-    if report.changed_files:
-        yield f"changed: {listed(report.changed_files)}"
+    if changed := [path for path in report.changed_files if path != LISTING]:
+        yield f"changed: {listed(changed)}"
     if report.deferred_suites:
         yield f"not run on save: {', '.join(report.deferred_suites)}"
     daemon = report.daemon

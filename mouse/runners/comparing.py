@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'])+"""
 ASSIGNMENT = re.compile(rf"([A-Za-z_]\w*)=(?:{VALUE})?\s+")
+AS_A_SUITE = "to check it, add it as a suite"
 # These say where things are, or how results are shown.
 _HARMLESS_VARIABLE = re.compile(r"\w*(PATH|COLOR|COV|BACKTRACE|BYTECODE|UNBUFFERED)\w*|CI|TERM")
 
@@ -22,6 +23,7 @@ class Comparison(NamedTuple):
     stricter: str | None = None  # the usual command with those of its checks that are safe to take
     has_more: bool = False  # it may fail where that one passes
     starts_the_runner: bool = True
+    advice: str = "to check it, make it the suite's `command`"
     verbose: str | None = None  # the same with an option that matters too seldom to be named
 
 

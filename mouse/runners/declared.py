@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mouse.model.outcomes import Omission
 from mouse.model.suite import Suite
-from mouse.runners.comparing import ASSIGNMENT, Compare, Comparison, Declared
+from mouse.runners.comparing import AS_A_SUITE, ASSIGNMENT, Compare, Comparison, Declared
 from mouse.runners.conventions import SCRIPTS, family
 from mouse.runners.registry import KINDS
 from mouse.runners.task_files import is_a_makefile, is_for_ci, task_files, tasks_in
@@ -24,6 +24,7 @@ _CHECK = re.compile(
     r"|tsc|rubocop|golangci-lint|staticcheck|go vet|cargo (clippy|fmt))\b"
     r"|(make|just) \S*(lint|check|flake|mypy|types?\b|style|vet)"
 )
+_A_CHECK = Comparison(has_more=True, starts_the_runner=False, advice=AS_A_SUITE)
 
 
 class _Found(NamedTuple):
@@ -55,8 +56,7 @@ def _with_checks(root: Path, suite: Suite, suites: list[Suite]) -> Suite:
     for declared, comparison in found:
         is_taken = not comparison.stricter or (suite.command or "").startswith(comparison.stricter)
         if comparison.has_more or not is_taken:
-            way = "make it the suite's `command`" if comparison.starts_the_runner else "add a suite"
-            why = f"{declared.file.relative_to(root)} runs it; to check it, {way}"
+            why = f"{declared.file.relative_to(root)} runs it; {comparison.advice}"
             return replace(suite, other_command=Omission(what=_shown(declared.command), why=why))
     return suite
 
@@ -87,7 +87,7 @@ def _compared(suite: Suite, home: Path, folder: Path) -> Iterator[_Found]:
             if task.is_main and (comparison := compare(declared)):
                 yield _Found(declared, comparison)
             elif task.is_main and is_a_makefile(file) and _CHECK.match(task.command):
-                yield _Found(declared, Comparison(has_more=True, starts_the_runner=False))
+                yield _Found(declared, _A_CHECK)
 
 
 def _compare_of(suite: Suite) -> Compare | None:

@@ -19,6 +19,8 @@ _FOR_CI = (
 _FILES = ("tox.ini", *_MAKEFILES, "pyproject.toml", "hatch.toml", *_FOR_CI)
 _IS_A_TASK_FILE = re.compile("|".join(f"(.*/)?{translate(pattern)}" for pattern in _FILES))
 _TEST_TARGET = re.compile(r"tests?( [^:]*)?:")
+_MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+) *[?:]?= *([^$#\n]*?)\s*$", re.M)
+_MAKE_ARGUMENT = re.compile(r"(?<=[ =])\$[({](\w+)[)}](?! +-m )")
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
 _LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
@@ -64,8 +66,9 @@ def is_a_makefile(file: Path) -> bool:
 
 def tasks_in(file: Path) -> Iterator[Task]:
     """With the targets that a `test` target depends on."""
-    heading, has_targets = "", is_a_makefile(file)
-    for number, line in _joined_lines(text_of(file)):
+    heading, has_targets, text = "", is_a_makefile(file), text_of(file)
+    values = dict(_MAKE_VARIABLE.findall(text)) if has_targets else {}
+    for number, line in _joined_lines(text):
         heading = line if line[:1].strip() and not line.startswith("#") else heading
         if file.suffix == ".ini" and not heading.startswith("commands"):
             continue
@@ -79,6 +82,7 @@ def tasks_in(file: Path) -> Iterator[Task]:
         else:
             continue
         for command in re.split(r"&&|;|\s\|+\s|\s#.*", script):
+            command = _MAKE_ARGUMENT.sub(lambda found: values.get(found[1], ""), command.strip())
             for pattern, plain in _PLAINER:
                 command = re.sub(pattern, plain, command)
             yield Task(

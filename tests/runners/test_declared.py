@@ -144,6 +144,16 @@ def test_a_command_that_checks_no_more_changes_nothing(
         ({"Makefile": "test:\n\t@flake8 src\n\tpytest\n"}, (None, "flake8 src")),
         ({"Makefile": "test: clean lint  ## all\n\tpytest\n"}, (None, "make lint")),
         (workflow("flake8", "pytest"), (None, None)),
+        (
+            {"Makefile": "ARGS ?= --slow\ntest:\n\tpytest $(ARGS)"},
+            ("python -m pytest --slow", None),
+        ),
+        (workflow("coverage run -m pytest", "coverage report"), (None, None)),
+        (
+            workflow("coverage run -m pytest", "coverage report")
+            | {"setup.cfg": "[coverage:run]\nplugins = covdefaults"},
+            (None, "coverage report"),
+        ),
         ({"Makefile": "live:\n\tpytest --slow --live\n"}, (None, None)),
         (
             {"Makefile": "test: clean\n\tpytest --runslow\nfast:\n\tpytest\n"},
@@ -208,6 +218,19 @@ def test_the_roots_files_are_followed_only_for_a_single_suite(tmp_path: Path) ->
     first, second = suites_of(tmp_path, files | inside("worker"))
     assert (first.command, second.command) == (None, None)
     assert (first.other_command.what, second.other_command) == ("pytest --slow", None)
+
+
+def test_the_advice_for_a_coverage_threshold_checks_it(project: Project) -> None:
+    files = {
+        "shop.py": "def unused():\n    pass\n",
+        "test_it.py": "import shop\ndef test_it(): pass",
+    }
+    project.write(files | workflow("coverage run -m pytest", "coverage report --fail-under 60"))
+
+    [omitted] = project.run("--all")["not_checked"]
+
+    answer = project.mouse(*omitted["why"].split("`")[1].split()[1:], "--json")
+    assert (answer.exit_code, answer.report["coverage"]["threshold"]) == (1, 60)
 
 
 def test_imports_that_bare_pytest_would_miss_are_still_pointed_out(project: Project) -> None:

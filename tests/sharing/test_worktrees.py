@@ -29,6 +29,15 @@ def test_a_new_worktree_runs_only_what_differs(make_project: Make) -> None:
     assert clone.wait()["summary"]["reused"] == 0
 
 
+def test_shared_results_say_what_their_run_did_not_check(make_project: Make) -> None:
+    repository = Repository(make_project, FILES | {"tox.ini": "[testenv]\n"})
+
+    report = run(repository.worktree()).report
+
+    assert report["summary"]["reused"] == 3
+    assert [each["what"] for each in report["not_checked"]] == ["tox's environments in tox.ini"]
+
+
 def test_files_that_come_and_go_count_even_if_they_are_ignored(make_project: Make) -> None:
     optional = "def test_it():\n    try: import extra\n    except ImportError: return\n    assert 0"
     files = {"test_old.py": "def test_old(): pass\n", "test_optional.py": optional}

@@ -159,7 +159,7 @@ class ColdRun:
 
     async def _run(self, listener: Listener) -> None:
         if self._job().files == () and not self._add_unstarted():  # all deleted, or reused
-            self.result = RunResult(complete=True)
+            self.result = RunResult(complete=True, omissions=[*self.runtime.store.state.omissions])
             return
         check_test_files(self.digests, lambda path: self.runtime.index.is_named_as_test(path))
         if job := await self.build.shortest_check():

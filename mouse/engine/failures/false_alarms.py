@@ -140,7 +140,7 @@ def note(state: SuiteState) -> str | None:
         return None
     return (
         f"only settled runs report on {listed(sorted(tests))}, which passed in the runner's own"
-        " order but failed alone, reordered, forked or traced"
+        " order but failed alone, reordered, forked or traced; verdicts are not affected"
     )
 
 

@@ -225,6 +225,7 @@ def _seed(runtime: SuiteRuntime, manifest: Manifest, recording: Recording, revis
     if state.whole_at < 0:
         state.whole_at = revision - 1
     state.patterns = state.patterns or manifest.patterns
+    state.omissions = state.omissions or manifest.omissions
     state.spawning_modules |= set(manifest.spawning_modules)
     state.outside |= manifest.outside_sources.keys()
     state.fingerprints |= stamps_of(manifest.outside_sources)

@@ -48,6 +48,7 @@ async def publish(workspace: Workspace, places: Places, runtime: SuiteRuntime) -
             usage=runtime.store.usage,
             patterns=state.patterns,
             spawning_modules=sorted(state.spawning_modules),
+            omissions=state.omissions,
         )
         data = await in_thread(lambda: pack_entry(manifest, packed, _sources(workspace, files)))
         for cache in await places.caches(runtime):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from mouse.runners.comparing import Comparison, Declared, split_variables, take
+from mouse.runners.comparing import AS_A_SUITE, Comparison, Declared, split_variables, take
 from mouse.runners.node import kinds, manifest
 from mouse.runners.node.scripts import steps_of
 from mouse.runners.node.step import Step
@@ -31,7 +31,7 @@ def compare(declared: Declared) -> Comparison | None:
     steps = [step for step in steps_of(command, folder) if _may_fail(step)]
     starts_the_runner = any(step.invocation or "test" in step.scripts for step in steps)
     if variables or not all(_is_run_anyway(step, folder) for step in steps):
-        return Comparison(has_more=True, starts_the_runner=starts_the_runner)
+        return Comparison(has_more=True, starts_the_runner=starts_the_runner, advice=AS_A_SUITE)
     own = [step for step in steps_of("npm test", folder) if _may_fail(step)]
     if any(_has_threshold(s, folder) for s in own) or not any(
         _has_threshold(s, folder) for s in steps

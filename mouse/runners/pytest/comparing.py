@@ -5,7 +5,7 @@ import re
 from mouse.runners.comparing import VALUE, Comparison, Declared, take
 from mouse.runners.pytest.layout import settings_in
 from mouse.runners.pytest.runner import TOOL
-from mouse.runners.python.comparing import comparer, has_coverage_threshold
+from mouse.runners.python.comparing import comparer, coverage_threshold
 from mouse.runners.reading import text_of
 
 # `--runslow` is the option that pytest's manual teaches projects to add.
@@ -30,7 +30,7 @@ def _split(declared: Declared, words: str) -> tuple[list[str], str]:
     filters, words = take(_WARNINGS, words)
     taken += filters if any(re.search(r"""[W =]["']?error""", each) for each in filters) else []
     narrowing, words = take(_NARROWS, take(_HARMLESS, words)[1])
-    if not has_coverage_threshold(declared.folder):
+    if not coverage_threshold(declared.folder):
         words = take(_COVERAGE, words)[1]
     left = [word for word in words.split() if not _is_tested_anyway(declared, word)]
     if narrowing or _BELOW_A_TOP_FOLDER.search(words):

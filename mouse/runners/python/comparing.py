@@ -29,8 +29,10 @@ def comparer(
     def compare(declared: Declared) -> Comparison | None:
         variables, command = split_variables(declared.command)
         if re.match(r"(python\S* -m )?coverage report\b", command):
-            has_more = "--fail-under" in command or has_coverage_threshold(declared.folder)
-            return Comparison(has_more=has_more, starts_the_runner=False)
+            given = re.search(r"--fail-under[ =]([\d.]+)", command)
+            wanted = given[1] if given else coverage_threshold(declared.folder)
+            advice = f"`mouse run --coverage --threshold {wanted}` checks coverage"
+            return Comparison(has_more=bool(wanted), starts_the_runner=False, advice=advice)
         usual = tool.parse(declared.usual or f"python -m {tool.name}")
         parts = tool.parse(command)
         if not (parts and usual) or (parts.script and parts.words[:1] != usual.words[:1]):
@@ -60,9 +62,12 @@ def comparer(
     return compare
 
 
-def has_coverage_threshold(folder: Path) -> bool:
-    texts = (text_of(folder / name) for name in _COVERAGE_SETTINGS)
-    return any(re.search(r"^fail_under *= *[1-9]", text, re.M) for text in texts)
+def coverage_threshold(folder: Path) -> str | None:
+    """From coverage.py's settings. The plug-in covdefaults sets one too."""
+    text = "\n".join(text_of(folder / name) for name in _COVERAGE_SETTINGS)
+    if found := re.search(r"^fail_under *= *([\d.]+)", text, re.M):
+        return None if found[1] == "0" else found[1]
+    return "100" if re.search(r"^plugins *=(.|\n[ \t])*covdefaults", text, re.M) else None
 
 
 def _strict_flags(flags: tuple[str, ...]) -> list[str]:
