@@ -79,5 +79,7 @@ def _reference(context: RunnerContext, reference: Reference) -> Iterator[Check]:
         return  # it recognises every line
     for place, command in other_commands(context.root, reference.command, kind):
         finding = f"{place} runs `{command}`, which may give another result"
+        if f"`{command}`" in source:
+            finding = f"{place} runs `{command}`, of which Mouse takes only the added checks"
         advice = "if that is the one to agree with, set it as the suite's `command`"
         yield Check("command", "warning", finding, advice, suite.name)

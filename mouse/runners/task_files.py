@@ -6,6 +6,7 @@ from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
+from mouse.runners import noxfiles
 from mouse.runners.reading import text_of
 
 _MAKEFILES = ("[Mm]akefile", "GNUmakefile", "[Jj]ustfile")
@@ -16,7 +17,7 @@ _FOR_CI = (
     ".travis.yml",
     "azure-pipelines.yml",
 )
-_FILES = ("tox.ini", *_MAKEFILES, "pyproject.toml", "hatch.toml", *_FOR_CI)
+_FILES = ("tox.ini", "noxfile.py", *_MAKEFILES, "pyproject.toml", "hatch.toml", *_FOR_CI)
 _IS_A_TASK_FILE = re.compile("|".join(f"(.*/)?{translate(pattern)}" for pattern in _FILES))
 _TEST_TARGET = re.compile(r"tests?( [^:]*)?:")
 _MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+) *[?:]?= *([^$#\n]*?)\s*$", re.M)
@@ -24,7 +25,7 @@ _MAKE_ARGUMENT = re.compile(r"(?<=[ =])\$[({](\w+)[)}](?! +-m )")
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
 _LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
-UNKNOWN = "%...%"  # stands for a value that tox or Hatch fills in
+UNKNOWN = "%...%"  # stands for a value that tox, nox or Hatch fills in
 # In order. They leave what would be typed by hand.
 _PLAINER = (
     (r"{(?:posargs|args):?([^{}]*)}|\$+{\w+:-([^{}]*)}", r"\1\2"),  # a default's value
@@ -37,8 +38,8 @@ _PLAINER = (
         "",
     ),
     (r"(?:`|\$+\()which (django|pytest)\S*?[`)]", r"-m \1"),
-    (r"-m coverage run (?:-\S+ )*?-m ", "-m "),
-    (r"coverage run (?:-\S+ )*?-m ", "python -m "),
+    (r"-m coverage run (?:\S+ )*?(?=-m |[^\s-]\S*\.py\b)", ""),
+    (r"coverage run (?:\S+ )*?(?=-m |[^\s-]\S*\.py\b)", "python "),
 )
 
 
@@ -67,6 +68,10 @@ def is_a_makefile(file: Path) -> bool:
 def tasks_in(file: Path) -> Iterator[Task]:
     """With the targets that a `test` target depends on."""
     heading, has_targets, text = "", is_a_makefile(file), text_of(file)
+    if file.suffix == ".py":
+        for number, command in noxfiles.commands_in(text, unknown=UNKNOWN):
+            yield Task(number, _plain(command), True)
+        return
     values = dict(_MAKE_VARIABLE.findall(text)) if has_targets else {}
     for number, line in _joined_lines(text):
         heading = line if line[:1].strip() and not line.startswith("#") else heading
@@ -83,16 +88,19 @@ def tasks_in(file: Path) -> Iterator[Task]:
             continue
         for command in re.split(r"&&|;|\s\|+\s|\s#.*", script):
             command = _MAKE_ARGUMENT.sub(lambda found: values.get(found[1], ""), command.strip())
-            for pattern, plain in _PLAINER:
-                command = re.sub(pattern, plain, command)
-            yield Task(
-                number, command.strip(), not has_targets or bool(_TEST_TARGET.match(heading))
-            )
+            is_main = not has_targets or bool(_TEST_TARGET.match(heading))
+            yield Task(number, _plain(command), is_main)
 
 
 def main_ones(tasks: list[Task]) -> list[Task]:
     """Those of a `test` target, if it has any."""
     return [task for task in tasks if task.is_main] or tasks
+
+
+def _plain(command: str) -> str:
+    for pattern, plain in _PLAINER:
+        command = re.sub(pattern, plain, command)
+    return command.strip()
 
 
 def _joined_lines(text: str) -> Iterator[tuple[int, str]]:

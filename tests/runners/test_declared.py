@@ -21,6 +21,13 @@ SCRIPTS = {
     "test:slow": "mocha slow/",
     "test-ci": "nyc --reporter=lcov npm test",
 }
+NOXFILE = """
+def tests(session):
+    session.run("coverage", "run", "--source", NAME, "-m", "pytest", "-W", "error", *session.posargs)
+    session.run(f"{session.bin}/python{session.python}", "-Im", "coverage", "report", "--fail-under=90")
+def docs(session):
+    session.run("pytest", "--doctest-glob=*.rst", "docs")
+"""
 PROJECTS = {
     "pytest": {"pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/test_a.py": ""},
     "unittest": {"tests.py": CASE},
@@ -69,6 +76,12 @@ def commands(root: Path, files: dict[str, str]) -> tuple[str | None, str | None]
             "python -Werror -m unittest discover -s .",
         ),
         ("django", "python -W error manage.py test -v 2", "python -Werror manage.py test"),
+        (
+            "django",
+            "PYTHONDEVMODE=1 coverage run --source . manage.py test",
+            "PYTHONDEVMODE=1 python manage.py test",
+        ),
+        ("cargo", "cargo test --locked", "cargo test --locked"),
         ("cargo", "cargo test --verbose --workspace", "cargo test --workspace"),
     ],
 )
@@ -154,6 +167,15 @@ def test_a_command_that_checks_no_more_changes_nothing(
             | {"setup.cfg": "[coverage:run]\nplugins = covdefaults"},
             (None, "coverage report"),
         ),
+        (
+            {"tox.ini": "[testenv]\nset_env =\n  PYTHONDEVMODE = 1\ncommands = pytest"},
+            ("PYTHONDEVMODE=1 python -m pytest", None),
+        ),
+        (
+            {"noxfile.py": NOXFILE},
+            ("python -m pytest -W error", "python -m coverage report --fail-under=90"),
+        ),
+        ({"noxfile.py": "def tests(:"}, (None, None)),
         ({"Makefile": "live:\n\tpytest --slow --live\n"}, (None, None)),
         (
             {"Makefile": "test: clean\n\tpytest --runslow\nfast:\n\tpytest\n"},

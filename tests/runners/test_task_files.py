@@ -95,3 +95,26 @@ def test_a_django_app_is_tested_as_its_own_files_say(
     [suite] = find_suites(tmp_path, load_settings(tmp_path, {}), dict.fromkeys(files, ""), {})
 
     assert (suite.runner, suite.command) == ("django", f"python {arguments}")
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("", "DJANGO_SETTINGS_MODULE=a.b python runtests.py"),
+        ("s.configure()", "python runtests.py"),
+    ],
+)
+def test_a_django_script_that_names_no_settings_gets_those_of_its_caller(
+    tmp_path: Path, start: str, expected: str
+) -> None:
+    files = {
+        "runtests.py": f"import django\n{start}\nexecute_from_command_line(['', 'test'])",
+        "tests/test_a.py": "class TestA(TestCase):\n  def test_a(self): pass\n",
+        "noxfile.py": "def tests(s):\n"
+        "  s.run('python', 'runtests.py', env={'DJANGO_SETTINGS_MODULE': 'a.b'})",
+    }
+    write(tmp_path, files)
+
+    [suite] = find_suites(tmp_path, load_settings(tmp_path, {}), dict.fromkeys(files, ""), {})
+
+    assert suite.command == expected

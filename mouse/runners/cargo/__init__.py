@@ -25,8 +25,8 @@ CARGO = RunnerKind(
     compare=by_options(
         start=r"cargo( \+stable)? test",
         usual="cargo test",
-        stricter=r"--(workspace|all|all-features)",
-        harmless=r"--|-v+|-q|--(verbose|quiet|locked|offline|no-fail-fast|no-?capture|lib|doc"
+        stricter=r"--(workspace|all|all-features|locked)",
+        harmless=r"--|-v+|-q|--(verbose|quiet|offline|no-fail-fast|no-?capture|lib|doc"
         r"|tests|bins)|--(color|test-threads|test)[ =]\S+",
     ),
 )

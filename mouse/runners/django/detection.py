@@ -19,8 +19,9 @@ _STARTS_THE_RUNNER = re.compile(
     rb"\b(get_runner|DiscoverRunner)\(|\b(execute_from_command_line|call_command)\b"
 )
 _SETTINGS = re.compile(
-    r"""(?:--settings[= ]|DJANGO_SETTINGS_MODULE *[=:] *)["']?([\w.]+)(?=["'\s]|$)"""
+    r"""(?:--settings[= ]|DJANGO_SETTINGS_MODULE["']? *[=:] *)["']?([\w.]+)(?=["'\s]|$)"""
 )
+_CHOOSES_SETTINGS = re.compile(rb"DJANGO_SETTINGS_MODULE|--settings|\.configure\(")
 _VERBOSITY = re.compile(r"-v\d|--verbosity=\d")
 _HAS_TESTS = re.compile(rb"\bdef (test|load_tests)|^class \w+\(", re.MULTILINE)
 
@@ -52,10 +53,18 @@ def usual_command(root: Path, files: Snapshot, folder: str) -> str:
     scripts = (p[len(prefix) :] for p in sorted(files) if p.startswith(prefix) and "tests.py" in p)
     for script in filter(_SCRIPT.fullmatch, scripts):
         if _starts_the_runner(root / folder / script):
-            return f"python {shlex.quote(script)}"
+            return f"{_settings_for(root / folder, script)}python {shlex.quote(script)}"
     if prefix + _MANAGE in files:
         return f"python {_MANAGE} test"
     return _declared_command(root / folder) or "python -m django test"
+
+
+def _settings_for(folder: Path, script: str) -> str:
+    """An assignment, for a script that leaves the choice of settings to whoever starts it."""
+    if _CHOOSES_SETTINGS.search(content_of(folder / script)):
+        return ""
+    named = (_SETTINGS.search(text_of(file)) for file in task_files(folder))
+    return next((f"DJANGO_SETTINGS_MODULE={found[1]} " for found in named if found), "")
 
 
 def _declared_command(folder: Path) -> str | None:

@@ -72,7 +72,7 @@ def ending_of(attempt: Attempt) -> str:
 
 
 def run_error(attempt: Attempt, kind: Literal["timeout", "crash"], message: str) -> RunError:
-    lines = [line.strip() for line in attempt.output().splitlines() if line.strip()]
+    lines = [without_colour(line).strip() for line in attempt.output().splitlines() if line.strip()]
     if kind == "timeout":
         message = f"the suite was {message}; fix what hangs, or raise its `timeout`"
         return RunError(type=kind, message=message, context=", ".join(attempt.progress.running))

@@ -10,7 +10,13 @@ from mouse.runners.python.parsing import Tool
 from mouse.runners.reading import text_of
 
 _ADDS_CHECKS = re.compile(r"-b+|-X(dev|warn_default_encoding)")
-_WARNINGS = re.compile(r"""PYTHONWARNINGS *[=:] *["']?(\w[\w:,.]*)(?=["'\s]|$)""")
+# Variables that add checks, and the values with which they do.
+_STRICT_VALUES = {
+    "PYTHONWARNINGS": r"\berror",
+    "PYTHONDEVMODE": r".",
+    "PYTHONWARNDEFAULTENCODING": r".",
+}
+_VALUE_IN_A_FILE = r"""["']? *[=:] *["']?(\w[\w:,.]*)(?=["'\s]|$)"""
 _COVERAGE_SETTINGS = (".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml")
 
 # From a tool's arguments: those for the stricter command, and those that are left to look at.
@@ -28,7 +34,7 @@ def comparer(
 
     def compare(declared: Declared) -> Comparison | None:
         variables, command = split_variables(declared.command)
-        if re.match(r"(python\S* -m )?coverage report\b", command):
+        if re.match(r"(python\S* (-\S+ )+)?coverage report\b", command):
             given = re.search(r"--fail-under[ =]([\d.]+)", command)
             wanted = given[1] if given else coverage_threshold(declared.folder)
             advice = f"`mouse run --coverage --threshold {wanted}` checks coverage"
@@ -41,14 +47,15 @@ def comparer(
             return None
         taken, rest = split(declared, " ".join(parts.words))
         flags = _strict_flags(parts.python_flags or ())
-        warnings = _strict_warnings(declared.file)
-        if warnings or "error" not in variables.get("PYTHONWARNINGS", ""):
-            variables.pop("PYTHONWARNINGS", None)
+        strict = _strict_variables(declared.file)
+        for name, pattern in _STRICT_VALUES.items():
+            if name in strict or not re.search(pattern, variables.get(name, "")):
+                variables.pop(name, None)
         others = set(re.findall(VALUE, take(harmless, rest)[1])) - set(usual.words)
         has_more = bool(others) or any(
             each.partition("=")[2] not in (declared.usual or "") for each in variables.values()
         )
-        if not (taken or warnings or set(flags) - set(usual.python_flags or ())):
+        if not (taken or strict or set(flags) - set(usual.python_flags or ())):
             return Comparison(has_more=has_more)
         words = usual.words
         if discovers:
@@ -57,7 +64,8 @@ def comparer(
             words, has_more = parts.words, bool(variables)
         python = shlex.join(["python", *dict.fromkeys([*(usual.python_flags or ()), *flags])])
         start = shlex.quote(usual.script) if usual.script else f"-m {tool.name}"
-        return Comparison(" ".join([*warnings, python, start, *words, *taken]), has_more)
+        assignments = (f"{k}={shlex.quote(v)}" for k, v in (usual.variables | strict).items())
+        return Comparison(" ".join([*assignments, python, start, *words, *taken]), has_more)
 
     return compare
 
@@ -76,7 +84,11 @@ def _strict_flags(flags: tuple[str, ...]) -> list[str]:
     return [f for f in flags if _ADDS_CHECKS.fullmatch(f) or (raises and f.startswith("-W"))]
 
 
-def _strict_warnings(file: Path) -> list[str]:
-    """The variable is usually set apart from the command, as in tox's `setenv`."""
-    values = set(_WARNINGS.findall(text_of(file)))
-    return [f"PYTHONWARNINGS={v}" for v in values if len(values) == 1 and re.search(r"\berror", v)]
+def _strict_variables(file: Path) -> dict[str, str]:
+    """They are usually set apart from the command, as in tox's `setenv`."""
+    text, found = text_of(file), {}
+    for name, pattern in _STRICT_VALUES.items():
+        values = set(re.findall(name + _VALUE_IN_A_FILE, text))
+        if len(values) == 1 and re.search(pattern, value := values.pop()):
+            found[name] = value
+    return found
