@@ -11,6 +11,7 @@ from mouse.model.suite import Suite
 from mouse.project.manifests import table_in
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.command.checks import Checks
+from mouse.runners.conventions import SCRIPTS, family
 from mouse.runners.detection import is_the_projects_own
 from mouse.runners.node.manifest import Manifest, script_command
 from mouse.runners.node.plan import Plan
@@ -69,7 +70,8 @@ def examine(
 
 
 def _checks_of(root: Path, suite: Suite) -> Checks:
-    return Checks.of(suite.command or "", root / suite.directory)
+    folder, scripts = root / suite.directory, SCRIPTS.get(family(suite.language))
+    return Checks.of(suite.command or (scripts and scripts.test_command(folder)) or "", folder)
 
 
 def _configured(root: Path, files: Collection[str]) -> list[tuple[str, str]]:

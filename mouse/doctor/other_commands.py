@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from mouse.runners.node.scripts import steps_of
 from mouse.runners.protocol import RunnerKind
 from mouse.runners.task_files import main_ones, task_files, tasks_in
 
@@ -25,6 +26,7 @@ def other_commands(root: Path, reference: str, kind: RunnerKind) -> Iterator[tup
     """
     for file in task_files(root):
         found = main_ones([task for task in tasks_in(file) if _runs_tests(task.command, kind)])
+        found = [task for task in found if not _is_a_part(task.command, reference, root)]
         if found and all(_words(task.command) != _words(reference) for task in found):
             yield f"{file.relative_to(root)}:{found[0].line}", found[0].command
 
@@ -34,6 +36,12 @@ def _runs_tests(command: str, kind: RunnerKind) -> bool:
     return bool(is_a_script or kind.recognises(command)) and not _BUILDS_WITHOUT_TESTS.match(
         command
     )
+
+
+def _is_a_part(command: str, reference: str, root: Path) -> bool:
+    """Whether it is a script that the reference calls."""
+    called = {name for step in steps_of(reference, root) for name in step.scripts[1:]}
+    return bool(_TEST_SCRIPT.match(command)) and command.split()[-1] in called
 
 
 def _words(command: str) -> set[str]:

@@ -1,11 +1,14 @@
 """The commands in a project's Makefile, tox.ini, CI files and the like. They are only read."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from fnmatch import translate
 from pathlib import Path
-from typing import NamedTuple
+from textwrap import dedent
+from typing import Any, NamedTuple
 
+from mouse.project.manifests import table_in
 from mouse.runners import noxfiles
 from mouse.runners.reading import text_of
 
@@ -17,11 +20,20 @@ _FOR_CI = (
     ".travis.yml",
     "azure-pipelines.yml",
 )
-_FILES = ("tox.ini", "noxfile.py", *_MAKEFILES, "pyproject.toml", "hatch.toml", *_FOR_CI)
+_FILES = (
+    "tox.ini",
+    "tox.toml",
+    "noxfile.py",
+    *_MAKEFILES,
+    "pyproject.toml",
+    "hatch.toml",
+    *_FOR_CI,
+)
 _IS_A_TASK_FILE = re.compile("|".join(f"(.*/)?{translate(pattern)}" for pattern in _FILES))
 _TEST_TARGET = re.compile(r"tests?( [^:]*)?:")
 _MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+) *[?:]?= *([^$#\n]*?)\s*$", re.M)
 _MAKE_ARGUMENT = re.compile(r"(?<=[ =])\$[({](\w+)[)}](?! +-m )")
+_TOX_IN_TOML = re.compile(r"legacy_tox_ini|env_run_base")
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
 _LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
@@ -67,11 +79,34 @@ def is_a_makefile(file: Path) -> bool:
 
 def tasks_in(file: Path) -> Iterator[Task]:
     """With the targets that a `test` target depends on."""
-    heading, has_targets, text = "", is_a_makefile(file), text_of(file)
+    text = text_of(file)
     if file.suffix == ".py":
         for number, command in noxfiles.commands_in(text, unknown=UNKNOWN):
             yield Task(number, _plain(command), True)
         return
+    yield from _tasks_by_line(file, text)
+    if file.suffix == ".toml" and (start := _TOX_IN_TOML.search(text)):
+        tox = table_in(file, *("tool", "tox") * (file.name != "tox.toml")) or {}
+        for task in _tasks_by_line(Path("tox.ini"), _as_ini(tox)):
+            yield task._replace(line=text.count("\n", 0, start.end()) + 1)
+
+
+def _as_ini(tox: dict[str, Any]) -> str:
+    """The commands of tox's default environment."""
+    match tox:
+        case {"legacy_tox_ini": str(text)}:
+            return dedent(text)
+        case {"env_run_base": {"commands": list(commands)}}:
+            lists = (words for words in commands if isinstance(words, list))
+            lines = (shlex.join(word for word in each if isinstance(word, str)) for each in lists)
+            return "commands =" + "".join(f"\n  {line}" for line in lines).replace(
+                "'{posargs}'", ""
+            )
+    return ""
+
+
+def _tasks_by_line(file: Path, text: str) -> Iterator[Task]:
+    heading, has_targets = "", is_a_makefile(file)
     values = dict(_MAKE_VARIABLE.findall(text)) if has_targets else {}
     for number, line in _joined_lines(text):
         heading = line if line[:1].strip() and not line.startswith("#") else heading

@@ -299,3 +299,17 @@ def test_the_warm_path_sees_every_kind_of_change(project: Project) -> None:
         run_strictly(edit())
     finally:
         warm.close()
+
+
+def test_tests_that_only_leaves_out_are_named_until_it_is_removed(project: Project) -> None:
+    test = 'import { it } from "vitest";\nit.only("a", () => {});\nit("b", () => {});\n'
+    unmarked = test.replace(".only", "")
+    runner = vitest_in(project, "vitest run", {"a.test.js": test, "b.test.js": unmarked})
+
+    def named(job: Job) -> list[str]:
+        return [omission.what for omission in plain.run(runner, job).omissions]
+
+    expected = ["the tests that `.only` in a.test.js leaves out"]
+    assert named(Job()) == named(Job(files=("b.test.js",))) == expected
+    project.write({"a.test.js": unmarked})
+    assert named(Job(files=("a.test.js",))) == []

@@ -176,6 +176,16 @@ def test_a_command_that_checks_no_more_changes_nothing(
             ("python -m pytest -W error", "python -m coverage report --fail-under=90"),
         ),
         ({"noxfile.py": "def tests(:"}, (None, None)),
+        (
+            {"pyproject.toml": '[tool.tox]\nlegacy_tox_ini = """\ncommands = pytest --slow\n"""'},
+            ("python -m pytest --slow", None),
+        ),
+        (
+            {
+                "tox.toml": '[env_run_base]\ncommands = [["pytest", "--slow", {replace = "posargs"}]]'
+            },
+            ("python -m pytest --slow", None),
+        ),
         ({"Makefile": "live:\n\tpytest --slow --live\n"}, (None, None)),
         (
             {"Makefile": "test: clean\n\tpytest --runslow\nfast:\n\tpytest\n"},

@@ -1,7 +1,9 @@
+import json
 from pathlib import Path
 
 import pytest
 
+from mouse.doctor import linters
 from mouse.doctor.other_commands import other_commands
 from mouse.project.settings import load_settings
 from mouse.runners.detection import find_suites
@@ -118,3 +120,16 @@ def test_a_django_script_that_names_no_settings_gets_those_of_its_caller(
     [suite] = find_suites(tmp_path, load_settings(tmp_path, {}), dict.fromkeys(files, ""), {})
 
     assert suite.command == expected
+
+
+def test_what_the_test_script_runs_is_neither_another_command_nor_a_missing_check(
+    tmp_path: Path,
+) -> None:
+    scripts = {"test": "mocha && npm run test:types", "test:types": "tsc --noEmit"}
+    files = {"package.json": json.dumps({"scripts": scripts}), "tsconfig.json": "{}"}
+    files |= {"test/a.js": "", WORKFLOW: "jobs:\n  - run: npm run test:types\n"}
+    write(tmp_path, files)
+    suites = find_suites(tmp_path, load_settings(tmp_path, {}), dict.fromkeys(files, ""), {})
+
+    assert list(other_commands(tmp_path, "npm test", KINDS["mocha"])) == []
+    assert list(linters.examine(tmp_path, files, suites, are_detected=True)) == []

@@ -18,7 +18,7 @@ from mouse.model.jobs import Job
 from mouse.model.outcomes import WHOLE_COMMAND, RunResult, Target
 from mouse.project.subprocesses import capture_text
 from mouse.project.threads import in_thread
-from mouse.runners.node import manifest, wrappers
+from mouse.runners.node import exclusive, manifest, wrappers
 from mouse.runners.node.command import NodeCommand
 from mouse.runners.node.execution import Execution
 from mouse.runners.node.invocation import Invocation, Start
@@ -126,9 +126,13 @@ class NodeRunner(NodeCommand, ABC):
         plan, invocations = await in_thread(self._plan_for_a_run, job)
         self._note_variable_files(invocations)
         if plan:
-            return await Execution(self, plan, listener).run(job)
-        listener = keeping_failures(listener, {})
-        return merged([await self._as(each).run_alone(job, listener) for each in invocations])
+            result = await Execution(self, plan, listener).run(job)
+        else:
+            listener = keeping_failures(listener, {})
+            result = merged([await self._as(each).run_alone(job, listener) for each in invocations])
+        if not job.is_likely:
+            result.omissions += await in_thread(exclusive.omissions, self.context, result)
+        return result
 
     async def run_alone(self, job: Job, listener: Listener, command: str = "") -> RunResult:
         """One start of the runner, and more if a test ends its process."""
