@@ -133,6 +133,8 @@ class Connection:
                 continue
             finally:
                 del self._submitted[number]
+            # Dask repeats a lost worker's job elsewhere, which can end before the next look.
+            await self._drop_the_lost()
             for outcome in finished.result.outcomes:
                 outcome.host = submitted.host
             _tell(listener, finished.events)
@@ -203,14 +205,15 @@ class Connection:
         """The scheduler knows of a worker's death long before a call to it fails."""
         while self.threads:
             await asyncio.sleep(_MEMBERS_INTERVAL_S)
-            members: Collection[str] = ()
-            with suppress(Exception):
-                async with asyncio.timeout(_SILENCE_S):
-                    members = (
-                        await self._client.nthreads() if self._client.status == "running" else ()
-                    )
-            for host in self.threads.keys() - set(members):
-                self._drop(host, _LOST)
+            await self._drop_the_lost()
+
+    async def _drop_the_lost(self) -> None:
+        members: Collection[str] = ()
+        with suppress(Exception):
+            async with asyncio.timeout(_SILENCE_S):
+                members = await self._client.nthreads() if self._client.status == "running" else ()
+        for host in self.threads.keys() - set(members):
+            self._drop(host, _LOST)
 
     def _drop(self, host: str, why: str) -> None:
         if self.threads.pop(host, None) is not None:
