@@ -24,9 +24,10 @@ def other_commands(root: Path, reference: str, kind: RunnerKind) -> Iterator[tup
 
     In a file with a `test` target, only that counts.
     """
+    called = {name for step in steps_of(reference, root) for name in step.scripts[1:]}
     for file in task_files(root):
         found = main_ones([task for task in tasks_in(file) if _runs_tests(task.command, kind)])
-        found = [task for task in found if not _is_a_part(task.command, reference, root)]
+        found = [task for task in found if not _calls_one_of(called, task.command)]
         if found and all(_words(task.command) != _words(reference) for task in found):
             yield f"{file.relative_to(root)}:{found[0].line}", found[0].command
 
@@ -38,10 +39,8 @@ def _runs_tests(command: str, kind: RunnerKind) -> bool:
     )
 
 
-def _is_a_part(command: str, reference: str, root: Path) -> bool:
-    """Whether it is a script that the reference calls."""
-    called = {name for step in steps_of(reference, root) for name in step.scripts[1:]}
-    return bool(_TEST_SCRIPT.match(command)) and command.split()[-1] in called
+def _calls_one_of(scripts: set[str], command: str) -> bool:
+    return bool(_TEST_SCRIPT.match(command)) and command.split()[-1] in scripts
 
 
 def _words(command: str) -> set[str]:

@@ -82,11 +82,12 @@ def _compared(suite: Suite, home: Path, folder: Path) -> Iterator[_Found]:
     compare = _compare_of(suite)
     assert compare
     for file in task_files(home):
-        for task in tasks_in(file):
+        has_targets = is_a_makefile(file)
+        for task in (task for task in tasks_in(file) if task.is_main):
             declared = Declared(task.command, file, folder, suite.command)
-            if task.is_main and (comparison := compare(declared)):
+            if comparison := compare(declared):
                 yield _Found(declared, comparison)
-            elif task.is_main and is_a_makefile(file) and _CHECK.match(task.command):
+            elif has_targets and _CHECK.match(task.command):
                 yield _Found(declared, _A_CHECK)
 
 

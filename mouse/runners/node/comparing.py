@@ -1,6 +1,8 @@
 """What a Makefile or a CI file adds to a package's `test` script."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from mouse.runners.comparing import AS_A_SUITE, Comparison, Declared, split_variables, take
@@ -28,11 +30,12 @@ def compare(declared: Declared) -> Comparison | None:
     if not _CALLS_TESTS.match(command):
         return None
     folder = declared.folder
+    own_steps = cache(lambda member: steps_of("npm test", folder / member))
     steps = [step for step in steps_of(command, folder) if _may_fail(step)]
     starts_the_runner = any(step.invocation or "test" in step.scripts for step in steps)
-    if variables or not all(_is_run_anyway(step, folder) for step in steps):
+    if variables or not all(_is_run_anyway(step, own_steps) for step in steps):
         return Comparison(has_more=True, starts_the_runner=starts_the_runner, advice=AS_A_SUITE)
-    own = [step for step in steps_of("npm test", folder) if _may_fail(step)]
+    own = [step for step in own_steps(".") if _may_fail(step)]
     if any(_has_threshold(s, folder) for s in own) or not any(
         _has_threshold(s, folder) for s in steps
     ):
@@ -52,11 +55,10 @@ def _may_fail(step: Step) -> bool:
     return not (is_left_out or kinds.does_nothing(step.program, step.arguments))
 
 
-def _is_run_anyway(step: Step, folder: Path) -> bool:
+def _is_run_anyway(step: Step, own_steps: Callable[[str], list[Step]]) -> bool:
     if step.folder is None:
         return "test" in step.text.split()
-    own = steps_of("npm test", folder / step.folder)
-    return any(_is_alike(step, each) for each in own)
+    return any(_is_alike(step, each) for each in own_steps(step.folder))
 
 
 def _is_alike(step: Step, other: Step) -> bool:

@@ -117,8 +117,10 @@ class _Builds:
 
     def _runs_builds(self, step: Step) -> bool:
         """A task runner does, unless it runs no task but those that it is given."""
-        if step.program not in _BUILDERS or any(_BUILD in word for word in step.arguments):
-            return step.program in _BUILDERS
+        if step.program not in _BUILDERS:
+            return False
+        if any(_BUILD in word for word in step.arguments):
+            return True
         if step.program == "turbo":
             return {"--parallel", "--only"}.isdisjoint(step.arguments)
         return step.program == "nx" or (self._repo.home / "nx.json").is_file()
