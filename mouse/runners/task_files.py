@@ -36,6 +36,7 @@ _MAKE_ARGUMENT = re.compile(r"(?<=[ =])\$[({](\w+)[)}](?! +-m )")
 _TOX_IN_TOML = re.compile(r"legacy_tox_ini|env_run_base")
 _TASK_IN_TOML = re.compile(r"""test\s*=\s*(?:{\s*cmd\s*=\s*)?(["'])(.+?)\1""")
 _PREFIX = re.compile(r"\s*(commands\s*=\s*|(-\s+)?((run|script|command):\s+)?[@+]?)")
+_TOX_CONDITION = re.compile(r"^[\w!{},.-]+: +")  # such as `py311-!slow: `
 _LINE = re.compile(r".*: >-?\n( +).*\n(?:\1.*\n)*|(?:.*\\\n)*.*\n")
 UNKNOWN = "%...%"  # stands for a value that tox, nox or Hatch fills in
 # In order. They leave what would be typed by hand.
@@ -119,6 +120,7 @@ def _tasks_by_line(file: Path, text: str) -> Iterator[Task]:
             script = found[2] if (found := _TASK_IN_TOML.match(line)) else ""
         elif line.startswith((" ", "\t", "commands")) and not line.rstrip().endswith(":"):
             script = _PREFIX.sub("", line, count=1)
+            script = _TOX_CONDITION.sub("", script) if file.suffix == ".ini" else script
         else:
             continue
         for command in re.split(r"&&|;|\s\|+\s|\s#.*", script):

@@ -93,6 +93,8 @@ def _issue(
         return None if "/" in subject or not subject else missing_program(subject)
     if issue := python_errors.command_not_found(cause) or python_errors.builtin_issue(cause):
         return issue
+    if issue := python_errors.missing_django_settings(cause):
+        return issue
     number = cause.errno
     if number in (errno.EACCES, errno.EPERM):
         place = f" for {subject.rpartition('/')[0] or subject}" if subject else ""

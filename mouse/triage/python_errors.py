@@ -66,6 +66,15 @@ def builtin_issue(cause: Cause) -> Issue | None:
     return UNREACHABLE if "socket.gaierror" in cause.types else None
 
 
+def missing_django_settings(cause: Cause) -> Issue | None:
+    if cause.raised_in != "django.conf" or "settings are not configured" not in cause.message:
+        return None
+    return Issue(
+        "The variable DJANGO_SETTINGS_MODULE is not set",
+        "Set it in .env.test, or set the suite's `command` to one that names the settings.",
+    )
+
+
 def command_not_found(cause: Cause) -> Issue | None:
     is_failed_command = "subprocess.CalledProcessError" in cause.types
     if not (is_failed_command and cause.message.endswith("exit status 127.")):

@@ -7,6 +7,7 @@ import pytest
 
 from mouse.project.settings import Settings, SuiteSettings
 from mouse.runners.detection import find_suites
+from tests.django.support import library
 from tests.harness import Project
 
 MANAGE = "from django.core.management import execute_from_command_line\n"
@@ -64,3 +65,41 @@ def test_with_no_settings(tmp_path: Path, files: dict[str, str], expected: list[
 )
 def test_a_command(tmp_path: Path, command: str, runner: str) -> None:
     assert suites(tmp_path, SITE | {"run.py": SCRIPT}, command) == [(runner, ".", command)]
+
+
+TOX = "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE = config.settings\ncommands = pytest\n"
+NAMED = "python -m pytest -o DJANGO_SETTINGS_MODULE=config.settings"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"tox.ini": TOX}, NAMED),
+        ({"tox.ini": f"[pytest]\npython_files = *.py\n{TOX}"}, NAMED),
+        ({"Makefile": "test:\n\tpytest --ds config.settings -v\n"}, f"{NAMED} -v"),
+        ({"tox.ini": "[testenv]\ncommands =\n  py3{11,12}: pytest --ds=config.settings"}, NAMED),
+        ({"tox.ini": "[testenv]\ncommands =\n  a: pytest --ds=a\n  b: pytest --ds=b"}, None),
+        ({"tox.ini": TOX, "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = other\n"}, None),
+        ({"tox.ini": TOX, "tests/conftest.py": "settings.configure()"}, None),
+        ({"Makefile": "deploy:\n\tDJANGO_SETTINGS_MODULE=live ./manage.py migrate\n"}, None),
+    ],
+)
+def test_pytest_gets_the_only_settings_that_its_callers_name(
+    tmp_path: Path, files: dict[str, str], expected: str | None
+) -> None:
+    assert suites(tmp_path, {"tests/test_a.py": FUNCTION} | files) == [("pytest", ".", expected)]
+
+
+def test_pytest_says_what_to_set_and_then_follows_tox_unless_the_variable_is_set(
+    project: Project,
+) -> None:
+    library(project, runner="pytest").write({"pytest.ini": "[pytest]\n"})
+    [issue] = project.run("--all")["environment_issues"]
+    assert "DJANGO_SETTINGS_MODULE" in issue["issue"] and ".env.test" in issue["suggestion"]
+
+    project.write({"tox.ini": TOX})
+    assert project.run("--all")["status"] == "pass"
+
+    project.write({"tox.ini": TOX.replace("config.", "missing.")})
+    project.write({".env.test": "DJANGO_SETTINGS_MODULE=config.settings\n"})
+    assert project.run("--all")["status"] == "pass"

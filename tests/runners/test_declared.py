@@ -175,6 +175,10 @@ def test_a_command_that_checks_no_more_changes_nothing(
             {"noxfile.py": NOXFILE},
             ("python -m pytest -W error", "python -m coverage report --fail-under=90"),
         ),
+        (
+            {"tox.ini": "[testenv]\ncommands =\n  a: pytest --ds=a\n  !a-py311: pytest --ds=b"},
+            (None, "pytest --ds=a"),
+        ),
         ({"noxfile.py": "def tests(:"}, (None, None)),
         (
             {"pyproject.toml": '[tool.tox]\nlegacy_tox_ini = """\ncommands = pytest --slow\n"""'},

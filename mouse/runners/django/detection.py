@@ -9,6 +9,7 @@ from mouse.model.sources import Snapshot
 from mouse.project.paths import folder_of, is_under
 from mouse.runners.django.runner import TOOL
 from mouse.runners.pytest import layout
+from mouse.runners.python.django_settings import VARIABLE, are_chosen_by, named_in
 from mouse.runners.reading import content_of, text_of
 from mouse.runners.task_files import UNKNOWN, main_ones, task_files, tasks_in
 from mouse.runners.unittest.detection import TEST_FILE, needs_pytest
@@ -18,10 +19,6 @@ _SCRIPT = re.compile(r"(tests/)?run_?tests\.py")
 _STARTS_THE_RUNNER = re.compile(
     rb"\b(get_runner|DiscoverRunner)\(|\b(execute_from_command_line|call_command)\b"
 )
-_SETTINGS = re.compile(
-    r"""(?:--settings[= ]|DJANGO_SETTINGS_MODULE["']? *[=:] *)["']?([\w.]+)(?=["'\s]|$)"""
-)
-_CHOOSES_SETTINGS = re.compile(rb"DJANGO_SETTINGS_MODULE|--settings|\.configure\(")
 _VERBOSITY = re.compile(r"-v\d|--verbosity=\d")
 _HAS_TESTS = re.compile(rb"\bdef (test|load_tests)|^class \w+\(", re.MULTILINE)
 
@@ -61,10 +58,8 @@ def usual_command(root: Path, files: Snapshot, folder: str) -> str:
 
 def _settings_for(folder: Path, script: str) -> str:
     """An assignment, for a script that leaves the choice of settings to whoever starts it."""
-    if _CHOOSES_SETTINGS.search(content_of(folder / script)):
-        return ""
-    named = (_SETTINGS.search(text_of(file)) for file in task_files(folder))
-    return next((f"DJANGO_SETTINGS_MODULE={found[1]} " for found in named if found), "")
+    named = [] if are_chosen_by(folder / script) else named_in(map(text_of, task_files(folder)))
+    return f"{VARIABLE}={named[0]} " if named else ""
 
 
 def _declared_command(folder: Path) -> str | None:
@@ -73,13 +68,12 @@ def _declared_command(folder: Path) -> str | None:
         tasks = main_ones([task for task in tasks_in(file) if _starts_django(task.command)])
         if not tasks:
             continue
-        text = "\n".join([*(task.command for task in tasks), text_of(file)])
-        if not (named := _SETTINGS.search(text)):
+        if not (named := named_in([*(task.command for task in tasks), text_of(file)])):
             continue
         first, *others = {_plain(task.command): None for task in tasks}
         # One of several may run only some of the tests.
         command = "python -m django test" if others or UNKNOWN in first else first
-        return command if "--settings" in command else f"{command} --settings={named[1]}"
+        return command if "--settings" in command else f"{command} --settings={named[0]}"
     return None
 
 

@@ -1,7 +1,7 @@
 """pytest, in the project's own interpreter."""
 
 from mouse.runners.protocol import RunnerKind
-from mouse.runners.pytest import comparing, layout
+from mouse.runners.pytest import comparing, django_settings, layout
 from mouse.runners.pytest.runner import TOOL, PytestRunner
 
 PYTEST = RunnerKind(
@@ -11,6 +11,7 @@ PYTEST = RunnerKind(
     detect=layout.detect,
     recognises=TOOL.recognises,
     looks_for="test_*.py, *_test.py and pytest's settings",
+    usual_command=django_settings.usual_command,
     make=PytestRunner,
     interrupts_safely=True,
     traces=True,

@@ -30,6 +30,8 @@ def _split(declared: Declared, words: str) -> tuple[list[str], str]:
     filters, words = take(_WARNINGS, words)
     taken += filters if any(re.search(r"""[W =]["']?error""", each) for each in filters) else []
     narrowing, words = take(_NARROWS, take(_HARMLESS, words)[1])
+    if declared.usual:  # which names the only settings of Django's that the files do
+        words = take(rf"--ds[ =]{VALUE}", words)[1]
     if not coverage_threshold(declared.folder):
         words = take(_COVERAGE, words)[1]
     left = [word for word in words.split() if not _is_tested_anyway(declared, word)]
@@ -58,5 +60,6 @@ def compare(declared: Declared) -> Comparison | None:
     """With `-v`, pytest measures the terminal while a test's patches hold, and can crash on them."""
     comparison = _compare(declared)
     if comparison and re.search(r"\s(-v+|--verbose)(?!\S)", declared.command):
-        return comparison._replace(verbose=f"{comparison.stricter or 'python -m pytest'} -v")
+        command = comparison.stricter or declared.usual or "python -m pytest"
+        return comparison._replace(verbose=f"{command} -v")
     return comparison
