@@ -205,3 +205,21 @@ def test_a_new_test_file_runs_beside_an_edit_that_reaches_the_whole_suite(projec
     run = recorded.run({"rates.py": ("1", "2"), "test_new.py": "def test_new():\n    assert 0\n"})
 
     assert run.failed == run.executed == {"test_new.py::test_new"}
+
+
+def test_a_narrowed_run_that_times_out_leaves_the_wider_one_its_retries(project: Project) -> None:
+    waits = "import time, delay\ndef test_it():\n    time.sleep(delay.seconds())\n"
+    recorded = Recorded(
+        project,
+        {
+            "delay.py": "def seconds():\n    return 0\n",
+            "test_a.py": waits,
+            "test_z.py": "import delay\ndef test_it():\n    assert delay.seconds() >= 0\n",
+            "mouse.toml": "retries = 1\n[[suite]]\nrunner = 'pytest'\n",
+        },
+    )
+
+    run = recorded.run({"delay.py": "def seconds():\n    return 600\n"}, "--timeout=5")
+
+    assert run.failed == {"test_a.py::test_it"}
+    assert run.report["summary"]["passed"] == 1

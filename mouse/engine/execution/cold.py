@@ -306,17 +306,18 @@ class ColdRun:
         result = await run_split(self._executor, self.runtime, job, listener)
         if self.runtime.kind.runs_whole:
             return result  # it has no rest to run, and triage tries it again
-        hangs = 0
+        hangs = retries = 0  # of this job: a narrower one before it was thrown away
         while not result.complete and any(e.type == "timeout" for e in result.errors[-1:]):
             earlier = hangs
             hangs = sum(o.error_info.ending == "timed_out" for o in result.outcomes if o.error_info)
             # Going on past one test that hung is no further attempt of the suite.
             if job.timeout_s or not earlier < hangs <= _MOST_HANGS:
-                if self._retry_count >= self._workspace.settings.retries:
+                if retries >= self._workspace.settings.retries:
                     break
-                self._retry_count += 1
-                await back_off(self.plan.backoff_s, self._retry_count)
-            rest = remainder(with_more_time(job, MORE_TIME**self._retry_count), result.outcomes)
+                retries += 1
+                self._retry_count = max(self._retry_count, retries)
+                await back_off(self.plan.backoff_s, retries)
+            rest = remainder(with_more_time(job, MORE_TIME**retries), result.outcomes)
             result = result.followed_by(await self._executor.run(rest, listener))
         return result
 
