@@ -125,7 +125,7 @@ def _parse_options() -> argparse.Namespace:
         "--likely-only",
         action="store_true",
         help="go on after the undo's likely result, and pause Mouse while the peers are timed; "
-        "for networkx, where a settled run is the whole suite",
+        "each later save then comes just as the daemon resumes its idle work",
     )
     option("--peers-only", action="store_true", help="leave Mouse out")
     options = parser.parse_args()

@@ -20,6 +20,7 @@ from benchmarks.stats import Pairing, table, timed
 from benchmarks.workspace import Copy, Workspace
 
 _MEASURES = ("wait", "trace", "status", "idle")
+_ALL_SKIPPED = 5  # pytest's exit code for a file that skips itself
 _IDLE_S = 10
 _STATUS_REPEATS = 20
 
@@ -69,7 +70,8 @@ def _in_turn(ours: Callable[[], float], theirs: Callable[[], float], repeats: in
 
 def _pytest(plain: Copy, *files: str) -> float:
     command = (str(plain.python), "-m", "pytest", "-q", *files)
-    return timed(partial(run, *command, directory=plain.root, environment=plain.environment()))
+    there = partial(run, directory=plain.root, environment=plain.environment())
+    return timed(partial(there, *command, exit_codes=(0, _ALL_SKIPPED)))
 
 
 def _tracing(mouse: MouseDriver, plain: Copy, repeats: int) -> Pairing:
@@ -109,14 +111,16 @@ def _wait_samples(
 ) -> Iterator[tuple[float, float]]:
     with Overlay(mouse.copy.root) as ours, Overlay(plain.root) as theirs:
         contents: dict[str, bytes | None] = {}
-        for _ in range(repeats):
+        while repeats:
             contents |= harmless_edit(plain.root, files, generator).contents
             ours.move_to(contents)
             waited_s = timed(partial(mouse.mouse, "wait"))
             ran = mouse.last_result()["files_tested"]
             mouse.wait_until_idle()
             theirs.move_to(contents)
-            yield waited_s, _pytest(plain, *(file for file in ran if file != "*"))
+            if ran:  # given no file, pytest would run them all
+                repeats -= 1
+                yield waited_s, _pytest(plain, *(file for file in ran if file != "*"))
     mouse.settle()
 
 
