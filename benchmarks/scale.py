@@ -28,11 +28,14 @@ def main() -> None:
     parser.add_argument(
         "--workers", action="store_true", help="also networkx on one worker and two"
     )
+    parser.add_argument("--no-recording", action="store_true", help="select tests by imports")
     options = parser.parse_args()
     workspace = Workspace(options.work)
     commands = workspace.install_mouse()
     results = {
-        f"{size:,} modules": dict(_measure(workspace, commands, size, options.seed))
+        f"{size:,} modules": dict(
+            _measure(workspace, commands, size, options.seed, records=not options.no_recording)
+        )
         for size in options.sizes
     }
     if options.workers:
@@ -44,7 +47,7 @@ def main() -> None:
 
 
 def _measure(
-    workspace: Workspace, commands: Path, size: int, seed: int
+    workspace: Workspace, commands: Path, size: int, seed: int, *, records: bool
 ) -> Iterator[tuple[str, float]]:
     project = Project(
         name="generated",
@@ -59,7 +62,10 @@ def _measure(
     copy.git("add", "-A")
     copy.git("commit", "-qm", "generated")
     switched = _make_a_branch(copy, size)
-    with MouseDriver(commands, copy) as mouse:
+    mouse = MouseDriver(commands, copy)
+    if not records:
+        mouse.environment["MOUSE_SELECTION"] = "imports"
+    with mouse:
         yield "first scan, ms", _scan_ms(mouse)
         mouse.mouse("restart")
         mouse.settle()
