@@ -18,9 +18,7 @@ _OWN_SECTION = re.compile(r"^\[(?:tool[.:])?pytest\b.*\n(?:(?!\[).*\n?)*", re.M)
 def usual_command(root: Path, files: Snapshot, directory: str) -> str | None:
     """pytest-django prefers the variable to this option, so a user's own choice still holds."""
     folder = root / directory
-    texts = {file: text_of(file) for file in task_files(folder)}
-    # A file that does not run the tests may name the settings of a live site.
-    modules = named_in(t for file, t in texts.items() if named_in([t]) and _runs_pytest(file))
+    modules = {module for file in task_files(folder) for module in _named_for_pytest(file)}
     if len(modules) != 1:
         return None
     own = settings_in(folder)
@@ -29,8 +27,12 @@ def usual_command(root: Path, files: Snapshot, directory: str) -> str | None:
         are_chosen_by(root / path) for path in conftests
     ):
         return None
-    return f"python -m pytest -o {VARIABLE}={modules[0]}"
+    return f"python -m pytest -o {VARIABLE}={modules.pop()}"
 
 
-def _runs_pytest(file: Path) -> bool:
-    return any(task.is_main and TOOL.recognises(task.command) for task in tasks_in(file))
+def _named_for_pytest(file: Path) -> list[str]:
+    """A file that does not run the tests may name the settings of a live site."""
+    if not (modules := named_in([text_of(file)])):
+        return []
+    runs_pytest = any(task.is_main and TOOL.recognises(task.command) for task in tasks_in(file))
+    return modules if runs_pytest else []

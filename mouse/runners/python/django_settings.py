@@ -14,8 +14,7 @@ _CHOOSES = re.compile(rf"{VARIABLE}|DJANGO_CONFIGURATION|--(settings|ds)\b|\.con
 
 
 def named_in(texts: Iterable[str]) -> list[str]:
-    """Each once, in order."""
-    return list(dict.fromkeys(name for text in texts for name in _NAMED.findall(text)))
+    return [name for text in texts for name in _NAMED.findall(text)]
 
 
 def are_chosen_by(file: Path) -> bool:
